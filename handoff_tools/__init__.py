@@ -1,0 +1,31 @@
+"""Keeps a coding agent's place from one session to the next.
+
+The names in `__all__` are the whole public API. Every submodule is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from handoff_tools.errors import ContinuityError
+    from handoff_tools.recovery.arrays import diagnose, repair
+    from handoff_tools.recovery.findings import Finding
+    from handoff_tools.writer import HandoffWriter
+
+__version__ = "0.1.0"
+__all__ = ["ContinuityError", "Finding", "HandoffWriter", "diagnose", "repair"]
+
+_HOMES = {
+    "ContinuityError": "errors",
+    "Finding": "recovery.findings",
+    "HandoffWriter": "writer",
+    "diagnose": "recovery.arrays",
+    "repair": "recovery.arrays",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on demand, since the hook imports this package after every tool call.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
