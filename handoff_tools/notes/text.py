@@ -1,0 +1,43 @@
+"""Small operations on text that several formats share."""
+
+import re
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_ESCAPE_SEQUENCE = r"\x1b\[[0-?]*[ -/]*[@-~]"
+_CONTROL = re.compile(_ESCAPE_SEQUENCE + r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines with their ends. Unlike `str.splitlines`, it breaks only where markdown does."""
+    return _LINE.findall(text)
+
+
+def unix_lines(text: str) -> str:
+    """`text` with no BOM and only LF line ends."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def printable(text: str) -> str:
+    """`text` without anything that a terminal would obey or that UTF-8 cannot encode."""
+    return _CONTROL.sub("", text)
+
+
+def clip(text: str, limit: int) -> str:
+    """The start of `text`, marked where it was cut."""
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def one_line(text: str, limit: int) -> str:
+    """The start of `text` on a single line."""
+    return clip(" ".join(text.split()), limit)
+
+
+def code(text: str) -> str:
+    """`text` as a markdown code span, whatever backticks it holds."""
+    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"`{text}`" if ticks == "`" else f"{ticks} {text} {ticks}"
+
+
+def count(number: int, noun: str) -> str:
+    """`1 file`, `2 files`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
