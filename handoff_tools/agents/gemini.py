@@ -1,0 +1,199 @@
+"""Gemini CLI."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar
+
+from handoff_tools.agents.client import (
+    Client,
+    Json,
+    Moment,
+    Reader,
+    canonical,
+    load_json,
+    strings_in,
+    text_of,
+)
+from handoff_tools.agents.events import (
+    Call,
+    Edit,
+    Event,
+    Mark,
+    Message,
+    Outcome,
+    Result,
+    Start,
+    Todos,
+    Usage,
+)
+
+_WINDOW = 1_048_576
+_INJECTED = r"(?s)<(session_context|hook_context)>.*?(?:</\1>|\Z)"
+_INTERRUPTED = "[The previous response was interrupted"
+
+
+class Gemini(Client):
+    """Its transcript repeats a message whenever the message changes."""
+
+    name = "gemini"
+    title = "Gemini CLI"
+    home_variable = "GEMINI_CLI_HOME"
+    session_variables = ("GEMINI_SESSION_ID",)
+    project_settings = ".gemini/settings.json"
+    user_settings = "settings.json"
+    moments: ClassVar[dict[str, Moment]] = {
+        "SessionStart": "start",
+        "BeforeAgent": "prompt",
+        "AfterTool": "tool",
+        "PreCompress": "compact",
+        "SessionEnd": "end",
+    }
+    step_left = "start `gemini` in this folder, not below it, and trust the folder"
+    # Start context is dropped after /clear, and on resume it takes the user's prompt with it.
+    briefs_at_prompt = True
+
+    def home(self) -> str:
+        # Its variable stands in for the user's home, not for the folder in it.
+        return os.path.join(
+            os.environ.get(self.home_variable) or os.path.expanduser("~"), ".gemini"
+        )
+
+    def transcripts(self, root: str) -> Iterator[str]:
+        from glob import escape, iglob
+
+        return iglob(f"{escape(self.home())}/tmp/*/chats/*.jsonl")
+
+    def folder_of(self, transcript: str) -> str:
+        store = os.path.dirname(os.path.dirname(transcript))
+        if os.path.isfile(marker := f"{store}/.project_root"):
+            with open(marker, "rb") as file:
+                return os.fsdecode(file.read().strip())
+        projects = load_json(f"{self.home()}/projects.json").get("projects") or {}
+        return next(
+            (str(path) for path in projects if projects[path] == os.path.basename(store)), ""
+        )
+
+    def recognises(self, record: Json) -> bool:
+        return "projectHash" in record or "$set" in record or record.get("type") == "gemini"
+
+    def reader(self) -> Reader:
+        return _Reader().read
+
+    def tool_use(self, payload: Json) -> tuple[Call, Result]:
+        call = _call("", payload["tool_name"], payload.get("tool_input"))
+        response = payload.get("tool_response")
+        if not response:
+            return call, Result("", "lost", "")
+        answer = {"output": text_of(response.get("llmContent")), "error": response.get("error")}
+        return call, _result("", call.tool, answer)
+
+    def will_compact(self, payload: Json, tokens: Callable[[], int]) -> bool:
+        """`PreCompress` fires before every request, ahead of this same test in the client."""
+        threshold = 0.5
+        for folder in self.home(), f"{payload.get('cwd')}/.gemini":
+            model = load_json(f"{folder}/settings.json").get("model")
+            if isinstance(model, dict):
+                threshold = float(model.get("compressionThreshold") or threshold)
+        return payload.get("trigger") == "manual" or tokens() >= threshold * _WINDOW
+
+    def timeout(self, moment: Moment) -> int:
+        return 30_000
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.seen: set[int] = set()
+        self.is_replaying = False  # after a compaction the kept turns come again, under new ids
+
+    def read(self, record: Json) -> Iterator[Event]:
+        if "projectHash" in record:
+            yield Start(text_of(record.get("sessionId")), "", int(record.get("kind") == "subagent"))
+        if "$rewindTo" in record:
+            yield Mark("gap")
+        if "$patch" in record or "$set" in record:
+            self.is_replaying = False
+        for message in record.get("$set", record).get("messages") or [record]:
+            if "type" in message and not self.is_replaying:
+                yield from self._message(message)
+
+    def _is_new(self, *key: Any) -> bool:
+        before = len(self.seen)
+        self.seen.add(hash(key))
+        return len(self.seen) > before
+
+    def _message(self, message: Json) -> Iterator[Event]:
+        kind, content = message["type"], message.get("content")
+        text = re.sub(_INJECTED, "", text_of(content)).strip()
+        if kind == "user" and text.startswith("<state_snapshot>"):
+            self.is_replaying = True
+            yield Mark("compaction")
+            return
+        if (tokens := message.get("tokens")) and self._is_new("tokens", message.get("id")):
+            window = 256_000 if "gemma" in str(message.get("model")) else _WINDOW
+            yield Usage(int(tokens["input"]) + int(tokens.get("output") or 0), window)
+        answers = list(self._answers(content))
+        yield from answers
+        if text and not answers and self._is_new("text", message.get("id"), text):
+            yield from _words(kind, text)
+        for entry in message.get("toolCalls") or []:
+            yield from self._tool_call(entry)
+
+    def _tool_call(self, entry: Json) -> Iterator[Event]:
+        call = _call(entry["id"], entry["name"], entry.get("args"))
+        if self._is_new("call", call.id):
+            yield call
+            if call.tool == "write_todos":
+                todos = entry["args"]["todos"]
+                yield Todos([(text_of(t["description"]), text_of(t["status"])) for t in todos])
+        for result in self._answers(entry.get("result")):
+            yield result
+            shown = entry.get("resultDisplay")
+            if result.outcome == "ok" and isinstance(shown, dict) and "filePath" in shown:
+                yield Edit(text_of(shown["filePath"]), bool(shown.get("isNewFile")))
+
+    def _answers(self, parts: Any) -> Iterator[Result]:
+        """Each result is stored twice: with its call, and as a message."""
+        for part in parts if isinstance(parts, list) else []:
+            answer = isinstance(part, dict) and part.get("functionResponse")
+            if answer and self._is_new("result", answer["id"]):
+                yield _result(str(answer["id"]), answer.get("name"), answer["response"])
+
+
+def _words(kind: str, text: str) -> Iterator[Event]:
+    if kind == "user":
+        yield Message("user", text)
+    elif kind == "error":
+        yield Message("api-error", text)
+    elif kind == "info" and text == "Request cancelled.":
+        yield Mark("stopped")
+    elif kind == "gemini" and not text.startswith(_INTERRUPTED):
+        yield Message("model", text)
+        yield Mark("turn-end")  # until a call turns up in the same message
+
+
+def _call(id: Any, tool: Any, arguments: Any) -> Call:
+    named = arguments if isinstance(arguments, dict) else {}
+    command = text_of(named.get("command")) if tool == "run_shell_command" else ""
+    brief = text_of(named.get("prompt")) if tool == "invoke_agent" else ""
+    return Call(str(id), str(tool), canonical(arguments), command, brief)
+
+
+def _result(id: str, tool: Any, response: Json) -> Result:
+    error = strings_in(response.get("error"))
+    text = re.sub(_INJECTED, "", text_of(response.get("output")) or error)
+    outcome: Outcome = "failed" if error else "ok"
+    if tool == "run_shell_command":
+        text = re.sub(r"(?m)^(?:</?untrusted_context>|Process Group PGID: .*)\n?", "", text).strip()
+        if text.startswith("Command was automatically cancelled because it exceeded the timeout"):
+            outcome = "timeout"
+        elif re.search(r"(?m)^Exit Code: [1-9]", text[-300:]):  # its status stays `success`
+            outcome = "failed"
+    if error.startswith("[Operation Cancelled]") or text.startswith("Command was cancelled by"):
+        outcome = "cancelled"
+    elif error.startswith("Operation interrupted"):
+        outcome = "lost"
+    return Result(id, outcome, text)
+
+
+CLIENT = Gemini()
