@@ -1,0 +1,1 @@
+"""Disk and git. `places`, `files` and `cache` are on the path of every hook, and stay light."""

@@ -1,0 +1,230 @@
+"""The search index: a disposable copy of the archive in SQLite."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from handoff_tools.errors import ContinuityError
+from handoff_tools.notes import searching
+from handoff_tools.notes.dates import utc_stamp
+from handoff_tools.notes.header import number_in, summary_of
+from handoff_tools.notes.searching import END, START, Query
+from handoff_tools.store.archive import Archive, Handoff, handoff_from
+from handoff_tools.store.places import CACHE
+from handoff_tools.store.ref import blob_id
+
+INDEX = f"{CACHE}/artifact-index.db"
+_VERSION = 0x636F_0001  # "co", then the number of the schema
+_SCHEMA = f"""
+    BEGIN;
+    CREATE TABLE handoffs (
+        id INTEGER PRIMARY KEY, name BLOB UNIQUE, version, blob, position, lineage, family,
+        date, "trigger", status, session_id, branch, summary
+    );
+    CREATE INDEX by_lineage ON handoffs (lineage, position);
+    CREATE VIRTUAL TABLE texts USING fts5 (text, tokenize = 'porter unicode61 remove_diacritics 2');
+    INSERT INTO texts (texts, rank) VALUES ('hashsize', 16000000);
+    PRAGMA user_version = {_VERSION};
+    COMMIT;
+"""
+_SHOWN = 'name, date, "trigger", status, session_id, branch, summary'
+# The share of their words that two handoffs need in common to fold into one hit.
+_ALIKE_SNAPSHOTS, _ALIKE_BY_HAND = 0.7, 0.95
+
+Progress = Callable[[Iterable[Any], int], Iterable[Any]]
+
+
+class Filters(NamedTuple):
+    """Which handoffs to list. A `limit` of 0 is none."""
+
+    limit: int = 0
+    since: datetime | None = None
+    trigger: str | None = None
+    branch: str | None = None
+
+
+@dataclass
+class Hit:
+    """A handoff in a listing. `similar` counts the older near-copies that it stands for."""
+
+    name: str
+    date: str | None
+    trigger: str
+    status: str
+    session_id: str
+    branch: str
+    summary: str
+    snippet: str = ""
+    similar: int = 0
+    pruned: bool = False
+
+
+@dataclass
+class Refresh:
+    """What it took to bring the index up to date."""
+
+    total: int = 0
+    added: int = 0
+    removed: int = 0
+    skipped: list[str] = field(default_factory=list)
+
+
+class _Relative(NamedTuple):
+    family: int
+    words: set[str]
+
+
+class Index:
+    """An open index. Any sqlite3.Error means that the file is best thrown away."""
+
+    def __init__(self, path: Path | str, archive: Archive) -> None:
+        self._archive = archive
+        self.db = sqlite3.connect(path, timeout=60)
+        self._latest: dict[str, list[_Relative]] = {}  # by lineage
+
+    def refresh(self, progress: Progress) -> Refresh:
+        """Take in new and edited handoffs and forget deleted ones, in one transaction."""
+        self.db.execute("PRAGMA synchronous = OFF")  # a kill is safe; a power cut costs a rebuild
+        if self._value("PRAGMA user_version") != _VERSION:
+            if self._value("SELECT count(*) FROM sqlite_master"):
+                raise sqlite3.DatabaseError("it has another schema")
+            self.db.executescript(_SCHEMA)
+        archive, versions = self._archive, self._versions()
+        known = dict(self.db.execute("SELECT name, version FROM handoffs"))
+        changed = [name for name, version in versions.items() if known.pop(name, "") != version]
+        report = Refresh(removed=len(known))
+        names = sorted(map(os.fsdecode, changed), key=lambda name: (name[:16], number_in(name)))
+        like = archive.ref.tip if archive.ref else ""
+        with self.db:
+            for key in known:
+                self._remove(key)
+            for name, content in progress(archive.contents(names), len(names)):
+                key = os.fsencode(name)
+                blob = blob_id(content, like) if isinstance(content, bytes) else None
+                # A handoff that has only been pruned, or touched, need not be read again.
+                same = "UPDATE handoffs SET version = ? WHERE name = ? AND blob = ?"
+                if self.db.execute(same, (versions[key], key, blob)).rowcount:
+                    continue
+                self._remove(key)
+                try:
+                    self._add(handoff_from(name, content), versions[key], blob)
+                    report.added += 1
+                except ContinuityError as error:
+                    report.skipped.append(str(error))
+        report.total = len(versions) - len(report.skipped)
+        return report
+
+    def verify(self) -> None:
+        """Raise sqlite3.DatabaseError unless the file is sound and says what the archive says."""
+        with self.db:
+            self.db.execute("INSERT INTO texts (texts) VALUES ('integrity-check')")
+        if self._value("PRAGMA integrity_check") != "ok":
+            raise sqlite3.DatabaseError("it is corrupt")
+        stored = "SELECT text FROM texts WHERE rowid = (SELECT id FROM handoffs WHERE name = ?)"
+        for batch in self._archive.newest_first():
+            for name, header, text in batch:
+                if self._value(stored, os.fsencode(name)) != searching.searchable(header, text):
+                    raise sqlite3.DatabaseError(f"its copy of {name} differs")
+
+    def timeline(self, filters: Filters) -> list[Hit]:
+        """Handoffs, the newest first."""
+        where, values = _conditions(filters)
+        sql = f"SELECT {_SHOWN} FROM handoffs WHERE {where} ORDER BY position DESC LIMIT ?"
+        rows = self.db.execute(sql, [*values, filters.limit or -1])
+        return [Hit(os.fsdecode(name), *others) for name, *others in rows]
+
+    def search(self, query: Query, filters: Filters, fold: bool) -> list[Hit]:
+        """The best matches first."""
+        where, values = _conditions(filters)
+        tests = ["texts MATCH ?"] * bool(query.match) + ["instr(text, ?)"] * len(query.signs)
+        terms = [query.match] * bool(query.match) + query.signs
+        if not terms:
+            return []
+        # Beside max(), SQLite takes the other columns from that same row: the newest.
+        sql = f"""
+            SELECT id, count(*) - 1, max(position), {_SHOWN} FROM (
+                SELECT rowid AS id, {"rank" if query.match else 0} AS score
+                FROM texts WHERE {" AND ".join(tests)} LIMIT -1
+            ) JOIN handoffs USING (id) WHERE {where}
+            GROUP BY {"family" if fold else "id"} ORDER BY score, position DESC LIMIT ?"""
+        rows = self.db.execute(sql, [*terms, *values, filters.limit or -1]).fetchall()
+        hits = []
+        for id, similar, _, name, *others in rows:
+            hit = Hit(os.fsdecode(name), *others)
+            hit.snippet, hit.similar = self._snippet(id, query), similar
+            hits.append(hit)
+        return hits
+
+    def _snippet(self, id: int, query: Query) -> str:
+        if query.match:
+            sql = "SELECT snippet(texts, 0, ?, ?, '…', 20) FROM texts(?) WHERE rowid = ?"
+            return searching.readable(self._value(sql, START, END, query.match, id))
+        text = self._value("SELECT text FROM texts WHERE rowid = ?", id)
+        before, sign, after = text.partition(query.signs[0])
+        return searching.readable(f"…{before[-60:]}{START}{sign}{END}{after[:60]}…")
+
+    def _versions(self) -> dict[bytes, str]:
+        """For each name, something that changes when its content does."""
+        archive = self._archive
+        versions = {os.fsencode(name): blob for name, blob in archive.in_ref.items()}
+        for name, stat in _stats(archive):
+            versions[name] = f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
+        return versions
+
+    def _remove(self, name: bytes) -> None:
+        if id := self._value("SELECT id FROM handoffs WHERE name = ?", name):
+            self.db.execute("DELETE FROM texts WHERE rowid = ?", (id,))
+            self.db.execute("DELETE FROM handoffs WHERE id = ?", (id,))
+
+    def _add(self, handoff: Handoff, version: str, blob: str | None) -> None:
+        name, header, written = handoff
+        text = searching.searchable(header, written)
+        date = utc_stamp(header.date) if header.date else None
+        position = handoff.position()
+        lineage, words = f"{header.worktree} {header.branch}", set(text.split())
+        threshold = _ALIKE_SNAPSHOTS if header.is_automatic else _ALIKE_BY_HAND
+        relatives = self._relatives(lineage, position)
+        alike = (r.family for r in relatives if searching.is_near_copy(words, r.words, threshold))
+        # A family is named after its first member's content, since row ids get used again.
+        family = next(alike, None) or int((blob or "0")[:15], 16)
+        relatives[:] = [_Relative(family, words), *(r for r in relatives if r.family != family)][:3]
+        trigger = header.trigger.encode(errors="replace").decode()  # it may come from a file name
+        row = (
+            *(os.fsencode(name), version, blob, position, lineage, family, date, trigger),
+            *(header.status, header.session_id, header.branch, summary_of(written)),
+        )
+        id = self.db.execute(f"INSERT INTO handoffs VALUES (NULL{', ?' * len(row)})", row).lastrowid
+        self.db.execute("INSERT INTO texts (rowid, text) VALUES (?, ?)", (id, text))
+
+    def _relatives(self, lineage: str, position: str) -> list[_Relative]:
+        """The last few handoffs of the same work tree and branch, the latest first."""
+        if lineage not in self._latest:
+            sql = """SELECT family, (SELECT text FROM texts WHERE rowid = id) FROM handoffs
+                WHERE lineage = ? AND position <= ? ORDER BY position DESC LIMIT 3"""
+            rows = self.db.execute(sql, (lineage, position))
+            self._latest[lineage] = [_Relative(f, set((text or "").split())) for f, text in rows]
+        return self._latest[lineage]
+
+    def _value(self, sql: str, *values: Any) -> Any:
+        row = self.db.execute(sql, values).fetchone()
+        return row[0] if row else None
+
+
+def _stats(archive: Archive) -> Iterator[tuple[bytes, os.stat_result]]:
+    folder = os.fsencode(archive.folder) + b"/"
+    for name in map(os.fsencode, archive.in_folder):
+        try:
+            yield name, os.stat(folder + name)
+        except FileNotFoundError:  # a cleanup is running beside us
+            continue
+
+
+def _conditions(filters: Filters) -> tuple[str, list[Any]]:
+    since = filters.since and utc_stamp(filters.since)
+    tests = {"date >= ?": since, '"trigger" = ?': filters.trigger, "branch = ?": filters.branch}
+    given = {test: value for test, value in tests.items() if value}
+    return " AND ".join(["1", *given]), list(given.values())
