@@ -1,0 +1,1 @@
+"""One module for each job. They return typed results, and print nothing."""

@@ -1,0 +1,25 @@
+"""What a run that writes handoffs or commits has to tell."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from handoff_tools.store.project import Project
+
+
+@dataclass
+class Report:
+    """The outcome for one work tree. Anything that did not happen is empty."""
+
+    project: Project
+    written: list[Path] = field(default_factory=list)
+    ref_commit: str = ""
+    branch: str = ""
+    branch_commit: str = ""
+    notes: list[str] = field(default_factory=list)  # why something was not done, or waits
+    warnings: list[str] = field(default_factory=list)
+    commit_failure: str = ""  # the handoff is on disk, but not safe in the ref
+    error: str = ""
+
+    def as_dict(self) -> dict[str, object]:
+        """The report, for programs."""
+        return vars(self) | {"project": self.project.root}

@@ -1,0 +1,147 @@
+"""Checks the health of everything that runs unattended."""
+
+import os
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from handoff_tools.actions import history, hooks, schedule
+from handoff_tools.actions.commit import not_in_ref, not_on_branch
+from handoff_tools.errors import ContinuityError, explain
+from handoff_tools.notes.dates import duration, utc_minute
+from handoff_tools.notes.text import count, one_line
+from handoff_tools.notes.vocabulary import Field
+from handoff_tools.store import runs
+from handoff_tools.store.archive import Archive
+from handoff_tools.store.index import INDEX
+from handoff_tools.store.ledger import Ledger
+from handoff_tools.store.project import Project
+from handoff_tools.store.ref import REF
+
+Level = Literal["ok", "note", "problem"]
+_Lines = Iterator[tuple[Level, str]]
+_LONG_DONE = 20
+
+
+class Check(NamedTuple):
+    """One line of the status. Only a `problem` makes it unhealthy."""
+
+    topic: str
+    level: Level
+    message: str
+
+
+def status(project: Project, now: datetime) -> list[Check]:
+    """Every check. One that fails is itself a problem, and does not hide the others."""
+    archive = Archive(project, now)
+    topics: dict[str, Callable[[Archive], _Lines]] = {
+        "ledger": _ledger,
+        "archive": _archive,
+        "commits": _commits,
+        "schedule": _schedule,
+        "hooks": _hooks,
+        "index": _index,
+        "failures": _failures,
+    }
+    checks: list[Check] = []
+    for topic, lines in topics.items():
+        try:
+            for level, message in lines(archive):
+                checks.append(Check(topic, level, message))
+        except (ContinuityError, OSError, ValueError) as error:
+            if all(check.message != explain(error) for check in checks):
+                checks.append(Check(topic, "problem", explain(error)))
+    return checks
+
+
+def _ledger(archive: Archive) -> _Lines:
+    project = archive.project
+    if not (ledger := Ledger.read(project, archive.now)):
+        yield "note", "There is none. `continuity save --goal …` starts one."
+        return
+    standing, state = ledger.compare_with(archive), ledger.state
+    age = f"last active {duration(archive.now - standing.active)} ago"
+    if standing.is_stale:
+        yield "note", f"{ledger.name} is stale: {age}."
+    else:
+        yield "ok", f"{ledger.name}, {'empty' if state.is_empty else age}."
+    for other in project.ledgers()[1:]:
+        yield (
+            "note",
+            f"Two ledgers: {project.relative(other)} is ignored. Merge it, or set `ledger`.",
+        )
+    for warning in ledger.warnings:
+        yield "note", warning
+    if not state.of(Field.NEXT):
+        yield "note", "There is no next action. Add one with `continuity save --next …`."
+    if blockers := history.long_blockers(ledger, archive):
+        others = f" (and {len(blockers) - 1} more)" * (len(blockers) > 1)
+        yield (
+            "note",
+            f"Blocked for over 48 hours: {one_line(blockers[0], 80)}{others}. Escalate it.",
+        )
+    if (done := len(state.of(Field.DONE))) > _LONG_DONE:
+        yield (
+            "note",
+            f"Done has {done} items. `continuity handoff --reset` archives and empties it.",
+        )
+
+
+def _archive(archive: Archive) -> _Lines:
+    only_in_ref = len(archive.names) - len(archive.in_folder)
+    line = f"{count(len(archive.in_folder), 'handoff')} in the folder"
+    line += f", {only_in_ref:,} more in git" if only_in_ref else ""
+    latest = next(archive.own(), None)
+    yield "ok", f"{line}; the latest is {latest.name}." if latest else f"{line}."
+
+
+def _commits(archive: Archive) -> _Lines:
+    if archive.git_failure:
+        yield "problem", archive.git_failure
+        return
+    if not (branch := archive.branch):
+        yield "note", "This folder is not in a git repository, so nothing is committed."
+        return
+    if missing := not_in_ref(archive):
+        owed = count(len(missing), "handoff")
+        yield "note", f"{REF} still lacks {owed}. `continuity snapshot` commits them."
+    else:
+        yield "ok", f"{REF} holds every handoff; share is {archive.project.share}."
+    if waiting := not_on_branch(archive, branch):
+        yield "note", f"Waiting for a commit on the branch: {count(len(waiting), 'handoff')}."
+
+
+def _schedule(archive: Archive) -> _Lines:
+    project, now = archive.project, archive.now
+    run = runs.last(project, "snapshot")
+    last = f"Last run: {utc_minute(run.at) if run else 'never'}."
+    if not (lines := schedule.installed(project)):
+        yield "note", f"No cron job; `continuity schedule install` adds one. {last}"
+        return
+    when = schedule.schedule_of(lines[0], now)
+    yield "ok", f"{when.expression}. {last} Next run: {utc_minute(when.next_after(now))}."
+    if trouble := schedule.trouble(project, lines[0], now):
+        yield "problem", trouble
+
+
+def _hooks(archive: Archive) -> _Lines:
+    project = archive.project
+    sites = hooks.sites(project, [], user=False) + hooks.sites(project, [], user=True)
+    found = [(site, commands) for site in sites if (commands := hooks.commands_at(site))]
+    if not found:
+        yield "note", "None. `continuity hooks install` adds them."
+    for site, commands in found:
+        name = f"{site.client.title} ({'user' if site.is_user else 'project'})"
+        trouble = hooks.trouble(project, site, commands)
+        yield ("problem", f"{name}: {trouble}") if trouble else ("ok", f"{name}: they answer.")
+
+
+def _index(archive: Archive) -> _Lines:
+    path = archive.project.path(INDEX)
+    size = f"{os.path.getsize(path) // 1024:,} kB" if path.exists() else "Not built yet"
+    yield "ok", f"{size}; each search brings it up to date."
+
+
+def _failures(archive: Archive) -> _Lines:
+    for failure in runs.failures(archive.project, archive.now):
+        yield "problem", failure

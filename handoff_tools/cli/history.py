@@ -1,0 +1,181 @@
+"""The commands that look back: log, show, restore, search and the index."""
+
+import re
+import sys
+from datetime import datetime, timedelta
+from itertools import cycle
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from handoff_tools.cli import options as opt
+from handoff_tools.cli import output
+from handoff_tools.cli.output import say, say_json, shown
+from handoff_tools.notes.dates import period
+from handoff_tools.notes.text import count, printable, unix_lines
+
+if TYPE_CHECKING:
+    from handoff_tools.actions.search import Answer
+    from handoff_tools.store.index import Hit
+
+_AGES = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
+
+
+def log(
+    limit: opt.Limit = 0,
+    since: opt.Since = None,
+    trigger: opt.Trigger = None,
+    branch: opt.Branch = None,
+    as_json: opt.AsJson = False,
+    _: opt.Directory = None,
+) -> None:
+    """List handoffs, the newest first, pruned ones included."""
+    from handoff_tools.actions.search import timeline
+    from handoff_tools.store.index import Filters
+
+    project, now = opt.here()
+    filters = Filters(limit, _start(since, now), trigger, branch)
+    answer = timeline(project, filters, output.progress, now)
+    if _is_told(answer, as_json, "No handoffs match." if any(filters[1:]) else "No handoffs yet."):
+        return
+    rows = [
+        [
+            hit.name,
+            hit.branch,
+            "(pruned) " * hit.pruned
+            + "(interrupted) " * (hit.status == "interrupted")
+            + hit.summary,
+        ]
+        for hit in answer.hits
+    ]
+    output.say_table(rows, [["dim" if hit.pruned else "cyan", "green", ""] for hit in answer.hits])
+
+
+def search(
+    words: Annotated[list[str], Argument(help="All must occur. Quote a phrase.")],
+    limit: opt.Limit = 10,
+    since: opt.Since = None,
+    trigger: opt.Trigger = None,
+    branch: opt.Branch = None,
+    unfolded: Annotated[
+        bool, Option("--all", help="List near-identical snapshots one by one.")
+    ] = False,
+    as_json: opt.AsJson = False,
+    _: opt.Directory = None,
+) -> None:
+    """Search the text of every handoff, pruned ones included."""
+    from handoff_tools.actions.search import search
+    from handoff_tools.store.index import Filters
+
+    project, now = opt.here()
+    filters = Filters(limit, _start(since, now), trigger, branch)
+    answer = search(project, words, filters, not unfolded, output.progress, now)
+    if _is_told(answer, as_json, "No handoff matches."):
+        return
+    for hit in answer.hits:
+        remarks = [
+            hit.branch,
+            "pruned" * hit.pruned,
+            f"{hit.similar:,} similar" * bool(hit.similar),
+        ]
+        remark = f" ({', '.join(filter(None, remarks))})" if any(remarks) else ""
+        if sys.stdout.isatty():
+            from rich.text import Text
+
+            pieces = zip(map(printable, _pieces(hit)), cycle(["", "bold yellow"]), strict=False)
+            title = (printable(hit.name), "cyan"), (printable(remark), "dim")
+            output.console().print(Text.assemble(*title, "\n  ", *pieces))
+        else:
+            say(f"{hit.name}{remark}\n  {'**'.join(_pieces(hit))}")
+
+
+def _pieces(hit: "Hit") -> list[str]:
+    """A snippet, cut so that every second piece is a match."""
+    from handoff_tools.notes.searching import END, START
+
+    return re.split(f"[{START}{END}]", hit.snippet)
+
+
+def _is_told(answer: "Answer", as_json: bool, nothing: str) -> bool:
+    """Print the warnings, and the whole answer if it is JSON or empty."""
+    output.warn(answer.warnings)
+    if as_json:
+        say_json([vars(hit) | {"snippet": "**".join(_pieces(hit))} for hit in answer.hits])
+    elif not answer.hits:
+        say(nothing)
+    return as_json or not answer.hits
+
+
+def _start(since: str | None, now: datetime) -> datetime | None:
+    if since is None:
+        return None
+    typed = since.strip().lower()
+    if age := re.fullmatch(r"(\d{1,4}) ?(h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?)(?: ago)?", typed):
+        return now - int(age[1]) * _AGES[age[2][0]]
+    if typed in ("today", "yesterday"):
+        since = f"{now.astimezone() - timedelta(days=typed == 'yesterday'):%Y-%m-%d}"
+    try:
+        return period(since, near=now - timedelta(days=182)).start
+    except ValueError as error:
+        raise typer.BadParameter(f"--since {since!r} {error}; write it like 2026-01-15") from error
+
+
+def show(
+    name: Annotated[
+        str | None,
+        Argument(help="A handoff's name, the start of it, or a file; by default the ledger."),
+    ] = None,
+    ledger: opt.LedgerFile = None,
+    as_json: opt.AsJson = False,
+    _: opt.Directory = None,
+) -> None:
+    """Print the ledger or a handoff. With --json, print the fields that we read in it."""
+    from handoff_tools.actions.recall import read
+    from handoff_tools.store.ledger import state_of
+
+    project, now = opt.here(ledger=ledger)
+    text = read(project, name, now)
+    if as_json:
+        state = state_of(text, project)
+        say_json(state.as_dict())
+        output.warn(f"{name or 'the ledger'}: {problem}." for problem in state.problems)
+    else:
+        say(project.redact(unix_lines(text)).removesuffix("\n"))
+
+
+def restore(
+    name: Annotated[str, Argument(help="A handoff's name, or the start of it.")],
+    _: opt.Directory = None,
+) -> None:
+    """Bring a pruned handoff back into the folder, byte for byte."""
+    from handoff_tools.actions.recall import restore
+    from handoff_tools.store.ref import REF
+
+    project, now = opt.here()
+    path, was_there = restore(project, name, now)
+    say(f"{shown(path)} is there already." if was_there else f"Wrote {shown(path)} from {REF}")
+
+
+def index(
+    verify: Annotated[
+        bool, Option("--verify", help="Compare it with every handoff; rebuild it if they differ.")
+    ] = False,
+    rebuild: Annotated[bool, Option("--rebuild", help="Start from nothing.")] = False,
+    quiet: opt.Quiet = False,
+    as_json: opt.AsJson = False,
+    _: opt.Directory = None,
+) -> None:
+    """Bring the search index up to date. Every search does that too."""
+    from handoff_tools.actions.search import update_index
+    from handoff_tools.store.index import INDEX
+
+    project, now = opt.here()
+    answer = update_index(project, verify, rebuild, output.progress, now)
+    refresh = answer.refresh
+    output.warn(answer.warnings)
+    if as_json:
+        say_json(vars(refresh))
+    elif not quiet:
+        changes = f"{refresh.added:,} added, {refresh.removed:,} removed{', verified' * verify}"
+        say(f"{shown(project.path(INDEX))}: {count(refresh.total, 'handoff')} ({changes}).")

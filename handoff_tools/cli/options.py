@@ -1,0 +1,89 @@
+"""Options that several commands share, and the project that they lead to."""
+
+import os
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Option
+
+from handoff_tools.cron.schedule import Schedule
+from handoff_tools.errors import ContinuityError
+
+if TYPE_CHECKING:
+    from handoff_tools.store.project import Project
+
+
+class Shares(StrEnum):
+    """Which handoffs are committed on the branch."""
+
+    ALL = "all"
+    MANUAL = "manual"
+    NONE = "none"
+
+
+def _enter(folder: str | None) -> None:
+    if folder is not None:
+        if not os.path.isdir(folder):
+            raise typer.BadParameter(f"{folder} is not a folder")
+        os.chdir(folder)
+
+
+def _text(flag: str, help: str, metavar: str = "TEXT") -> Any:
+    return Option(flag, help=help, metavar=metavar, show_default=False)
+
+
+Directory = Annotated[
+    str | None,
+    Option("-C", metavar="DIR", help="Run as if started in DIR.", callback=_enter, is_eager=True),
+]
+AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on stdout.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Say what would change, and change nothing.")]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Print failures only.")]
+Cron = Annotated[str, Option("--cron", metavar="EXPR", help="When to snapshot, in local time.")]
+
+LedgerFile = Annotated[str | None, _text("--ledger", "The ledger to use.", "FILE")]
+Share = Annotated[
+    Shares | None,
+    Option("--share", case_sensitive=False, help="Which handoffs are committed on the branch."),
+]
+StaleAfter = Annotated[
+    float | None,
+    Option("--stale-after-hours", min=0, metavar="N", help="When a ledger is stale (default 24)."),
+]
+Redact = Annotated[list[str] | None, _text("--redact", "Also redact this pattern.", "REGEX")]
+
+Goal = Annotated[str | None, _text("--goal", "Set the goal.")]
+Done = Annotated[list[str] | None, _text("--done", "Add to Done, closing the open item named.")]
+Now = Annotated[list[str] | None, _text("--now", "Add to Now, moving the open item named.")]
+Next = Annotated[list[str] | None, _text("--next", "Put a step first in Next.")]
+Blocked = Annotated[list[str] | None, _text("--blocked", "Add a blocker.")]
+Question = Annotated[list[str] | None, _text("--question", "Add an open question.")]
+Drop = Annotated[list[str] | None, _text("--drop", "Give up an open item, and record that.")]
+Due = Annotated[str | None, _text("--due", "Add a time-sensitive item.")]
+By = Annotated[str | None, _text("--by", "The deadline of --due.", "WHEN")]
+Decision = Annotated[str | None, _text("--decision", "Record a decision.")]
+Because = Annotated[str | None, _text("--because", "The reason for --decision.")]
+
+Limit = Annotated[int, Option("--limit", "-n", min=0, metavar="N", help="At most N; 0 for all.")]
+Since = Annotated[str | None, _text("--since", "From this date, or an age such as 7d.", "DATE")]
+Trigger = Annotated[str | None, _text("--trigger", "Only this trigger.", "NAME")]
+Branch = Annotated[str | None, _text("--branch", "Only this branch.", "NAME")]
+
+
+def here(**flags: Any) -> tuple["Project", datetime]:
+    """The project around the current folder, under these settings, and the time."""
+    from handoff_tools.store.project import Project
+
+    if flags.get("share"):
+        flags["share"] = str(flags["share"])
+    return Project.find(**flags), datetime.now(UTC)
+
+
+def schedule_in(expression: str, now: datetime) -> Schedule:
+    """The value of --cron. A bad one is bad usage."""
+    try:
+        return Schedule.parse(expression, now)
+    except ContinuityError as error:
+        raise typer.BadParameter(str(error)) from error

@@ -1,0 +1,129 @@
+"""Printing. Piped output is plain, and users' text is never read as markup or as escapes."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from handoff_tools.notes.text import printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from handoff_tools.actions.report import Report
+
+FAILED, NEEDS_ATTENTION = 1, 3
+_LONG_WORK = 200  # items
+
+
+def say(text: str) -> None:
+    """Print a result."""
+    print(printable(text), flush=True)
+
+
+def complain(message: str, level: str = "error") -> None:
+    """Print an error or a warning."""
+    print(printable(f"{level}: {message}"), file=sys.stderr)
+
+
+def warn(messages: Iterable[str]) -> None:
+    """Print warnings."""
+    for message in messages:
+        complain(message, "warning")
+
+
+def say_json(value: Any) -> None:
+    """Print a result for programs."""
+    print(json.dumps(value, indent=2, default=str))
+
+
+def shown(path: "os.PathLike[str]") -> str:
+    """A path as it can be typed here."""
+    relative = os.path.relpath(path)
+    return os.fspath(path) if relative.startswith("..") else relative
+
+
+def console() -> "Console":
+    """Rich, for a terminal."""
+    from rich.console import Console
+
+    return Console(markup=False, emoji=False, highlight=False)
+
+
+def say_markdown(text: str) -> None:
+    """Render on a terminal only what cannot swallow text: no HTML, links or `_emphasis_`."""
+    if not sys.stdout.isatty():
+        say(text.removesuffix("\n"))
+        return
+    from markdown_it import MarkdownIt
+    from rich.markdown import Markdown
+
+    parser = MarkdownIt("zero").enable(["heading", "list", "fence", "backticks", "newline"])
+    markdown = Markdown("")
+    markdown.parsed = parser.parse(printable(text))
+    for token in (child for block in markdown.parsed for child in block.children or []):
+        if token.type == "softbreak":
+            token.type = "hardbreak"
+    console().print(markdown)
+
+
+def say_table(rows: Sequence[Sequence[str]], styles: Sequence[Sequence[str]]) -> None:
+    """Print aligned columns, each cell in its style. Only the last column may wrap."""
+    cells = [[" ".join(printable(cell).split()) for cell in row] for row in rows]
+    if not sys.stdout.isatty():
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        for row in cells:
+            print("  ".join(map(str.ljust, row, widths)).rstrip())
+        return
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table.grid(padding=(0, 2))
+    for _ in rows[0][:-1]:
+        table.add_column(no_wrap=True)
+    table.add_column(overflow="fold")
+    for row, row_styles in zip(cells, styles, strict=True):
+        table.add_row(*map(Text, row, row_styles))
+    console().print(table)
+
+
+def progress(items: Iterable[Any], total: int) -> Iterable[Any]:
+    """Show a bar for long work, on a terminal."""
+    if total < _LONG_WORK or not sys.stderr.isatty():
+        return items
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(items, "Indexing", total, console=Console(stderr=True), transient=True)
+
+
+def say_reports(reports: Sequence["Report"], quiet: bool = False, as_json: bool = False) -> int:
+    """Print what was written and committed in each work tree, and return the exit code."""
+    if as_json:
+        say_json([report.as_dict() for report in reports])
+    for report in reports:
+        where = f"{report.project.root}: " if len(reports) > 1 else ""
+        if not quiet:
+            for line in [] if as_json else lines_of(report):
+                say(where + line)
+            warn(report.warnings)
+        if report.error:
+            complain(where + report.error)
+        if report.commit_failure:
+            complain(f"{where}Handoffs are kept on disk but not committed: {report.commit_failure}")
+    if any(report.error for report in reports):
+        return FAILED
+    return NEEDS_ATTENTION if any(report.commit_failure for report in reports) else 0
+
+
+def lines_of(report: "Report") -> list[str]:
+    """Each file, commit and ref that a run wrote, and why it did no more."""
+    from handoff_tools.store.ref import REF
+
+    commits = (report.ref_commit, f"to {REF}"), (report.branch_commit, f"on {report.branch}")
+    return [
+        *(f"Wrote {shown(path)}" for path in report.written),
+        *(f"Committed {commit[:7]} {where}" for commit, where in commits if commit),
+        *report.notes,
+    ]

@@ -1,0 +1,113 @@
+"""`continuity-hook CLIENT`: what agent clients call. Whatever happens, it exits 0 and soon."""
+
+import json
+import os
+import select
+import signal
+import sys
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from handoff_tools.actions.moments import Occasion
+from handoff_tools.agents import NAMES, client_named
+from handoff_tools.agents.client import PING, Client, Json
+from handoff_tools.errors import ContinuityError, explain
+from handoff_tools.store import cache, places
+
+_USAGE = f"usage: continuity-hook {{{','.join(NAMES)}}} [--user], with a hook's JSON on stdin"
+_INPUT_PATIENCE = 1  # seconds of silence on stdin
+_PATIENCE = 25  # seconds in all; clients are told to wait 30
+_LARGEST_PAYLOAD = 64 * 2**20
+
+
+def main() -> None:
+    """Run the hook. An exit code of 2 would block the agent's prompt or its compaction."""
+    with suppress(BaseException):
+        if sys.argv[1:2] and sys.argv[1] in NAMES:
+            _run(client_named(sys.argv[1]), "user" if "--user" in sys.argv else "project")
+        else:
+            print(_USAGE, file=sys.stderr)
+        sys.stdout.flush()
+    os._exit(0)  # nothing is left to tidy, and a closed pipe must not change the exit code
+
+
+def _run(client: Client, scope: str) -> None:
+    signal.signal(signal.SIGALRM, _give_up)
+    signal.alarm(_PATIENCE)
+    now, payload, moment = datetime.now(UTC), {}, None
+    root, context = "", []
+    try:
+        payload = _read_payload()
+        if payload.get("hook_event_name") == PING:
+            print(PING)
+        moment = client.moments.get(str(payload.get("hook_event_name")))
+        if not moment or not (root := _project(client, payload)):
+            return
+        if moment == "end" and client.hurries_exit:
+            _detach()
+        occasion = Occasion(client, payload, root, scope, now)
+        context = occasion.context
+        occasion.handle(moment)
+        cache.forget(root, f"failures/hook-{client.name}-{moment}")
+        if moment == "start":
+            cache.forget(root, f"failures/hook-{client.name}-input")
+    except Exception as error:
+        signal.alarm(2)
+        _record(root or _project(client, {}), f"hook-{client.name}-{moment or 'input'}", error, now)
+        if (
+            moment in ("start", "prompt")
+            and root
+            and (moment == "prompt") == client.briefs_at_prompt
+        ):
+            context.append("continuity could not brief you. `continuity status` says why.")
+    finally:
+        if context:
+            print(client.reply(payload, "\n".join(context)))
+
+
+def _give_up(*_: object) -> None:
+    raise ContinuityError(f"It took over {_PATIENCE} seconds. Try `continuity load` by hand.")
+
+
+def _read_payload() -> Json:
+    """The JSON object on stdin, without waiting for an end of file that may never come."""
+    data = bytearray()
+    while len(data) < _LARGEST_PAYLOAD and select.select([0], [], [], _INPUT_PATIENCE)[0]:
+        if not (chunk := os.read(0, 2**20)):
+            break
+        data += chunk
+        if chunk.rstrip().endswith(b"}") and data.lstrip().startswith(b"{"):
+            with suppress(ValueError):
+                return dict(json.loads(data.decode(errors="replace")))
+    raise ContinuityError("Its input was not a JSON object. Run `continuity hooks install` again.")
+
+
+def _project(client: Client, payload: Json) -> str:
+    """The root of the session's project; empty if that has not opted in."""
+    here = places.find_project(str(payload.get("cwd") or "."))
+    start = places.find_project(os.environ.get(client.folder_variable) or here[0])
+    # The agent may have gone to another work tree, but its session is no other repository's.
+    is_same = here[1] and start[1] and here[1].common_dir == start[1].common_dir
+    candidates = (here, start) if is_same else (start, here)
+    return next((root for root, tree in candidates if places.has_opted_in(root, tree)), "")
+
+
+def _detach() -> None:
+    """Carry on in a child that outlives the client, and let the client go."""
+    reader, writer = os.pipe()
+    if os.fork():
+        os.close(writer)
+        os.read(reader, 1)  # until the child has left our process group, which may be killed
+        os._exit(0)
+    os.setsid()
+    for stream in 0, 1, 2:
+        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+    os.close(writer)
+
+
+def _record(root: str, job: str, error: Exception, now: datetime) -> None:
+    from handoff_tools.store import runs
+    from handoff_tools.store.project import Project
+
+    if root:
+        runs.outcome(Project.find(root), job, explain(error), now)
