@@ -47,15 +47,16 @@ class Cleanup(Report):
         return super().as_dict() | {"plan": plan}
 
 
-def clean_all(project: Project, policy: Policy, now: datetime) -> list[Cleanup]:
-    """Prune every work tree. One that fails does not stop the others."""
+def clean_all(work_trees: list[Project], policy: Policy, now: datetime) -> list[Cleanup]:
+    """Prune these work trees. One that fails does not stop the others."""
     results = []
-    for tree in project.work_trees:
+    for tree in work_trees:
         try:
             results.append(clean(tree, policy, now))
         except Exception as error:
             results.append(Cleanup(tree, error=explain(error)))
-            runs.outcome(tree, "cleanup", explain(error), now)
+        if not policy.dry_run and tree.has_opted_in:
+            runs.outcome(tree, "cleanup", results[-1].error, now)
     return results
 
 
@@ -85,7 +86,6 @@ def clean(project: Project, policy: Policy, now: datetime) -> Cleanup:
         for verdict in result.plan:
             if verdict.remove:
                 (archive.folder / verdict.name).unlink(missing_ok=True)
-    runs.outcome(project, "cleanup", "", now)
     for memory in project.path(f"{CACHE}/hooks").glob("*"):
         with suppress(OSError):
             if memory.lstat().st_mtime < (now - _HOOK_MEMORY).timestamp():

@@ -73,11 +73,11 @@ def cleanup(
     _: opt.Directory = None,
 ) -> None:
     """Prune old handoffs from the folder. Git keeps them, and search still finds them."""
-    from handoff_tools.actions.cleanup import Policy, clean, clean_all
+    from handoff_tools.actions.cleanup import Policy, clean_all
 
     project, now = opt.here(max_age_days=max_age)
     policy = Policy(dry_run, keep_tracked, scheduled)
-    results = clean_all(project, policy, now) if scheduled else [clean(project, policy, now)]
+    results = clean_all(project.work_trees if scheduled else [project], policy, now)
     raise typer.Exit(_say_cleanups(results, dry_run, quiet, as_json))
 
 
@@ -128,5 +128,5 @@ def _watched_cleanup(quiet: bool) -> None:
 
     project, now = opt.here()
     if project.git:  # outside git a deletion is final, so it is never left to a timer
-        results = clean_all(project, Policy(unattended=True), now)
+        results = clean_all(project.work_trees, Policy(unattended=True), now)
         _say_cleanups(results, dry_run=False, quiet=quiet, as_json=False)

@@ -5,6 +5,7 @@ import textwrap
 from typing import NamedTuple
 
 from handoff_tools.notes.blocks import BULLET, indent_of
+from handoff_tools.notes.stamp import is_stamp
 from handoff_tools.notes.text import unix_lines
 from handoff_tools.notes.vocabulary import Field, field_named, is_placeholder
 
@@ -86,6 +87,7 @@ def _reads_as_structure(text: str) -> bool:
         or BULLET.match(first)
         or MARK.match(first)
         or is_placeholder(first)
+        or is_stamp(first)
         or (label and field_named(label.name, among_files=True))
     )
 

@@ -38,12 +38,17 @@ def stamps(text: str) -> list[Stamp]:
         fenced ^= line.lstrip().startswith(("```", "~~~"))
         if fenced or line[0] in " \t" or not (match := _LINE.match(line)):
             continue
-        key, value = match["key"].lower(), match["value"]
-        # In the body, `Updated: the README` is news about a file.
-        if number < body_start or key.startswith("last") or instant(value):
-            stamp = Stamp(value, key == "heartbeat", number, match.span("value"))
-            found.setdefault(stamp.is_heartbeat, stamp)
+        if number < body_start or is_stamp(line):
+            is_heartbeat = match["key"].lower() == "heartbeat"
+            stamp = Stamp(match["value"], is_heartbeat, number, match.span("value"))
+            found.setdefault(is_heartbeat, stamp)
     return list(found.values())
+
+
+def is_stamp(line: str) -> bool:
+    """Whether a line of the body is a stamp. `Updated: the README` is news about a file."""
+    match = _LINE.match(line)
+    return bool(match and (match["key"].lower().startswith("last") or instant(match["value"])))
 
 
 def refreshed(text: str, now: datetime) -> str:

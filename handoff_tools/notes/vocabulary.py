@@ -82,7 +82,7 @@ _NOTE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\s[-–—]\s.*")
 _NUMBER = re.compile(r"^(?:\d+ )+")
 _JOINER = re.compile(r"[/&+,]| and ")
 _PLACEHOLDER = re.compile(
-    r"""[\W_]*
+    r"""(?!\\)[\W_]*
     (?: (?:none|nothing|no\ (?:known\ |current\ |open\ )?(?:blockers?|questions))
         (?:\ (?:yet|active|identified|known|currently|pending|outstanding|open|blocking|blocked
               |remaining|now|so\ far|for\ now|right\ now|at\ present|in\ progress|this\ session
