@@ -1,0 +1,165 @@
+"""A throw-away project with real git, and the installed commands run against it."""
+
+import json
+import os
+import subprocess
+import sys
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from handoff_tools.actions.handoff import Request, hand_off
+from handoff_tools.actions.save import Edits, save
+from handoff_tools.actions.snapshot import snapshot
+from handoff_tools.store.project import Project
+
+BIN = Path(sys.executable).parent
+ROOT = Path(__file__).parent.parent
+SAMPLES = ROOT / "tests/samples"
+REF = "refs/continuity/handoffs"
+CLIENTS = ["claude", "codex", "gemini"]
+
+
+def ago(**length):
+    return datetime.now(UTC).replace(microsecond=0) - timedelta(**length)
+
+
+def fake_token():
+    """Built here so that no scanner finds a secret in this repository."""
+    return "gh" + "p_" + "a1B2" * 9
+
+
+class Sandbox:
+    def __init__(self, root):
+        self.root = Path(root)
+        self.root.mkdir(parents=True, exist_ok=True)
+        self.ledger = self.root / "conductor/sessions/active/LEDGER.md"
+        self.archive = self.root / "conductor/sessions/archive"
+
+    @classmethod
+    def repository(cls, root, *options):
+        box = cls(root)
+        box.git("init", "-q", "-b", "main", *options)
+        box.commit("app.py", "print(1)\n")
+        return box
+
+    def clone(self, root):
+        self.git("clone", "-q", ".", str(root))
+        return Sandbox(root)
+
+    def work_tree(self, root, branch):
+        self.git("worktree", "add", "-q", "-b", branch, str(root))
+        return Sandbox(root)
+
+    def shell(self, *command, code=0, stdin="", env=None, **options):
+        done = subprocess.run(
+            list(map(str, command)),
+            cwd=self.root,
+            input=stdin,
+            env=os.environ | (env or {}),
+            capture_output=True,
+            text=True,
+            errors="surrogateescape",
+            timeout=120,
+            **options,
+        )
+        assert "Traceback" not in done.stderr and "Unexpected" not in done.stderr, done.stderr
+        assert code is None or done.returncode == code, done.stdout + done.stderr
+        return done
+
+    def git(self, *args, **options):
+        return self.shell("git", *args, **options).stdout.strip()
+
+    def run(self, *args, **options):
+        """`continuity ...`, or another of our commands when it is named first."""
+        is_alone = str(args[0]).startswith("artifact-")
+        command = [BIN / args[0], *args[1:]] if is_alone else [BIN / "continuity", *args]
+        return self.shell(*command, **options)
+
+    def out(self, *args, **options):
+        return self.run(*args, **options).stdout
+
+    def json(self, *args, **options):
+        return json.loads(self.out(*args, "--json", **options))
+
+    def refusal(self, *args, code=1, **options):
+        """The one line with which a command fails."""
+        (line,) = self.run(*args, code=code, **options).stderr.splitlines()
+        return line
+
+    def write(self, path, text):
+        path = self.root / path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    def commit(self, path, text):
+        self.write(path, text)
+        self.git("add", "-f", path)
+        self.git("commit", "-qm", f"change {path}")
+
+    def handoffs(self, trigger=""):
+        return sorted(path for path in self.archive.glob("*.md") if trigger in path.name)
+
+    def in_ref(self):
+        paths = self.git("ls-tree", "-r", "--name-only", REF, code=None).splitlines()
+        return sorted(map(os.path.basename, paths))
+
+    def on_branch(self):
+        paths = self.git("ls-tree", "-r", "--name-only", "HEAD", "conductor", code=None)
+        return sorted(os.path.basename(path) for path in paths.splitlines() if "archive" in path)
+
+    # The actions themselves, for tests that need to say what time it is.
+
+    def project(self, **flags):
+        return Project.find(self.root, **flags)
+
+    def save(self, at=None, **edits):
+        at = at or ago()
+        path = save(self.project(), Edits(**edits), at).path
+        os.utime(path, (at.timestamp(), at.timestamp()))
+
+    def hand_off(self, at=None, **request):
+        return hand_off(self.project(), Request(**request), at or ago())
+
+    def snapshot(self, at=None):
+        return snapshot(self.project(), "scheduled", at or ago())
+
+    # Agent clients, as their samples show them.
+
+    def sample(self, client, scenario, name="transcript.jsonl"):
+        text = (SAMPLES / client / scenario / name).read_text()
+        text = text.replace("/home/user/project", str(self.root))
+        text = text.replace("-home-user-project", slug(self.root))
+        return text.replace("/home/user", os.environ["HOME"])
+
+    def payloads(self, client, scenario):
+        lines = self.sample(client, scenario, "hooks.jsonl").splitlines()
+        return list(map(json.loads, lines))
+
+    def place_transcript(self, client, scenario, edit=str):
+        path = Path(self.payloads(client, scenario)[0]["transcript_path"])
+        self.write(path, edit(self.sample(client, scenario)))
+        if client == "gemini":
+            self.write(path.parent.parent / ".project_root", str(self.root))
+        return path
+
+    def hook(self, client, payload, *flags, **options):
+        """The context that the hook gives the model."""
+        payload = {"cwd": str(self.root), "session_id": "s1"} | payload
+        done = self.shell(
+            BIN / "continuity-hook", client, *flags, stdin=json.dumps(payload), **options
+        )
+        if not done.stdout:
+            return ""
+        (output,) = json.loads(done.stdout).values()
+        assert output["hookEventName"] == payload["hook_event_name"]
+        return output["additionalContext"]
+
+
+def slug(path):
+    return "".join(c if c.isascii() and c.isalnum() else "-" for c in str(path))
+
+
+def section(briefing, title):
+    """The text under one heading; empty if there is none."""
+    return "".join(part for part in briefing.split("\n## ") if part.startswith(title))
