@@ -144,7 +144,8 @@ class _Reader:
 
     def read(self, row: Json) -> Iterator[Event]:
         kind = row.get("type")
-        if "uuid" not in row and kind not in ("user", "assistant"):
+        is_turn = kind in ("user", "assistant")
+        if "uuid" not in row and not (is_turn and isinstance(row.get("message"), dict)):
             return
         is_sidechain = bool(row.get("isSidechain"))
         if self.is_subagent is None:
@@ -154,7 +155,7 @@ class _Reader:
             return
         is_boundary = row.get("subtype") == "compact_boundary"
         if "uuid" in row and "parentUuid" in row:
-            is_turn = kind in ("user", "assistant") and not row.get("isMeta")
+            is_turn = is_turn and not row.get("isMeta")
             yield Link(str(row["uuid"]), str(row["parentUuid"] or ""), is_turn, is_boundary)
         if is_boundary:
             yield Mark("compaction")

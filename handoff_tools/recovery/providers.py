@@ -144,8 +144,11 @@ class _Anthropic(Provider):
             follows_result = isinstance(last, list) and _is_result(last[-1])
             if follows_result and role == "user" and (not is_whole or _is_result(blocks[0])):
                 assembled[-1] = assembled[-1] | {"content": assembled[-1]["content"] + blocks}
+            elif is_whole:
+                assembled.append(message)
             else:
-                assembled.append(message if is_whole else message | {"content": blocks})
+                was_text = isinstance(message.get("content"), str)
+                assembled.append(message | {"content": text_of(blocks) if was_text else blocks})
         return assembled
 
     def is_rejected(self, thinking: Piece, following: Piece | None) -> bool:

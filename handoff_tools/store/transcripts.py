@@ -49,6 +49,7 @@ class Transcripts:
         stored = cache.load(self._root, "transcripts")
         self._known: dict[str, Any] = stored["known"] if stored.get("rules") == self._rules else {}
         self._has_changed = False
+        self._warnings: list[str] = []
 
     def recent(self, within: timedelta = _RECENT) -> list[Transcript]:
         """The sessions that people started in this work tree, the last written first."""
@@ -87,6 +88,8 @@ class Transcripts:
     def remember(self) -> None:
         """Store what has been learnt, in a project that has opted in."""
         if self._has_changed and self._project.has_opted_in:
+            while self._warnings:
+                runs.log(self._project, self._warnings.pop(0), self._now)
             oldest = (self._now - _RECENT).timestamp()
             known = {key: entry for key, entry in self._known.items() if entry["at"] > oldest}
             with suppress(OSError, ContinuityError):
@@ -127,6 +130,6 @@ class Transcripts:
         recap = recap_of(
             diagnosis.session, diagnosis.findings("recent"), self._root, self._project.redact
         )
-        if recap.leaked_tags and self._project.has_opted_in:
-            runs.log(self._project, f"warning: thinking tags stripped from {recap.id}", self._now)
+        if recap.leaked_tags:
+            self._warnings.append(f"warning: thinking tags stripped from {recap.id}")
         return recap
