@@ -7,7 +7,9 @@ import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from handoff_tools.actions.briefing import brief
 from handoff_tools.actions.handoff import Request, hand_off
+from handoff_tools.actions.record import Reader
 from handoff_tools.actions.save import Edits, save
 from handoff_tools.actions.snapshot import snapshot
 from handoff_tools.store.project import Project
@@ -124,6 +126,9 @@ class Sandbox:
     def snapshot(self, at=None):
         return snapshot(self.project(), "scheduled", at or ago())
 
+    def briefing(self):
+        return brief(self.project(), Reader(), ago())[0]
+
     # Agent clients, as their samples show them.
 
     def sample(self, client, scenario, name="transcript.jsonl"):
@@ -142,6 +147,17 @@ class Sandbox:
         if client == "gemini":
             self.write(path.parent.parent / ".project_root", str(self.root))
         return path
+
+    def claude_rows(self, turns):
+        """A transcript of (type, content[, more of the message[, more of the row]])."""
+        lines = []
+        for n, turn in enumerate(turns):
+            kind, content, message, more = (*turn, {}, {})[:4]
+            row = {"type": kind, "uuid": f"u{n}", "parentUuid": f"u{n - 1}" if n else None}
+            row |= {"sessionId": "s1", "cwd": str(self.root), "timestamp": ago().isoformat()}
+            row |= {"message": {"role": kind, "content": content, **message}, **more}
+            lines.append(json.dumps(row, ensure_ascii=False) + "\n")
+        return "".join(lines)
 
     def hook(self, client, payload, *flags, **options):
         """The context that the hook gives the model."""
@@ -162,4 +178,5 @@ def slug(path):
 
 def section(briefing, title):
     """The text under one heading; empty if there is none."""
-    return "".join(part for part in briefing.split("\n## ") if part.startswith(title))
+    parts = (part.split("\n\n")[0] for part in briefing.split("\n## "))
+    return "".join(part for part in parts if part.startswith(title))

@@ -1,0 +1,112 @@
+"""The real clients against a scripted model: `scripts/test --clients`."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from capture import FAILING, LONG_ANSWER, PROMPT, READY, say, shell, start
+from drive import KILL_MID_TOOL, SLOW_COMMAND, Rig
+from fake_model import Turn
+from sandbox import BIN, CLIENTS
+
+pytestmark = pytest.mark.clients
+BRIEFING = "# Continuity briefing"
+
+
+@pytest.fixture
+def rig(box, place):
+    box.run("hooks", "install", *CLIENTS)
+    return Rig(Path(os.environ["CONTINUITY_CLIENTS"]), box.root, place / "rig")
+
+
+def play(rig, client, prompt, turns=(), **options):
+    return start(rig, client, prompt, list(turns), path=[BIN], **({"linger": 4} | options))
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_session_is_briefed_and_only_its_exit_leaves_a_handoff(box, rig, client):
+    box.save(next=["Water the aardvark"])
+    listing = "ls conductor/sessions/archive > seen"
+    turns = [Turn(calls=shell(client, "echo one")), Turn(calls=shell(client, listing))]
+    run = play(rig, client, PROMPT, turns)
+    assert run.model_saw("Water the aardvark") and (box.root / "seen").read_text() == ""
+    assert json.dumps(run.requests[-1]).count(BRIEFING) == 1
+    assert len(box.handoffs()) == len(box.handoffs("session-end")) == len(box.in_ref()) == 1
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_compaction_leaves_one_handoff_and_a_new_briefing(box, rig, client):
+    full = Turn(calls=shell(client, FAILING), input_tokens=900_000)
+    if client == "gemini":  # it only cuts the history at a prompt, so it needs two
+        steps = [("expect", READY[client]), ("sleep", 3), *say(PROMPT, "Planned.")]
+        play(
+            rig, client, None, [Turn(f"{LONG_ANSWER} Planned.")], steps=[*steps, ("type", "/quit")]
+        )
+        run = play(rig, client, "Go ahead", [full, Turn(calls=shell(client, "ls"))], resume="last")
+    else:
+        full.input_tokens = 990_000
+        early = [Turn(calls=shell(client, f"echo {n}")) for n in range(2)]
+        run = play(rig, client, PROMPT, [*early, full, Turn("<summary>So far.</summary>")])
+    assert run.model_saw("just been compacted") and len(box.handoffs("pre-compact")) == 1
+
+
+@pytest.mark.parametrize("reader", CLIENTS)
+@pytest.mark.parametrize("killed", CLIENTS)
+def test_after_kill_9_any_client_knows_the_work(rig, killed, reader):
+    turns = [Turn(calls=shell(killed, FAILING)), Turn(calls=shell(killed, SLOW_COMMAND))]
+    assert play(rig, killed, PROMPT, turns, steps=KILL_MID_TOOL, linger=0).returncode == -9
+    run = play(rig, reader, "Where were we?", linger=0)
+    assert all(map(run.model_saw, [PROMPT, "1 failed: test_greet", "sleep 60", "outcome unknown"]))
+
+
+@pytest.mark.parametrize("client", ["claude", "gemini"])  # Codex lets a slow command run on
+def test_guidance_after_a_timeout(box, rig, client):
+    calls, options = shell(client, "sleep 30"), {}
+    if client == "claude":
+        calls[0][1]["timeout"] = 1000
+        options["env"] = {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}
+    else:
+        path = box.root / ".gemini/settings.json"
+        tools = {"tools": {"shell": {"inactivityTimeout": 1}}}
+        path.write_text(json.dumps(json.loads(path.read_text()) | tools))
+    run = play(rig, client, PROMPT, [Turn(calls=calls)], linger=0, **options)
+    assert run.model_saw("call timed out. Its outcome is unknown")
+
+
+@pytest.mark.parametrize(
+    ("client", "tokens"), [("claude", 820_000), ("codex", 215_000), ("gemini", 860_000)]
+)
+def test_guidance_near_a_full_context(rig, client, tokens):
+    turns = [Turn(calls=shell(client, f"sleep 1.{n}"), input_tokens=tokens) for n in range(2)]
+    assert play(rig, client, PROMPT, turns, linger=0).model_saw("% full: ")
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_the_third_identical_failure_says_stop(box, rig, client):
+    run = play(rig, client, PROMPT, [Turn(calls=shell(client, FAILING))] * 3, linger=0)
+    assert run.model_saw("Stop retrying")
+    assert "status: interrupted" in box.handoffs("scheduled")[0].read_text()
+
+
+def test_a_handoff_works_in_the_sandbox_of_codex(box, rig):
+    turn = Turn(calls=shell("codex", "continuity handoff --done sandboxed"))
+    run = play(rig, "codex", PROMPT, [turn], sandbox="workspace-write")
+    (handoff,) = box.handoffs("manual")
+    assert run.model_saw(".git is read-only") and "session_id: unknown" not in handoff.read_text()
+    assert handoff.name in box.in_ref()
+
+
+def test_claude_code_resumes_a_repair_with_the_turns_that_were_hidden(box, rig, place):
+    box.run("hooks", "remove")
+    play(rig, "claude", "Remember the aardvark", linger=0)
+    play(rig, "claude", "Second request", resume="last", linger=0)
+    (path,) = rig.transcripts("claude")
+    rows = list(map(json.loads, path.read_text().splitlines()))
+    second = next(row for row in rows if "Second request" in json.dumps(row.get("message")))
+    second["parentUuid"] = "00000000-0000-4000-8000-000000000000"
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    box.run("recover", path, "--repair", place / "repaired.jsonl")
+    for file, is_seen in (path, False), (place / "repaired.jsonl", True):
+        run = play(rig, "claude", "Go on", resume=str(file), args=["--fork-session"], linger=0)
+        assert run.model_saw("Second request") and run.model_saw("aardvark") == is_seen

@@ -1,0 +1,67 @@
+import json
+
+import pytest
+from sandbox import CLIENTS, Sandbox
+
+FILES = {
+    "claude": ".claude/settings.local.json",
+    "codex": ".codex/hooks.json",
+    "gemini": ".gemini/settings.json",
+}
+THEIRS = {
+    "theme": "sombre é",
+    "hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "echo theirs"}]}]},
+}
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_installing_twice_and_removing_keeps_the_users_settings(box, client):
+    original = json.dumps(THEIRS, indent=4, ensure_ascii=False) + "\n"
+    path = box.write(FILES[client], original)
+    box.run("hooks", "install", client, "--dry-run")
+    assert path.read_text() == original
+    assert ("review" in box.out("hooks", "install", client)) == (client == "codex")
+    installed = path.read_text()
+    assert "already" in box.out("hooks", "install", client) and path.read_text() == installed
+    assert "echo theirs" in installed and "they answer" in box.out("status")
+    assert [site["client"] for site in box.json("hooks", "show")] == [client]
+    box.run("hooks", "remove")
+    assert path.read_text() == original
+
+
+@pytest.mark.parametrize("text", ["{oops", "[]", '{"hooks": {"SessionStart": 1}}'])
+def test_a_malformed_file_stops_every_change(box, text):
+    path = box.write(FILES["gemini"], text)
+    assert "nothing was changed" in box.refusal("hooks", "install", *CLIENTS)
+    assert path.read_text() == text and not (box.root / FILES["claude"]).exists()
+
+
+def test_with_no_name_it_takes_the_clients_that_are_installed(box, home):
+    (home / ".codex").mkdir()
+    box.run("init", "--hooks")
+    assert "codex" in [site["client"] for site in box.json("hooks", "show")]
+
+
+def test_user_hooks_follow_the_clients_own_variable(box, place):
+    box.run("hooks", "install", "claude", "--user", env={"CLAUDE_CONFIG_DIR": f"{place}/config"})
+    assert "continuity-hook" in (place / "config/settings.json").read_text()
+    assert not (box.root / "conductor").exists()
+
+
+def test_without_our_program_a_hook_is_silent_and_status_says_so(box, home):
+    box.run("hooks", "install", "codex")
+    path = box.root / FILES["codex"]
+    command = json.loads(path.read_text())["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+    moved = 'PATH="$PATH":/nowhere ' + command[command.index("continuity-hook codex") :]
+    path.write_text(path.read_text().replace(json.dumps(command), json.dumps(moved)))
+    bare = {"PATH": f"{home}/bin"}
+    done = box.shell("/bin/sh", "-c", moved, env=bare)
+    assert done.stdout + done.stderr == ""
+    assert "does not answer" in box.out("status", env=bare, code=3)
+
+
+def test_a_symlink_in_a_clone_cannot_lead_to_other_settings(box, place):
+    outside = Sandbox(place / "outside")
+    (box.root / ".claude").symlink_to(outside.root)
+    assert "outside the project" in box.refusal("hooks", "install", "claude")
+    assert not list(outside.root.iterdir())
