@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
@@ -19,6 +20,31 @@ ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests/samples"
 REF = "refs/continuity/handoffs"
 CLIENTS = ["claude", "codex", "gemini"]
+# Stands in for the machine's own, which no test may touch.
+CRONTAB = """#!/bin/sh
+case $1 in
+  -l) [ -f "$HOME/crontab" ] || { echo "no crontab for user" >&2; exit 1; }; cat "$HOME/crontab" ;;
+  -) cat > "$HOME/crontab" ;;
+esac
+"""
+
+
+def environment_in(home):
+    """Make a throw-away HOME, and return variables that lead nowhere else."""
+    (home / "bin").mkdir(parents=True)
+    (home / ".gitconfig").write_text(
+        "[user]\nname = Tester\nemail = tester@example.com\n"
+        "[maintenance]\nauto = false\n[gc]\nauto = 0\n"
+    )
+    (home / "bin/crontab").write_text(CRONTAB)
+    (home / "bin/crontab").chmod(0o755)
+    for tool in "git", "node":
+        if found := shutil.which(tool):
+            (home / "bin" / tool).symlink_to(found)
+    dropped = "GIT_", "CLAUDE", "CODEX", "GEMINI", "XDG_", "PYTHONDONTWRITE"
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
+    path = f"{home}/bin:{BIN}:/usr/bin:/bin"
+    return kept | {"HOME": str(home), "PATH": path, "GIT_CONFIG_NOSYSTEM": "1", "TZ": "UTC"}
 
 
 def ago(**length):

@@ -90,10 +90,10 @@ def test_the_third_identical_failure_says_stop(box, rig, client):
 
 
 def test_a_handoff_works_in_the_sandbox_of_codex(box, rig):
-    turn = Turn(calls=shell("codex", "continuity handoff --done sandboxed"))
+    turn = Turn(calls=shell("codex", f"{BIN}/continuity handoff --done sandboxed"))
     run = play(rig, "codex", PROMPT, [turn], sandbox="workspace-write")
     (handoff,) = box.handoffs("manual")
-    assert run.model_saw(".git is read-only") and "session_id: unknown" not in handoff.read_text()
+    assert run.model_saw(".git is read-only") and "\nsession_id: unknown" not in handoff.read_text()
     assert handoff.name in box.in_ref()
 
 
@@ -104,7 +104,7 @@ def test_claude_code_resumes_a_repair_with_the_turns_that_were_hidden(box, rig, 
     (path,) = rig.transcripts("claude")
     rows = list(map(json.loads, path.read_text().splitlines()))
     second = next(row for row in rows if "Second request" in json.dumps(row.get("message")))
-    second["parentUuid"] = "00000000-0000-4000-8000-000000000000"
+    second["parentUuid"] = None
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     box.run("recover", path, "--repair", place / "repaired.jsonl")
     for file, is_seen in (path, False), (place / "repaired.jsonl", True):

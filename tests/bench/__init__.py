@@ -1,0 +1,1 @@
+"""The long measurements behind docs/performance.md."""

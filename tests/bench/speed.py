@@ -1,0 +1,123 @@
+"""Each job as a multiple of `python -c pass`, in archives of two sizes."""
+
+import json
+import platform
+import shutil
+from collections import defaultdict
+from dataclasses import replace
+from datetime import timedelta
+from random import Random
+from statistics import median
+
+from sandbox import BIN, Sandbox, ago
+
+from bench.measure import MOST_MEGABYTES, PYTHON, measure
+from handoff_tools.notes.handoff import Content, render
+from handoff_tools.notes.header import minute_of, read_header
+from handoff_tools.notes.reader import read
+
+SMALL, LARGE = 1_440, 14_400
+TARGETS = {
+    "healthy hook": 3,
+    "session-start hook": 20,
+    "idle snapshot": 28,
+    "handoff": 38,
+    "search": 32,
+    "index rebuild": 250,
+    "cleanup": 290,
+}
+FLAT = list(TARGETS)[:4]
+MOST_GROWTH = 1.5
+
+
+def project_with(root, size):
+    """A handoff of 2 kB for every half hour, each on the branch and in the ref."""
+    box, random = Sandbox.repository(root), Random(size)
+    words = ["".join(random.choices("etaoinshrdlu", k=random.randint(3, 9))) for _ in range(5000)]
+
+    def item():
+        return " ".join(random.choices(words, k=9))
+
+    start = ago(minutes=30 * size + 15)
+    box.save(start, goal="Move billing to the new schema", next=["Edit `app.py`"], blocked=["key"])
+    first = box.snapshot(start).written[0]
+    header, done = read_header(first.name, first.read_text()), [item() for _ in range(20)]
+    for number in range(1, size):
+        done = [*done[1:], item() + " zebra" * (number % 500 == 0)]
+        text = "## Next\n- Edit `app.py`\n## Done\n" + "".join(f"- {line}\n" for line in done)
+        date = start + timedelta(minutes=30 * number)
+        facts = {"date": date, "ledger_active": date, "ledger_stamp": date}
+        facts |= {"sequence": number + 1, "ledger": f"{random.getrandbits(48):012x}"}
+        facts["session_id"] = f"session-{number // 8}"
+        handoff = render(replace(header, **facts), Content(read(text)))
+        box.write(box.archive / f"{minute_of(date)}-scheduled.md", handoff)
+    box.git("add", "-f", "conductor/sessions/archive")
+    box.git("commit", "-qm", "continuity: add handoffs")
+    box.save(done=done)
+    box.run("snapshot")
+    box.git("gc", "-q")
+    box.place_transcript("claude", "normal")
+    box.run("snapshot")
+    box.run("artifact-index")
+    assert len(box.in_ref()) == len(box.handoffs()) >= size
+    return box
+
+
+def one_round(box, size, number):
+    """Each job's name and cost. A baseline runs before each."""
+    payloads = box.payloads("claude", "normal")
+    tool = next(each for each in payloads if each["hook_event_name"] == "PostToolUse")
+    tool["tool_input"] = {"round": number}
+    start = payloads[0] | {"session_id": "new"}
+    hook, continuity = [BIN / "continuity-hook", "claude"], BIN / "continuity"
+
+    def timed(name, where, command, stdin=""):
+        return name, measure(where, PYTHON), measure(where, command, stdin)
+
+    box.write("app.py", f"print({number} + 1)\n")
+    yield timed("git add && git commit", box, ["sh", "-c", "git add app.py && git commit -qm edit"])
+    yield timed("healthy hook", box, hook, json.dumps(tool))
+    yield timed("session-start hook", box, hook, json.dumps(start))
+    assert "new commit" in box.hook("claude", start)
+    yield timed("idle snapshot", box, [continuity, "snapshot", "--quiet"])
+    yield timed("handoff", box, [continuity, "handoff"])
+    assert box.handoffs("manual")[-1].name in box.on_branch()
+    yield timed("search", box, [continuity, "search", "zebra"])
+    yield timed("grep -rl", box, ["grep", "-rl", "zebra", box.archive])
+    if number % 3 == 0:
+        yield timed("index rebuild", box, [BIN / "artifact-index", "--rebuild"])
+        days = size / 48 / 20  # 95% go
+        for name, command in [
+            ("cleanup", [BIN / "artifact-cleanup", "--max-age", days]),
+            ("find -delete", ["find", "conductor/sessions/archive", "-name", "*.md", "-delete"]),
+        ]:
+            copy = Sandbox(shutil.copytree(box.root, box.root.with_name("copy")))
+            copy.git("status")  # a copy's index is out of date
+            yield timed(name, copy, command)
+            assert len(copy.handoffs()) < size / 10
+            shutil.rmtree(copy.root)
+
+
+def run(place, rounds=15):
+    boxes = {size: project_with(place / f"project{size}", size) for size in (SMALL, LARGE)}
+    seconds, memory, baselines = defaultdict(list), defaultdict(float), []
+    for number in range(rounds):
+        for size, box in boxes.items():
+            for name, baseline, cost in one_round(box, size, number):
+                baselines.append(baseline.seconds)
+                seconds[name, size].append(cost.seconds)
+                memory[name] = max(memory[name], cost.megabytes)
+    unit, misses = median(baselines), []
+    typical = boxes[LARGE].handoffs()[100].stat().st_size
+    print(f"Python {platform.python_version()}, {boxes[LARGE].git('--version')}")
+    print(f"Handoffs of {typical:,} bytes; `python -c pass` takes {unit * 1000:.1f} ms\n")
+    print(f"| Job | At {SMALL:,} | At {LARGE:,} | Target | Growth | Peak MB |\n|{'---|' * 6}")
+    for name in dict.fromkeys([*TARGETS, *memory]):
+        small, large = (median(seconds[name, size]) / unit for size in boxes)
+        cells = f"{small:.1f}", f"{large:.1f}", TARGETS.get(name, ""), f"{large / small:.2f}"
+        print(f"| {name} | {' | '.join(map(str, cells))} | {memory[name]:.0f} |")
+        if name in TARGETS:
+            misses += [f"{name}: time"] * (large > TARGETS[name])
+            misses += [f"{name}: memory"] * (memory[name] > MOST_MEGABYTES)
+            misses += [f"{name}: growth"] * (name in FLAT and large > MOST_GROWTH * small)
+    return misses
