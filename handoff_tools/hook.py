@@ -1,5 +1,6 @@
 """`continuity-hook CLIENT`: what agent clients call. Whatever happens, it exits 0 and soon."""
 
+import gc
 import json
 import os
 import select
@@ -22,6 +23,7 @@ _LARGEST_PAYLOAD = 64 * 2**20
 
 def main() -> None:
     """Run the hook. An exit code of 2 would block the agent's prompt or its compaction."""
+    gc.set_threshold(100_000)  # a run is mostly imports, which leave no garbage to look for
     with suppress(BaseException):
         if sys.argv[1:2] and sys.argv[1] in NAMES:
             _run(client_named(sys.argv[1]), "user" if "--user" in sys.argv else "project")

@@ -71,6 +71,7 @@ def _text(record: Record, archive: Archive, reader: Reader, troubles: list[str])
             moves = drift.drift(archive, record.position, state, list(recap.edits) if recap else [])
     steps, long_blockers = state.texts(Field.NEXT), set(record.long_blockers)
     blockers = sorted(state.texts(Field.BLOCKED), key=lambda item: item not in long_blockers)
+    recent = list(dict.fromkeys(map(_session_line, sessions)))
     flag = "**Blocked for over 48 hours:** "
     parts = [
         _last_session(sessions, reader),
@@ -87,7 +88,7 @@ def _text(record: Record, archive: Archive, reader: Reader, troubles: list[str])
             record.broken_promises,
         ),
         Part("Drift since this was recorded", moves),
-        Part("Recent sessions", list(map(_session_line, sessions)) if len(sessions) > 1 else []),
+        Part("Recent sessions", recent if len(recent) > 1 else []),
         Part(
             "Faults in the transcript (see `continuity recover`)", recap.findings if recap else []
         ),

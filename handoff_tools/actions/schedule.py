@@ -67,7 +67,7 @@ def schedule_of(line: str, now: datetime) -> Schedule:
 
 def trouble(project: Project, line: str, now: datetime) -> str:
     """Why the job of this line is not running; empty if, as far as we can tell, it is."""
-    command, home = lines.parts_of(line)[1], project.home
+    (expression, command), home = lines.parts_of(line), project.home
     program = next((word for word in shlex.split(command) if word.startswith("/")), "")
     if not os.access(program, os.X_OK):
         return f"The cron job cannot start: {program} is gone. Run `continuity schedule install`."
@@ -77,7 +77,7 @@ def trouble(project: Project, line: str, now: datetime) -> str:
         return ""
     since, awake = max(signs)
     awake = min(awake, now - since) - _GRACE
-    if awake < _GRACE:
+    if awake < Schedule(expression).least_gap:
         return ""
     # We know how long the machine was awake but not when, so two runs must have been missed
     # whether it slept at the end of that time or at the start.

@@ -1,5 +1,6 @@
 """The commands. They parse, call and print, and import what they call only when they run."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -99,6 +100,7 @@ def _run_alone(command: Callable[..., None], name: str) -> None:
 
 def _run(app: typer.Typer, name: str) -> None:
     """Run a command, and turn any failure into one line and an exit code."""
+    gc.set_threshold(100_000)  # a run is mostly imports, which leave no garbage to look for
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
@@ -116,4 +118,5 @@ def _run(app: typer.Typer, name: str) -> None:
         else:
             complain(explain(error))
         code = 2 if describe else 1
+    gc.freeze()  # nor is there any need to look on the way out
     sys.exit(code)

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from handoff_tools.errors import ContinuityError
 
@@ -55,6 +55,12 @@ class Schedule:
             return runs.get_next(datetime).astimezone(time.tzinfo)
         except CroniterError as error:
             raise ValueError("it never comes round") from error
+
+    @property
+    def least_gap(self) -> timedelta:
+        """A time that surely passes between two runs, known without the slow import of croniter."""
+        step = re.match(r"\*/([1-9][0-9]?)\s", self.expression)
+        return timedelta(minutes=int(step[1]) if step else 1)
 
     def second_after(self, time: datetime) -> datetime:
         """When a job that last ran at `time` has missed two runs."""

@@ -50,7 +50,8 @@ def indent_of(line: str) -> int:
 def cells_of(row: str) -> list[str]:
     """The cells of a table row, including any beyond the width of the table's head."""
     cells = re.split(r"(?<!\\)\|", re.sub(r"^\||(?<!\\)\|$", "", row.strip()))
-    return [cell.strip().replace("\\|", "|").replace("<br>", "\n") for cell in cells]
+    texts = (cell.replace("<br>", "\n").strip() for cell in cells)
+    return [text.replace("\\|", "|").replace("&lt;br>", "<br>") for text in texts]
 
 
 def blocks(lines: list[str], start: int) -> Iterator[Block]:

@@ -32,7 +32,7 @@ def scalars(front: str) -> dict[str, str]:
 
 
 def _unquote(value: str) -> str:
-    if quoted := _QUOTED.match(value):
+    if value[:1] in "'\"" and (quoted := _QUOTED.match(value)):
         return quoted[2] or (quoted[1] or "").replace("''", "'")
     value = value.partition(" #")[0].strip()
     return "" if value in ("null", "~") else value

@@ -102,5 +102,5 @@ def item_lines(lead: str, text: str) -> list[str]:
 
 def table_row(cells: list[str]) -> str:
     """One line of a table, whatever its cells hold."""
-    safe = (cell.replace("|", "\\|").replace("\n", "<br>") for cell in cells)
+    safe = (c.replace("|", "\\|").replace("<br>", "&lt;br>").replace("\n", "<br>") for c in cells)
     return f"| {' | '.join(safe)} |"

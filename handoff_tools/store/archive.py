@@ -112,7 +112,7 @@ class Archive:
 
     def _file(self, name: str) -> bytes | ContinuityError:
         try:
-            with open(f"{self.folder}/{name}", "rb") as file:
+            with open(f"{self.folder}/{name}", "rb", buffering=0) as file:
                 if os.fstat(file.fileno()).st_size <= LARGEST_HANDOFF:
                     return file.read()
         except OSError as error:

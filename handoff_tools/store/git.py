@@ -12,7 +12,10 @@ from typing import Any
 from handoff_tools.errors import ContinuityError
 from handoff_tools.store.places import WorkTree
 
-_CONFIG = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.fsync=committed")
+_CONFIG = (
+    *("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.fsync=committed"),
+    "pack.compression=1",  # a small commit's pack is unpacked again at once
+)
 _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
 # Inside a git hook these point at another repository, index or author.
 _INHERITED = re.compile(

@@ -2,9 +2,10 @@
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,10 +32,13 @@ _SCHEMA = f"""
     PRAGMA user_version = {_VERSION};
     COMMIT;
 """
+_INSERT = f"INSERT INTO handoffs VALUES (NULL{', ?' * 12})"
+_BATCH = 64  # handoffs; taking each step for all of them in turn is much kinder to the CPU's cache
 _SHOWN = 'name, date, "trigger", status, session_id, branch, summary'
 # The share of their words that two handoffs need in common to fold into one hit.
 _ALIKE_SNAPSHOTS, _ALIKE_BY_HAND = 0.7, 0.95
 
+Version = str | int  # a blob's id, or a hash of a file's size and times
 Progress = Callable[[Iterable[Any], int], Iterable[Any]]
 
 
@@ -85,6 +89,7 @@ class Index:
         self._archive = archive
         self.db = sqlite3.connect(path, timeout=60)
         self._latest: dict[str, list[_Relative]] = {}  # by lineage
+        self._known: dict[bytes, Version] = {}  # by name, as the last refresh found them
 
     def refresh(self, progress: Progress) -> Refresh:
         """Take in new and edited handoffs and forget deleted ones, in one transaction."""
@@ -94,27 +99,17 @@ class Index:
                 raise sqlite3.DatabaseError("it has another schema")
             self.db.executescript(_SCHEMA)
         archive, versions = self._archive, self._versions()
-        known = dict(self.db.execute("SELECT name, version FROM handoffs"))
-        changed = [name for name, version in versions.items() if known.pop(name, "") != version]
-        report = Refresh(removed=len(known))
+        self._known = known = dict(self.db.execute("SELECT name, version FROM handoffs"))
+        changed = [name for name, version in versions.items() if known.get(name) != version]
+        gone = known.keys() - versions.keys()
+        report = Refresh(removed=len(gone))
         names = sorted(map(os.fsdecode, changed), key=lambda name: (name[:16], number_in(name)))
-        like = archive.ref.tip if archive.ref else ""
+        contents = iter(progress(archive.contents(names), len(names)))
         with self.db:
-            for key in known:
+            for key in gone:
                 self._remove(key)
-            for name, content in progress(archive.contents(names), len(names)):
-                key = os.fsencode(name)
-                blob = blob_id(content, like) if isinstance(content, bytes) else None
-                # A handoff that has only been pruned, or touched, need not be read again.
-                same = "UPDATE handoffs SET version = ? WHERE name = ? AND blob = ?"
-                if self.db.execute(same, (versions[key], key, blob)).rowcount:
-                    continue
-                self._remove(key)
-                try:
-                    self._add(handoff_from(name, content), versions[key], blob)
-                    report.added += 1
-                except ContinuityError as error:
-                    report.skipped.append(str(error))
+            while batch := list(islice(contents, _BATCH)):
+                self._take_in(batch, versions, report)
         report.total = len(versions) - len(report.skipped)
         return report
 
@@ -167,12 +162,17 @@ class Index:
         before, sign, after = text.partition(query.signs[0])
         return searching.readable(f"…{before[-60:]}{START}{sign}{END}{after[:60]}…")
 
-    def _versions(self) -> dict[bytes, str]:
+    def _versions(self) -> dict[bytes, Version]:
         """For each name, something that changes when its content does."""
-        archive = self._archive
-        versions = {os.fsencode(name): blob for name, blob in archive.in_ref.items()}
-        for name, stat in _stats(archive):
-            versions[name] = f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
+        archive, folder = self._archive, os.fsencode(self._archive.folder) + b"/"
+        pruned = archive.in_ref.keys() - archive.in_folder
+        versions: dict[bytes, Version] = {os.fsencode(n): archive.in_ref[n] for n in pruned}
+        for name in map(os.fsencode, archive.in_folder):
+            try:
+                stat = os.stat(folder + name)
+            except FileNotFoundError:  # a cleanup is running beside us
+                continue
+            versions[name] = hash((stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
         return versions
 
     def _remove(self, name: bytes) -> None:
@@ -180,9 +180,36 @@ class Index:
             self.db.execute("DELETE FROM texts WHERE rowid = ?", (id,))
             self.db.execute("DELETE FROM handoffs WHERE id = ?", (id,))
 
-    def _add(self, handoff: Handoff, version: str, blob: str | None) -> None:
+    def _take_in(
+        self,
+        batch: list[tuple[str, bytes | ContinuityError]],
+        versions: dict[bytes, Version],
+        report: Refresh,
+    ) -> None:
+        like, new = self._archive.ref.tip if self._archive.ref else "", []
+        for name, content in batch:
+            key = os.fsencode(name)
+            blob = blob_id(content, like) if isinstance(content, bytes) else ""
+            if key in self._known:
+                # A handoff that has only been pruned, or touched, need not be read again.
+                same = "UPDATE handoffs SET version = ? WHERE name = ? AND blob = ?"
+                if self.db.execute(same, (versions[key], key, blob)).rowcount:
+                    continue
+                self._remove(key)
+            try:
+                new.append((handoff_from(name, content), versions[key], blob))
+            except ContinuityError as error:
+                report.skipped.append(str(error))
+        texts = [searching.searchable(handoff.header, handoff.text) for handoff, _, _ in new]
+        rows = [self._row(*entry, text) for entry, text in zip(new, texts, strict=True)]
+        ids = [self.db.execute(_INSERT, row).lastrowid for row in rows]
+        self.db.executemany(
+            "INSERT INTO texts (rowid, text) VALUES (?, ?)", zip(ids, texts, strict=True)
+        )
+        report.added += len(new)
+
+    def _row(self, handoff: Handoff, version: Version, blob: str, text: str) -> tuple[Any, ...]:
         name, header, written = handoff
-        text = searching.searchable(header, written)
         date = utc_stamp(header.date) if header.date else None
         position = handoff.position()
         lineage, words = f"{header.worktree} {header.branch}", set(text.split())
@@ -190,15 +217,13 @@ class Index:
         relatives = self._relatives(lineage, position)
         alike = (r.family for r in relatives if searching.is_near_copy(words, r.words, threshold))
         # A family is named after its first member's content, since row ids get used again.
-        family = next(alike, None) or int((blob or "0")[:15], 16)
+        family = next(alike, None) or int(blob[:15], 16)
         relatives[:] = [_Relative(family, words), *(r for r in relatives if r.family != family)][:3]
         trigger = header.trigger.encode(errors="replace").decode()  # it may come from a file name
-        row = (
+        return (
             *(os.fsencode(name), version, blob, position, lineage, family, date, trigger),
             *(header.status, header.session_id, header.branch, summary_of(written)),
         )
-        id = self.db.execute(f"INSERT INTO handoffs VALUES (NULL{', ?' * len(row)})", row).lastrowid
-        self.db.execute("INSERT INTO texts (rowid, text) VALUES (?, ?)", (id, text))
 
     def _relatives(self, lineage: str, position: str) -> list[_Relative]:
         """The last few handoffs of the same work tree and branch, the latest first."""
@@ -212,15 +237,6 @@ class Index:
     def _value(self, sql: str, *values: Any) -> Any:
         row = self.db.execute(sql, values).fetchone()
         return row[0] if row else None
-
-
-def _stats(archive: Archive) -> Iterator[tuple[bytes, os.stat_result]]:
-    folder = os.fsencode(archive.folder) + b"/"
-    for name in map(os.fsencode, archive.in_folder):
-        try:
-            yield name, os.stat(folder + name)
-        except FileNotFoundError:  # a cleanup is running beside us
-            continue
 
 
 def _conditions(filters: Filters) -> tuple[str, list[Any]]:

@@ -24,7 +24,7 @@ class Ref:
     def _read(self) -> None:
         self.tip, self.head = self._git.resolve(REF, "HEAD")
         listing = self._git.run("ls-tree", "-r", "-z", self.tip) if self.tip else ""
-        entry = rf" (\w+)\t{re.escape(self._prefix)}(?:\d{{4}}-\d\d|undated)/([^/\0]+)\0"
+        entry = rf" blob ([0-9a-f]+)\t{re.escape(self._prefix)}(?:\d{{4}}-\d\d|undated)/([^/\0]+)\0"
         self.blobs: dict[str, str] = {name: id for id, name in re.findall(entry, listing)}
 
     def add(self, handoffs: dict[str, bytes], now: datetime) -> str:
