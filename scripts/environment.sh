@@ -10,16 +10,24 @@ find_python() {
     exit 1
 }
 
+is_ready() {
+    [ -x "$venv/bin/python" ] && [ "$(cat "$stamp" 2>/dev/null)" = "$wanted" ]
+}
+
+install() {
+    find_python
+    # Runs that start together wait for the first. The lock lasts while descriptor 9 is open.
+    "$python" -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX)'
+    is_ready && return
+    echo "Setting up $venv (once)..."
+    "$venv/bin/python" -m pip --version >/dev/null 2>&1 || "$python" -m venv "$venv"
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
+        --editable "$root${1:+[$1]}"
+    echo "$wanted" | tee "$stamp" >"$venv/.installed-base"
+}
+
 prepare() {
     stamp=$venv/.installed-${1:-base}
     wanted="$root $(cksum <"$root/pyproject.toml")"
-    [ -x "$venv/bin/python" ] && [ "$(cat "$stamp" 2>/dev/null)" = "$wanted" ] && return
-    echo "Setting up $venv (once)..." >&2
-    if ! "$venv/bin/python" -m pip --version >/dev/null 2>&1; then
-        find_python
-        "$python" -m venv "$venv" >&2
-    fi
-    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
-        --editable "$root${1:+[$1]}" >&2
-    echo "$wanted" | tee "$stamp" >"$venv/.installed-base"
+    is_ready || install "$@" 9<"$root/pyproject.toml" >&2
 }

@@ -6,6 +6,7 @@ AWKWARD = [
     "two\nlines",
     "## a heading",
     "a | b",
+    "use <br> tags",
     "---",
     "first\n---\nsecond",
     "Next: not a label",

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -124,6 +125,13 @@ class Sandbox:
         self.write(path, text)
         self.git("add", "-f", path)
         self.git("commit", "-qm", f"change {path}")
+
+    def wait_for_git(self):
+        """Git outlives a command that is killed, so that it can finish and drop its locks."""
+        time.sleep(0.1)
+        deadline = time.monotonic() + 10
+        while any(self.root.glob(".git/**/*.lock")) and time.monotonic() < deadline:
+            time.sleep(0.05)
 
     def handoffs(self, trigger=""):
         return sorted(path for path in self.archive.glob("*.md") if trigger in path.name)

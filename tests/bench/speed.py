@@ -58,6 +58,7 @@ def project_with(root, size):
     box.git("gc", "-q")
     box.place_transcript("claude", "normal")
     box.run("snapshot")
+    box.run("schedule", "install")
     box.run("artifact-index")
     assert len(box.in_ref()) == len(box.handoffs()) >= size
     return box

@@ -1,0 +1,117 @@
+"""Mutates real inputs at random, and checks what must hold for any input."""
+
+import json
+import re
+import time
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from random import Random
+
+from ledger_maker import AWKWARD, make_ledger
+from sandbox import CLIENTS, ROOT, SAMPLES, ago
+
+from handoff_tools import ContinuityError
+from handoff_tools.actions.recover import recover
+from handoff_tools.agents import client_named
+from handoff_tools.agents.transcript import entries
+from handoff_tools.cron import crontab
+from handoff_tools.cron.schedule import Schedule
+from handoff_tools.notes.deadlines import deadline_of
+from handoff_tools.notes.editor import Editor
+from handoff_tools.notes.handoff import Content, render
+from handoff_tools.notes.header import Header
+from handoff_tools.notes.reader import read
+from handoff_tools.notes.vocabulary import Field
+from handoff_tools.recovery.detectors import Diagnosis
+from handoff_tools.recovery.recap import recap_of
+
+LEDGERS = [path.read_bytes().decode() for path in sorted(ROOT.glob("tests/ledgers/*.md"))]
+SCRAPS = [
+    *AWKWARD,
+    *("\n", "\r\n", "\t", "    ", "\n- ", "\n## ", "|", ":", "**", "`", ">", "\\", "<br>", "[ ] "),
+    *("\x00", "\x0c", "\x85", "\xa0", "\u2028", "\ufeff", "\n===\n", " by 9999-12-31 25:00"),
+]
+VALUES = [None, True, -1, 1e308, "", "x", "\ud800", [], {}, [None], [[]], {"type": []}]
+
+
+def mutated(text, random):
+    for _ in range(random.randint(1, 6)):
+        start, source = random.randint(0, len(text)), random.randint(0, len(text))
+        new = random.choice([random.choice(SCRAPS), text[source : source + 40], ""])
+        text = text[:start] + new + text[start + random.choice([0, 0, 1, 20]) :]
+    return text
+
+
+def ledger(random, _place):
+    """Any text reads, its handoff has its items, and an edit is either right or refused."""
+    text = mutated(random.choice([random.choice(LEDGERS), make_ledger(random)[0]]), random)
+    state = read(text)
+    handoff = render(Header(ago(), "id", "manual", "complete"), Content(state))
+    assert all(word in handoff for word in re.findall(r"word\d+x", text))
+    assert read(handoff).as_dict() == state.as_dict()
+    for item in state.items:
+        deadline_of(item.text, ago())
+    with suppress(ContinuityError):
+        (editor := Editor(text)).add(Field.BLOCKED, "a fresh blocker")
+        assert "a fresh blocker" in read(editor.text).texts(Field.BLOCKED)
+
+
+def transcript(random, place):
+    """Any damage gives findings or our own error, and a recap that can be written."""
+    client = random.choice(CLIENTS)
+    lines = random.choice(sorted(SAMPLES.glob(f"{client}/*/transcript.jsonl"))).read_text()
+    lines = lines.split("\n")[:-1]
+    for number in random.sample(range(len(lines)), 4):
+        record = node = json.loads(lines[number])
+        while isinstance(node, dict | list) and node:
+            parent, key = (
+                node,
+                random.choice(list(node if isinstance(node, dict) else range(len(node)))),
+            )
+            node = node[key] if random.random() < 0.8 else None
+        parent[key] = random.choice(VALUES)
+        lines[number] = json.dumps(record)
+    text, path, out = "\n".join(lines), place / "fuzzed.jsonl", place / "repaired.jsonl"
+    path.write_bytes((mutated(text, random) if random.random() < 0.3 else text).encode())
+    out.unlink(missing_ok=True)
+    with suppress(ContinuityError):
+        recover(path, out, ago())
+    diagnosis = Diagnosis(client)
+    for line, when, event in entries(client_named(client), str(path)):
+        diagnosis.see(event, line, when)
+    recap = recap_of(diagnosis.session, diagnosis.findings("gone"), "/home/user/project", str)
+    "".join([recap.id, *recap.lines(), *recap.edits]).encode()
+
+
+def cron(random, _place):
+    """Installing twice changes nothing, and removing gives the user's crontab back."""
+    theirs = mutated("MAILTO=me\n# nightly\n0 3 * * * backup # continuity:other\n\n", random)
+    project = Path(mutated("/srv/it's 100% ready", random))
+    expression = " ".join(random.choice(["*", "*", mutated("1-5,7/2", random)]) for _ in range(5))
+    with suppress(ContinuityError):
+        Schedule.parse(expression, ago())
+    with suppress(ContinuityError):
+        ours = [crontab.line("* * * * *", {}, ["/bin/continuity", str(project)], project)]
+        installed = crontab.with_lines(theirs, project, ours)
+        assert crontab.our_lines(installed, project) == ours
+        assert crontab.with_lines(installed, project, ours) == installed
+        assert crontab.with_lines(installed, project, []) == theirs
+
+
+TARGETS = ledger, transcript, cron
+
+
+def run(place, seconds=180):
+    misses = []
+    for target in TARGETS:
+        end = time.monotonic() + seconds
+        for seed in count():
+            try:
+                target(Random(seed), place)
+            except Exception as error:
+                misses.append(f"{target.__name__}, seed {seed}: {error!r}")
+            if time.monotonic() > end:
+                break
+        print(f"{target.__name__}: {seed + 1:,} inputs")
+    return misses
