@@ -114,7 +114,8 @@ def _run(app: typer.Typer, name: str) -> None:
     except Exception as error:
         # Typer's versions keep their usage errors in different modules.
         if describe := getattr(error, "format_message", None):
-            complain(f"{' '.join(describe().split()).rstrip('.')}. See `{name} --help`.")
+            command = getattr(getattr(error, "ctx", None), "command_path", name)
+            complain(f"{' '.join(describe().split()).rstrip('.')}. See `{command} --help`.")
         else:
             complain(explain(error))
         code = 2 if describe else 1

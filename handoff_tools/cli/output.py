@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -57,14 +58,19 @@ def say_markdown(text: str) -> None:
         say(text.removesuffix("\n"))
         return
     from markdown_it import MarkdownIt
+    from markdown_it.token import Token
     from rich.markdown import Markdown
 
     parser = MarkdownIt("zero").enable(["heading", "list", "fence", "backticks", "newline"])
     markdown = Markdown("")
     markdown.parsed = parser.parse(printable(text))
-    for token in (child for block in markdown.parsed for child in block.children or []):
-        if token.type == "softbreak":
-            token.type = "hardbreak"
+    for spans in filter(None, (block.children for block in markdown.parsed)):
+        for span in spans:
+            span.type = "hardbreak" if span.type == "softbreak" else span.type
+        if flag := re.match(r"\*\*([\w ]+:)\*\*", spans[0].content):  # such as **Overdue:**
+            spans[0].content = spans[0].content[flag.end() :]
+            bold = Token("strong_open", "strong", 1), Token("strong_close", "strong", -1)
+            spans[:0] = bold[0], Token("text", "", 0, content=flag[1]), bold[1]
     console().print(markdown)
 
 

@@ -57,7 +57,7 @@ def save(
 def handoff(
     context: typer.Context,
     trigger: Annotated[str, Argument(help="Why it is written.")] = "manual",
-    summary: Annotated[str, Option(help="One line on where the work stands.")] = "",
+    summary: Annotated[str, Option(metavar="TEXT", help="One line on where the work stands.")] = "",
     status: Annotated[
         Status | None, Option(case_sensitive=False, help="Overrides the trigger's status.")
     ] = None,

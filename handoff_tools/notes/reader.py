@@ -314,7 +314,7 @@ class _Reader:
             self.state.placeholders.append(item)
             if plain(item.text) not in ("none", "not set"):
                 self.rest.append(f"{item.field}: {item.text}")
-        else:
+        elif item.text:
             text = unescape(item.text)
             self.state.items.append(Item(item.field, text, item.shape, item.lines, item.lead))
 
