@@ -21,3 +21,9 @@ def place(tmp_path):
 @pytest.fixture
 def box(place):
     return Sandbox.repository(place / "project")
+
+
+@pytest.fixture
+def origin(box, place):
+    box.git("clone", "-q", "--bare", ".", place / "origin.git")
+    return Sandbox(place / "origin.git")

@@ -3,15 +3,9 @@ from datetime import timedelta
 from random import Random
 
 import pytest
-from sandbox import REF, Sandbox, ago
+from sandbox import REF, ago
 
 from handoff_tools.actions.cleanup import Policy, clean
-
-
-@pytest.fixture
-def origin(box, place):
-    box.git("clone", "-q", "--bare", ".", place / "origin.git")
-    return Sandbox(place / "origin.git")
 
 
 def test_a_push_carries_only_what_is_shared_and_briefs_a_fresh_clone(origin, place):

@@ -1,0 +1,113 @@
+import plistlib
+import re
+import sys
+import tomllib
+
+import manual
+import pytest
+from sandbox import REF, ROOT, ago
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def code_in(page, heading, language="sh"):
+    """The code blocks between a heading and the next."""
+    text = (ROOT / page).read_text().split(f"# {heading}\n")[1].split("\n##")[0]
+    return "".join(re.findall(rf"(?s)```{language}\n(.*?)```", text))
+
+
+def follow(box, recipe, **env):
+    box.shell("sh", "-ec", code_in("docs/git-and-teams.md", recipe), env=env)
+
+
+@pytest.fixture
+def clone(origin, place):
+    return origin.clone(place / "clone")
+
+
+def test_the_commands_page_is_current(box):
+    assert (ROOT / "docs/commands.md").read_text() == manual.commands_page(box)
+
+
+def test_the_example_handoff_is_that_of_the_example_ledger(box):
+    texts = (ROOT / "conductor/example-handoff.md").read_text(), manual.example_handoff(box)
+    assert len({re.sub(r"(?m)^(commit|worktree): .*", "", text) for text in texts}) == 1
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / (file or page.name)
+        assert target.exists()
+        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in target.read_text().lower()
+
+
+def test_the_tour(box):
+    said = box.shell("sh", "-ec", code_in("README.md", "A one-minute tour")).stdout
+    for part in "Nothing new", "is stale", "- Add rate limiting", "Removed 3 handoffs", "**OAuth**":
+        assert part in said
+    assert len(box.in_ref()) == 3 and not box.handoffs()
+
+
+def test_a_terminal_gets_a_rendered_briefing_with_the_users_text_intact(box):
+    box.save(next=["Fix <b>, __init__ and [red]this[/red]"], due="cert", by="2020-01-01")
+    shown = manual.on_terminal(box, "continuity load")
+    assert "\x1b[" in shown and "## " not in shown and "**" not in shown and "Overdue" in shown
+    assert "Fix <b>, __init__ and [red]this[/red]" in shown
+
+
+@pytest.mark.parametrize("heading", ["Example: a circuit breaker", "diagnose and repair"])
+def test_the_python_examples(box, heading):
+    program = code_in("docs/python.md", heading, "python")
+    assert "assert" in program
+    box.shell(sys.executable, "-c", program)
+
+
+def test_the_launchd_recipe_is_a_property_list():
+    job = plistlib.loads(code_in("docs/scheduling.md", "launchd", "xml").encode())
+    assert job["ProgramArguments"][1] == "watch"
+
+
+@pytest.mark.parametrize("name", manual.ALONE)
+def test_the_scripts_declare_the_packages_dependencies(box, name):
+    script = ROOT / f"scripts/{name}.py"
+    header = re.sub(r"(?m)^# ?", "", script.read_text().split("///")[1].removeprefix(" script"))
+    package = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert tomllib.loads(header)["dependencies"] == package["dependencies"]
+    assert f"Usage: {name}" in box.shell(sys.executable, script, "--help").stdout
+
+
+def test_setting_up_a_team_and_pruning_in_one_place(clone, origin, place):
+    old = clone.hand_off(ago(days=40)).written[0]
+    follow(clone, "Set up a team")
+    follow(clone, "Prune in one place")
+    mate = origin.clone(place / "mate")
+    assert "Review the parser" in mate.briefing() and len(mate.handoffs()) == 1
+    assert not old.exists() and old.name in clone.in_ref()
+
+
+def test_backing_the_ref_up_and_restoring_it(clone, origin, place):
+    clone.run("handoff", "--share", "none", "--done", "aardvark")
+    follow(clone, "Back the ref up")
+    follow(new := origin.clone(place / "new"), "Restore a backup")
+    assert len(new.json("search", "aardvark")) == 1
+
+
+def test_purging_a_secret_keeps_the_other_handoffs(clone):
+    for days, word in (50, "harmless"), (40, "hunter2"), (0, "hunter2"):
+        clone.hand_off(ago(days=days), trigger="scheduled", summary=word)
+    clone.run("artifact-cleanup")
+    assert len(clone.json("search", "hunter2", "--all")) == 2
+    follow(clone, "Purge a leaked secret", secret="hunter2")
+    clone.run("snapshot")
+    assert "hunter2" not in clone.git("cat-file", "--batch-all-objects", "--batch")
+    assert [hit["summary"] for hit in clone.json("log")] == ["harmless"]
+
+
+def test_uninstalling(box, home):
+    box.run("init", "--cron")
+    box.run("hooks", "install", "codex")
+    box.run("handoff")
+    follow(box, "Uninstall")
+    assert (home / "crontab").read_text() == "" and not (box.root / ".codex/hooks.json").exists()
+    assert REF not in box.git("show-ref") and len(box.handoffs()) == 1
