@@ -56,11 +56,7 @@ def _run(client: Client, scope: str) -> None:
     except Exception as error:
         signal.alarm(2)
         _record(root or _project(client, {}), f"hook-{client.name}-{moment or 'input'}", error, now)
-        if (
-            moment in ("start", "prompt")
-            and root
-            and (moment == "prompt") == client.briefs_at_prompt
-        ):
+        if root and moment == client.briefs_at:
             context.append("continuity could not brief you. `continuity status` says why.")
     finally:
         if context:

@@ -63,7 +63,7 @@ class HandoffWriter:
     def add_time_sensitive(self, item: str, deadline: str | date | None = None) -> None:
         """Record an item as `item (by deadline)`."""
         when = utc_stamp(deadline) if isinstance(deadline, datetime) else str(deadline or "")
-        self._edit(Edits(due=item, by=when))
+        self._edit(Edits(deadlines=[(item, when)]))
 
     def save(self) -> None:
         """Refresh the ledger's stamp. Edits do not need it."""

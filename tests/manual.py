@@ -57,7 +57,7 @@ def on_terminal(box, command):
 
 def picture(box):
     box.save(ago(days=3), goal="Add login to the API", blocked=["Waiting for OAuth keys"])
-    box.save(ago(days=3), due="Renew the TLS certificate", by=f"{ago(days=3):%Y-%m-%d}")
+    box.save(ago(days=3), deadlines=[("Renew the TLS certificate", f"{ago(days=3):%Y-%m-%d}")])
     box.snapshot(ago(days=3))
     console = Console(record=True, width=100, force_terminal=True)
     for command in (

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from handoff_tools.actions.briefing import brief
 from handoff_tools.actions.handoff import Request, hand_off
-from handoff_tools.actions.record import Reader
+from handoff_tools.actions.record import Recipient
 from handoff_tools.actions.save import Edits, save
 from handoff_tools.actions.snapshot import snapshot
 from handoff_tools.store.project import Project
@@ -160,8 +160,8 @@ class Sandbox:
     def snapshot(self, at=None):
         return snapshot(self.project(), "scheduled", at or ago())
 
-    def briefing(self):
-        return brief(self.project(), Reader(), ago())[0]
+    def briefing(self, at=None):
+        return brief(self.project(), Recipient(), at or ago())[0]
 
     # Agent clients, as their samples show them.
 

@@ -58,6 +58,8 @@ def test_every_dialect_gives_a_briefing_with_content(box, path):
         ("cert by 1/20/2026", 20),
         ("cert 2026年1月20日", 20),
         ("cert (by Friday 5pm)", 16),
+        ("cert by Jan 20 6pm PT", 21),
+        ("fix the bug reported 2026-01-02", None),
         ("cert tomorrow", 15),
         ("cert in 3 days", 17),
         ("cert by 02/03/2026", None),
@@ -74,14 +76,14 @@ def test_deadlines_as_people_type_them(item, day):
 
 def test_overdue_comes_first_and_an_ambiguous_date_stays_as_typed(box):
     for item, when in ("vague", "02/03/2020"), ("later", "2099-01-01"), ("late", "2020-01-01"):
-        box.save(due=item, by=when)
+        box.save(deadlines=[(item, when)])
     late, later, vague = section(box.briefing(), "Deadlines").splitlines()[1:]
     assert late.startswith("- **Overdue by") and "2099-01-01): due in" in later
     assert vague == "- vague (by 02/03/2020)"
 
 
 def test_tomorrow_counts_from_the_day_it_was_written(box):
-    box.save(ago(days=4), due="cert", by="tomorrow")
+    box.save(ago(days=4), deadlines=[("cert", "tomorrow")])
     box.snapshot(ago(days=4))
     box.save(done=["something else"])
     assert "Overdue" in box.briefing()
@@ -113,6 +115,13 @@ def test_only_a_blocker_that_has_stood_for_48_hours_is_flagged(box):
 def test_a_promise_is_dropped_only_when_nothing_stands_for_it(after, is_dropped):
     before = read("## Next\n- Migrate the users table\n")
     assert dropped_promises([before], read(after)) == ["Migrate the users table"] * is_dropped
+
+
+def test_finishing_one_promise_does_not_excuse_its_sibling():
+    before = read("## Next\n- Deploy API to staging\n- Deploy API to production\n")
+    one, both = "## Done\n- Deployed API to staging", " and production"
+    assert dropped_promises([before], read(one)) == ["Deploy API to production"]
+    assert dropped_promises([before], read(one + both)) == []
 
 
 def test_a_dropped_promise_is_reported_until_it_is_closed(box):

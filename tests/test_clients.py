@@ -105,7 +105,7 @@ def test_claude_code_resumes_a_repair_with_the_turns_that_were_hidden(box, rig, 
     rows = list(map(json.loads, path.read_text().splitlines()))
     second = next(row for row in rows if "Second request" in json.dumps(row.get("message")))
     second["parentUuid"] = None
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows) + '{"torn\n')
     box.run("recover", path, "--repair", place / "repaired.jsonl")
     for file, is_seen in (path, False), (place / "repaired.jsonl", True):
         run = play(rig, "claude", "Go on", resume=str(file), args=["--fork-session"], linger=0)

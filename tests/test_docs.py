@@ -50,7 +50,7 @@ def test_the_tour(box):
 
 
 def test_a_terminal_gets_a_rendered_briefing_with_the_users_text_intact(box):
-    box.save(next=["Fix <b>, __init__ and [red]this[/red]"], due="cert", by="2020-01-01")
+    box.save(next=["Fix <b>, __init__ and [red]this[/red]"], deadlines=[("cert", "2020-01-01")])
     shown = manual.on_terminal(box, "continuity load")
     assert "\x1b[" in shown and "## " not in shown and "**" not in shown and "Overdue" in shown
     assert "Fix <b>, __init__ and [red]this[/red]" in shown

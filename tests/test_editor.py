@@ -79,6 +79,15 @@ def test_awkward_items_in_our_own_ledgers(template, item):
         ("## Done\n- [x] a", "## Done\n- [x] a\n- [x] new\n"),
         ("- Done: a\n- Next: new\n", "- Done: a\n- Done: new\n- Next: (none)\n"),
         ("## Progress\n- [ ] new\n- [ ] b\n", "## Progress\n- [x] new\n- [ ] b\n"),
+        ("**Done: a**\n", "**Done: a**\n**Done: new**\n"),
+        (
+            "## II. Done\n- a\n## 三、下一步\n- new\n",
+            "## II. Done\n- a\n- new\n## 三、下一步\n- (none)\n",
+        ),
+        (
+            "| # | Task | Status | Who |\n|-|-|-|-|\n| 1 | a | Done | |\n| 2 | new | Todo | |\n",
+            "| # | Task | Status | Who |\n|-|-|-|-|\n| 1 | a | Done | |\n| 2 | new | Done |  |\n",
+        ),
         ("[Next]\n- a\n", "[Next]\n- a\n\n[Done]\n- new\n"),
         ("Notes\n```\nopen\n", "Notes\n```\nopen\n```\n\n## Done\n- new\n"),
         ("## Next\n- new tests\n## Done\n", "## Next\n- new tests\n## Done\n- new\n"),
@@ -112,6 +121,15 @@ def test_save_flags(box):
         "questions": ["why?"],
         "dropped": ["b"],
     }
+
+
+def test_repeated_deadlines_and_decisions_are_all_kept(box):
+    box.run("save", "--due", "a", "--by", "Friday", "--due", "b", "--by", "Monday")
+    box.run("save", "--decision", "c", "--decision", "d")
+    assert "for each" in box.refusal("save", "--due", "e", "--due", "f", "--by", "Friday", code=2)
+    state = box.json("show")
+    assert state["time_sensitive"] == ["a (by Friday)", "b (by Monday)"]
+    assert [text[0] for text in state["decisions"]] == ["c", "d"]
 
 
 def test_save_adopts_a_root_ledger_and_refreshes_its_stamp(box):

@@ -62,6 +62,20 @@ def test_a_test_that_fails_between_edits_is_ordinary_work(box, ran):
     assert not box.handoffs()
 
 
+def test_neither_waiting_nor_a_new_prompt_is_a_retry(box, ran):
+    for _ in range(3):
+        assert ran("claude", "pending", "sleep 30; gh pr checks", failed=True) == ""
+    for number in range(3):
+        assert ran("claude", "1 failed", failed=True, prompt_id=f"p{number}") == ""
+
+
+def test_the_handoff_of_a_stuck_session_is_short_and_holds_no_path(box, ran):
+    for _ in range(3):
+        ran("claude", "no", f"cd {box.root} && " + "true; " * 9000, failed=True)
+    text = box.handoffs()[0].read_text()
+    assert len(text) < 2000 and "cd . && true" in text
+
+
 def test_a_huge_read(ran):
     assert "50,000 characters" in ran("claude", "x" * 50_000)
 

@@ -36,6 +36,15 @@ def test_a_malformed_file_stops_every_change(box, text):
     assert path.read_text() == text and not (box.root / FILES["claude"]).exists()
 
 
+def test_a_command_that_the_user_added_to_ours_is_never_deleted(box):
+    box.run("hooks", "install", "claude")
+    path = box.root / FILES["claude"]
+    path.write_text(path.read_text().replace("|| true", "|| true; ./backup.sh", 1))
+    for verb in "install", "remove":
+        assert "has been edited" in box.refusal("hooks", verb, "claude")
+    assert "backup.sh" in path.read_text()
+
+
 def test_with_no_name_it_takes_the_clients_that_are_installed(box, home):
     (home / ".codex").mkdir()
     box.run("init", "--hooks")

@@ -102,3 +102,9 @@ def test_yaml_aliases_do_not_multiply():
 @pytest.mark.parametrize("template", [new_ledger, new_four_fields])
 def test_a_new_ledger_is_empty(template):
     assert read(template(ago())).is_empty
+
+
+def test_pasted_spaces_and_colours_read_as_they_look():
+    text = "## Next Steps\n- Ship it\n"
+    for pasted in text.replace(" ", "\xa0"), text.replace("- Ship", "\x1b[32m- Ship\x1b[0m"):
+        assert read(pasted).as_dict() == read(text).as_dict()

@@ -117,7 +117,19 @@ def test_a_transcript_cut_anywhere_gives_findings_or_a_message(box, client):
             assert "Name a transcript" in str(error)
 
 
-@pytest.mark.parametrize("content", [b"", b"hello", b"\x89PNG\0", b"[1]", b"{}", b"[" * 10**5])
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"",
+        b"hello",
+        b'[{"type": "a"}]',
+        b'[{"role": "model", "parts": []}]',
+        b"\x89PNG\0",
+        b"[1]",
+        b"{}",
+        b"[" * 10**5,
+    ],
+)
 def test_what_is_no_transcript_gets_one_line(box, content):
     assert box.refusal("recover", box.write("t", content)).startswith("error: ")
 
@@ -136,6 +148,20 @@ def test_a_broken_transcript_is_repaired_into_a_new_file(box):
     assert parents == [None, "u0", "u1", "u2", "u3", "u5", "u6"]
     assert "never overwrites" in box.refusal("recover", "--repair", "out.jsonl")
     assert "No copy" in box.out("recover", "out.jsonl", "--repair", "again.jsonl")
+
+
+def test_the_text_of_a_torn_line_is_set_aside_in_the_copy(box):
+    rows = box.claude_rows([ASK, REPLY, ("user", "Keep this"), REPLY]).splitlines(keepends=True)
+    box.write("t.jsonl", "".join([*rows[:2], rows[2][:-3] + "\n", rows[3]]))
+    box.run("recover", "t.jsonl", "--repair", "out.jsonl")
+    out = list(map(json.loads, (box.root / "out.jsonl").read_text().splitlines()))
+    assert "Keep this" in out[2]["text"] and out[3]["parentUuid"] == "u1"
+
+
+def test_an_output_whose_call_the_provider_holds_is_no_orphan(box):
+    request = {"input": [{"type": "function_call_output", "call_id": "a", "output": "42"}]}
+    box.run("recover", box.write("alone.json", json.dumps(request)), code=3)
+    box.run("recover", box.write("on.json", json.dumps(request | {"previous_response_id": "r"})))
 
 
 def test_a_request_is_repaired_with_its_other_keys(box):

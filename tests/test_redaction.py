@@ -22,6 +22,11 @@ KEY = "PRIVATE " + "KEY-----"
         f"-----BEGIN {KEY}\n  {BODY}\n  {BODY}",
         f"postgres://app:{BODY}@db.example.com/x",
         f"redis://:a@{BODY}@localhost",
+        f"postgres://bob:p@ss/{BODY}@db.example.com/x",
+        f"amqp://bob:a/{BODY}@queue",
+        f"Server=x;Uid=sa;Pwd={BODY};",
+        f"password=/{BODY}",
+        f"mysql -u root -p{BODY} shop",
         f"export DB_PASSWORD={BODY}",
         f'{{"api_key": "{BODY}"}}',
         f"password: {BODY}",
@@ -55,11 +60,22 @@ def test_secrets_go(text):
         "private_key: /etc/ssl/server.key",
         "http://localhost:8080/a@b and git@example.com:a/b.git",
         "task-runner-configuration-management and sk-learn",
+        "tests/test_auth.py::test_refresh_token: E1042 in line 4",
+        "Reset password: AssertionError",
+        "Check password: test_login.py fails",
+        "secret: k8s/prod-db and OAuth2 token: RFC6749",
+        "- Password: changed",
+        "http://localhost:8080?email=a@b.com",
+        "mysql -u root -p shop",
         "the bearer authentication-scheme",
     ],
 )
 def test_the_rest_stays(text):
     assert redact(text) == text
+
+
+def test_a_line_that_gives_only_a_password_loses_even_a_plain_word():
+    assert redact("- **Password:** correcthorse") == "- **Password:** [REDACTED]"
 
 
 def test_a_cut_key_does_not_take_the_text_after_it():

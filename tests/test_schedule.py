@@ -7,6 +7,7 @@ from random import Random
 import pytest
 from sandbox import BIN, ROOT, Sandbox, ago
 
+from handoff_tools.actions.status import status
 from handoff_tools.cron import crontab
 from handoff_tools.cron.schedule import Schedule
 from handoff_tools.errors import ContinuityError
@@ -94,10 +95,6 @@ def test_a_day_step_with_a_weekday_needs_both_as_in_cron():
 
 @pytest.mark.parametrize(("awake", "code"), [(5 * 3600, 3), (600, 0)])
 def test_a_silent_job_is_an_alarm_only_if_the_machine_was_awake(box, monkeypatch, awake, code):
-    from handoff_tools.actions.briefing import brief
-    from handoff_tools.actions.record import Reader
-    from handoff_tools.actions.status import status
-
     box.run("schedule", "install")
     box.run("snapshot")  # by hand, which proves nothing about cron
     then = json.loads((box.root / "conductor/.cache/runs/watched.json").read_text())["awake"]
@@ -105,7 +102,7 @@ def test_a_silent_job_is_an_alarm_only_if_the_machine_was_awake(box, monkeypatch
     later = ago(hours=-5)
     problems = [check for check in status(box.project(), later) if check.level == "problem"]
     assert bool(problems) == bool(code)
-    assert ("not running" in brief(box.project(), Reader(), later)[0]) == bool(code)
+    assert ("not running" in box.briefing(later)) == bool(code)
 
 
 def test_a_job_whose_program_is_gone(box, home):

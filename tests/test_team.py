@@ -18,6 +18,7 @@ def test_a_push_carries_only_what_is_shared_and_briefs_a_fresh_clone(origin, pla
     assert theirs.handoffs() == theirs.handoffs("manual") and REF not in origin.git("show-ref")
     briefing = theirs.out("load")
     assert "Review the parser" in briefing and "committed by Tester" in briefing
+    assert "Other notes" not in briefing
     assert "private" not in briefing and theirs.git("status", "--porcelain") == ""
 
 

@@ -127,6 +127,16 @@ def test_a_transcript_in_the_shape_of_claude_code_2_0(box):
     assert "thinking tags" in (box.root / "conductor/.cache/continuity.log").read_text()
 
 
+def test_a_slash_command_is_a_request_only_if_the_model_answers_it(box):
+    def typed(name, words):
+        return "user", f"<command-name>{name}</command-name><command-args>{words}</command-args>"
+
+    printed = "user", "<local-command-stdout>Set</local-command-stdout>"
+    turns = [typed("/fix", "the login"), ("assistant", "Done."), typed("/effort", "high"), printed]
+    box.place_transcript("claude", "normal", lambda _: box.claude_rows(turns))
+    assert "Request: /fix the login" in box.briefing() and "finished its last" in box.briefing()
+
+
 @pytest.mark.parametrize("variable", ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID"])
 def test_a_handoff_by_the_agent_takes_its_session_id(box, variable):
     box.run("handoff", env={variable: "abc-1"})

@@ -9,6 +9,9 @@ import pytest
 import handoff_tools
 from handoff_tools import ContinuityError, HandoffWriter
 
+# Python can miss a signal that comes just before one long sleep.
+IDLE = "for _ in range(1200): time.sleep(0.1)"
+
 
 @pytest.fixture(autouse=True)
 def in_project(box, monkeypatch):
@@ -79,7 +82,7 @@ def test_auto_save_snapshots_what_is_new(box):
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
-@pytest.mark.parametrize("work", ["time.sleep(60)", "while True: writer.save()"])
+@pytest.mark.parametrize("work", [IDLE, "while True: writer.save()"])
 def test_a_signal_leaves_one_handoff_and_still_ends_the_process(box, number, work):
     process = started(work, "signal.signal(signal.SIGINT, signal.default_int_handler)")
     process.send_signal(number)
@@ -89,7 +92,7 @@ def test_a_signal_leaves_one_handoff_and_still_ends_the_process(box, number, wor
 
 
 def test_the_programs_own_handler_still_runs(box):
-    process = started("time.sleep(60)", "signal.signal(signal.SIGTERM, lambda *_: sys.exit(7))")
+    process = started(IDLE, "signal.signal(signal.SIGTERM, lambda *_: sys.exit(7))")
     process.terminate()
     assert process.wait(60) == 7 and len(box.handoffs("session-end")) == 1
 
@@ -99,7 +102,7 @@ def test_an_ordinary_exit_hands_off(box):
 
 
 def test_kill_9_loses_no_edit(box):
-    process = started("time.sleep(60)")
+    process = started(IDLE)
     process.kill()
     process.wait()
     assert box.json("show")["done"] == ["step one"]

@@ -8,7 +8,7 @@ from handoff_tools.actions import drift, schedule
 from handoff_tools.actions.history import PastSession
 from handoff_tools.actions.record import (
     MOST_DEADLINES,
-    Reader,
+    Recipient,
     Record,
     borrowed_record,
     own_record,
@@ -27,8 +27,14 @@ from handoff_tools.store.git import GitError
 from handoff_tools.store.ledger import Ledger
 from handoff_tools.store.project import Project
 
+# What a handoff quotes of its ledger's frontmatter, and the summary that we made of its fields.
+_BOOKKEEPING = re.compile(
+    r"(?m)\n>(?: (?:updated|session_id|platform): .*)?$"
+    r"|^## Summary\n\n.*\d (?:done|in progress|blocked|next|files? changed)\)?$"
+)
 
-def brief(project: Project, reader: Reader, now: datetime) -> tuple[str, Report]:
+
+def brief(project: Project, recipient: Recipient, now: datetime) -> tuple[str, Report]:
     """The briefing for this work tree. A stale ledger is archived on the way."""
     archive, report, ledger = Archive(project, now), Report(project), None
     try:
@@ -40,17 +46,17 @@ def brief(project: Project, reader: Reader, now: datetime) -> tuple[str, Report]
             report = archive_stale(project, now)
     except (ContinuityError, OSError) as error:
         report.error = explain(error)
-    record = own_record(archive, ledger, reader) or borrowed_record(archive)
+    record = own_record(archive, ledger, recipient) or borrowed_record(archive)
     report.warnings = ledger.warnings if ledger else []
     troubles = [report.error, *_failures(archive), *report.warnings]
-    return _text(record, archive, reader, list(filter(None, troubles))), report
+    return _text(record, archive, recipient, list(filter(None, troubles))), report
 
 
 def brief_from(project: Project, name: str, now: datetime) -> str:
     """The briefing that one handoff gives."""
     archive = Archive(project, now)
     record = record_of(archive.read(archive.find(name)), archive, "")
-    return _text(record, archive, Reader(), _failures(archive))
+    return _text(record, archive, Recipient(), _failures(archive))
 
 
 def _failures(archive: Archive) -> list[str]:
@@ -61,7 +67,7 @@ def _failures(archive: Archive) -> list[str]:
     return list(filter(None, lines))
 
 
-def _text(record: Record, archive: Archive, reader: Reader, troubles: list[str]) -> str:
+def _text(record: Record, archive: Archive, recipient: Recipient, troubles: list[str]) -> str:
     state, sessions = record.state, record.sessions
     latest = next((session for session in sessions if session.lines), None)
     recap = latest.recap if latest else None
@@ -72,14 +78,14 @@ def _text(record: Record, archive: Archive, reader: Reader, troubles: list[str])
     steps, long_blockers = state.texts(Field.NEXT), set(record.long_blockers)
     blockers = sorted(state.texts(Field.BLOCKED), key=lambda item: item not in long_blockers)
     recent = list(dict.fromkeys(map(_session_line, sessions)))
-    flag = "**Blocked for over 48 hours:** "
+    blockers = [
+        f"**Blocked for over 48 hours:** {b}" if b in long_blockers else b for b in blockers
+    ]
     parts = [
-        _last_session(sessions, reader),
+        _last_session(sessions, recipient),
         Part("Next action", steps[:1], is_urgent=True),
         Part("Deadlines", _deadlines(record, archive.now), is_urgent=True),
-        Part(
-            "Blockers", [flag * (item in long_blockers) + item for item in blockers], is_urgent=True
-        ),
+        Part("Blockers", blockers, is_urgent=True),
         Part("Goal", state.texts(Field.GOAL)),
         Part("In progress", state.texts(Field.NOW)),
         _from_transcript(latest),
@@ -103,13 +109,15 @@ def _text(record: Record, archive: Archive, reader: Reader, troubles: list[str])
     return lay_out(record.source, parts, record.more)
 
 
-def _last_session(sessions: list[PastSession], reader: Reader) -> Part:
+def _last_session(sessions: list[PastSession], recipient: Recipient) -> Part:
     if not sessions:
         return Part("Last session", [])
-    if reader.source == "compact":  # a call that looks open is only one that the file lags behind
+    if (
+        recipient.source == "compact"
+    ):  # a call that looks open is only one that the file lags behind
         return Part("This session", ["Its context has just been compacted."], is_urgent=True)
     last = sessions[0]
-    title = "This session so far" if last.id == reader.session_id else "Last session"
+    title = "This session so far" if last.id == recipient.session_id else "Last session"
     summary = [] if last.recap else [f"Its summary: {last.about}"]
     lines = ["\n".join([f"The {last.title} {last.ending}.", *last.in_flight]), *summary]
     return Part(title, lines, is_urgent=True)
@@ -152,15 +160,15 @@ def _deadlines(record: Record, now: datetime) -> list[str]:
 def _notes(rest: str) -> list[str]:
     """Text that fits no field, a paragraph at a time, each under its own heading."""
     notes, heading = [], ""
-    for paragraph in re.split(r"\n{2,}|\n(?=#+ )", re.sub(r"(?s)<!--.{0,5000}?-->", "", rest)):
+    text = re.sub(r"(?s)<!--.{0,5000}?-->", "", rest)
+    for paragraph in re.split(r"\n{2,}|\n(?=#+ )", _BOOKKEEPING.sub("", text)):
         if title := re.match(r"#+ (.*)\n?", paragraph):
             heading, paragraph = f"{title[1]}: ", paragraph[title.end() :]
+        paragraph = paragraph.strip()
         is_label = "\n" not in paragraph and paragraph.rstrip("* ").endswith(":")
-        if (
-            paragraph.strip()
-            and not is_label
-            and not re.match(r"[\w -]+: \W*(?i:no(?:ne|thing))", paragraph)
-        ):
-            notes.append(heading + "\n" * ("\n" in paragraph and bool(heading)) + paragraph.strip())
+        is_placeholder = re.match(r"[\w -]+: \W*(?i:no(?:ne|thing)\b)", paragraph)
+        if paragraph and not is_label and not is_placeholder:
+            gap = "\n" if heading and "\n" in paragraph else ""
+            notes.append(heading + gap + paragraph)
             heading = ""
     return notes

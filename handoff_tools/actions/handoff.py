@@ -10,6 +10,7 @@ from handoff_tools.actions.scribe import Scribe, checked_trigger
 from handoff_tools.errors import ContinuityError, explain
 from handoff_tools.notes.editor import Editor
 from handoff_tools.notes.stamp import refreshed
+from handoff_tools.notes.text import one_line
 from handoff_tools.notes.vocabulary import Field
 from handoff_tools.store import ledger as ledger_file
 from handoff_tools.store.archive import Archive
@@ -72,7 +73,8 @@ def hand_off_session(
             header, status="interrupted" if has_died else request.status or header.status
         )
         if request.summary or not scribe.is_repeat(header):
-            scribe.write(header, recap, request.summary)
+            summary = project.redact(request.summary).replace(str(project.root), ".")
+            scribe.write(header, recap, one_line(summary, 300))
         commit(archive, report, unattended=True)
     if transcript and recap:
         transcripts.mark_archived(transcript, recap)

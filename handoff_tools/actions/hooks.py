@@ -79,7 +79,8 @@ def commands_at(site: Site) -> dict[str, str]:
 
 def trouble(project: Project, site: Site, commands: dict[str, str]) -> str:
     """Why the hooks at a site do not work; empty if they answer."""
-    again = f"Run `continuity hooks install {site.client.name}{' --user' * site.is_user}`."
+    scope = " --user" if site.is_user else ""
+    again = f"Run `continuity hooks install {site.client.name}{scope}`."
     if missing := site.client.moments.keys() - commands.keys():
         return f"there is no hook for {', '.join(sorted(missing))}. {again}"
     for command in set(commands.values()):

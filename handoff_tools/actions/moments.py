@@ -9,7 +9,7 @@ import json
 from typing import TYPE_CHECKING, cast
 
 from handoff_tools.agents.client import Client, Json, Moment
-from handoff_tools.agents.transcript import tail
+from handoff_tools.agents.transcript import LONGEST_LINE, tail
 from handoff_tools.errors import ContinuityError
 from handoff_tools.recovery import guidance
 from handoff_tools.recovery.signs import checksum
@@ -40,8 +40,10 @@ class Occasion:
             memory = cache.load(self.root, name)
             if not self._claim(memory):
                 return
-            is_compacting = moment == "compact" and self._is_compacting(memory)
-            source = self._briefing_due(moment, memory)
+            client, payload = self.client, self.payload
+            is_compacting = moment == "compact" and client.compacts(payload, memory, self._tokens)
+            source = client.briefing_due(moment, payload, memory)
+            self._note_turn(moment, memory)
             advice = self._guide(memory) if moment == "tool" else None
             try:
                 cache.store(self.root, name, memory)
@@ -64,31 +66,16 @@ class Occasion:
         memory["claims"] = dict([*claims.items(), (event, scope)][-_REMEMBERED:])
         return bool(scope == self.scope)
 
-    def _is_compacting(self, memory: Json) -> bool:
-        """A client may try again at every request until it succeeds. That is one compaction."""
-        is_due = self.client.will_compact(
-            self.payload, lambda: guidance.tokens_in(tail(self.client, self.path)).tokens
-        )
-        if not self.client.briefs_at_prompt:
-            return is_due
-        attempts = 0 if self.payload.get("trigger") == "manual" else memory.get("attempts", 0)
-        memory["attempts"] = attempts + 1 if is_due else 0
-        # No event follows its compaction: brief after the first attempt, and after the last.
-        if (is_due and not attempts) or (not is_due and attempts > 1):
-            memory["due"] = "compact"
-        return is_due and not attempts
+    def _tokens(self) -> int:
+        """The tokens in context. One huge result can push the last count out of the usual tail."""
+        near = guidance.tokens_in(tail(self.client, self.path)).tokens
+        return near or guidance.tokens_in(tail(self.client, self.path, LONGEST_LINE)).tokens
 
-    def _briefing_due(self, moment: Moment, memory: Json) -> str:
-        """Why a briefing is due now; empty if none is."""
-        source = str(self.payload.get("source") or "startup")
-        if not self.client.briefs_at_prompt:
-            return source if moment == "start" else ""
-        if moment == "start":
-            memory["due"] = source
-        elif moment == "prompt" or (moment == "tool" and memory.get("due") == "compact"):
-            due, memory["due"] = memory.get("due", "startup"), ""
-            return str(due)
-        return ""
+    def _note_turn(self, moment: Moment, memory: Json) -> None:
+        turn = self.payload.get(self.client.turn_key)
+        if moment == "prompt" or (moment == "tool" and turn != memory.get("turn")):
+            memory["turn"] = turn
+            guidance.begin_turn(cast(guidance.Memory, memory))
 
     def _guide(self, memory: Json) -> guidance.Guidance:
         call, result = self.client.tool_use(self.payload)
@@ -103,11 +90,11 @@ class Occasion:
 
     def _brief(self, source: str) -> None:
         from handoff_tools.actions.briefing import brief
-        from handoff_tools.actions.record import Reader
+        from handoff_tools.actions.record import Recipient
         from handoff_tools.store.project import Project
 
-        reader = Reader(self.session_id, source, self._transcript())
-        self.context.append(brief(Project.find(self.root), reader, self.now)[0])
+        recipient = Recipient(self.session_id, source, self._transcript())
+        self.context.append(brief(Project.find(self.root), recipient, self.now)[0])
 
     def _hand_off(self, trigger: str, status: str = "", summary: str = "") -> None:
         from handoff_tools.actions.handoff import Request, hand_off_session

@@ -25,7 +25,7 @@ MOST_DEADLINES = 500  # that are read for their date
 _LOOK_BACK = 1000  # handoffs, searched for one of this branch
 
 
-class Reader(NamedTuple):
+class Recipient(NamedTuple):
     """The session that is being briefed. `source` is why: startup, clear, resume or compact."""
 
     session_id: str = ""
@@ -53,11 +53,11 @@ class Record:
     broken_promises: list[str] = field(default_factory=list)
 
 
-def own_record(archive: Archive, ledger: Ledger | None, reader: Reader) -> Record | None:
+def own_record(archive: Archive, ledger: Ledger | None, recipient: Recipient) -> Record | None:
     """From this work tree's ledger, handoffs and transcripts, if it has any."""
-    sessions = _sessions(archive, reader)
+    sessions = _sessions(archive, recipient)
     if ledger and (not ledger.state.is_empty or any(ledger.handoffs(archive))):
-        record = _ledger_record(archive, ledger, sessions, reader)
+        record = _ledger_record(archive, ledger, sessions, recipient)
     elif handoff := _last_own_handoff(archive):
         record = record_of(handoff, archive, ", the last of this work tree")
     elif sessions:
@@ -76,14 +76,14 @@ def own_record(archive: Archive, ledger: Ledger | None, reader: Reader) -> Recor
 
 
 def _ledger_record(
-    archive: Archive, ledger: Ledger, sessions: list[PastSession], reader: Reader
+    archive: Archive, ledger: Ledger, sessions: list[PastSession], recipient: Recipient
 ) -> Record:
     standing, state = ledger.compare_with(archive), ledger.state
     age = f"last active {duration(archive.now - standing.active)} ago"
-    source = f"From the ledger {code(ledger.name)}, {'stale, ' * standing.is_stale}{age}"
+    source = f"From the ledger {code(ledger.name)}, {'stale, ' if standing.is_stale else ''}{age}"
     source += ", and this work tree's sessions." if sessions else "."
     relative = list(filter(is_relative, state.texts(Field.TIME_SENSITIVE)[:MOST_DEADLINES]))
-    previous = next((session for session in sessions if session.id != reader.session_id), None)
+    previous = next((session for session in sessions if session.id != recipient.session_id), None)
     return Record(
         source,
         "`continuity show`",
@@ -93,7 +93,7 @@ def _ledger_record(
         deadlines_written=history.first_seen(
             ledger, archive, Field.TIME_SENSITIVE, relative, timedelta.max
         ),
-        broken_promises=history.broken_promises(ledger, archive, previous, reader.session_id),
+        broken_promises=history.broken_promises(ledger, archive, previous, recipient.session_id),
     )
 
 
@@ -109,6 +109,8 @@ def borrowed_record(archive: Archive) -> Record:
     merged, branch, name = None, archive.branch, archive.branch_name
     batches = (sorted(b, key=Handoff.position, reverse=True) for b in archive.newest_first())
     for handoff in islice(chain.from_iterable(batches), _LOOK_BACK):
+        if handoff.header.worktree and handoff.header.worktree == archive.work_tree_id:
+            continue  # another session's, which one that has just been compacted must not get
         is_here = handoff.name in archive.in_folder and handoff.header.date
         if handoff.header.branch == name if handoff.header.branch else is_here:
             return record_of(handoff, archive, _whose(handoff, archive))
@@ -146,19 +148,21 @@ def record_of(handoff: Handoff, archive: Archive, whose: str) -> Record:
     )
 
 
-def _sessions(archive: Archive, reader: Reader) -> list[PastSession]:
+def _sessions(archive: Archive, recipient: Recipient) -> list[PastSession]:
     """The last three. A session that carries on comes first, and after a compaction, alone."""
     transcripts = Transcripts(archive.project, archive.now)
-    own = [reader.transcript] if reader.transcript and reader.carries_on else []
-    others = [] if reader.source == "compact" else transcripts.recent()
+    own = [recipient.transcript] if recipient.transcript and recipient.carries_on else []
+    others = [] if recipient.source == "compact" else transcripts.recent()
     recaps: dict[str, tuple[Transcript, Recap]] = {}
     for transcript, recap in transcripts.recaps(own + others):
-        if reader.carries_on or recap.id != reader.session_id:
-            id = reader.session_id if transcript in own else recap.id
+        if recipient.carries_on or recap.id != recipient.session_id:
+            id = recipient.session_id if transcript in own else recap.id
             recaps.setdefault(id or transcript.path, (transcript, replace(recap, id=id)))
         if len(recaps) == 3:
             break
     transcripts.remember()
     sessions = history.past_sessions(archive, list(recaps.values()))
-    sessions.sort(key=lambda session: session.id != reader.session_id)
-    return [s for s in sessions if reader.source != "compact" or s.id == reader.session_id][:3]
+    sessions.sort(key=lambda session: session.id != recipient.session_id)
+    return [s for s in sessions if recipient.source != "compact" or s.id == recipient.session_id][
+        :3
+    ]

@@ -5,13 +5,14 @@ import os
 import shlex
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
+from typing import Any
 
 from handoff_tools.agents import all_clients
-from handoff_tools.agents.client import Client
+from handoff_tools.agents.client import Client, Json
 from handoff_tools.agents.transcript import Entry, entries, entries_of, lines, records
 from handoff_tools.errors import ContinuityError
 from handoff_tools.notes.dates import instant
@@ -60,13 +61,15 @@ def recover(path: Path, out: Path | None, now: datetime) -> Recovery:
 def _client_of(path: Path) -> Client | None:
     with path.open("rb") as file:
         for line in islice(lines(file), 200):
-            # An indented line belongs to one large JSON document.
-            for record in (
-                records(line)[0] if line and not line.startswith((b" ", b"\t", b"[")) else []
-            ):
-                if client := next((c for c in all_clients() if c.recognises(record)), None):
-                    return client
+            if not line or line.startswith((b" ", b"\t", b"[")):  # part of one large JSON document
+                continue
+            if client := next(filter(None, map(_writer_of, records(line)[0])), None):
+                return client
     return None
+
+
+def _writer_of(record: Json) -> Client | None:
+    return next((client for client in all_clients() if client.recognises(record)), None)
 
 
 def _transcript(client: Client, path: Path, out: Path | None, now: datetime) -> Recovery:
@@ -94,9 +97,7 @@ def _transcript(client: Client, path: Path, out: Path | None, now: datetime) -> 
 
 
 def _findings(client: Client, found: Iterable[Entry], now: datetime) -> list[Finding]:
-    diagnosis = Diagnosis(client.name)
-    for line, time, event in found:
-        diagnosis.see(event, line, time)
+    diagnosis = Diagnosis(client.name, found)
     active = instant(diagnosis.session.active)
     writer: Writer = "recent" if active and now - active < _LONGEST_CALL else "silent"
     return diagnosis.findings("gone" if client.is_gone(diagnosis.session.id) else writer)
@@ -110,23 +111,39 @@ def _document(path: Path, out: Path | None, now: datetime) -> Recovery:
     except (ValueError, RecursionError) as error:
         what = f"neither a transcript nor whole JSON ({error})" if text.strip() else "empty"
         raise ContinuityError(f"{path} is {what}. Name a transcript or a message array.") from error
+    if isinstance(document, dict) and (client := _writer_of(document)):
+        found = _findings(client, entries_of(client.reader(), document, 1), now)
+        return Recovery(path, client.name, found, advice="No copy was written." if out else "")
+    return _array(path, document, out)
+
+
+def _array(path: Path, document: Any, out: Path | None) -> Recovery:
     key = None
     if isinstance(document, dict):
-        if client := next((c for c in all_clients() if c.recognises(document)), None):
-            findings = _findings(client, entries_of(client.reader(), document, 1), now)
-            return Recovery(path, client.name, findings, advice="No copy was written." * bool(out))
         key = "messages" if "messages" in document else "input"
     messages = document.get(key) if key else document
     if not isinstance(messages, list) or not messages:
         raise ContinuityError(f"{path} holds no messages. Name a transcript or a message array.")
-    recovery = Recovery(path, "messages", arrays.diagnose(messages))
+    # The provider may hold the earlier turns, and with them the calls that these answer.
+    continues = key and (document.get("previous_response_id") or document.get("conversation"))
+    answers = list(takewhile(_is_output, messages)) if continues else []
+
+    def findings(array: list[Json]) -> list[Finding]:
+        found = arrays.diagnose(array[len(answers) :])
+        return [replace(finding, line=finding.line + len(answers)) for finding in found]
+
+    recovery = Recovery(path, "messages", findings(messages))
     if out:
-        repaired = arrays.repair(messages)
+        repaired = answers + arrays.repair(messages[len(answers) :])
         copy = json.dumps(document | {key: repaired} if key else repaired, indent=2) + "\n"
         _create(out, [copy.encode()])
-        recovery.repaired, recovery.remaining = out, arrays.diagnose(repaired)
+        recovery.repaired, recovery.remaining = out, findings(repaired)
         recovery.advice = "To resume, send it in the place of the original messages."
     return recovery
+
+
+def _is_output(item: Any) -> bool:
+    return isinstance(item, dict) and str(item.get("type")).endswith("_output")
 
 
 def _create(path: Path, chunks: Iterable[bytes]) -> None:

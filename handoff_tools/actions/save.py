@@ -32,10 +32,8 @@ class Edits:
     blocked: list[str] = field(default_factory=list)
     questions: list[str] = field(default_factory=list)
     drop: list[str] = field(default_factory=list)
-    due: str | None = None
-    by: str | None = None
-    decision: str | None = None
-    because: str | None = None
+    deadlines: list[tuple[str, str | None]] = field(default_factory=list)  # what, and by when
+    decisions: list[tuple[str, str | None]] = field(default_factory=list)  # what, and why
     next_action: str | None = None  # takes the place of the first next step
 
 
@@ -94,10 +92,10 @@ def _apply(edits: Edits, editor: Editor, clean: Callable[[str], str], now: datet
         editor.add(Field.BLOCKED, clean(text))
     for text in edits.questions:
         editor.add(Field.QUESTIONS, clean(text))
-    if edits.due is not None:
-        _add_deadline(editor, clean(edits.due), edits.by and clean(edits.by), now)
-    if edits.decision is not None:
-        _add_decision(editor, clean(edits.decision), edits.because and clean(edits.because), now)
+    for text, when in edits.deadlines:
+        _add_deadline(editor, clean(text), when and clean(when), now)
+    for text, reason in edits.decisions:
+        _add_decision(editor, clean(text), reason and clean(reason), now)
     for text in edits.now:
         editor.move(clean(text), Field.NOW)
     for text in edits.done:

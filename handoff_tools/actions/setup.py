@@ -27,7 +27,8 @@ def set_up(project: Project, now: datetime, dry_run: bool = False) -> Setup:
     old = files.read_text(path, 2**20) if path.exists() else None
     values = {key: value for key, value in chosen.items() if project.flags.get(key)}
     new = settings.with_values(settings.TEMPLATE if old is None else old, values)
-    setup = Setup([path] * (new != old) + [ledger] * (not ledger.exists()), ledger, project.share)
+    is_due = {path: new != old, ledger: not ledger.exists()}
+    setup = Setup([file for file in is_due if is_due[file]], ledger, project.share)
     if dry_run:
         return setup
     project.prepare()

@@ -11,7 +11,7 @@ from handoff_tools.errors import ContinuityError, explain
 from handoff_tools.notes.dates import duration
 from handoff_tools.recovery.recap import Recap
 from handoff_tools.store import runs
-from handoff_tools.store.archive import Archive
+from handoff_tools.store.archive import ID_FILE, Archive
 from handoff_tools.store.ledger import Ledger
 from handoff_tools.store.places import ACTIVE, SESSIONS
 from handoff_tools.store.project import Project
@@ -92,7 +92,8 @@ def _unarchived(
     project: Project, transcripts: Transcripts, now: datetime
 ) -> list[tuple[Transcript, Recap]]:
     """Sessions since the project opted in, the oldest first. Of earlier ones, only today's last."""
-    markers = (tree.root / ACTIVE / ".gitignore" for tree in project.work_trees)
+    markers = [tree.root / ACTIVE / ".gitignore" for tree in project.work_trees]
+    markers += [project.git.git_dir / ID_FILE] if project.git else []  # it outlives `git clean`
     times = [datetime.fromtimestamp(m.stat().st_mtime, UTC) for m in markers if m.exists()]
     opted_in, recent = min(times, default=now), transcripts.recent()
     eligible = [transcript for transcript in recent if transcript.modified >= opted_in]

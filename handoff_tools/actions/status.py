@@ -75,7 +75,7 @@ def _ledger(archive: Archive) -> _Lines:
     if not state.of(Field.NEXT):
         yield "note", "There is no next action. Add one with `continuity save --next …`."
     if blockers := history.long_blockers(ledger, archive):
-        others = f" (and {len(blockers) - 1} more)" * (len(blockers) > 1)
+        others = f" (and {len(blockers) - 1} more)" if len(blockers) > 1 else ""
         yield (
             "note",
             f"Blocked for over 48 hours: {one_line(blockers[0], 80)}{others}. Escalate it.",

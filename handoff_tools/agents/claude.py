@@ -43,6 +43,7 @@ class Claude(Client):
     title = "Claude Code"
     home_variable = "CLAUDE_CONFIG_DIR"
     folder_variable = "CLAUDE_PROJECT_DIR"
+    turn_key = "prompt_id"
     session_variables = ("CLAUDE_CODE_SESSION_ID",)
     # Unlike settings.json, this one is also loaded when the client starts in a subfolder.
     project_settings = ".claude/settings.local.json"
@@ -141,6 +142,7 @@ class _Reader:
         self.is_subagent: bool | None = None
         self.calls: dict[str, tuple[str, Json]] = {}  # those whose result changes files or todos
         self.tasks: dict[str, tuple[str, str]] = {}
+        self.slash_command = ""  # a request only if the model answers it, not the client
 
     def read(self, row: Json) -> Iterator[Event]:
         kind = row.get("type")
@@ -175,8 +177,14 @@ class _Reader:
         text = "\n".join(filter(None, (_typed(text_of(block)) for block in blocks)))
         if text.startswith("[Request interrupted by user"):
             yield Mark("stopped")
+        elif text.startswith("<command-"):
+            parts = dict(re.findall(r"<command-(name|args)>([^<]*)", text))
+            self.slash_command = " ".join(parts.values()).strip()
         elif text:
+            self.slash_command = ""
             yield Message("user", text)
+        elif "<local-command-std" in text_of(content):
+            self.slash_command = ""
 
     def _result(self, block: Json, row: Json) -> Iterator[Event]:
         id, text = str(block["tool_use_id"]), text_of(block.get("content"))
@@ -205,6 +213,9 @@ class _Reader:
             yield Message("api-error", text_of(content))
         if row.get("isApiErrorMessage") or model == "<synthetic>":
             return
+        if self.slash_command:
+            yield Message("user", self.slash_command)
+            self.slash_command = ""
         usage = message.get("usage") or {}
         tokens = sum(int(usage.get(f"{key}_tokens") or 0) for key in _TOKEN_KEYS)
         yield Usage(tokens, window_of(model, tokens))
@@ -237,11 +248,6 @@ class _Reader:
 def _typed(text: str) -> str:
     """What the user typed, out of a block that the client may have written or added to."""
     text = re.sub(r"(?s)<system-reminder>.*?(?:</system-reminder>|\Z)", "", text).strip()
-    if text.startswith("<command-"):
-        parts = dict(re.findall(r"<command-(name|args)>([^<]*)", text))
-        # `/compact` is the client's business, but `/fix the login` is a request.
-        is_request = parts.get("args") and parts.get("name") not in ("/compact", "/model")
-        return f"{parts.get('name', '')} {parts['args']}" if is_request else ""
     return "" if text.startswith(_NOT_TYPED) else text
 
 

@@ -29,7 +29,8 @@ class Client(ABC):
     user_settings: str  # within `home()`
     moments: ClassVar[dict[str, Moment]]  # by hook event
     step_left = ""  # what the user must still do before hooks run
-    briefs_at_prompt = False  # it loses context that is injected at the start
+    turn_key = ""  # of a payload: it changes with each prompt
+    briefs_at: Moment = "start"  # the first moment at which context reaches the model
     hurries_exit = False  # it allows too little time to write a handoff
 
     def home(self) -> str:
@@ -64,9 +65,13 @@ class Client(ABC):
         """Whether the session's process is known to have ended."""
         return False
 
-    def will_compact(self, payload: Json, tokens: Callable[[], int]) -> bool:
-        """Whether the event that precedes a compaction means one this time."""
+    def compacts(self, payload: Json, memory: Json, tokens: Callable[[], int]) -> bool:
+        """Whether its `compact` event means one this time. `memory` lasts for the session."""
         return True
+
+    def briefing_due(self, moment: Moment, payload: Json, memory: Json) -> str:
+        """Why a briefing is due now: startup, resume, clear or compact. Empty if none is."""
+        return str(payload.get("source") or "startup") if moment == "start" else ""
 
     def timeout(self, moment: Moment) -> int:
         """The `timeout` of a hook entry, in the client's own unit."""

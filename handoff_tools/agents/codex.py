@@ -40,6 +40,7 @@ class Codex(Client):
     name = "codex"
     title = "Codex"
     home_variable = "CODEX_HOME"
+    turn_key = "turn_id"
     session_variables = ("CODEX_SESSION_ID", "CODEX_THREAD_ID")
     project_settings = ".codex/hooks.json"
     user_settings = "hooks.json"
@@ -190,7 +191,7 @@ def _unquoted(literal: str) -> str:
 
 
 def _outcome(text: str) -> Outcome:
-    if text.startswith("aborted"):
+    if re.match(r"aborted(?: by user|\s*$)", text):
         return "cancelled" if "by user" in text[:30] else "lost"
     if len(codes := re.findall(_EXIT_CODE, text)) == 1:
         return _ended(int(codes[0]), text)

@@ -51,7 +51,7 @@ class Gemini(Client):
     }
     step_left = "start `gemini` in this folder, not below it, and trust the folder"
     # Start context is dropped after /clear, and on resume it takes the user's prompt with it.
-    briefs_at_prompt = True
+    briefs_at = "prompt"
 
     def home(self) -> str:
         # Its variable stands in for the user's home, not for the folder in it.
@@ -88,14 +88,33 @@ class Gemini(Client):
         answer = {"output": text_of(response.get("llmContent")), "error": response.get("error")}
         return call, _result("", call.tool, answer)
 
-    def will_compact(self, payload: Json, tokens: Callable[[], int]) -> bool:
-        """`PreCompress` fires before every request, ahead of this same test in the client."""
+    def compacts(self, payload: Json, memory: Json, tokens: Callable[[], int]) -> bool:
+        """It tries again at every request until it succeeds. That is one compaction."""
+        is_asked = payload.get("trigger") == "manual"
+        is_trying = is_asked or tokens() >= self._threshold(payload) * _WINDOW
+        attempts = 0 if is_asked else memory.get("attempts", 0)
+        is_first, was_last = is_trying and not attempts, not is_trying and attempts > 1
+        memory["attempts"] = attempts + 1 if is_trying else 0
+        if is_first or was_last:  # no event says which attempt succeeded
+            memory["due"] = "compact"
+        return bool(is_first)
+
+    def _threshold(self, payload: Json) -> float:
+        """`PreCompress` fires before every request, ahead of the client's own test of this."""
         threshold = 0.5
         for folder in self.home(), f"{payload.get('cwd')}/.gemini":
             model = load_json(f"{folder}/settings.json").get("model")
             if isinstance(model, dict):
                 threshold = float(model.get("compressionThreshold") or threshold)
-        return payload.get("trigger") == "manual" or tokens() >= threshold * _WINDOW
+        return threshold
+
+    def briefing_due(self, moment: Moment, payload: Json, memory: Json) -> str:
+        if moment == "start":
+            memory["due"] = super().briefing_due(moment, payload, memory)
+        elif moment == "prompt" or (moment == "tool" and memory.get("due") == "compact"):
+            due, memory["due"] = memory.get("due", "startup"), ""
+            return str(due)
+        return ""
 
     def timeout(self, moment: Moment) -> int:
         return 30_000

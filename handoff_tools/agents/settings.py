@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from handoff_tools.agents.client import Client, Json
+from handoff_tools.errors import ContinuityError
 
 PROGRAM = "continuity-hook"
 _COMMAND = re.compile(rf'PATH="\$PATH":(.+) {PROGRAM} \w+(?: --user)? 2>/dev/null \|\| true')
@@ -22,7 +23,8 @@ def command(client: Client, folder: str, is_user: bool) -> str:
     place = shlex.quote(folder)
     if folder.startswith(home):  # the file may be committed, and a teammate's home differs
         place = '"$HOME"/' + shlex.quote(folder.removeprefix(home))
-    return f'PATH="$PATH":{place} {PROGRAM} {client.name}{" --user" * is_user} 2>/dev/null || true'
+    scope = " --user" if is_user else ""
+    return f'PATH="$PATH":{place} {PROGRAM} {client.name}{scope} 2>/dev/null || true'
 
 
 def folder_in(command: str) -> str | None:
@@ -56,6 +58,12 @@ def commands(settings: Json, client: Client) -> dict[str, str]:
 def without_hooks(settings: Json, client: Client) -> Json:
     """The settings with none of our entries, and no container that held only those."""
     ours = commands(settings, client)
+    for event, old in ours.items():
+        if not _COMMAND.fullmatch(old) and re.search(r"[;&|\n]", old):
+            raise ContinuityError(
+                f"Our {event} hook for {client.title} has been edited to run more, so nothing was "
+                "changed. Give your own command an entry of its own, then run again."
+            )
     hooks = dict(settings.get("hooks", {}))
     for event in ours:
         groups = []

@@ -27,12 +27,12 @@ def entries(client: Client, path: str) -> Iterator[Entry]:
         yield from _entries(client.reader(), file)
 
 
-def tail(client: Client, path: str) -> list[Event]:
+def tail(client: Client, path: str, size: int = _TAIL) -> list[Event]:
     """The latest events, at a cost that does not grow with the file. None if it is absent."""
     if not os.path.isfile(path):
         return []
     with open(path, "rb") as file:
-        if file.seek(max(0, os.path.getsize(path) - _TAIL)):
+        if file.seek(max(0, os.path.getsize(path) - size)):
             file.readline()
         return [entry.event for entry in _entries(client.reader(), file)]
 

@@ -39,17 +39,13 @@ def log(
     answer = timeline(project, filters, output.progress, now)
     if _is_told(answer, as_json, "No handoffs match." if any(filters[1:]) else "No handoffs yet."):
         return
-    rows = [
-        [
-            hit.name,
-            hit.branch,
-            "(pruned) " * hit.pruned
-            + "(interrupted) " * (hit.status == "interrupted")
-            + hit.summary,
-        ]
-        for hit in answer.hits
-    ]
+    rows = [[hit.name, hit.branch, _about(hit)] for hit in answer.hits]
     output.say_table(rows, [["dim" if hit.pruned else "cyan", "green", ""] for hit in answer.hits])
+
+
+def _about(hit: "Hit") -> str:
+    marks = {"(pruned)": hit.pruned, "(interrupted)": hit.status == "interrupted"}
+    return " ".join([*(mark for mark in marks if marks[mark]), hit.summary])
 
 
 def search(
@@ -76,8 +72,8 @@ def search(
     for hit in answer.hits:
         remarks = [
             hit.branch,
-            "pruned" * hit.pruned,
-            f"{hit.similar:,} similar" * bool(hit.similar),
+            "pruned" if hit.pruned else "",
+            f"{hit.similar:,} similar" if hit.similar else "",
         ]
         remark = f" ({', '.join(filter(None, remarks))})" if any(remarks) else ""
         if sys.stdout.isatty():
@@ -177,5 +173,6 @@ def index(
     if as_json:
         say_json(vars(refresh))
     elif not quiet:
-        changes = f"{refresh.added:,} added, {refresh.removed:,} removed{', verified' * verify}"
+        changes = f"{refresh.added:,} added, {refresh.removed:,} removed"
+        changes += ", verified" if verify else ""
         say(f"{shown(project.path(INDEX))}: {count(refresh.total, 'handoff')} ({changes}).")

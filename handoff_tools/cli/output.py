@@ -67,7 +67,7 @@ def say_markdown(text: str) -> None:
     for spans in filter(None, (block.children for block in markdown.parsed)):
         for span in spans:
             span.type = "hardbreak" if span.type == "softbreak" else span.type
-        if flag := re.match(r"\*\*([\w ]+:)\*\*", spans[0].content):  # such as **Overdue:**
+        if flag := re.match(r"\*\*([\w ,]+:)\*\*", spans[0].content):  # such as **Overdue:**
             spans[0].content = spans[0].content[flag.end() :]
             bold = Token("strong_open", "strong", 1), Token("strong_close", "strong", -1)
             spans[:0] = bold[0], Token("text", "", 0, content=flag[1]), bold[1]

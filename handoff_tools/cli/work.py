@@ -1,6 +1,7 @@
 """The commands of a working session: save, handoff, load and recover."""
 
 from enum import StrEnum
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -44,7 +45,7 @@ def save(
     quiet: opt.Quiet = False,
     _: opt.Directory = None,
 ) -> None:
-    """Edit the ledger, in its own style. Most flags can be repeated."""
+    """Edit the ledger, in its own style. Flags that add or move an item can be repeated."""
     from handoff_tools.actions.save import Edits, save
 
     project, time = opt.here(ledger=ledger, redact=redact)
@@ -110,8 +111,12 @@ def _edits(flags: dict[str, Any]) -> "Edits | None":
     from handoff_tools.actions.save import Edits
 
     for flag, needs in ("by", "due"), ("because", "decision"):
-        if flags[flag] is not None and flags[needs] is None:
-            raise typer.BadParameter(f"--{flag} goes with --{needs}")
+        if flags[flag] and len(flags[flag]) != len(flags[needs] or []):
+            raise typer.BadParameter(f"give one --{flag} for each --{needs}, or none")
+    flags = flags | {
+        "deadlines": list(zip_longest(flags["due"] or [], flags["by"] or [])),
+        "decisions": list(zip_longest(flags["decision"] or [], flags["because"] or [])),
+    }
     given = {name: flags[name] for name in vars(Edits()) if flags.get(name) not in (None, (), [])}
     return Edits(**given) if given else None
 
@@ -127,7 +132,7 @@ def load(
 ) -> None:
     """Print the briefing for a new session. A stale ledger is archived on the way."""
     from handoff_tools.actions.briefing import brief, brief_from
-    from handoff_tools.actions.record import Reader
+    from handoff_tools.actions.record import Recipient
     from handoff_tools.actions.report import Report
     from handoff_tools.agents import session_id_in_environment
 
@@ -137,7 +142,7 @@ def load(
     if name:
         text, report = brief_from(project, name, now), Report(project)
     else:
-        text, report = brief(project, Reader(session_id_in_environment()), now)
+        text, report = brief(project, Recipient(session_id_in_environment()), now)
     if as_json:
         say_json({"briefing": text})
     else:

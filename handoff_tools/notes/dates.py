@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
 from handoff_tools.notes.text import count
@@ -15,6 +15,7 @@ _ZONES = {
     "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "SGT": 8, "HKT": 8, "JST": 9, "KST": 9,
     "AEST": 10, "AEDT": 11,
 }  # fmt: skip
+_SEASONAL_ZONES = {"ET": "New_York", "CT": "Chicago", "MT": "Denver", "PT": "Los_Angeles"}
 _DAY_OR_MONTH_FIRST = re.compile(r"(?<![\d/.:-])(\d\d?)([/.-])(\d\d?)(?:\2\d{2,4})?(?![\d:])")
 _YEAR_MONTH_DAY = re.compile(r"(\d{4})年\s*(\d\d?)月\s*(\d\d?)日")
 
@@ -68,7 +69,7 @@ def period(text: str, near: datetime | None = None) -> Period:
 
 
 def _spelled_out(text: str, near: datetime | None) -> Period:
-    from dateutil import parser
+    from dateutil import parser, tz
     from dateutil.relativedelta import relativedelta
 
     text = _YEAR_MONTH_DAY.sub(r"\1-\2-\3 ", text)
@@ -77,7 +78,9 @@ def _spelled_out(text: str, near: datetime | None) -> Period:
     if numbers and int(numbers[1]) != int(numbers[3]) and max(map(int, numbers.group(1, 3))) <= 12:
         raise ValueError("could be day first or month first")
 
-    def zone(name: str | None, offset: int | None) -> int | None:
+    def zone(name: str | None, offset: int | None) -> tzinfo | int | None:
+        if name in _SEASONAL_ZONES:
+            return tz.gettz(f"America/{_SEASONAL_ZONES[name]}")
         return _ZONES[name] * 3600 if offset is None and name in _ZONES else offset
 
     # A part that was not typed is one that follows the default.

@@ -14,7 +14,7 @@ _MONTH = (
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _CLOCK = (
     r"(?:\d\d?(?::\d\d)? ?[ap]m\b|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?|noon\b)"
-    r"(?: ?(?-i:Z\b|UTC|[A-Z]{2,3}T\b))?(?:[+-]\d\d?:?(?:\d\d)?)?"
+    r"(?: ?(?-i:Z\b|UTC|[A-Z]{1,3}T\b))?(?:[+-]\d\d?:?(?:\d\d)?)?"
 )
 _DATE = (
     r"(?<![a-z\d./-])(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d{4}年\d\d?月\d\d?日"
@@ -27,6 +27,7 @@ _RELATIVE = (
     rf"|yesterday|(?=\w+day\b|(?<=by )){_WEEKDAY}"
     r"|in (?P<amount>\d{1,3}) (?P<unit>minute|hour|day|week)s?)\b"
 )
+_HISTORY = rf"\b(?:since|reported|opened|filed|created|started|added|asked)(?: on)? {_DATE}"
 
 
 def deadline_of(item: str, written: datetime) -> datetime | None:
@@ -34,7 +35,7 @@ def deadline_of(item: str, written: datetime) -> datetime | None:
 
     A day is due at its end. Words such as `tomorrow` count from when the item was `written`.
     """
-    item = " ".join(item[:1000].split())
+    item = re.sub(_HISTORY, "", " ".join(item[:1000].split()), flags=re.IGNORECASE)
     cues = re.finditer(r"(?i)\b(?:by|due|before|until|deadline)\b", item)
     for start in [*reversed([cue.start() for cue in cues]), 0]:
         try:

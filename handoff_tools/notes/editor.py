@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from handoff_tools.errors import ContinuityError
 from handoff_tools.notes.blocks import BULLET, cells_of
-from handoff_tools.notes.labels import MARK, escape, item_lines, table_row, tidy
+from handoff_tools.notes.labels import MARK, escape, item_lines, leaves_bold_open, table_row, tidy
 from handoff_tools.notes.reader import read, status_of
 from handoff_tools.notes.state import CELL_JOINER, Item, Section, Shape
 from handoff_tools.notes.text import split_lines
@@ -100,7 +100,8 @@ class Editor:
     def _open_items(self, name: str) -> list[Item]:
         def names(item: Item) -> set[str]:
             first = item.text.partition("\n")[0]
-            return set(map(_name, (item.text, first, _DEADLINE_NOTE.sub("", first))))
+            short = first.partition(CELL_JOINER)[0] if item.shape is Shape.ROW else first
+            return set(map(_name, (item.text, first, _DEADLINE_NOTE.sub("", short))))
 
         wanted = _name(name)
         return [item for item in self.state.of(*_OPEN) if wanted in names(item)]
@@ -149,7 +150,10 @@ class Editor:
     def _beside(self, neighbour: Item, cells: list[str], text: str, first: bool) -> list[str]:
         if neighbour.shape is Shape.ROW:
             model = cells_of(self._lines[neighbour.lines.start])
-            return [_row([_fixed_cell(cell, neighbour.field) for cell in model], cells)]
+            fixed = [_fixed_cell(cell, neighbour.field) for cell in model]
+            if model[0].isdecimal() and not neighbour.text.startswith(model[0] + CELL_JOINER):
+                fixed[0] = self._next_row_number()
+            return [_row(fixed, cells)]
         lead = neighbour.lead
         if not first:
             lead = re.sub(r"^(\s*)(\d+)", lambda n: f"{n[1]}{int(n[2]) + 1}", lead)
@@ -157,6 +161,10 @@ class Editor:
         if neighbour.shape is Shape.PARAGRAPH:
             return [*lines, ""] if first else ["", *lines]
         return lines
+
+    def _next_row_number(self) -> str:
+        numbers = re.findall(r"(?m)^[ \t]*\|? *([0-9]{1,9}) *\|", self.text)
+        return str(max(map(int, numbers), default=0) + 1)
 
     def _apply(
         self,
@@ -195,7 +203,9 @@ def _tally(items: Iterable[Item]) -> Counter[tuple[Field, str]]:
 def _placeholder(item: Item) -> _Splice:
     if item.shape is Shape.ROW or MARK.search(item.lead):
         return _Splice(item.lines, [])
-    return _Splice(item.lines, [item.lead + "(none)"])
+    return _Splice(
+        item.lines, [item.lead + "(none)" + ("**" if leaves_bold_open(item.lead) else "")]
+    )
 
 
 def _lead_for(placeholder: Item, sections: list[Section]) -> str:

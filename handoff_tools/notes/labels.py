@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from handoff_tools.notes.blocks import BULLET, indent_of
 from handoff_tools.notes.stamp import is_stamp
-from handoff_tools.notes.text import unix_lines
+from handoff_tools.notes.text import as_it_looks
 from handoff_tools.notes.vocabulary import Field, field_named, is_placeholder
 
 MARKS = {
@@ -64,7 +64,7 @@ def label_of(text: str) -> Label | None:
 
 def tidy(text: str) -> str:
     """An item's text in the form that survives being written and read again."""
-    first, *others = unix_lines(text).strip().split("\n")
+    first, *others = as_it_looks(text).strip().split("\n")
     spaced = (" " * indent_of(line) + line.strip(" \t") for line in others)
     return "\n".join([first.rstrip(), textwrap.dedent("\n".join(spaced))]).rstrip()
 
@@ -92,11 +92,17 @@ def _reads_as_structure(text: str) -> bool:
     )
 
 
+def leaves_bold_open(lead: str) -> bool:
+    """Whether an item's text is inside its label's bold, as in `**Goal: ship it**`."""
+    return lead.count("**") == 1
+
+
 def item_lines(lead: str, text: str) -> list[str]:
     """The lines of one item that begins with `lead`, such as `- ` or `  3. [ ] `."""
     bullet = BULLET.match(lead)
     margin = " " * (len(bullet[0].expandtabs(4)) if bullet else indent_of(lead) + 2)
     first, *others = escape(text).split("\n")
+    first += "**" if leaves_bold_open(lead) else ""
     return [lead + first, *(margin + line if line else "" for line in others)]
 
 

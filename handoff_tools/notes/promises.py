@@ -31,12 +31,21 @@ def dropped_promises(earlier: list[State], current: State) -> list[str]:
         candidates = set(arrivals[:_MOST_COMPARED]).intersection(after.texts(*fields))
         notes = f" {plain(after.rest)} "
         gone = [(key, text) for key, text in lost.items() if key not in present]
-        lost = {
-            key: text
-            for key, text in gone[:_MOST_COMPARED]
-            if f" {key} " not in notes and not any(_rewords(text, new) for new in candidates)
-        }
+        lost = {key: text for key, text in gone[:_MOST_COMPARED] if f" {key} " not in notes}
+        reworded = {old for new in candidates for old in _originals(new, list(lost.values()))}
+        lost = {key: text for key, text in lost.items() if text not in reworded}
     return list(lost.values())
+
+
+def _originals(new: str, promises: list[str]) -> list[str]:
+    """The promises that `new` stands for. `Deployed to staging` is not also `to production`."""
+    fit = {
+        old: len(_stems(old) & _stems(new)) / len(_stems(old))
+        for old in promises
+        if _rewords(old, new)
+    }
+    best = max(fit.values(), default=0)
+    return [old for old in fit if fit[old] == best]
 
 
 def _rewords(old: str, new: str) -> bool:

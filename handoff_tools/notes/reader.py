@@ -10,10 +10,18 @@ from typing import Any
 
 from handoff_tools.notes import front
 from handoff_tools.notes.blocks import BULLET, Block, Kind, blocks, cells_of
-from handoff_tools.notes.labels import MARK, MARKS, Label, label_of, tidy, unescape
+from handoff_tools.notes.labels import (
+    MARK,
+    MARKS,
+    Label,
+    label_of,
+    leaves_bold_open,
+    tidy,
+    unescape,
+)
 from handoff_tools.notes.stamp import stamps
 from handoff_tools.notes.state import CELL_JOINER, Item, Section, Shape, State
-from handoff_tools.notes.text import unix_lines
+from handoff_tools.notes.text import as_it_looks
 from handoff_tools.notes.vocabulary import (
     PROGRESS,
     PROMISES,
@@ -30,12 +38,13 @@ _LINE_RANK = 7
 _BULLET_RANK = 8  # plus the bullet's indent
 _TRACKED = (None, Field.STATE, Field.DONE, *PROMISES, Field.QUESTIONS)
 _OUR_COLUMNS = {"decision", "reasoning", "when", "file", "change", "purpose"}
+_NUMBER_COLUMNS = {"", "no", "nr", "step"}  # `#` is no word
 _STATUS_COLUMNS = {"status", "state", "done", "estado", "статус", "状态"}
 
 
 def read(text: str) -> State:
     """The fields of a ledger or handoff."""
-    text = unix_lines(text)
+    text = as_it_looks(text)
     yaml, body = front.split(text)
     lines = text.split("\n")
     start = text.count("\n", 0, len(text) - len(body)) if body else len(lines)
@@ -106,6 +115,7 @@ class _Reader:
         self.following: Block | None = None  # the next block that is not blank
         self.in_footer = False
         self.status_column: int | None = None
+        self.has_row_numbers = False
 
     @property
     def field(self) -> Field | None:
@@ -215,7 +225,8 @@ class _Reader:
             self._close(_LINE_RANK)
         elif block.indent <= self.scopes[-1].rank - _BULLET_RANK:
             self._close(_BULLET_RANK + block.indent)
-        if label and field and self._outranks_scope(field):
+        is_deadline = label and label.is_marked_up and field is Field.TIME_SENSITIVE
+        if label and field and (is_deadline or self._outranks_scope(field)):
             self.scopes.append(_Scope(_LINE_RANK, field, is_brief=True))
             self._labelled(block, label, field)
         elif self.in_footer:
@@ -307,6 +318,8 @@ class _Reader:
             self.draft = None
             lines = range(draft.first.lines.start, draft.end)
             written = "\n".join(self.lines[lines.start : lines.stop])[len(draft.lead) :]
+            if leaves_bold_open(draft.lead):
+                written = written.replace("**", "", 1)
             self._add(Item(draft.field, tidy(written), draft.shape, lines, draft.lead))
 
     def _add(self, item: Item) -> None:
@@ -322,6 +335,7 @@ class _Reader:
         names = [plain(cell) for cell in cells_of(block.text)]
         columns = (n for n, name in enumerate(names) if name in _STATUS_COLUMNS)
         self.status_column = next(columns, None) if self.field in _TRACKED else None
+        self.has_row_numbers = len(names) > 1 and names[0] in _NUMBER_COLUMNS
         if section := self.scopes[-1].section:
             section.end, section.columns = block.lines.stop, len(names)
         if not self.field or not _OUR_COLUMNS.issuperset(names):
@@ -335,6 +349,8 @@ class _Reader:
                 field = status
                 if is_only_a_name(cell) or not plain(cell):
                     del cells[self.status_column]
+        if self.has_row_numbers and cells[0].isdigit() and any(cells[1:]):
+            del cells[0]  # like a list's own numbers, it is no part of the item
         text = CELL_JOINER.join(filter(None, cells))
         if field and text:
             self._add(Item(field, tidy(text), Shape.ROW, block.lines))

@@ -34,14 +34,17 @@ _WHOLE_MATCH = (
     rf"(?:(?<![A-Za-z0-9_-])|(?<=\\n)|(?<=\W[_-])|(?<=^[_-]))(?a:{'|'.join(_TOKENS)})",
 )
 _AFTER_A_PREFIX = (
-    r"(://[^\s:/@]{0,200}+:)(?![$<{*\[]|\d+/)[^\s/]{1,200}(?=@[\w\[])",
+    # A password may itself hold `@` or `/`, so it runs to the `@` that most looks like a host's.
+    r"(://[^\s:/@]{0,200}+:)(?![$<{*\[]|\d+[/?#])"
+    r"(?:\S{1,200}?(?=@[\w-]++\.[\w.-]++(?!@))|[^\s/]{1,200}(?=@[\w\[])|\S{1,200}?(?=@\w))",
+    r"(\bmysql\w* (?:[^\n]{0,200}? )??-p[\"']?)(?![$\[])[^\s\"'`]+",
     r"(hooks\.slack\.com/\w+/|discord(?:app)?\.com/api/webhooks/)[\w/-]{20,}",
     r"(?i)(\bbearer +|\bauthorization[\"']?: *[\"']?(?:basic|token) +)"
     r"(?=[\w.~+/-]{0,200}?(?:\d|(?-i:[a-z][A-Z])))[\w.~+/=-]{12,}",
     r"(\bcurl [^\n]{0,200}?(?:-u|--user) ?[\"']?[^\s:]{1,100}:)(?!\$)[^\s\"']+",
 )
 _ASSIGNMENT = re.compile(
-    r"""(?P<key> pass(?:word|wd|phrase) | (?<=_)(?:pass|pwd) | secret | token | credentials?
+    r"""(?P<key> pass(?:word|wd|phrase) | (?<=_)pass | (?<=[_;])pwd | secret | token | credentials?
           | (?:api|access|secret|private|account|auth|signing|encryption|master)[_ -]?key
           | secret_key_base )
         (?P<sign> ["'`*]{0,2}[ \t]{0,3}(?::=|=>|=(?!=)|:)(?:\*\*)?[ \t]{0,3} | (?<=-password)[ ] )
@@ -50,9 +53,15 @@ _ASSIGNMENT = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _NOT_A_VALUE = re.compile(
-    r"\[REDACTED|[<{%]|\$(?:[{(]|[A-Z_][A-Z0-9_]*$)|(?:~|\.{0,2})/[\w.-]+(?:/[\w.-]+)*$|\w+://"
+    r"\[REDACTED|[<{%]|\$(?:[{(]|[A-Z_][A-Z0-9_]*$)|(?:~|\.{1,2}|/[\w.-]+)(?:/[\w.-]+)+$|\w+://"
     r"|(?:[a-z_]+/)+[\w-]+\.\w{1,4}$|[A-Za-z_.]+[(\[][\"'\w]*[)\]]?$"
     r"|(?:os|env|process|self|settings|config)\.|(?i:none|null|true|false|[*x.]+)$"
+)
+# After a colon, these are what a note says about a password or a token.
+_REMARK = re.compile(
+    r"\w+(?:Error|Exception)|FAIL(?:ED|S)?|PASS(?:ED|ES)?|SKIPPED|EXPIRED|MISSING|RFC-?\d+"
+    r"|[a-z_-]+\.(?:py|[jt]sx?|go|rs|rb|java|md|json|ya?ml|toml|txt)(?::\d+)?"
+    r"|[a-z][a-z\d-]{1,14}(?:/[a-z][a-z-]{1,14})+|[A-Za-z][a-z]+ed|unknown|missing|reset|optional"
 )
 
 
@@ -83,7 +92,11 @@ def _is_secret(match: re.Match[str], value: str) -> bool:
         return False
     if "=" in match["sign"] or match["quote"] in ("'", '"'):
         return True
+    before = match.string[max(0, match.start() - 100) : match.start()].rpartition("\n")[2]
+    if _REMARK.fullmatch(value) or re.search(r"\btest_\w*$", before):
+        return False
     ends_line = match.string[match.end() : match.end() + 1] in "\r\n"
-    is_identifier = match.string[match.start() - 1] == "_" or match["key"].isupper()
+    is_setting = before.endswith("_") or match["key"].isupper()
+    is_setting |= is_password and not before.strip(" \t-*>")
     is_word = re.fullmatch(r"[^\W\d_][a-zà-ÿа-я]*(?:[-'/][a-z]+)*[!?:]?|[\d:TZ-]{10,}", value)
-    return not is_word or (ends_line and (is_identifier or len(value) >= 16))
+    return not is_word or (ends_line and ((is_setting and len(value) > 5) or len(value) >= 16))

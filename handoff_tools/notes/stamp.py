@@ -11,9 +11,9 @@ from handoff_tools.notes.text import split_lines, unix_lines
 
 _LINE = re.compile(
     r"""(?:[-*+][ ](?=[*_]*last))?[>*_ \t\ufeff]*+
-    (?P<key>last[ _-]updated|updated|heartbeat)[*_]*:[*_]*+[ \t]*+["']?
+    (?P<key>last[ \xa0_-]updated|updated|heartbeat)[*_]*:[*_]*+[ \xa0\t]*+["']?
     (?P<value> \d{4}-\d\d-\d\d(?:[T ]\d\d?:\d\d(?::\d\d(?:\.\d+)?)?
-                 (?:[ ]?[ap]m\b)?(?:[ ]?(?-i:Z\b|[A-Z]{2,3}T\b|UTC))?(?:[ ]?[+-]\d\d?:?(?:\d\d)?)?)?
+                 (?:[ ]?[ap]m\b)?(?:[ ]?(?-i:Z\b|[A-Z]{1,3}T\b|UTC))?(?:[ ]?[+-]\d\d?:?(?:\d\d)?)?)?
              | [^\r\n"'*_\#]{0,60}[^\s"'*_\#] )""",
     re.IGNORECASE | re.VERBOSE,
 )

@@ -22,6 +22,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub("", text)
 
 
+def as_it_looks(text: str) -> str:
+    """`text` without what pasting brings along unseen: colour codes and no-break spaces."""
+    return printable(unix_lines(text)).replace("\xa0", " ")
+
+
 def clip(text: str, limit: int) -> str:
     """The start of `text`, marked where it was cut."""
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"

@@ -80,6 +80,7 @@ _FILE_GROUPS = {"modified": Field.MODIFIED, "created": Field.CREATED, "read": Fi
 _LONGEST_NAME = 120
 _NOTE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\s[-–—]\s.*")
 _NUMBER = re.compile(r"^(?:\d+ )+")
+_LETTERING = re.compile(r"^\W*(?:(?:[a-z]|[ivx]+)[.)] |[一二三四五六七八九十]+[、.])")
 _JOINER = re.compile(r"[/&+,]| and ")
 _PLACEHOLDER = re.compile(
     r"""(?!\\)[\W_]*
@@ -110,6 +111,7 @@ def field_named(label: str, *, among_files: bool = False, heading: bool = False)
     if len(label) > _LONGEST_NAME:
         return None
     label = _NOTE.sub(" ", unicodedata.normalize("NFKC", label).casefold().replace("(s)", "s"))
+    label = _LETTERING.sub("", label)
     name = _NUMBER.sub("", plain(label))
     if among_files and name in _FILE_GROUPS:
         return _FILE_GROUPS[name]

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from handoff_tools.agents.events import Link
 
-_TURN, _ROOT, _AFTER_GAP = 1, 2, 4
-_MOST_SEARCHES = 100
+_TURN, _ROOT, _AFTER_GAP = 1, 2, 4  # flags
+_NEARBY = 1000  # records; a parent nearly always stands just before its child
+_MOST_SEARCHES = 100  # of the whole file, for a parent that is not nearby
 
 
 class Break(NamedTuple):
@@ -39,9 +40,8 @@ class Chain:
         self._ids.append(hash(link.id))
         self._parents.append(hash(link.parent))
         self._lines.append(line)
-        self._flags.append(
-            link.is_turn * _TURN + link.is_root * _ROOT + self._after_gap * _AFTER_GAP
-        )
+        flags = {_TURN: link.is_turn, _ROOT: link.is_root, _AFTER_GAP: self._after_gap}
+        self._flags.append(sum(flag for flag, is_set in flags.items() if is_set))
         self._after_gap = False
 
     def add_gap(self) -> None:
@@ -61,9 +61,10 @@ class Chain:
             if flags[index] & _ROOT or searches > _MOST_SEARCHES:
                 break
             parent = self._parent_of(index)
-            searches += not index - 1000 <= parent < index
+            if not index - _NEARBY <= parent < index:
+                searches += 1
             if parent < 0 or visited[parent]:
-                parent = visited.rfind(0, root, index)
+                parent = visited.rfind(False, root, index)  # the nearest record not yet walked
                 if parent < turns[0]:
                     break
                 if not flags[index] & _AFTER_GAP:
@@ -72,9 +73,9 @@ class Chain:
         return walk
 
     def _parent_of(self, index: int) -> int:
-        """A parent nearly always stands just before its child, so look there first."""
+        """The position of a record's parent, or -1."""
         wanted = self._parents[index]
-        for earlier in range(index - 1, max(-1, index - 1001), -1):
+        for earlier in range(index - 1, max(0, index - _NEARBY) - 1, -1):
             if self._ids[earlier] == wanted:
                 return earlier
         return self._ids.index(wanted) if wanted in self._ids else -1

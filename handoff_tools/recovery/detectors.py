@@ -10,6 +10,7 @@ from typing import Literal
 
 from handoff_tools.agents.events import Call, Event, Link, Mark, Message, Result, Start, Usage
 from handoff_tools.agents.session import Session
+from handoff_tools.agents.transcript import Entry
 from handoff_tools.notes.thinking import has_leak
 from handoff_tools.recovery import signs
 from handoff_tools.recovery.chain import Chain
@@ -234,15 +235,16 @@ class Interruption(Detector):
 class Diagnosis:
     """A session, and every detector, fed from one pass over a transcript."""
 
-    def __init__(self, client: str) -> None:
+    def __init__(self, client: str, entries: Iterable[Entry]) -> None:
         self.session = Session(client)
         self.detectors = [
             *(Refusals(), Pairs(), Timeouts(), Thinking(), LargeResults(), FullContext()),
             *(Loops(), DamagedLines(), Interruption(self.session)),
         ]
+        for entry in entries:
+            self._see(*entry)
 
-    def see(self, event: Event, line: int, time: str = "") -> None:
-        """Take in one event."""
+    def _see(self, line: int, time: str, event: Event) -> None:
         self.session.see(event, time)
         is_compaction = event == Mark("compaction")
         for detector in self.detectors:

@@ -42,7 +42,8 @@ def guide(use: ToolUse, recent: list[Event], memory: Memory) -> Guidance:
     call, result = use.call, _settled(use, recent)
     repeats = _count(memory, use.agent, signs.fingerprint(call, result))
     has_failed = result.outcome in ("failed", "timeout", "lost")
-    must_stop = has_failed and repeats == signs.FAILURES_TO_STOP
+    is_waiting = result.outcome == "failed" and "sleep" in call.command.split()
+    must_stop = has_failed and not is_waiting and repeats == signs.FAILURES_TO_STOP
     lines = []
     if must_stop:
         lines.append(
@@ -69,8 +70,14 @@ def guide(use: ToolUse, recent: list[Event], memory: Memory) -> Guidance:
         )
     if not use.agent:  # the transcript is the main thread's
         lines += _lost_calls(recent, memory) + _full_context(recent, use.window, memory)
-    what = f"{call.tool} call `{call.command}`" if call.command else f"{call.tool} call"
-    return Guidance(lines, f"Stuck: the {what} failed {repeats} times in a row." * must_stop)
+    diagnosis = f"Stuck: the same {call.tool} call failed {repeats} times in a row."
+    diagnosis += f" It was: {call.command}" if call.command else ""
+    return Guidance(lines, diagnosis if must_stop else "")
+
+
+def begin_turn(memory: Memory) -> None:
+    """The user has spoken, and may have changed anything, so trying again is no repeat."""
+    memory["streaks"] = {}
 
 
 def tokens_in(recent: list[Event]) -> Usage:

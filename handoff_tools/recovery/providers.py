@@ -175,8 +175,13 @@ def provider_of(messages: Any) -> Provider:
     if not isinstance(messages, list):
         raise ContinuityError("Expected a list of messages. Pass the request's own array.")
     for position, message in enumerate(messages, 1):
-        if not isinstance(message, dict) or not ("role" in message or "type" in message):
+        is_message = isinstance(message, dict) and ("role" in message or "type" in message)
+        if not is_message or "parts" in message:  # Gemini's arrays have those
             raise _not_a_message(position)
+    if messages and not any(
+        message.keys() & {"role", "call_id", "summary"} for message in messages
+    ):
+        raise _not_a_message(1)
     if any("role" not in message for message in messages):
         return Provider()
     if any(message["role"] == "tool" or "tool_calls" in message for message in messages):

@@ -1,7 +1,9 @@
 """Repairs a Claude Code transcript whose chain is broken or whose lines are glued."""
 
 import json
+import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from handoff_tools.agents.claude import CLIENT
 from handoff_tools.agents.client import Json
@@ -10,47 +12,72 @@ from handoff_tools.agents.transcript import entries_of, records
 from handoff_tools.recovery.chain import Chain
 
 
+class _Row(NamedTuple):
+    record: Json
+    line: bytes | None  # None for one out of a damaged line
+
+
+class _Plan(NamedTuple):
+    """Rows are known by their position."""
+
+    parents: dict[int, str]  # for those that have lost theirs
+    # Signed thinking is valid only while everything before it stays as the model saw it.
+    after_a_change: set[int]
+
+
 def repaired_lines(path: str) -> Iterator[bytes]:
     """The transcript, mended. A line that needs no change is passed on byte for byte."""
-    chain, reader = Chain(), CLIENT.reader()
-    ids: dict[int, str] = {}
-    first_salvaged = None
+    plan = _plan(path)
+    removed: dict[str, str | None] = {}  # the parent of each row that held only thinking
     for number, (record, line) in enumerate(_rows(path)):
-        for entry in entries_of(reader, record, number):
-            if isinstance(entry.event, Link):
-                chain.add(entry.event, number)
-                ids[number] = entry.event.id
-                if first_salvaged is None and not line:
-                    first_salvaged = number
-    parents = {number: ids[parent] for number, parent in chain.walk().breaks}
-    first_change = min(
-        [*parents, *([] if first_salvaged is None else [first_salvaged])], default=-1
-    )
-
-    # Signed thinking is valid only while everything before it stays as the model saw it.
-    removed: dict[str, str | None] = {}  # the parent of each row that held nothing else
-    for number, (record, line) in enumerate(_rows(path)):
-        mended = record | {"parentUuid": parents[number]} if number in parents else record
+        mended = record | {"parentUuid": plan.parents[number]} if number in plan.parents else record
         for key in ("parentUuid", "logicalParentUuid", "leafUuid"):
             if isinstance(mended.get(key), str) and mended[key] in removed:
                 mended = mended | {key: removed[mended[key]]}
-        if number in ids and 0 <= first_change <= number:
-            if (kept := _without_thinking(mended)) is None:
-                removed[ids[number]] = mended["parentUuid"]
-                continue
-            mended = kept
-        yield line if line and mended == record else _line(mended)
+        kept = _without_thinking(mended) if number in plan.after_a_change else mended
+        if kept is None:
+            removed[str(record["uuid"])] = mended["parentUuid"]
+        else:
+            yield line if line and kept == record else _line(kept)
 
 
-def _rows(path: str) -> Iterator[tuple[Json, bytes]]:
-    """Each record with its line, which is empty for one salvaged from a damaged line."""
+def _plan(path: str) -> _Plan:
+    chain, reader = Chain(), CLIENT.reader()
+    ids: dict[int, str] = {}
+    salvaged = []
+    for number, row in enumerate(_rows(path)):
+        for entry in entries_of(reader, row.record, number):
+            if isinstance(entry.event, Link):
+                chain.add(entry.event, number)
+                ids[number] = entry.event.id
+                salvaged += [] if row.line else [number]
+    parents = {number: ids[parent] for number, parent in chain.walk().breaks}
+    first_change = min([*parents, *salvaged], default=math.inf)
+    return _Plan(parents, {number for number in ids if number >= first_change})
+
+
+def _rows(path: str) -> Iterator[_Row]:
     with open(path, "rb") as file:
         for line in file:
             found, is_whole = records(line)
             if is_whole:
-                yield (found[0] if found else {}), line.removesuffix(b"\n") + b"\n"
-            else:
-                yield from ((record, b"") for record in found)
+                yield _Row(found[0] if found else {}, line.removesuffix(b"\n") + b"\n")
+                continue
+            yield from (_Row(record, None) for record in found)
+            if _is_torn(text := line.decode(errors="replace")):
+                # It may hold the user's words. The client skips a type that it does not know.
+                yield _Row({"type": "continuity-set-aside", "text": text}, None)
+
+
+def _is_torn(line: str) -> bool:
+    """Whether a damaged line holds more than whole records."""
+    decoder = json.JSONDecoder()
+    try:
+        while line := line.lstrip("\ufeff\0 \t\r\n"):
+            line = line[decoder.raw_decode(line)[1] :]
+    except (ValueError, RecursionError):
+        return True
+    return False
 
 
 def _without_thinking(record: Json) -> Json | None:

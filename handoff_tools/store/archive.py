@@ -22,6 +22,7 @@ from handoff_tools.store.project import Project
 from handoff_tools.store.ref import Ref
 
 LARGEST_HANDOFF = 32 * 2**20
+ID_FILE = "continuity-id"  # in the work tree's own git folder
 _CLOCK_SLACK = timedelta(minutes=5)
 _MINUTE = len("2026-01-15-10-30")
 
@@ -183,7 +184,7 @@ class Archive:
 
     @cached_property
     def _id_files(self) -> list[Path]:
-        in_git = [self.project.git.git_dir / "continuity-id"] if self.project.git else []
+        in_git = [self.project.git.git_dir / ID_FILE] if self.project.git else []
         return [*in_git, self.project.path(f"{ACTIVE}/.worktree")]
 
     def add(self, header: Header, text: str, mark: str) -> Path:

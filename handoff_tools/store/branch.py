@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-from handoff_tools.store.git import SUBJECT, Git, GitError
+from handoff_tools.store.git import SUBJECT, Git, GitError, literal
 
 _OPERATIONS = {
     "MERGE_HEAD": "a merge",
@@ -69,14 +69,14 @@ class Branch:
     def changed(self) -> set[str]:
         """The names in the folder that the user has edited or staged."""
         options = "-z", "--porcelain", "--no-renames", "--untracked-files=no"
-        entries = self.git.records("status", *options, "--", f":(literal){self._folder}")
+        entries = self.git.records("status", *options, "--", *literal([self._folder]))
         # A staged deletion is what a cleanup leaves when it is killed half way.
         return {os.path.basename(entry[3:]) for entry in entries if entry[:2] != "D "}
 
     def once_held(self, since: datetime) -> set[str]:
         """The names that a commit has deleted from the folder."""
         options = "-z", "--format=", "--name-only", "--no-renames", "--diff-filter=D"
-        where = f"--since={since.isoformat()}", "HEAD", "--", f":(literal){self._folder}"
+        where = f"--since={since.isoformat()}", "HEAD", "--", *literal([self._folder])
         return set(map(os.path.basename, self.git.records("log", *options, *where, ok=(0, 128))))
 
     def check(self, unattended: bool) -> str:

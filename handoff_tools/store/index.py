@@ -135,8 +135,9 @@ class Index:
     def search(self, query: Query, filters: Filters, fold: bool) -> list[Hit]:
         """The best matches first."""
         where, values = _conditions(filters)
-        tests = ["texts MATCH ?"] * bool(query.match) + ["instr(text, ?)"] * len(query.signs)
-        terms = [query.match] * bool(query.match) + query.signs
+        tests, terms = ["instr(text, ?)" for _ in query.signs], query.signs
+        if query.match:
+            tests, terms = ["texts MATCH ?", *tests], [query.match, *terms]
         if not terms:
             return []
         # Beside max(), SQLite takes the other columns from that same row: the newest.

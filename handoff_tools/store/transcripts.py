@@ -122,9 +122,7 @@ class Transcripts:
     def _read(self, transcript: Transcript) -> Recap | None:
         from handoff_tools.recovery.detectors import Diagnosis
 
-        diagnosis = Diagnosis(transcript.client.name)
-        for line, time, event in entries(transcript.client, transcript.path):
-            diagnosis.see(event, line, time)
+        diagnosis = Diagnosis(transcript.client.name, entries(transcript.client, transcript.path))
         if not diagnosis.session.has_activity:
             return None
         recap = recap_of(

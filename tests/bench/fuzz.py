@@ -77,9 +77,7 @@ def transcript(random, place):
     out.unlink(missing_ok=True)
     with suppress(ContinuityError):
         recover(path, out, ago())
-    diagnosis = Diagnosis(client)
-    for line, when, event in entries(client_named(client), str(path)):
-        diagnosis.see(event, line, when)
+    diagnosis = Diagnosis(client, entries(client_named(client), str(path)))
     recap = recap_of(diagnosis.session, diagnosis.findings("gone"), "/home/user/project", str)
     "".join([recap.id, *recap.lines(), *recap.edits]).encode()
 
