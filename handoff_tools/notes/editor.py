@@ -5,6 +5,7 @@ that were intended; otherwise the next proposal is tried, the last being a new s
 """
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -32,6 +33,7 @@ def _insertion(line: int, new: list[str]) -> _Splice:
 
 def _name(text: str) -> str:
     """What two spellings of one item share."""
+    text = unicodedata.normalize("NFC", text)
     return " ".join(re.sub(r"[*`]", "", text).casefold().split()).rstrip(".")
 
 
