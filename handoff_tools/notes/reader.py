@@ -39,6 +39,7 @@ _BULLET_RANK = 8  # plus the bullet's indent
 _TRACKED = (None, Field.STATE, Field.DONE, *PROMISES, Field.QUESTIONS)
 _OUR_COLUMNS = {"decision", "reasoning", "when", "file", "change", "purpose"}
 _NUMBER_COLUMNS = {"", "no", "nr", "step"}  # `#` is no word
+_ONLY_BOOKKEEPING = re.compile(r"(?:(?:updated|session_id|platform): \w[\w:.+-]*\w\n)*")
 _STATUS_COLUMNS = {"status", "state", "done", "estado", "статус", "状态"}
 
 
@@ -63,9 +64,11 @@ def read(text: str) -> State:
 
 def _yaml_items(yaml: str, body: State) -> list[Item]:
     """Fields kept in the frontmatter. We edit only the body, so the body has the last word."""
+    if _ONLY_BOOKKEEPING.fullmatch(yaml):  # as in our own ledgers; importing YAML is slow
+        return []
     said = {item.text for item in body.items}
     items = []
-    for key, value in (front.load(yaml) if yaml else {}).items():
+    for key, value in front.load(yaml).items():
         field = field_named(str(key))
         if field not in (Field.GOAL, Field.DONE, *PROMISES, Field.QUESTIONS, Field.DECISIONS):
             continue

@@ -36,10 +36,10 @@ class Ref:
                 break
             self._clear_abandoned_lock(now)
             changes = {self._path(name, data): data for name, data in new.items()}
+            commit = self._git.make_commit(self.tip, changes, describe(list(new)))
             try:
-                commit = self._git.make_commit(self.tip, changes, describe(list(new)))
                 self._git.run("update-ref", "--no-deref", REF, commit, self.tip)
-            except GitError:
+            except GitError:  # someone else has moved the ref, or holds its lock
                 if attempt == _ATTEMPTS:
                     raise
                 self._read()
