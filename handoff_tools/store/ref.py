@@ -24,8 +24,9 @@ class Ref:
     def _read(self) -> None:
         self.tip, self.head = self._git.resolve(REF, "HEAD")
         listing = self._git.run("ls-tree", "-r", "-z", self.tip) if self.tip else ""
-        entry = rf" blob ([0-9a-f]+)\t{re.escape(self._prefix)}(?:\d{{4}}-\d\d|undated)/([^/\0]+)\0"
-        self.blobs: dict[str, str] = {name: id for id, name in re.findall(entry, listing)}
+        entry = rf" blob ([^\t]++)\t{re.escape(self._prefix)}(?:\d\d\d\d-\d\d|undated)/([^\0]++)"
+        found = re.findall(entry, listing)
+        self.blobs: dict[str, str] = {name: id for id, name in found if "/" not in name}
 
     def add(self, handoffs: dict[str, bytes], now: datetime) -> str:
         """Commit those that it does not hold. The commit, or empty if it holds them all."""

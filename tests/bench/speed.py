@@ -1,6 +1,7 @@
 """Each job as a multiple of `python -c pass`, in archives of two sizes."""
 
 import json
+import os
 import platform
 import shutil
 from collections import defaultdict
@@ -73,6 +74,7 @@ def one_round(box, size, number):
     hook, continuity = [BIN / "continuity-hook", "claude"], BIN / "continuity"
 
     def timed(name, where, command, stdin=""):
+        os.sync()  # or a job's own fsync would wait for what the last one left unwritten
         return name, measure(where, PYTHON), measure(where, command, stdin)
 
     box.write("app.py", f"print({number} + 1)\n")
@@ -85,7 +87,7 @@ def one_round(box, size, number):
     assert box.handoffs("manual")[-1].name in box.on_branch()
     yield timed("search", box, [continuity, "search", "zebra"])
     yield timed("grep -rl", box, ["grep", "-rl", "zebra", box.archive])
-    if number % 3 == 0:
+    if number % 7 == 0:  # these take seconds each
         yield timed("index rebuild", box, [BIN / "artifact-index", "--rebuild"])
         days = size / 48 / 20  # 95% go
         for name, command in [
@@ -99,7 +101,7 @@ def one_round(box, size, number):
             shutil.rmtree(copy.root)
 
 
-def run(place, rounds=15):
+def run(place, rounds=35):
     boxes = {size: project_with(place / f"project{size}", size) for size in (SMALL, LARGE)}
     seconds, memory, baselines = defaultdict(list), defaultdict(float), []
     for number in range(rounds):
