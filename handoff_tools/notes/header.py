@@ -87,7 +87,7 @@ def read_header(name: str, text: str) -> Header:
 
 def is_handoff(name: str) -> bool:
     """Whether a file of this name in the archive is a handoff."""
-    return name.endswith(".md") and (name[0].isdigit() or not re.match(r"(?i)\.|readme", name))
+    return name.endswith(".md") and not name.lower().startswith((".", "readme"))
 
 
 def minute_of(time: datetime) -> str:
