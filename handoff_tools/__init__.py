@@ -7,20 +7,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from handoff_tools.errors import ContinuityError
-    from handoff_tools.recovery.arrays import diagnose, repair
-    from handoff_tools.recovery.findings import Finding
+    from handoff_tools.project.errors import ContinuityError
+    from handoff_tools.sessions.arrays import diagnose, repair
+    from handoff_tools.sessions.findings import Finding
     from handoff_tools.writer import HandoffWriter
 
 __version__ = "0.1.0"
 __all__ = ["ContinuityError", "Finding", "HandoffWriter", "diagnose", "repair"]
 
 _HOMES = {
-    "ContinuityError": "errors",
-    "Finding": "recovery.findings",
+    "ContinuityError": "project.errors",
+    "Finding": "sessions.findings",
     "HandoffWriter": "writer",
-    "diagnose": "recovery.arrays",
-    "repair": "recovery.arrays",
+    "diagnose": "sessions.arrays",
+    "repair": "sessions.arrays",
 }
 
 

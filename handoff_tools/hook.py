@@ -8,17 +8,26 @@ import signal
 import sys
 from contextlib import suppress
 from datetime import UTC, datetime
+from importlib import import_module
+from typing import Any
 
-from handoff_tools.actions.moments import Occasion
-from handoff_tools.agents import NAMES, client_named
-from handoff_tools.agents.client import PING, Client, Json
-from handoff_tools.errors import ContinuityError, explain
-from handoff_tools.store import cache, places
+from handoff_tools.clients import NAMES, client_named
+from handoff_tools.clients.client import PING, Client
+from handoff_tools.jobs.guide import HookCall, react
+from handoff_tools.project import cache, places
+from handoff_tools.project.errors import ContinuityError, explain
+from handoff_tools.project.files import Json
 
 _USAGE = f"usage: continuity-hook {{{','.join(NAMES)}}} [--user], with a hook's JSON on stdin"
 _INPUT_PATIENCE = 1  # seconds of silence on stdin
 _PATIENCE = 25  # seconds in all; clients are told to wait 30
 _LARGEST_PAYLOAD = 64 * 2**20
+# What only some events need, and so is loaded late.
+_LATE = {
+    "brief": "jobs.load.for_hook",
+    "hand off": "jobs.handoff.for_hook",
+    "record": "project.runs.hook_failed",
+}
 
 
 def main() -> None:
@@ -47,20 +56,30 @@ def _run(client: Client, scope: str) -> None:
             return
         if moment == "end" and client.hurries_exit:
             _detach()
-        occasion = Occasion(client, payload, root, scope, now)
-        context = occasion.context
-        occasion.handle(moment)
+        call = HookCall(client, payload, root, scope, now)
+        reaction = react(call, moment)
+        context.append(reaction.advice)
+        if reaction.briefing:
+            context.append(_late("brief")(call, reaction.briefing))
+        if reaction.trigger:
+            context.append(_late("hand off")(call, reaction.trigger, reaction.stuck))
         cache.forget(root, f"failures/hook-{client.name}-{moment}")
         if moment == "start":
             cache.forget(root, f"failures/hook-{client.name}-input")
     except Exception as error:
         signal.alarm(2)
-        _record(root or _project(client, {}), f"hook-{client.name}-{moment or 'input'}", error, now)
+        if place := root or _project(client, {}):
+            _late("record")(place, f"hook-{client.name}-{moment or 'input'}", explain(error), now)
         if root and moment == client.briefs_at:
             context.append("continuity could not brief you. `continuity status` says why.")
     finally:
-        if context:
-            print(client.reply(payload, "\n".join(context)))
+        if any(context):
+            print(client.reply(payload, "\n".join(filter(None, context))))
+
+
+def _late(purpose: str) -> Any:
+    module, _, function = _LATE[purpose].rpartition(".")
+    return getattr(import_module(f"handoff_tools.{module}"), function)
 
 
 def _give_up(*_: object) -> None:
@@ -101,11 +120,3 @@ def _detach() -> None:
     for stream in 0, 1, 2:
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     os.close(writer)
-
-
-def _record(root: str, job: str, error: Exception, now: datetime) -> None:
-    from handoff_tools.store import runs
-    from handoff_tools.store.project import Project
-
-    if root:
-        runs.outcome(Project.find(root), job, explain(error), now)

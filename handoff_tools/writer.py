@@ -12,18 +12,19 @@ from pathlib import Path
 from types import FrameType, TracebackType
 from typing import Any, Self
 
-from handoff_tools.actions.handoff import Request, hand_off
-from handoff_tools.actions.report import Report
-from handoff_tools.actions.save import Edits, editing, save
-from handoff_tools.actions.snapshot import snapshot
-from handoff_tools.agents import session_id_in_environment
-from handoff_tools.errors import ContinuityError, explain
-from handoff_tools.notes.dates import utc_stamp
-from handoff_tools.notes.state import State
-from handoff_tools.notes.templates import new_four_fields
-from handoff_tools.store import runs
-from handoff_tools.store.ledger import Ledger
-from handoff_tools.store.project import Project
+from handoff_tools.capture.plan import Request
+from handoff_tools.capture.report import Report
+from handoff_tools.capture.run import capture
+from handoff_tools.clients import session_id_in_environment
+from handoff_tools.jobs.handoff import hand_off
+from handoff_tools.jobs.save import Edits, editing, save
+from handoff_tools.ledger.file import Ledger
+from handoff_tools.ledger.state import State
+from handoff_tools.ledger.templates import new_four_fields
+from handoff_tools.project import runs
+from handoff_tools.project.dates import utc_stamp
+from handoff_tools.project.errors import ContinuityError, explain
+from handoff_tools.project.project import Project
 
 _log = logging.getLogger("handoff_tools")
 
@@ -77,7 +78,9 @@ class HandoffWriter:
 
     def handoff(self, trigger: str = "manual") -> Path:
         """Write and commit a handoff, and return its path. A failed commit is only logged."""
-        return self._hand_off(Request(trigger, session_id=session_id_in_environment())).written[0]
+        return self._hand_off(
+            Request("person", trigger, session_id=session_id_in_environment())
+        ).written[0]
 
     def start_auto_save(self, interval: float = 1800) -> None:
         """Snapshot every `interval` seconds, and hand off at exit and on SIGTERM or SIGINT.
@@ -132,7 +135,7 @@ class HandoffWriter:
             return _logged(hand_off(project, request, now))
 
     def _ending(self, status: str) -> Request:
-        return Request("session-end", status, session_id_in_environment(), unless_repeated=True)
+        return Request("program-exit", "session-end", status, session_id_in_environment())
 
     def _end_session(self, status: str = "complete") -> None:
         """Our own failure must not hide the reason why the program is ending."""
@@ -146,7 +149,7 @@ class HandoffWriter:
         while not stopped.wait(min(interval, threading.TIMEOUT_MAX)):
             try:
                 with self._working() as (project, now):
-                    report = _logged(snapshot(project, "scheduled", now))
+                    report = _logged(capture(project, Request("timer", "scheduled"), now))
                     runs.outcome(project, "snapshot", report.error, now)
             except Exception as error:
                 _log.error("The snapshot failed: %s", explain(error))

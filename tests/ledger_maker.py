@@ -2,6 +2,14 @@
 
 import itertools
 
+from sandbox import ROOT, ago
+
+from handoff_tools.archive.handoff import Content, render
+from handoff_tools.archive.header import Header
+from handoff_tools.ledger.reader import read
+
+CASES = sorted((ROOT / "tests/ledgers").glob("*.md"))
+
 AWKWARD = [
     "two\nlines",
     "## a heading",
@@ -65,3 +73,7 @@ def make_ledger(random):
         if random.random() < 0.3:
             parts.append(fill(random.choice(STRAYS)))
     return "\n\n".join(parts) + random.choice(["\n", ""]), expected
+
+
+def handoff_of(text):
+    return render(Header(ago(), "s", "manual", "complete"), Content(read(text)))

@@ -9,12 +9,14 @@ import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from handoff_tools.actions.briefing import brief
-from handoff_tools.actions.handoff import Request, hand_off
-from handoff_tools.actions.record import Recipient
-from handoff_tools.actions.save import Edits, save
-from handoff_tools.actions.snapshot import snapshot
-from handoff_tools.store.project import Project
+from handoff_tools.briefing.model import Reader
+from handoff_tools.briefing.render import render
+from handoff_tools.capture.plan import Request
+from handoff_tools.capture.run import capture
+from handoff_tools.jobs.handoff import hand_off
+from handoff_tools.jobs.load import load
+from handoff_tools.jobs.save import Edits, save
+from handoff_tools.project.project import Project
 
 BIN = Path(sys.executable).parent
 ROOT = Path(__file__).parent.parent
@@ -158,10 +160,10 @@ class Sandbox:
         return hand_off(self.project(), Request(**request), at or ago())
 
     def snapshot(self, at=None):
-        return snapshot(self.project(), "scheduled", at or ago())
+        return capture(self.project(), Request("timer", "scheduled"), at or ago())
 
     def briefing(self, at=None):
-        return brief(self.project(), Recipient(), at or ago())[0]
+        return render(load(self.project(), Reader(), at or ago())[0])
 
     # Agent clients, as their samples show them.
 
@@ -193,6 +195,15 @@ class Sandbox:
             lines.append(json.dumps(row, ensure_ascii=False) + "\n")
         return "".join(lines)
 
+    def place_session(self, turns, id="s1"):
+        path = Path.home() / f".claude/projects/{slug(self.root)}/{id}.jsonl"
+        return self.write(path, self.claude_rows(turns).replace('"s1"', f'"{id}"'))
+
+    def kill_session(self, id="s1"):
+        """Leave what Claude Code leaves of a process that is gone."""
+        record = json.dumps({"sessionId": id, "pid": 2**22 + 1})
+        self.write(Path.home() / f".claude/sessions/{id}.json", record)
+
     def hook(self, client, payload, *flags, **options):
         """The context that the hook gives the model."""
         payload = {"cwd": str(self.root), "session_id": "s1"} | payload
@@ -204,6 +215,16 @@ class Sandbox:
         (output,) = json.loads(done.stdout).values()
         assert output["hookEventName"] == payload["hook_event_name"]
         return output["additionalContext"]
+
+
+def call(id, tool="Bash", **arguments):
+    """A turn for `claude_rows`, as is `result`."""
+    arguments = arguments or {"command": "make"}
+    return "assistant", [{"type": "tool_use", "id": id, "name": tool, "input": arguments}]
+
+
+def result(id, text="ok", **more):
+    return "user", [{"type": "tool_result", "tool_use_id": id, "content": text, **more}]
 
 
 def slug(path):

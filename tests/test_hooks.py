@@ -109,5 +109,5 @@ def test_a_healthy_tool_call_loads_no_library(box):
     payload = {"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_response": "fine"}
     command = sys.executable, "-X", "importtime", BIN / "continuity-hook", "claude"
     imports = box.shell(*command, stdin=json.dumps(payload)).stderr.split()
-    assert "handoff_tools.recovery.guidance" in imports
+    assert "handoff_tools.sessions.guidance" in imports
     assert not {"git", "yaml", "typer", "rich", "markdown_it", "dataclasses"} & set(imports)

@@ -1,19 +1,39 @@
-"""The commands. They parse, call and print, and import what they call only when they run."""
+"""The commands. They parse, call and print."""
 
 import gc
 import os
 import sys
-from collections.abc import Callable
+from importlib import import_module
+from typing import Any
 
 import typer
 
 from handoff_tools import __version__
-from handoff_tools.cli import history, jobs, setup, work
-from handoff_tools.cli.options import Directory
+from handoff_tools.cli.options import Directory, Group
 from handoff_tools.cli.output import complain
-from handoff_tools.errors import explain
+from handoff_tools.project.errors import explain
 
 _INTERRUPTED = 130
+# Start-up is most of a run's time, so only the command that was asked for is loaded.
+_COMMANDS = {
+    "init": "init.init",
+    "save": "save.save",
+    "handoff": "handoff.handoff",
+    "snapshot": "snapshot.snapshot",
+    "load": "load.load",
+    "status": "status.status",
+    "log": "search.log",
+    "show": "show.show",
+    "restore": "show.restore",
+    "search": "search.search",
+    "watch": "watch.watch",
+    "recover": "recover.recover",
+    "schedule": "schedule.GROUP",
+    "hooks": "hooks.GROUP",
+}
+
+
+gc.set_threshold(100_000)  # a run is mostly imports, which leave no garbage to look for
 
 
 def _app(help: str | None = None, completion: bool = False) -> typer.Typer:
@@ -27,11 +47,18 @@ def _app(help: str | None = None, completion: bool = False) -> typer.Typer:
     )
 
 
-def _group(help: str, **commands: Callable[..., None]) -> typer.Typer:
-    group = _app(help)
-    for name, command in commands.items():
-        group.command(name)(command)
-    return group
+def _load(place: str) -> Any:
+    module, name = place.split(".")
+    return getattr(import_module(f"{__name__}.{module}"), name)
+
+
+def _add(app: typer.Typer, name: str, command: Any) -> None:
+    if not isinstance(command, Group):
+        app.command(name)(command)
+        return
+    app.add_typer(group := _app(command.help), name=name)
+    for entry in command.commands.items():
+        _add(group, *entry)
 
 
 def _show_version(asked: bool) -> None:
@@ -55,52 +82,35 @@ def continuity() -> None:
     """The `continuity` command."""
     app = _app("Keeps a coding agent's place from one session to the next.", completion=True)
     app.callback(invoke_without_command=True)(_start)
-    for command in (
-        *(setup.init, work.save, work.handoff, jobs.snapshot, work.load, setup.status),
-        *(history.log, history.show, history.restore, history.search, jobs.watch, work.recover),
-    ):
-        app.command()(command)
-    schedule = _group(
-        "The cron jobs: a snapshot every half hour, and a daily cleanup.",
-        install=setup.install_schedule,
-        show=setup.show_schedule,
-        remove=setup.remove_schedule,
-    )
-    hooks = _group(
-        "Hooks in Claude Code, Codex and Gemini CLI.",
-        install=setup.install_hooks,
-        show=setup.show_hooks,
-        remove=setup.remove_hooks,
-    )
-    app.add_typer(schedule, name="schedule")
-    app.add_typer(hooks, name="hooks")
+    words = sys.argv[3:] if sys.argv[1:2] == ["-C"] else sys.argv[1:]
+    for name in [word for word in words[:1] if word in _COMMANDS] or _COMMANDS:
+        _add(app, name, _load(_COMMANDS[name]))
     _run(app, "continuity")
 
 
 def artifact_cleanup() -> None:
     """The `artifact-cleanup` command."""
-    _run_alone(jobs.cleanup, "artifact-cleanup")
+    _run_alone("cleanup.cleanup", "artifact-cleanup")
 
 
 def artifact_index() -> None:
     """The `artifact-index` command."""
-    _run_alone(history.index, "artifact-index")
+    _run_alone("search.index", "artifact-index")
 
 
 def artifact_query() -> None:
     """The `artifact-query` command."""
-    _run_alone(history.search, "artifact-query")
+    _run_alone("search.search", "artifact-query")
 
 
-def _run_alone(command: Callable[..., None], name: str) -> None:
+def _run_alone(place: str, name: str) -> None:
     app = _app()
-    app.command()(command)
+    app.command()(_load(place))
     _run(app, name)
 
 
 def _run(app: typer.Typer, name: str) -> None:
     """Run a command, and turn any failure into one line and an exit code."""
-    gc.set_threshold(100_000)  # a run is mostly imports, which leave no garbage to look for
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:

@@ -1,18 +1,22 @@
 """Options that several commands share, and the project that they lead to."""
 
 import os
+from collections.abc import Callable
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import typer
 from typer import Option
 
-from handoff_tools.cron.schedule import Schedule
-from handoff_tools.errors import ContinuityError
+from handoff_tools.project.project import Project
 
-if TYPE_CHECKING:
-    from handoff_tools.store.project import Project
+
+class Group(NamedTuple):
+    """A command that only holds others."""
+
+    help: str
+    commands: dict[str, Callable[..., None]]
 
 
 class Shares(StrEnum):
@@ -72,18 +76,8 @@ Trigger = Annotated[str | None, _text("--trigger", "Only this trigger.", "NAME")
 Branch = Annotated[str | None, _text("--branch", "Only this branch.", "NAME")]
 
 
-def here(**flags: Any) -> tuple["Project", datetime]:
+def here(**flags: Any) -> tuple[Project, datetime]:
     """The project around the current folder, under these settings, and the time."""
-    from handoff_tools.store.project import Project
-
     if flags.get("share"):
         flags["share"] = str(flags["share"])
     return Project.find(**flags), datetime.now(UTC)
-
-
-def schedule_in(expression: str, now: datetime) -> Schedule:
-    """The value of --cron. A bad one is bad usage."""
-    try:
-        return Schedule.parse(expression, now)
-    except ContinuityError as error:
-        raise typer.BadParameter(str(error)) from error

@@ -7,12 +7,10 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from handoff_tools.notes.text import printable
+from handoff_tools.project.text import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
-
-    from handoff_tools.actions.report import Report
 
 FAILED, NEEDS_ATTENTION = 1, 3
 _LONG_WORK = 200  # items
@@ -102,34 +100,3 @@ def progress(items: Iterable[Any], total: int) -> Iterable[Any]:
     from rich.progress import track
 
     return track(items, "Indexing", total, console=Console(stderr=True), transient=True)
-
-
-def say_reports(reports: Sequence["Report"], quiet: bool = False, as_json: bool = False) -> int:
-    """Print what was written and committed in each work tree, and return the exit code."""
-    if as_json:
-        say_json([report.as_dict() for report in reports])
-    for report in reports:
-        where = f"{report.project.root}: " if len(reports) > 1 else ""
-        if not quiet:
-            for line in [] if as_json else lines_of(report):
-                say(where + line)
-            warn(report.warnings)
-        if report.error:
-            complain(where + report.error)
-        if report.commit_failure:
-            complain(f"{where}Handoffs are kept on disk but not committed: {report.commit_failure}")
-    if any(report.error for report in reports):
-        return FAILED
-    return NEEDS_ATTENTION if any(report.commit_failure for report in reports) else 0
-
-
-def lines_of(report: "Report") -> list[str]:
-    """Each file, commit and ref that a run wrote, and why it did no more."""
-    from handoff_tools.store.ref import REF
-
-    commits = (report.ref_commit, f"to {REF}"), (report.branch_commit, f"on {report.branch}")
-    return [
-        *(f"Wrote {shown(path)}" for path in report.written),
-        *(f"Committed {commit[:7]} {where}" for commit, where in commits if commit),
-        *report.notes,
-    ]

@@ -23,8 +23,11 @@ JOBS = {
 # Most of a run is imports, where a kill proves nothing. So the clock starts after them.
 _READY_THEN_RUN = """
 import sys, git, frontmatter, handoff_tools.cli as cli
-from handoff_tools.actions import cleanup, handoff, save, search, snapshot
-from handoff_tools.notes import handoff
+from handoff_tools.cli import cleanup, handoff, save, search, snapshot
+from handoff_tools.jobs import save
+from handoff_tools.jobs import search
+from handoff_tools.jobs import snapshot
+from handoff_tools.archive import handoff
 print(flush=True)
 getattr(cli, sys.argv.pop(1))()
 """

@@ -12,19 +12,19 @@ from ledger_maker import AWKWARD, make_ledger
 from sandbox import CLIENTS, ROOT, SAMPLES, ago
 
 from handoff_tools import ContinuityError
-from handoff_tools.actions.recover import recover
-from handoff_tools.agents import client_named
-from handoff_tools.agents.transcript import entries
-from handoff_tools.cron import crontab
-from handoff_tools.cron.schedule import Schedule
-from handoff_tools.notes.deadlines import deadline_of
-from handoff_tools.notes.editor import Editor
-from handoff_tools.notes.handoff import Content, render
-from handoff_tools.notes.header import Header
-from handoff_tools.notes.reader import read
-from handoff_tools.notes.vocabulary import Field
-from handoff_tools.recovery.detectors import Diagnosis
-from handoff_tools.recovery.recap import recap_of
+from handoff_tools.archive.conversation import items_of
+from handoff_tools.archive.handoff import Content, render
+from handoff_tools.archive.header import Header
+from handoff_tools.clients import client_named
+from handoff_tools.clients.catalog import read_session
+from handoff_tools.jobs.recover import recover
+from handoff_tools.ledger.deadlines import deadline_of
+from handoff_tools.ledger.editor import Editor
+from handoff_tools.ledger.reader import read
+from handoff_tools.ledger.vocabulary import Field
+from handoff_tools.project.project import Project
+from handoff_tools.schedule import lines as crontab
+from handoff_tools.schedule.expression import Schedule
 
 LEDGERS = [path.read_bytes().decode() for path in sorted(ROOT.glob("tests/ledgers/*.md"))]
 SCRAPS = [
@@ -58,7 +58,7 @@ def ledger(random, _place):
 
 
 def transcript(random, place):
-    """Any damage gives findings or our own error, and a recap that can be written."""
+    """Any damage gives findings or our own error, and a session that can be written."""
     client = random.choice(CLIENTS)
     lines = random.choice(sorted(SAMPLES.glob(f"{client}/*/transcript.jsonl"))).read_text()
     lines = lines.split("\n")[:-1]
@@ -76,10 +76,9 @@ def transcript(random, place):
     path.write_bytes((mutated(text, random) if random.random() < 0.3 else text).encode())
     out.unlink(missing_ok=True)
     with suppress(ContinuityError):
-        recover(path, out, ago())
-    diagnosis = Diagnosis(client, entries(client_named(client), str(path)))
-    recap = recap_of(diagnosis.session, diagnosis.findings("gone"), "/home/user/project", str)
-    "".join([recap.id, *recap.lines(), *recap.edits]).encode()
+        recover(Project.find(place), str(path), out, ago())
+    session = read_session(client_named(client).transcript_at(str(path)), Project.find(place))
+    "".join([session.id, *items_of(session), *session.edits]).encode()
 
 
 def cron(random, _place):

@@ -13,9 +13,9 @@ from statistics import median
 from sandbox import BIN, Sandbox, ago
 
 from bench.measure import MOST_MEGABYTES, PYTHON, measure
-from handoff_tools.notes.handoff import Content, render
-from handoff_tools.notes.header import minute_of, read_header
-from handoff_tools.notes.reader import read
+from handoff_tools.archive.handoff import Content, render
+from handoff_tools.archive.header import minute_of, read_header
+from handoff_tools.ledger.reader import read
 
 SMALL, LARGE = 1_440, 14_400
 TARGETS = {

@@ -1,1 +1,0 @@
-"""One module for each job. They return typed results, and print nothing."""

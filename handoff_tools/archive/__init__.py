@@ -1,0 +1,1 @@
+"""Handoffs: their format, the folder, the ref, the branch and the index."""

@@ -1,0 +1,229 @@
+"""The archive: the handoffs in the folder and those in the ref, seen as one."""
+
+import os
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+
+from handoff_tools.archive import ignoring
+from handoff_tools.archive.branch import Branch
+from handoff_tools.archive.header import Handoff, Header, is_handoff, minute_of, read_header
+from handoff_tools.archive.ref import Ref
+from handoff_tools.project import files
+from handoff_tools.project.errors import ContinuityError, explain
+from handoff_tools.project.git import GitError
+from handoff_tools.project.places import ACTIVE, ARCHIVE
+from handoff_tools.project.project import Project
+from handoff_tools.project.text import unix_lines
+
+LARGEST_HANDOFF = 32 * 2**20
+ID_FILE = "continuity-id"  # in the work tree's own git folder
+_CLOCK_SLACK = timedelta(minutes=5)
+_MINUTE = len("2026-01-15-10-30")
+
+
+class Archive:
+    """A view of the archive at one moment. To change it, take one from `opened`."""
+
+    def __init__(self, project: Project, now: datetime) -> None:
+        self.project, self.now = project, now
+        self.folder = project.path(ARCHIVE)
+        self._own: list[Handoff] = []
+
+    @cached_property
+    def _in_git(self) -> tuple[Ref | None, Branch | None, str]:
+        git, prefix = self.project.git, self.project.prefix
+        try:
+            if git:
+                folder = prefix + self.project.relative(self.folder)
+                return Ref(git, prefix), Branch(git, folder, self.now), ""
+        except GitError as error:
+            return None, None, explain(error)
+        return None, None, ""
+
+    @property
+    def ref(self) -> Ref | None:
+        """The ref, if git works here."""
+        return self._in_git[0]
+
+    @property
+    def branch(self) -> Branch | None:
+        """The checked-out branch, if git works here."""
+        return self._in_git[1]
+
+    @property
+    def git_failure(self) -> str:
+        """Why git does not work. Handoffs are still written."""
+        return self._in_git[2]
+
+    @classmethod
+    @contextmanager
+    def opened(cls, project: Project, now: datetime) -> Iterator["Archive"]:
+        """The archive, with every other run in every work tree kept out."""
+        project.prepare()
+        with files.locked(project.git.common_dir if project.git else project.path(ARCHIVE)):
+            yield cls(project, now)
+
+    @cached_property
+    def in_folder(self) -> set[str]:
+        """The names of the handoffs on disk."""
+        return names_in(self.folder)
+
+    @property
+    def in_ref(self) -> dict[str, str]:
+        """The blob of each handoff in the ref."""
+        return self.ref.blobs if self.ref else {}
+
+    @property
+    def branch_name(self) -> str:
+        """The branch that the work is for; empty if there is none."""
+        return self.branch.name_at_work if self.branch else ""
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Every name, sorted."""
+        return sorted([*self.in_ref, *self.in_folder.difference(self.in_ref)])
+
+    def find(self, name: str) -> str:
+        """The handoff with this name, or the only one whose name starts so."""
+        name = os.path.basename(name)
+        matches = [known for known in self.names if known in (name, f"{name}.md")]
+        matches = matches or [known for known in self.names if known.startswith(name)]
+        if not matches:
+            raise ContinuityError(f"No handoff is named {name!r}. `continuity log` lists them.")
+        if len(matches) > 1:
+            raise ContinuityError(
+                f"{name!r} matches {len(matches)} handoffs, from {matches[0]} to {matches[-1]}. "
+                "Type more of the name."
+            )
+        return matches[0]
+
+    def contents(self, names: list[str]) -> Iterator[tuple[str, bytes | ContinuityError]]:
+        """The bytes of each handoff, or why it cannot be read."""
+        for start in range(0, len(names), 1000):
+            batch = names[start : start + 1000]
+            ids = {name: self.in_ref[name] for name in batch if name not in self.in_folder}
+            blobs = self.project.git.blobs(list(ids.values())) if ids and self.project.git else []
+            pruned = dict(zip(ids, blobs, strict=True))
+            for name in batch:
+                yield name, pruned[name] if name in pruned else self._file(name)
+
+    def _file(self, name: str) -> bytes | ContinuityError:
+        try:
+            with open(f"{self.folder}/{name}", "rb", buffering=0) as file:
+                if os.fstat(file.fileno()).st_size <= LARGEST_HANDOFF:
+                    return file.read()
+        except OSError as error:
+            return ContinuityError(explain(error))
+        return ContinuityError(f"{name} is too large for a handoff. Move it out of the archive.")
+
+    def read(self, name: str) -> Handoff:
+        """One handoff."""
+        return handoff_from(*next(self.contents([name])))
+
+    def readable(self, names: list[str]) -> list[Handoff]:
+        """Those of these handoffs that can be read."""
+        found = []
+        for name, content in self.contents(names):
+            with suppress(ContinuityError):
+                found.append(handoff_from(name, content))
+        return found
+
+    def newest_first(self) -> Iterator[list[Handoff]]:
+        """All handoffs, in order and in growing batches. Any dated in the future come last."""
+        present = bisect_right(self.names, minute_of(self.now + _CLOCK_SLACK) + "~")
+        size = 4
+        for first, end in (0, present), (present, len(self.names)):
+            while end > first:
+                # Names do not sort within their minute, so a batch takes whole minutes.
+                minute = self.names[max(first, end - size)][:_MINUTE]
+                start = max(first, bisect_left(self.names, minute))
+                batch = self.readable(self.names[start:end])
+                yield sorted(batch, key=Handoff.order, reverse=True)
+                end, size = start, min(4 * size, 500)
+
+    def own(self) -> Iterator[Handoff]:
+        """This work tree's handoffs, the latest first. Only as many are read as are asked for."""
+        for position in count():
+            if position == len(self._own):
+                if not (handoff := next(self._unread_own, None)):
+                    return
+                self._own.append(handoff)
+            yield self._own[position]
+
+    @cached_property
+    def _unread_own(self) -> Iterator[Handoff]:
+        id = self.work_tree_id
+
+        def search() -> Iterator[Handoff]:
+            for batch in self.newest_first():
+                ours = [handoff for handoff in batch if handoff.header.worktree == id]
+                # Among them the sequence alone counts, since the clock may have been set back.
+                yield from sorted(ours, key=lambda handoff: -handoff.header.sequence)
+                if any(handoff.header.sequence == 1 for handoff in ours):
+                    return
+
+        return search() if id else iter(())
+
+    @property
+    def work_tree_id(self) -> str:
+        """Empty until this work tree writes its first handoff."""
+        paths = [path for path in self._id_files if path.is_file()]
+        return paths[0].read_text(errors="replace").strip()[:16] if paths else ""
+
+    def ensure_work_tree_id(self) -> str:
+        """The id, drawn now if there is none. It is random, so it gives away no path or host."""
+        if not self.work_tree_id:
+            git = self.project.git
+            can_use_git = self.ref and git and git.is_writable
+            files.write(
+                self._id_files[0 if can_use_git else -1], f"w{os.urandom(4).hex()}\n".encode()
+            )
+        return self.work_tree_id
+
+    @cached_property
+    def _id_files(self) -> list[Path]:
+        in_git = [self.project.git.git_dir / ID_FILE] if self.project.git else []
+        return [*in_git, self.project.path(f"{ACTIVE}/.worktree")]
+
+    def live_work_tree_ids(self) -> set[str]:
+        """The ids of the work trees that still exist."""
+        return {Archive(tree, self.now).work_tree_id for tree in self.project.work_trees}
+
+    def add(self, header: Header, text: str, mark: str) -> Path:
+        """Write a new handoff under a name that neither the folder nor the ref has."""
+        stem = f"{minute_of(self.now)}-{header.trigger}{mark}"
+        names = (f"{stem}-{number}.md" if number > 1 else f"{stem}.md" for number in count(1))
+        name = next(
+            n for n in names if n not in self.in_ref and not os.path.lexists(self.folder / n)
+        )
+        ignoring.hide_trigger(self.project, header.trigger)
+        next(self.own(), None)  # settle the search before the new name can turn up in it
+        self.put(name, text.encode(errors="replace"))
+        self._own.insert(0, Handoff(name, header, text))
+        return self.folder / name
+
+    def put(self, name: str, content: bytes) -> None:
+        """Write a file into the folder."""
+        files.write(self.folder / name, content, self.project.path(ACTIVE) / ".handoff.tmp")
+        self.in_folder.add(name)
+
+
+def names_in(folder: Path) -> set[str]:
+    """The handoffs in a folder. A symlink is none: it could lead anywhere."""
+    if not folder.is_dir():
+        return set()
+    with os.scandir(folder) as entries:
+        return {e.name for e in entries if e.is_file(follow_symlinks=False) and is_handoff(e.name)}
+
+
+def handoff_from(name: str, content: bytes | ContinuityError) -> Handoff:
+    """A handoff, from what `Archive.contents` gives."""
+    if isinstance(content, ContinuityError):
+        raise content
+    text = unix_lines(files.decode(content, name))
+    return Handoff(name, read_header(name, text), text)

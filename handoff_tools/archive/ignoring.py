@@ -1,0 +1,64 @@
+"""Keeps handoffs that are not on the branch out of `git status` and away from `git clean`."""
+
+import os
+import re
+from contextlib import suppress
+
+from handoff_tools.project import files
+from handoff_tools.project.git import Git
+from handoff_tools.project.places import ARCHIVE
+from handoff_tools.project.project import Project
+
+_ANY_MINUTE = "????-??-??-??-??-"
+
+
+def hide_trigger(project: Project, trigger: str) -> None:
+    """Hide our handoffs of one trigger. Other tools' files in the folder stay visible."""
+    _hide(project, f"{_ANY_MINUTE}{trigger}*.md")
+
+
+def hide_name(project: Project, name: str) -> None:
+    """Hide one handoff."""
+    _hide(project, _escaped(name))
+
+
+def _hide(project: Project, pattern: str) -> None:
+    if not project.git:
+        return
+    if project.git.is_writable:
+        exclude(project.git, project.prefix + ARCHIVE, pattern)
+        return
+    # Where .git is read-only, a file in the folder can do the same, unless it is the user's.
+    with suppress(OSError):
+        path, itself = project.path(f"{ARCHIVE}/.gitignore"), "/.gitignore"
+        if not path.exists() or path.read_bytes().startswith(itself.encode()):
+            _append(str(path), itself)
+            _append(str(path), pattern)
+
+
+def exclude(git: Git, folder: str, pattern: str) -> None:
+    """Ignore a pattern in one folder, in this clone only."""
+    (git.common_dir / "info").mkdir(exist_ok=True)
+    _append(os.path.realpath(git.common_dir / "info/exclude"), f"/{_escaped(folder)}/{pattern}")
+
+
+def ignored_by_user(git: Git, paths: list[str]) -> bool:
+    """Whether a rule other than ours ignores any of these paths."""
+    stdin = "".join(f"./{path}\0" for path in paths)
+    matches = git.records(
+        "check-ignore", "--no-index", "-v", "-z", "--stdin", stdin=stdin, ok=(0, 1)
+    )
+    return any(_ANY_MINUTE not in rule and rule[:1] != "!" for rule in matches[2::4])
+
+
+def _append(path: str, line: str) -> None:
+    old = b""
+    with suppress(FileNotFoundError), open(path, "rb") as file:
+        old = file.read()
+    if os.fsencode(line) not in old.splitlines():
+        gap = b"\n" if old and not old.endswith(b"\n") else b""
+        files.write(path, old + gap + os.fsencode(line) + b"\n")
+
+
+def _escaped(path: str) -> str:
+    return re.sub(r"[\\*?\[]", r"\\\g<0>", path).replace("\n", "?")

@@ -1,0 +1,88 @@
+"""`refs/continuity/handoffs`: every handoff, for good. We only ever add to it."""
+
+import hashlib
+import re
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property
+
+from handoff_tools.archive.header import date_in, read_header
+from handoff_tools.project.git import Git, GitError
+from handoff_tools.project.text import count
+
+REF = "refs/continuity/handoffs"
+_ATTEMPTS = 5
+_ABANDONED_AFTER = 60  # seconds
+
+
+class Ref:
+    """One project's part of the ref. Make one only while holding the archive's lock to add."""
+
+    def __init__(self, git: Git, prefix: str) -> None:
+        self._git, self._prefix = git, prefix
+        self._read()
+
+    def _read(self) -> None:
+        self.tip, self.head = self._git.resolve(REF, "HEAD")
+        vars(self).pop("blobs", None)
+
+    @cached_property
+    def blobs(self) -> dict[str, str]:
+        """The blob of each handoff, by name."""
+        listing = self._git.run("ls-tree", "-r", "-z", self.tip) if self.tip else ""
+        entry = rf" blob ([^\t]+)\t{re.escape(self._prefix)}(?:\d\d\d\d-\d\d|undated)/([^\0]+)"
+        return {name: id for id, name in re.findall(entry, listing) if "/" not in name}
+
+    def add(self, handoffs: dict[str, bytes], now: datetime) -> str:
+        """Commit those that it does not hold. The commit, or empty if it holds them all."""
+        for attempt in range(1, _ATTEMPTS + 1):
+            places = ((self._place_for(name, data), data) for name, data in handoffs.items())
+            new = {name: data for name, data in places if name}
+            if not new:
+                break
+            self._clear_abandoned_lock(now)
+            changes = {self._path(name, data): data for name, data in new.items()}
+            commit = self._git.make_commit(self.tip, changes, describe(list(new)))
+            try:
+                self._git.run("update-ref", "--no-deref", REF, commit, self.tip)
+            except GitError:  # someone else has moved the ref, or holds its lock
+                if attempt == _ATTEMPTS:
+                    raise
+                self._read()
+                continue
+            self.tip = commit
+            self.blobs |= {name: blob_id(data, commit) for name, data in new.items()}
+            return commit
+        return ""
+
+    def _place_for(self, name: str, content: bytes) -> str | None:
+        """The name to commit under. Other content of a taken name is kept beside it."""
+        if name not in self.blobs:
+            return name
+        id = blob_id(content, self.tip)
+        twin = f"{name.removesuffix('.md')}-{id[:8]}.md"
+        # A checkout may have given the same handoff other line ends.
+        same = id, blob_id(content.replace(b"\r\n", b"\n"), self.tip)
+        return None if self.blobs[name] in same or self.blobs.get(twin) == id else twin
+
+    def _path(self, name: str, content: bytes) -> str:
+        date = date_in(name) or read_header(name, content.decode(errors="replace")).date
+        return f"{self._prefix}{date.isoformat()[:7] if date else 'undated'}/{name}"
+
+    def _clear_abandoned_lock(self, now: datetime) -> None:
+        """Of all git's locks only this one is ours, and it would block every later commit."""
+        lock = self._git.common_dir / f"{REF}.lock"
+        with suppress(OSError):
+            if abs(now.timestamp() - lock.stat().st_mtime) > _ABANDONED_AFTER:
+                lock.unlink()
+
+
+def describe(names: list[str]) -> str:
+    """What a commit of these handoffs is called."""
+    return f"add {names[0] if len(names) == 1 else count(len(names), 'handoff')}"
+
+
+def blob_id(content: bytes, like: str) -> str:
+    """Git's id for `content`, in a repository whose ids look `like` this one."""
+    algorithm = "sha256" if len(like) == 64 else "sha1"
+    return hashlib.new(algorithm, b"blob %d\0%s" % (len(content), content)).hexdigest()

@@ -1,0 +1,85 @@
+"""Reads stored handoffs. With `conversation.py`, the one place that knows our own wording."""
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from handoff_tools.archive.conversation import session_from
+from handoff_tools.archive.handoff import UNPLACED, tally
+from handoff_tools.archive.header import Handoff
+from handoff_tools.ledger import front
+from handoff_tools.ledger.file import state_of
+from handoff_tools.ledger.state import State
+from handoff_tools.ledger.vocabulary import Field
+from handoff_tools.project.project import Project
+from handoff_tools.sessions.session import Session
+
+_FRAME = (
+    r"\n(?:#+ (?:Session Handoff|Summary|Completed|In Progress|Blocked|Next Steps|Time-Sensitive"
+    r"|Key Decisions|Artifacts|Modified|Created|Context for Next Session|Open Questions)|None"
+    r"|\*\*(?:Goal|Branch|Working Set|Dropped|From the transcript|Also in the ledger):\*\*"
+    r"|\| (?:Decision \| Reasoning|File \| Change|File \| Purpose) \||\|---\|---\|"
+    r"|> (?:updated: \S+|\w+: unknown))(?=\n)"
+)
+_QUOTE = rf"\n\*\*{UNPLACED}:\*\*((?:\n>.*)+)"
+
+
+class Stored(NamedTuple):
+    """The ledger that a handoff holds, and the summary that somebody gave it, if any."""
+
+    state: State
+    summary: str
+
+
+def read_stored(handoff: Handoff, project: Project) -> Stored:
+    """What any tool's handoff says, without what we wrote around it."""
+    if not handoff.header.worktree:
+        return Stored(state_of(handoff.text, project), "")
+    text = handoff.text.replace(_section(handoff.text, "Summary"), "", 1)
+    quote = re.search(_QUOTE, text)
+    state = state_of(text.replace(quote[0], "") if quote else text, project)
+    unplaced = re.sub(
+        r"\n>(?: (?:updated|session_id|platform): .*| ?)", "\n", quote[1] if quote else ""
+    )
+    summary = project.redact(summary_of(handoff, whole=True))
+    counts = re.escape(tally(state)) or r"[\d,]+ files? changed"
+    is_ours = re.fullmatch(rf"{counts}|.* \({counts}\)", summary)
+    return Stored(replace(state, rest=project.redact(unplaced).strip()), "" if is_ours else summary)
+
+
+def texts_in(handoff: Handoff, field: Field, project: Project) -> list[str]:
+    """The items of Blocked or Time-Sensitive, without parsing the rest."""
+    return state_of(_section(handoff.text, field), project).texts(field)
+
+
+def stored_session(handoff: Handoff, project: Project) -> Session | None:
+    """The session that a handoff took from a transcript."""
+    if not handoff.header.transcript:
+        return None
+    block = re.search(
+        rf"\n\*\*{Field.TRANSCRIPT}:\*\*((?:\n(?:- .*|  .*|(?=\n  |\n\n)))*)", handoff.text
+    )
+    items = project.redact(block[1] if block else "").split("\n- ")[1:]
+    return session_from(handoff.header, [item.replace("\n  ", "\n").strip() for item in items])
+
+
+def summary_of(handoff: Handoff, whole: bool = False) -> str:
+    """A line that says what a handoff is about: its summary, else its first words."""
+    body = _section(handoff.text, "Summary") or front.split(handoff.text)[1]
+    lines = (line.strip("\\-*> \t") for line in body.split("\n") if not line.startswith("#"))
+    return next(filter(None, lines), "")[: None if whole else 200]
+
+
+def own_words(handoff: Handoff) -> str:
+    """What is worth finding in a handoff: not the headings that all of them have."""
+    header = handoff.header
+    yaml, body = front.split(handoff.text)
+    if header.worktree:
+        yaml = f"{header.branch} {header.session_id}".removesuffix("unknown")
+    return re.sub(_FRAME, "", f"\n{body}\n") + yaml
+
+
+def _section(text: str, title: str) -> str:
+    start = text.find(f"\n## {title}\n")
+    end = text.find("\n## ", start + 1)
+    return "" if start < 0 else text[start + 1 : end if end > 0 else None]

@@ -1,0 +1,73 @@
+"""What has happened in the repository since the record was last touched."""
+
+import os
+import re
+from datetime import datetime, timedelta
+from itertools import islice
+
+from handoff_tools.archive.archive import Archive
+from handoff_tools.archive.header import Header
+from handoff_tools.briefing.model import Briefing, Drift
+from handoff_tools.ledger.state import State
+from handoff_tools.ledger.vocabulary import PROMISES, WORKING_SET
+from handoff_tools.project import checkout
+from handoff_tools.project.checkout import Position
+
+_AT_ONCE = timedelta(seconds=2)
+_MOST_PATHS = 200
+
+
+def position_after(archive: Archive, changed: datetime, ledger_digest: str) -> Position | None:
+    """Where the work tree stood when its ledger or session last `changed`."""
+    first = None  # of the handoffs made since
+    for _, header, _ in islice(archive.own(), 100):
+        if header.ledger != ledger_digest or not header.date or header.date < changed - _AT_ONCE:
+            break
+        if header.trigger not in ("scheduled", "stale"):  # someone was at work just then
+            return position_in(header)
+        first = header
+    if first and first.date and first.date - changed <= _AT_ONCE:
+        return position_in(first)
+    if not archive.branch:
+        return None
+    git = archive.branch.git
+    return (
+        checkout.position_at(git, changed, archive.branch_name)
+        or (position_in(first) if first and first.trigger != "stale" else None)
+        or checkout.position_by_date(git, changed)
+    )
+
+
+def position_in(header: Header) -> Position:
+    """Where the work tree stood when a handoff was written."""
+    return Position(header.commit, header.branch)
+
+
+def since(then: Position | None, archive: Archive, briefing: Briefing) -> Drift:
+    """How the work tree has moved."""
+    if not (then and archive.branch and archive.ref and archive.ref.head):
+        return Drift()
+    git, project, drift = archive.branch.git, archive.project, Drift()
+    if then.branch and then.branch != archive.branch_name:
+        drift = Drift(branches=(then.branch, archive.branch_name))
+    elif then.commit and then.commit != archive.ref.head:
+        commits = checkout.commits_since(git, then.commit, project.prefix)
+        drift = Drift(
+            is_rewritten=commits is None, commits=tuple(map(project.redact, commits or []))
+        )
+    state, edited = briefing.state, briefing.sessions[0].edits if briefing.sessions else {}
+    # A name that is not on disk may be a plan or a command, so it must once have been there.
+    absent = [path for path in _paths_in(state) if not os.path.lexists(project.root / path)]
+    in_repository = [project.prefix + path for path in absent]
+    known = checkout.files_in(git, then.commit, in_repository) if absent and then.commit else []
+    gone = [path.removeprefix(project.prefix) for path in known]
+    gone += [path for path in edited if not os.path.lexists(project.root / path)]
+    return drift._replace(gone=tuple(dict.fromkeys(gone)))
+
+
+def _paths_in(state: State) -> list[str]:
+    text = " ".join(state.texts(*WORKING_SET, *PROMISES))
+    words = re.findall(r"`([^`\n]{1,200})`|([\w./@+-]{1,200})", text)
+    paths = ((spanned or bare.rstrip(".")).removeprefix("./") for spanned, bare in words)
+    named = (p for p in paths if re.search(r"\w[./]\w", p) and p[0] != "/" and ".." not in p)
+    return list(dict.fromkeys(path for path in named if path.isprintable()))[:_MOST_PATHS]

@@ -1,0 +1,79 @@
+"""What a work tree's earlier handoffs say about its ledger."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from handoff_tools.archive.archive import Archive
+from handoff_tools.archive.coverage import handoffs_of, ledger_coverage
+from handoff_tools.archive.header import UNKNOWN, Handoff
+from handoff_tools.archive.stored import read_stored, texts_in
+from handoff_tools.briefing.promises import dropped_promises
+from handoff_tools.ledger.file import Ledger
+from handoff_tools.ledger.state import State
+from handoff_tools.ledger.vocabulary import Field, plain
+from handoff_tools.project.dates import instant
+from handoff_tools.sessions.session import Session
+
+LONG_BLOCK = timedelta(hours=48)
+_MOST_VERSIONS = 50  # of a ledger, compared for dropped promises
+
+
+def first_seen(
+    ledger: Ledger, archive: Archive, field: Field, items: list[str], enough: timedelta
+) -> dict[str, datetime]:
+    """Since when each item has stood in its field without a break, looking back just `enough`."""
+    since = dict.fromkeys(items, ledger_coverage(ledger, archive).active)
+    standing = {item: plain(item) for item in items}
+    digest, keys = ledger.digest, set(standing.values())
+    for handoff in handoffs_of(ledger, archive) if items else ():
+        if (header := handoff.header).ledger != digest:
+            digest, keys = header.ledger, set(map(plain, texts_in(handoff, field, ledger.project)))
+        standing = {item: key for item, key in standing.items() if key in keys}
+        time = min(filter(None, [header.date, header.ledger_active]), default=archive.now)
+        since |= {item: min(time, since[item]) for item in standing}
+        if not standing or archive.now - time > enough:
+            break
+    return since
+
+
+def long_blockers(ledger: Ledger, archive: Archive) -> list[str]:
+    """The blockers that have stood for over 48 hours."""
+    since = first_seen(
+        ledger, archive, Field.BLOCKED, ledger.state.texts(Field.BLOCKED), LONG_BLOCK
+    )
+    return [item for item, time in since.items() if archive.now - time > LONG_BLOCK]
+
+
+def broken_promises(
+    ledger: Ledger, archive: Archive, previous: Session | None, current_id: str
+) -> list[str]:
+    """Open items that have left the ledger on this branch since the previous session began."""
+    versions: dict[str, State] = {}
+    for handoff in _since_previous_session(ledger, archive, previous, current_id):
+        digest = handoff.header.ledger
+        if digest == ledger.digest:
+            versions.setdefault(digest, ledger.state)
+        elif digest not in versions and len(versions) < _MOST_VERSIONS:
+            versions[digest] = read_stored(handoff, ledger.project).state
+    return dropped_promises(list(versions.values())[::-1], ledger.state)
+
+
+def _since_previous_session(
+    ledger: Ledger, archive: Archive, previous: Session | None, current_id: str
+) -> Iterator[Handoff]:
+    """Handoffs, the latest first, back to the one that the previous session started from."""
+    session, began = None, instant(previous.began) if previous else None
+    for handoff in handoffs_of(ledger, archive):
+        header = handoff.header
+        if header.branch != archive.branch_name:
+            continue
+        yield handoff
+        if header.trigger == "stale" or header.session_id == current_id:
+            continue
+        if began and header.date:
+            if header.date < began:
+                return
+        elif session is None:
+            session = header.session_id
+        elif header.session_id != session or (session == UNKNOWN and header.closes_session):
+            return

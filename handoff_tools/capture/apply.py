@@ -1,0 +1,107 @@
+"""Writes the handoffs that a plan calls for into an opened archive."""
+
+from dataclasses import replace
+from itertools import islice
+
+from handoff_tools.archive.archive import Archive
+from handoff_tools.archive.coverage import ledger_coverage
+from handoff_tools.archive.handoff import Content, render
+from handoff_tools.archive.header import Header
+from handoff_tools.capture.plan import Due
+from handoff_tools.capture.report import Report
+from handoff_tools.ledger.file import Ledger
+from handoff_tools.ledger.state import Item, Shape, State
+from handoff_tools.ledger.vocabulary import Field
+from handoff_tools.project import checkout, runs
+from handoff_tools.project.checkout import FileChange
+from handoff_tools.project.dates import instant
+from handoff_tools.project.git import GitError
+from handoff_tools.project.text import count, one_line, printable
+from handoff_tools.project.thinking import without_tags
+from handoff_tools.sessions.session import Session
+
+_MOST_FILES = 100
+_TODO_FIELDS = {"completed": Field.DONE, "in_progress": Field.NOW, "blocked": Field.BLOCKED}
+
+
+def write(due: Due, ledger: Ledger | None, archive: Archive, report: Report) -> None:
+    """Write one handoff, and add it to the report."""
+    project, header = archive.project, _header(due, ledger, archive)
+    content = Content(
+        state=ledger.state if ledger else _state_of_todos(due.session),
+        changes=_changes(due.session, ledger, archive, report),
+        session=due.session,
+        summary=project.redact(printable(without_tags(due.summary))),
+    )
+    # Teammates' crons fire in the same minute, and their files meet in a merge.
+    git = project.git if archive.ref else None
+    may_collide = header.shared and header.is_automatic and git and git.has_remote
+    mark = f"-{header.worktree[1:5]}" if may_collide else ""
+    report.written.append(archive.add(header, render(header, content), mark))
+    if ledger:
+        report.warnings += [w for w in ledger.warnings if w not in report.warnings]
+        if without_tags(ledger.text) != ledger.text:
+            runs.log(project, f"warning: thinking tags stripped from {ledger.name}", archive.now)
+
+
+def _header(due: Due, ledger: Ledger | None, archive: Archive) -> Header:
+    project, latest = archive.project, next(archive.own(), None)
+    header = Header(
+        date=archive.now.replace(microsecond=0),
+        session_id=one_line(project.scrub(due.session_id), 100),
+        trigger=due.trigger,
+        status=due.status,
+        branch=project.redact(printable(archive.branch_name)),
+        commit=archive.ref.head if archive.ref else "",
+        worktree=archive.ensure_work_tree_id(),
+        sequence=latest.header.sequence + 1 if latest else 1,
+        shared=due.is_shared,
+    )
+    if ledger:
+        coverage = ledger_coverage(ledger, archive)
+        header = replace(
+            header,
+            platform=ledger.value("platform"),
+            ledger_file=ledger.name,
+            ledger=ledger.digest,
+            ledger_stamp=ledger.stamp,
+            ledger_active=coverage.active,
+            ledger_stale=coverage.is_reported or due.trigger == "stale",
+        )
+    if session := due.session:
+        header = replace(
+            header,
+            platform=session.client,
+            transcript=session.position,
+            ending=session.ending,
+            process="" if session.process == "unknown" else session.process,
+            session_began=instant(session.began),
+            session_active=instant(session.active),
+        )
+    return header
+
+
+def _changes(
+    session: Session | None, ledger: Ledger | None, archive: Archive, report: Report
+) -> list[FileChange]:
+    project, edits = archive.project, session.edits.items() if session else ()
+    changes = {path: FileChange(path, is_new, "edited in the session") for path, is_new in edits}
+    if project.git and archive.ref:
+        try:
+            changes |= {c.path: c for c in checkout.changed_files(project.git, project.prefix)}
+        except GitError as error:
+            report.warnings.append(f"The changed files are not listed: {error}")
+    changes.pop(ledger.name if ledger else "", None)
+    first = islice(changes.values(), _MOST_FILES)
+    listed = [change._replace(path=project.redact(printable(change.path))) for change in first]
+    if more := len(changes) - len(listed):
+        listed.append(FileChange("…", False, f"and {count(more, 'more file')}"))
+    return listed
+
+
+def _state_of_todos(session: Session | None) -> State:
+    """With no ledger, the agent's todo list is the best account of its progress."""
+    todos = session.todos.items() if session else ()
+    return State(
+        [Item(_TODO_FIELDS.get(status, Field.NEXT), text, Shape.BULLET) for text, status in todos]
+    )

@@ -1,0 +1,85 @@
+"""Looks at a work tree's ledger and sessions, and at what the archive holds of them."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from itertools import islice, takewhile
+
+from handoff_tools.archive.archive import ID_FILE, Archive
+from handoff_tools.archive.coverage import ledger_coverage, session_coverage
+from handoff_tools.capture.plan import Observation, Request
+from handoff_tools.clients.catalog import Catalog
+from handoff_tools.clients.client import Transcript
+from handoff_tools.ledger.file import Ledger
+from handoff_tools.project.errors import ContinuityError, explain
+from handoff_tools.project.places import ACTIVE
+from handoff_tools.project.project import Project
+from handoff_tools.project.text import one_line
+from handoff_tools.sessions.session import Session
+
+
+@dataclass
+class Sources:
+    """What a handoff would be made of. It is read before the archive is locked, as that is slow."""
+
+    ledger: Ledger | None = None
+    sessions: list[tuple[Session, Transcript]] = field(default_factory=list)
+    error: str = ""  # why the ledger could not be read
+
+
+def read_sources(
+    project: Project, request: Request, transcript: Transcript | None, now: datetime
+) -> Sources:
+    """The ledger, and the session of `transcript` or, for a timer, all that are ours to archive."""
+    sources = Sources()
+    try:
+        sources.ledger = Ledger.read(project, now)
+    except (ContinuityError, OSError) as error:
+        if request.cause in ("person", "program-exit"):
+            raise
+        sources.error = explain(error)  # sessions and owed commits are still worth saving
+    if transcript or request.cause == "timer":
+        catalog = Catalog(project, now)
+        for each in [transcript] if transcript else _since_opting_in(project, catalog, now):
+            with suppress(OSError):  # clients delete their old transcripts at any time
+                if (session := catalog.session(each)).has_activity:
+                    session.id = one_line(project.scrub(request.session_id), 100) or session.id
+                    sources.sessions.append((session, each))
+        catalog.remember()
+    return sources
+
+
+def observe(sources: Sources, request: Request, archive: Archive) -> Observation:
+    """How the sources stand against the archive."""
+    project, ledger = archive.project, sources.ledger
+    sessions = [session_coverage(*each, archive) for each in sources.sessions]
+    if (request.cause, request.trigger) == ("hook", "session-end"):
+        sessions = [s._replace(session=replace(s.session, process="exited")) for s in sessions]
+    digest = ledger.digest if ledger else ""
+    looks_back = request.cause in ("hook", "program-exit")
+    recent = (handoff.header for handoff in islice(archive.own(), 50 if looks_back else 0))
+    coverage = ledger_coverage(ledger, archive) if ledger else None
+    return Observation(
+        # While git does not work we cannot ask for a remote, so take the careful default.
+        share=project.share if archive.ref else project.settings.share or "manual",
+        ledger=coverage,
+        # Parsing is slow, so one that has been archived is taken to say something.
+        is_ledger_empty=not (
+            ledger and coverage and (coverage.is_archived or not ledger.state.is_empty)
+        ),
+        ledger_session_id=ledger.value("session_id") if ledger else "",
+        same_ledger=list(takewhile(lambda old: old.ledger == digest, recent)),
+        sessions=sessions,
+    )
+
+
+def _since_opting_in(project: Project, catalog: Catalog, now: datetime) -> list[Transcript]:
+    """The oldest first. Of the sessions from before the project opted in, only today's last."""
+    if not (recent := catalog.recent()):
+        return []
+    markers = [tree.root / ACTIVE / ".gitignore" for tree in project.work_trees]
+    markers += [project.git.git_dir / ID_FILE] if project.git else []  # it outlives `git clean`
+    opted_in = min((m.stat().st_mtime for m in markers if m.exists()), default=now.timestamp())
+    yesterday = (now - timedelta(days=1)).timestamp()
+    eligible = [transcript for transcript in recent if transcript.modified >= opted_in]
+    return eligible[::-1] or [t for t in recent[:1] if t.modified > yesterday]

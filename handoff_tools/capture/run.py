@@ -1,0 +1,54 @@
+"""Observe, plan, apply, commit: what every handoff goes through, whoever wants it."""
+
+from contextlib import nullcontext
+from datetime import datetime
+
+from handoff_tools.archive.archive import Archive
+from handoff_tools.archive.header import AUTOMATIC
+from handoff_tools.capture.apply import write
+from handoff_tools.capture.commit import commit
+from handoff_tools.capture.observe import observe, read_sources
+from handoff_tools.capture.plan import Observation, Request, plan
+from handoff_tools.capture.report import Report
+from handoff_tools.clients.client import Transcript
+from handoff_tools.project.dates import duration
+from handoff_tools.project.places import SESSIONS
+from handoff_tools.project.project import Project
+
+
+def capture(
+    project: Project,
+    request: Request,
+    now: datetime,
+    transcript: Transcript | None = None,
+    dry_run: bool = False,
+) -> Report:
+    """Write and commit whatever is due in one work tree."""
+    sources = read_sources(project, request, transcript, now)
+    report = Report(project, error=sources.error)
+    is_unused = not (sources.ledger or sources.sessions or (project.root / SESSIONS).is_dir())
+    if request.cause == "timer" and is_unused:
+        report.notes += [] if report.error else [_why_idle(Observation("none"))]
+        return report
+    with nullcontext(Archive(project, now)) if dry_run else Archive.opened(project, now) as archive:
+        seen = observe(sources, request, archive)
+        report.due = plan(request, seen)
+        if request.cause == "timer" and not report.due and not report.error:
+            report.notes.append(_why_idle(seen))
+        if dry_run:
+            return report
+        for due in report.due:
+            write(due, sources.ledger, archive, report)
+            if due.reason == "ledger-stale" and seen.ledger:
+                idle = duration(now - seen.ledger.active)
+                report.notes.append(f"The ledger is stale: it has been idle for {idle}.")
+        commit(archive, report, unattended=request.trigger in AUTOMATIC)
+    return report
+
+
+def _why_idle(seen: Observation) -> str:
+    if not seen.ledger:
+        return "Nothing new: there is no ledger (`continuity save` starts one), nor a new session."
+    if seen.ledger.is_stale:
+        return "Nothing new: the ledger is stale, and already archived as such."
+    return f"Nothing new: the ledger {'is empty' if seen.is_ledger_empty else 'has not changed'}."

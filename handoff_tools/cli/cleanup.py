@@ -1,0 +1,56 @@
+"""The command `artifact-cleanup`."""
+
+from collections import Counter
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from handoff_tools.cli import options as opt
+from handoff_tools.cli.output import say_json
+from handoff_tools.cli.reports import json_of, say_reports
+from handoff_tools.jobs.cleanup import Cleanup, Policy, Verdict, clean_all
+from handoff_tools.project.text import count
+
+
+def cleanup(
+    max_age: Annotated[
+        float | None, Option(min=0, metavar="DAYS", help="Prune what is older (default 30).")
+    ] = None,
+    keep_tracked: Annotated[
+        bool, Option("--keep-tracked", help="Leave handoffs that are on the branch.")
+    ] = False,
+    scheduled: Annotated[
+        bool,
+        Option("--scheduled", help="Cover every work tree; never sign or commit past staged work."),
+    ] = False,
+    dry_run: opt.DryRun = False,
+    quiet: opt.Quiet = False,
+    as_json: opt.AsJson = False,
+    _: opt.Directory = None,
+) -> None:
+    """Prune old handoffs from the folder. Git keeps them, and search still finds them."""
+    project, now = opt.here(max_age_days=max_age)
+    policy = Policy(dry_run, keep_tracked, scheduled)
+    results = clean_all(project.work_trees if scheduled else [project], policy, now)
+    raise typer.Exit(say_cleanups(results, dry_run, quiet, as_json))
+
+
+def say_cleanups(results: list[Cleanup], dry_run: bool, quiet: bool, as_json: bool) -> int:
+    verb = "Would remove" if dry_run else "Removed"
+    for result in [] if as_json or quiet else results:
+        lines = [
+            f"{verb if verdict.remove else 'Kept'} {verdict.name}: {verdict.reason}."
+            for verdict in result.plan
+            if verdict.is_old
+        ]
+        totals = Counter(verdict.remove for verdict in result.plan)
+        total = f"{verb} {count(totals[True], 'handoff')}; {totals[False]:,} kept."
+        result.notes.append("\n".join([*lines, total if lines else "No handoff is old enough."]))
+    if as_json:
+        say_json([json_of(each) | {"plan": list(map(_verdict, each.plan))} for each in results])
+    return say_reports(results, quiet or as_json)
+
+
+def _verdict(verdict: Verdict) -> dict[str, object]:
+    return {"name": verdict.name, "remove": verdict.remove, "reason": verdict.reason}

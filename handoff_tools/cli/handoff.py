@@ -1,0 +1,70 @@
+"""The command `handoff`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from handoff_tools.archive.header import checked_trigger
+from handoff_tools.capture.plan import Request
+from handoff_tools.cli import options as opt
+from handoff_tools.cli.reports import say_reports
+from handoff_tools.cli.save import edits_in
+from handoff_tools.clients import session_id_in_environment
+from handoff_tools.jobs.handoff import hand_off
+from handoff_tools.jobs.save import save
+from handoff_tools.project.errors import ContinuityError
+
+
+class Status(StrEnum):
+    """How a session stands at its handoff."""
+
+    COMPLETE = "complete"
+    INTERRUPTED = "interrupted"
+    HANDOFF = "handoff"
+
+
+def handoff(
+    context: typer.Context,
+    trigger: Annotated[str, Argument(help="Why it is written.")] = "manual",
+    summary: Annotated[str, Option(metavar="TEXT", help="One line on where the work stands.")] = "",
+    status: Annotated[
+        Status | None, Option(case_sensitive=False, help="Overrides the trigger's status.")
+    ] = None,
+    session_id: Annotated[
+        str, Option(metavar="ID", help="By default the agent's own, or the ledger's.")
+    ] = "",
+    reset: Annotated[bool, Option("--reset", help="Afterwards, empty the ledger's Done.")] = False,
+    goal: opt.Goal = None,
+    done: opt.Done = None,
+    now: opt.Now = None,
+    next: opt.Next = None,
+    blocked: opt.Blocked = None,
+    questions: opt.Question = None,
+    drop: opt.Drop = None,
+    due: opt.Due = None,
+    by: opt.By = None,
+    decision: opt.Decision = None,
+    because: opt.Because = None,
+    ledger: opt.LedgerFile = None,
+    share: opt.Share = None,
+    redact: opt.Redact = None,
+    quiet: opt.Quiet = False,
+    as_json: opt.AsJson = False,
+    _: opt.Directory = None,
+) -> None:
+    """Write a handoff now, and commit it. The flags of `save` edit the ledger first."""
+    try:
+        checked_trigger(trigger)
+    except ContinuityError as error:
+        raise typer.BadParameter(str(error)) from error
+    project, time = opt.here(ledger=ledger, share=share, redact=redact)
+    saved = save(project, edits, time) if (edits := edits_in(context.params)) else None
+    session_id = session_id or session_id_in_environment()
+    request = Request("person", trigger, str(status or ""), session_id, summary)
+    report = hand_off(project, request, time, reset)
+    if saved:
+        report.written.insert(0, saved.path)
+        report.warnings = list(dict.fromkeys(saved.warnings + report.warnings))
+    raise typer.Exit(say_reports([report], quiet, as_json))

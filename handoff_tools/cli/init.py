@@ -1,0 +1,67 @@
+"""The command `init`."""
+
+import sys
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from handoff_tools.cli import options as opt
+from handoff_tools.cli.hooks import install_hooks
+from handoff_tools.cli.output import say, shown
+from handoff_tools.cli.schedule import install_schedule
+from handoff_tools.clients.installation import clients_here
+from handoff_tools.jobs.init import set_up
+from handoff_tools.schedule import crontab
+from handoff_tools.schedule.expression import SNAPSHOTS
+
+_SHARING = {
+    "all": "every handoff is also committed on the current branch",
+    "manual": "handoffs made by hand are also committed on the current branch",
+    "none": "nothing is committed on your branches",
+}
+
+
+def init(
+    share: opt.Share = None,
+    ledger: opt.LedgerFile = None,
+    cron: Annotated[bool | None, Option(help="Install the cron jobs.", show_default=False)] = None,
+    hooks: Annotated[
+        bool | None, Option(help="Install hooks for the clients found.", show_default=False)
+    ] = None,
+    dry_run: opt.DryRun = False,
+    _: opt.Directory = None,
+) -> None:
+    """Make the folders, settings and a ledger. On a terminal, ask what the flags left open."""
+    project, now = opt.here(share=share, ledger=ledger)
+    if sys.stdin.isatty() and sys.stdout.isatty():
+        if project.git and not project.settings.share and (chosen := _ask_share(project.share)):
+            project, now = opt.here(share=chosen, ledger=ledger)
+        if cron is None and crontab.is_available():
+            cron = typer.confirm("Snapshot every 30 minutes from cron?", default=True)
+        if hooks is None and (clients := clients_here()):
+            hooks = typer.confirm(f"Install hooks for {', '.join(clients)}?", default=True)
+    setup = set_up(project, now, dry_run)
+    for path in setup.written:
+        say(f"{'Would write' if dry_run else 'Wrote'} {shown(path)}")
+    if setup.ledger not in setup.written:
+        say(f"Using the ledger {shown(setup.ledger)}")
+    if not project.git:
+        say("This folder is not in a git repository, so handoffs will not be committed.")
+    else:
+        say(f"Share is {setup.share}: {_SHARING[setup.share]}. --share changes that.")
+    if project.git and setup.share != "none":
+        after = "a snapshot" if setup.share == "all" else "a handoff"
+        say(f"After {after}, `git commit --amend` would amend our commit, not yours.")
+    if cron:
+        install_schedule(SNAPSHOTS, dry_run)
+    if hooks:
+        install_hooks(None, False, dry_run)
+
+
+def _ask_share(default: str) -> str | None:
+    """The answer, unless it is the default, which then goes on following the remote."""
+    question = f"Which handoffs should be committed on your branch ({', '.join(_SHARING)})?"
+    while (answer := str(typer.prompt(question, default)).strip().lower()) not in _SHARING:
+        pass
+    return None if answer == default else answer

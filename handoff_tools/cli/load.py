@@ -1,0 +1,43 @@
+"""The command `load`."""
+
+from typing import Annotated
+
+import typer
+from typer import Argument
+
+from handoff_tools.briefing.model import Reader
+from handoff_tools.briefing.render import render
+from handoff_tools.capture.report import Report
+from handoff_tools.cli import options as opt
+from handoff_tools.cli import output
+from handoff_tools.cli.output import say_json
+from handoff_tools.cli.reports import lines_of, say_reports
+from handoff_tools.clients import session_id_in_environment
+from handoff_tools.jobs import load as job
+
+
+def load(
+    name: Annotated[str | None, Argument(help="A handoff's name, or the start of it.")] = None,
+    ledger: opt.LedgerFile = None,
+    share: opt.Share = None,
+    stale_after_hours: opt.StaleAfter = None,
+    redact: opt.Redact = None,
+    as_json: opt.AsJson = False,
+    _: opt.Directory = None,
+) -> None:
+    """Print the briefing for a new session. A stale ledger is archived on the way."""
+    project, now = opt.here(
+        ledger=ledger, share=share, stale_after_hours=stale_after_hours, redact=redact
+    )
+    if name:
+        briefing, report = job.load_handoff(project, name, now), Report(project)
+    else:
+        briefing, report = job.load(project, Reader(session_id_in_environment()), now)
+    text = render(briefing)
+    if as_json:
+        say_json({"briefing": text})
+    else:
+        output.say_markdown(text)
+    for line in lines_of(report):
+        output.complain(line, "note")
+    raise typer.Exit(say_reports([report], quiet=True))

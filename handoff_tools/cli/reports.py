@@ -1,0 +1,72 @@
+"""Prints what a run wrote and committed."""
+
+from collections.abc import Sequence
+
+from handoff_tools.archive.ref import REF
+from handoff_tools.capture.plan import Due
+from handoff_tools.capture.report import Report
+from handoff_tools.cli.output import FAILED, NEEDS_ATTENTION, complain, say, say_json, shown, warn
+from handoff_tools.project.files import Json
+
+_REASONS = {
+    "asked": "it was asked for",
+    "ledger-stale": "the ledger is stale",
+    "ledger-changed": "the ledger has changed",
+    "session-moved": "the session {id} has moved on",
+    "session-died": "the session {id} has died",
+}
+
+
+def say_reports(reports: Sequence[Report], quiet: bool = False, as_json: bool = False) -> int:
+    """Print what happened in each work tree, and return the exit code."""
+    if as_json:
+        say_json(list(map(json_of, reports)))
+    for report in reports:
+        where = f"{report.project.root}: " if len(reports) > 1 else ""
+        if not quiet:
+            for line in [] if as_json else lines_of(report):
+                say(where + line)
+            warn(report.warnings)
+        if report.error:
+            complain(where + report.error)
+        if report.commit_failure:
+            complain(f"{where}Handoffs are kept on disk but not committed: {report.commit_failure}")
+    if any(report.error for report in reports):
+        return FAILED
+    return NEEDS_ATTENTION if any(report.commit_failure for report in reports) else 0
+
+
+def lines_of(report: Report) -> list[str]:
+    """Each file, commit and ref that a run wrote or would write, and why it did no more."""
+    commits = (report.ref_commit, f"to {REF}"), (report.branch_commit, f"on {report.branch}")
+    return [
+        *(f"Wrote {shown(path)}" for path in report.written),
+        *map(_would_write, [] if report.written else report.due),
+        *(f"Committed {commit[:7]} {where}" for commit, where in commits if commit),
+        *report.notes,
+    ]
+
+
+def json_of(report: Report) -> Json:
+    """A report, for programs."""
+    return {
+        "project": report.project.root,
+        "written": report.written,
+        "ref_commit": report.ref_commit,
+        "branch": report.branch,
+        "branch_commit": report.branch_commit,
+        "notes": report.notes,
+        "warnings": report.warnings,
+        "commit_failure": report.commit_failure,
+        "error": report.error,
+        "due": [
+            {"trigger": d.trigger, "status": d.status, "reason": d.reason, "shared": d.is_shared}
+            for d in report.due
+        ],
+    }
+
+
+def _would_write(due: Due) -> str:
+    where = "the ref and the branch" if due.is_shared else "the ref"
+    reason = _REASONS[due.reason].format(id=due.session_id[:13])
+    return f"Would write a {due.trigger} handoff ({due.status}) to {where}: {reason}."

@@ -1,0 +1,60 @@
+"""The command `schedule`."""
+
+from datetime import datetime
+
+import typer
+
+from handoff_tools.cli import options as opt
+from handoff_tools.cli.output import say, say_json
+from handoff_tools.jobs import schedule
+from handoff_tools.project.dates import utc_minute
+from handoff_tools.project.errors import ContinuityError
+from handoff_tools.schedule import health
+from handoff_tools.schedule.expression import SNAPSHOTS, Schedule
+
+
+def install_schedule(
+    cron: opt.Cron = SNAPSHOTS, dry_run: opt.DryRun = False, _: opt.Directory = None
+) -> None:
+    """Add our lines to your crontab. They cover every work tree of the repository."""
+    project, now = opt.here()
+    change = schedule.install(project, schedule_in(cron, now), now, dry_run)
+    verb = "Would install" if dry_run else "Installed"
+    verb = "Already installed" if change.before == change.after else verb
+    say("\n".join([f"{verb} in your crontab:", *change.after]))
+    if not project.git:
+        say("No cleanup is scheduled: outside git, a deletion would be final.")
+
+
+def show_schedule(as_json: opt.AsJson = False, _: opt.Directory = None) -> None:
+    """Print our lines, and when each runs next."""
+    project, now = opt.here()
+    lines = health.installed(project)
+    runs = {line: health.schedule_of(line, now).next_after(now) for line in lines}
+    if as_json:
+        say_json([{"line": line, "next": time.isoformat()} for line, time in runs.items()])
+    else:
+        shown_lines = (f"{line}\n  Next run: {utc_minute(time)}" for line, time in runs.items())
+        say("\n".join(shown_lines) or "No cron job. `continuity schedule install` adds one.")
+
+
+def remove_schedule(dry_run: opt.DryRun = False, _: opt.Directory = None) -> None:
+    """Take our lines out of your crontab."""
+    if lines := schedule.remove(opt.here()[0], dry_run).before:
+        say("\n".join([f"{'Would remove' if dry_run else 'Removed'} from your crontab:", *lines]))
+    else:
+        say("Nothing to remove: your crontab has no job for this project.")
+
+
+def schedule_in(expression: str, now: datetime) -> Schedule:
+    """The value of --cron. A bad one is bad usage."""
+    try:
+        return Schedule.parse(expression, now)
+    except ContinuityError as error:
+        raise typer.BadParameter(str(error)) from error
+
+
+GROUP = opt.Group(
+    "The cron jobs: a snapshot every half hour, and a daily cleanup.",
+    {"install": install_schedule, "show": show_schedule, "remove": remove_schedule},
+)

@@ -1,0 +1,44 @@
+"""The commands `show` and `restore`."""
+
+from typing import Annotated
+
+from typer import Argument
+
+from handoff_tools.archive.ref import REF
+from handoff_tools.cli import options as opt
+from handoff_tools.cli import output
+from handoff_tools.cli.output import say, say_json, shown
+from handoff_tools.jobs import restore as job
+from handoff_tools.jobs.show import read
+from handoff_tools.ledger.file import state_of
+from handoff_tools.project.text import unix_lines
+
+
+def show(
+    name: Annotated[
+        str | None,
+        Argument(help="A handoff's name, the start of it, or a file; by default the ledger."),
+    ] = None,
+    ledger: opt.LedgerFile = None,
+    as_json: opt.AsJson = False,
+    _: opt.Directory = None,
+) -> None:
+    """Print the ledger or a handoff. With --json, print the fields that we read in it."""
+    project, now = opt.here(ledger=ledger)
+    text = read(project, name, now)
+    if as_json:
+        state = state_of(text, project)
+        say_json(state.as_dict())
+        output.warn(f"{name or 'the ledger'}: {problem}." for problem in state.problems)
+    else:
+        say(project.redact(unix_lines(text)).removesuffix("\n"))
+
+
+def restore(
+    name: Annotated[str, Argument(help="A handoff's name, or the start of it.")],
+    _: opt.Directory = None,
+) -> None:
+    """Bring a pruned handoff back into the folder, byte for byte."""
+    project, now = opt.here()
+    path, was_there = job.restore(project, name, now)
+    say(f"{shown(path)} is there already." if was_there else f"Wrote {shown(path)} from {REF}")

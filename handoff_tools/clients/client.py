@@ -1,0 +1,124 @@
+"""What a module has to say to add a client. Nothing else knows how a client stores anything."""
+
+import json
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import ClassVar, Literal, NamedTuple
+
+from handoff_tools.clients.hook_settings import HookFile
+from handoff_tools.project.files import Json
+from handoff_tools.sessions.events import Entry, Event, Start
+from handoff_tools.sessions.guidance import ToolUse
+
+Moment = Literal["start", "prompt", "tool", "compact", "end"]
+PING = "ContinuityPing"  # an event of our own, which `status` sends to see that a hook answers
+
+
+class Transcript(NamedTuple):
+    """Where one session is stored."""
+
+    client: "Client"
+    path: str
+    modified: float
+    version: str  # changes whenever the session does
+
+
+class Client(ABC):
+    """One agent client. Paths are strings: `pathlib` is too slow to import after each tool call."""
+
+    name: str  # of its module and its program
+    title: str
+    home_variable: str
+    folder_variable = ""  # names the session's first folder, where a hook's `cwd` does not
+    session_variables: tuple[str, ...]  # in the agent's own shell
+
+    project_settings: str
+    user_settings: str  # within `home()`
+    moments: ClassVar[dict[str, Moment]]  # by hook event
+    step_left = ""  # what the user must still do before hooks run
+    turn_key = ""  # of a payload: it changes with each prompt
+    briefs_at: Moment = "start"  # the first moment at which context reaches the model
+    hurries_exit = False  # it allows too little time to write a handoff
+
+    def home(self) -> str:
+        """Its configuration folder."""
+        return os.environ.get(self.home_variable) or os.path.expanduser(f"~/.{self.name}")
+
+    # Its sessions
+
+    @abstractmethod
+    def transcripts(self, root: str) -> Iterator[Transcript]:
+        """Those that may be of sessions started at or below `root`."""
+
+    @abstractmethod
+    def transcript_at(self, path: str) -> Transcript | None:
+        """The transcript at a path that a hook or a person gives, if there is one."""
+
+    @abstractmethod
+    def wrote(self, path: str) -> bool:
+        """Whether a file could only come from this client."""
+
+    @abstractmethod
+    def start_of(self, transcript: Transcript) -> Start | None:
+        """Which session a transcript holds, without reading it all."""
+
+    @abstractmethod
+    def entries(self, transcript: Transcript, cursor: Json) -> Iterator[Entry]:
+        """What has happened since `cursor`, which starts empty and is moved along."""
+
+    @abstractmethod
+    def position(self, transcript: Transcript, cursor: Json) -> str:
+        """A short text for how far `cursor` has come, fit for a handoff's header."""
+
+    @abstractmethod
+    def end_of(self, transcript: Transcript, position: str) -> int:
+        """The last `Entry.end` that a position covers; -1 if that part has been rewritten."""
+
+    @abstractmethod
+    def recent_events(self, payload: Json, thorough: bool = False) -> list[Event]:
+        """The latest events of a hook's session, at a cost that does not grow with it."""
+
+    def is_gone(self, session_id: str) -> bool:
+        """Whether the session's process is known to have ended."""
+        return False
+
+    def repaired(self, transcript: Transcript) -> Iterator[bytes] | None:
+        """A copy without broken links and lines, for a client that does not mend those itself."""
+        return None
+
+    def resume_advice(self, copy: str) -> str:
+        """How to go on from a repaired copy."""
+        return ""
+
+    # Its hooks
+
+    def hook_file(self) -> HookFile:
+        """How our hooks are written into its settings."""
+        timeouts = {event: self.timeout(moment) for event, moment in self.moments.items()}
+        return HookFile(self.name, timeouts)
+
+    def timeout(self, moment: Moment) -> int:
+        """The `timeout` of a hook entry, in the client's own unit."""
+        return 30
+
+    @abstractmethod
+    def tool_use(self, payload: Json) -> ToolUse:
+        """The call that a hook reports."""
+
+    def transcript_of(self, payload: Json) -> Transcript | None:
+        """The transcript of a hook's session, once the client has written it."""
+        return self.transcript_at(str(payload.get("transcript_path") or ""))
+
+    def compacts(self, payload: Json, memory: Json, tokens: Callable[[], int]) -> bool:
+        """Whether its `compact` event means one this time. `memory` lasts for the session."""
+        return True
+
+    def briefing_due(self, moment: Moment, payload: Json, memory: Json) -> str:
+        """Why a briefing is due now: startup, resume, clear or compact. Empty if none is."""
+        return str(payload.get("source") or "startup") if moment == "start" else ""
+
+    def reply(self, payload: Json, context: str) -> str:
+        """A hook's output that puts `context` before the model. Codex refuses any other key."""
+        output = {"hookEventName": payload["hook_event_name"], "additionalContext": context}
+        return json.dumps({"hookSpecificOutput": output})

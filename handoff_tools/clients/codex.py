@@ -1,0 +1,212 @@
+"""Codex CLI."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from handoff_tools.clients.client import Moment
+from handoff_tools.clients.jsonl import JsonlClient
+from handoff_tools.project.files import Json
+from handoff_tools.sessions.content import canonical, strings_in, text_of
+from handoff_tools.sessions.events import (
+    Call,
+    Edit,
+    Event,
+    Mark,
+    Message,
+    Outcome,
+    Result,
+    Start,
+    Todos,
+    Usage,
+)
+from handoff_tools.sessions.guidance import ToolUse
+
+_SHELLS = ("Bash", "shell", "shell_command", "exec_command", "local_shell")
+_JS_STRING = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
+_EXIT_CODE = r'(?m)(?:^Exit code: |^Process exited with code |(?<!\\)"exit_code": ?)(-?\d{1,9})'
+_STILL_RUNNING = r'(?m)^Process running with session|^Script running|(?<!\\)"session_id": ?\d'
+_TIMED_OUT = r"command timed out after \d+ milliseconds"
+
+
+class Codex(JsonlClient):
+    """Current models reach every tool through one `exec` call that holds JavaScript."""
+
+    name = "codex"
+    title = "Codex"
+    home_variable = "CODEX_HOME"
+    turn_key = "turn_id"
+    session_variables = ("CODEX_SESSION_ID", "CODEX_THREAD_ID")
+    project_settings = ".codex/hooks.json"
+    user_settings = "hooks.json"
+    moments: ClassVar[dict[str, Moment]] = {
+        "SessionStart": "start",
+        "PostToolUse": "tool",
+        "PreCompact": "compact",
+        "SessionEnd": "end",
+    }
+    step_left = (
+        "start `codex` here, trust the folder and accept its review of the hooks; "
+        "until then it skips them silently"
+    )
+    hurries_exit = True
+
+    def patterns(self, root: str) -> list[str]:
+        return ["sessions/*/*/*/*.jsonl"]
+
+    def recognises(self, record: Json) -> bool:
+        kinds = "session_meta", "response_item", "event_msg"
+        return "payload" in record and record.get("type") in kinds
+
+    def read(self, record: Json, memory: Json) -> Iterator[Event]:
+        return _read(record)
+
+    def tool_use(self, payload: Json) -> ToolUse:
+        call = _call(payload.get("tool_use_id"), payload["tool_name"], payload.get("tool_input"))
+        response = payload.get("tool_response")
+        text = strings_in(response)
+        # A command's exit code is only in the transcript, so its outcome is left open here.
+        outcome = "lost" if response is None else _outcome(text)
+        if call.command and outcome != "lost":
+            outcome = (
+                "timeout" if re.match(_TIMED_OUT, text) or outcome == "timeout" else "returned"
+            )
+        return ToolUse(call, Result(call.id, outcome, text), str(payload.get("agent_id") or ""))
+
+    def timeout(self, moment: Moment) -> int:
+        return 3 if moment == "end" else 30
+
+
+def _read(record: Json) -> Iterator[Event]:
+    kind, payload = record["type"], record["payload"]
+    if kind == "session_meta":
+        source = payload.get("source")
+        depths = re.findall(r'"depth": (\d+)', json.dumps(source))
+        is_subagent = payload.get("thread_source") == "subagent" or "subagent" in str(source)
+        depth = int(depths[0]) if depths else int(is_subagent)
+        yield Start(text_of(payload.get("id")), text_of(payload.get("cwd")), depth)
+    elif kind == "compacted":
+        yield Mark("compaction")
+    elif kind == "response_item":
+        yield from _history(payload)
+    elif kind == "event_msg":
+        yield from _display(payload)
+
+
+def _history(item: Json) -> Iterator[Event]:
+    """Calls and their outputs, as the model sees them."""
+    if item["type"] in ("function_call", "custom_tool_call", "local_shell_call"):
+        written = item.get("arguments") or item.get("input") or item.get("action") or "{}"
+        try:
+            arguments = json.loads(written) if item["type"] == "function_call" else written
+        except ValueError:
+            arguments = written
+        call = _call(item["call_id"], item.get("name", "local_shell"), arguments)
+        yield call
+        if call.tool == "update_plan" or "tools.update_plan(" in call.input:
+            steps, statuses = _values("step", written), _values("status", written)
+            yield Todos(list(zip(steps, statuses, strict=True)))
+        if call.tool == "apply_patch":  # called directly, as older models do
+            patch = strings_in(arguments)
+            for verb, path in re.findall(r"(?m)^\*\*\* (Add|Update) File: (.+)", patch):
+                yield Edit(path, verb == "Add")
+    elif item["type"] in ("function_call_output", "custom_tool_call_output"):
+        text = text_of(item["output"])
+        yield Result(str(item["call_id"]), _outcome(text), _output_in(text))
+
+
+def _display(event: Json) -> Iterator[Event]:
+    """Everything else is clearer in the records made for display."""
+    match event["type"]:
+        case "item_completed":
+            yield from _item(event["item"])
+        case "user_message" | "agent_message":
+            is_user = event["type"] == "user_message"
+            yield Message("user" if is_user else "model", text_of(event["message"]))
+        case "token_count":
+            info = event["info"]
+            tokens = int(info["last_token_usage"]["total_tokens"])
+            yield Usage(tokens, int(info.get("model_context_window") or 0))
+        case "task_complete" if event.get("error"):
+            yield Message("api-error", strings_in(event["error"]))
+        case "task_complete":
+            yield Mark("turn-end")
+        case "turn_aborted":
+            yield Mark("stopped")
+        case "thread_rolled_back":
+            yield Mark("gap")
+
+
+def _item(item: Json) -> Iterator[Event]:
+    match item["type"]:
+        case "UserMessage":
+            yield Message("user", text_of(item["content"]))
+        case "AgentMessage":
+            yield Message("model", text_of(item["content"]))
+        case "FileChange" if item.get("status") == "completed":
+            for path, change in item["changes"].items():
+                yield Edit(path, change["type"] == "add")
+        # A negative code is a process that the client itself ended.
+        case "CommandExecution" if item["exit_code"] >= 0:
+            text = text_of(item.get("aggregated_output"))
+            outcome = _ended(item["exit_code"], text)
+            yield Result(str(item["id"]), outcome, text, _command(item["command"]) or "?")
+
+
+def _call(id: Any, tool: Any, arguments: Any) -> Call:
+    named = arguments if isinstance(arguments, dict) else {}
+    command = ""
+    if tool in _SHELLS:
+        command = _command(named.get("cmd") or named.get("command"))
+    elif tool == "exec" and isinstance(arguments, str):
+        command = "; ".join(_values("(?:cmd|command)", arguments))
+    brief = text_of(named.get("message")) if str(tool).endswith("spawn_agent") else ""
+    return Call(str(id or ""), str(tool), canonical(arguments), command, brief)
+
+
+def _command(words: Any) -> str:
+    if not isinstance(words, list):
+        return text_of(words)
+    return str(words[2]) if words[1:2] in (["-lc"], ["-c"]) else " ".join(map(str, words))
+
+
+def _values(key: str, script: str) -> list[str]:
+    """The strings that a script, or JSON, gives to a key."""
+    literals = re.findall(rf"""(?s)(?<![\w\\])["']?{key}["']?\s*:\s*({_JS_STRING})""", script)
+    return [_unquoted(literal) for literal in literals]
+
+
+def _unquoted(literal: str) -> str:
+    try:
+        return str(json.loads(literal))
+    except ValueError:
+        return literal[1:-1]
+
+
+def _outcome(text: str) -> Outcome:
+    if re.match(r"aborted(?: by user|\s*$)", text):
+        return "cancelled" if "by user" in text[:30] else "lost"
+    if len(codes := re.findall(_EXIT_CODE, text)) == 1:
+        return _ended(int(codes[0]), text)
+    if text.startswith("Script failed"):
+        return "failed"
+    return "running" if re.search(_STILL_RUNNING, text) else "returned"
+
+
+def _ended(code: int, text: str) -> Outcome:
+    if code == 0:
+        return "ok"
+    return "timeout" if re.search(_TIMED_OUT, text) else "failed"
+
+
+def _output_in(text: str) -> str:
+    """A command's own output, out of the report that wraps it."""
+    text = text.partition("\nOutput:\n")[2].strip() or text
+    try:
+        return text_of(json.loads(text)["output"])
+    except (ValueError, LookupError, TypeError):
+        return text
+
+
+CLIENT = Codex()

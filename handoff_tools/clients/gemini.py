@@ -1,0 +1,229 @@
+"""Gemini CLI."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar
+
+from handoff_tools.clients.client import Moment, Transcript
+from handoff_tools.clients.jsonl import JsonlClient
+from handoff_tools.project.files import Json, read_json
+from handoff_tools.project.text import checksum
+from handoff_tools.sessions.content import canonical, strings_in, text_of
+from handoff_tools.sessions.events import (
+    Call,
+    Edit,
+    Entry,
+    Event,
+    Mark,
+    Message,
+    Outcome,
+    Result,
+    Start,
+    Todos,
+    Usage,
+)
+from handoff_tools.sessions.guidance import ToolUse
+
+_WINDOW = 1_048_576
+_INJECTED = r"(?s)<(session_context|hook_context)>.*?(?:</\1>|\Z)"
+_INTERRUPTED = "[The previous response was interrupted"
+
+
+class Gemini(JsonlClient):
+    """Its transcript repeats a message whenever the message changes."""
+
+    name = "gemini"
+    title = "Gemini CLI"
+    home_variable = "GEMINI_CLI_HOME"
+    session_variables = ("GEMINI_SESSION_ID",)
+    project_settings = ".gemini/settings.json"
+    user_settings = "settings.json"
+    moments: ClassVar[dict[str, Moment]] = {
+        "SessionStart": "start",
+        "BeforeAgent": "prompt",
+        "AfterTool": "tool",
+        "PreCompress": "compact",
+        "SessionEnd": "end",
+    }
+    step_left = "start `gemini` in this folder, not below it, and trust the folder"
+    # Start context is dropped after /clear, and on resume it takes the user's prompt with it.
+    briefs_at = "prompt"
+
+    def home(self) -> str:
+        # Its variable stands in for the user's home, not for the folder in it.
+        return os.path.join(
+            os.environ.get(self.home_variable) or os.path.expanduser("~"), ".gemini"
+        )
+
+    def patterns(self, root: str) -> list[str]:
+        return ["tmp/*/chats/*.jsonl"]
+
+    def wrote(self, path: str) -> bool:
+        return super().wrote(path) or "projectHash" in _document(path)
+
+    def entries(self, transcript: Transcript, cursor: Json) -> Iterator[Entry]:
+        if document := _document(transcript.path):
+            return iter([Entry(1, 0, "", list(self.events_in(document, {})))])
+        return super().entries(transcript, cursor)
+
+    def start_of(self, transcript: Transcript) -> Start | None:
+        start = super().start_of(transcript)
+        return start and start._replace(folder=self._folder_of(transcript.path))
+
+    def _folder_of(self, transcript: str) -> str:
+        store = os.path.dirname(os.path.dirname(transcript))
+        if os.path.isfile(marker := f"{store}/.project_root"):
+            with open(marker, "rb") as file:
+                return os.fsdecode(file.read().strip())
+        projects = read_json(f"{self.home()}/projects.json").get("projects") or {}
+        return next(
+            (str(path) for path in projects if projects[path] == os.path.basename(store)), ""
+        )
+
+    def recognises(self, record: Json) -> bool:
+        return "projectHash" in record or "$set" in record or record.get("type") == "gemini"
+
+    def read(self, record: Json, memory: Json) -> Iterator[Event]:
+        return _Reader(memory).read(record)
+
+    def tool_use(self, payload: Json) -> ToolUse:
+        call = _call("", payload["tool_name"], payload.get("tool_input"))
+        response = payload.get("tool_response")
+        if not response:
+            return ToolUse(call, Result("", "lost", ""))
+        answer = {"output": text_of(response.get("llmContent")), "error": response.get("error")}
+        return ToolUse(call, _result("", call.tool, answer))
+
+    def compacts(self, payload: Json, memory: Json, tokens: Callable[[], int]) -> bool:
+        """It tries again at every request until it succeeds. That is one compaction."""
+        is_asked = payload.get("trigger") == "manual"
+        is_trying = is_asked or tokens() >= self._threshold(payload) * _WINDOW
+        attempts = 0 if is_asked else memory.get("attempts", 0)
+        is_first, was_last = is_trying and not attempts, not is_trying and attempts > 1
+        memory["attempts"] = attempts + 1 if is_trying else 0
+        if is_first or was_last:  # no event says which attempt succeeded
+            memory["due"] = "compact"
+        return bool(is_first)
+
+    def _threshold(self, payload: Json) -> float:
+        """`PreCompress` fires before every request, ahead of the client's own test of this."""
+        threshold = 0.5
+        for folder in self.home(), f"{payload.get('cwd')}/.gemini":
+            model = read_json(f"{folder}/settings.json").get("model")
+            if isinstance(model, dict):
+                threshold = float(model.get("compressionThreshold") or threshold)
+        return threshold
+
+    def briefing_due(self, moment: Moment, payload: Json, memory: Json) -> str:
+        if moment == "start":
+            memory["due"] = super().briefing_due(moment, payload, memory)
+        elif moment == "prompt" or (moment == "tool" and memory.get("due") == "compact"):
+            due, memory["due"] = memory.get("due", "startup"), ""
+            return str(due)
+        return ""
+
+    def timeout(self, moment: Moment) -> int:
+        return 30_000
+
+
+def _document(path: str) -> Json:
+    """An older version's session, which is one JSON document."""
+    return read_json(path) if path.endswith(".json") and os.path.getsize(path) < 2**26 else {}
+
+
+class _Reader:
+    def __init__(self, memory: Json) -> None:
+        self.memory = memory
+
+    def read(self, record: Json) -> Iterator[Event]:
+        if "projectHash" in record:
+            yield Start(text_of(record.get("sessionId")), "", int(record.get("kind") == "subagent"))
+        if "$rewindTo" in record:
+            yield Mark("gap")
+        if "$patch" in record or "$set" in record:
+            self.memory["is_replaying"] = False
+        for message in record.get("$set", record).get("messages") or [record]:
+            if "type" in message and not self.memory.get("is_replaying"):
+                yield from self._message(message)
+
+    def _is_new(self, *key: Any) -> bool:
+        seen, name = self.memory.setdefault("seen", {}), str(checksum(repr(key)))
+        is_new, seen[name] = name not in seen, True
+        return is_new
+
+    def _message(self, message: Json) -> Iterator[Event]:
+        kind, content = message["type"], message.get("content")
+        text = re.sub(_INJECTED, "", text_of(content)).strip()
+        if kind == "user" and text.startswith("<state_snapshot>"):
+            self.memory["is_replaying"] = True  # the kept turns come again, under new ids
+            yield Mark("compaction")
+            return
+        if (tokens := message.get("tokens")) and self._is_new("tokens", message.get("id")):
+            window = 256_000 if "gemma" in str(message.get("model")) else _WINDOW
+            yield Usage(int(tokens["input"]) + int(tokens.get("output") or 0), window)
+        answers = list(self._answers(content))
+        yield from answers
+        if text and not answers and self._is_new("text", message.get("id"), text):
+            yield from _words(kind, text)
+        for entry in message.get("toolCalls") or []:
+            yield from self._tool_call(entry)
+
+    def _tool_call(self, entry: Json) -> Iterator[Event]:
+        call = _call(entry["id"], entry["name"], entry.get("args"))
+        if self._is_new("call", call.id):
+            yield call
+            if call.tool == "write_todos":
+                todos = entry["args"]["todos"]
+                yield Todos([(text_of(t["description"]), text_of(t["status"])) for t in todos])
+        for result in self._answers(entry.get("result")):
+            yield result
+            shown = entry.get("resultDisplay")
+            if result.outcome == "ok" and isinstance(shown, dict) and "filePath" in shown:
+                yield Edit(text_of(shown["filePath"]), bool(shown.get("isNewFile")))
+
+    def _answers(self, parts: Any) -> Iterator[Result]:
+        """Each result is stored twice: with its call, and as a message."""
+        for part in parts if isinstance(parts, list) else []:
+            answer = isinstance(part, dict) and part.get("functionResponse")
+            if answer and self._is_new("result", answer["id"]):
+                yield _result(str(answer["id"]), answer.get("name"), answer["response"])
+
+
+def _words(kind: str, text: str) -> Iterator[Event]:
+    if kind == "user":
+        yield Message("user", text)
+    elif kind == "error":
+        yield Message("api-error", text)
+    elif kind == "info" and text == "Request cancelled.":
+        yield Mark("stopped")
+    elif kind == "gemini" and not text.startswith(_INTERRUPTED):
+        yield Message("model", text)
+        yield Mark("turn-end")  # until a call turns up in the same message
+
+
+def _call(id: Any, tool: Any, arguments: Any) -> Call:
+    named = arguments if isinstance(arguments, dict) else {}
+    command = text_of(named.get("command")) if tool == "run_shell_command" else ""
+    brief = text_of(named.get("prompt")) if tool == "invoke_agent" else ""
+    return Call(str(id), str(tool), canonical(arguments), command, brief)
+
+
+def _result(id: str, tool: Any, response: Json) -> Result:
+    error = strings_in(response.get("error"))
+    text = re.sub(_INJECTED, "", text_of(response.get("output")) or error)
+    outcome: Outcome = "failed" if error else "ok"
+    if tool == "run_shell_command":
+        text = re.sub(r"(?m)^(?:</?untrusted_context>|Process Group PGID: .*)\n?", "", text).strip()
+        if text.startswith("Command was automatically cancelled because it exceeded the timeout"):
+            outcome = "timeout"
+        elif re.search(r"(?m)^Exit Code: [1-9]", text[-300:]):  # its status stays `success`
+            outcome = "failed"
+    if error.startswith("[Operation Cancelled]") or text.startswith("Command was cancelled by"):
+        outcome = "cancelled"
+    elif error.startswith("Operation interrupted"):
+        outcome = "lost"
+    return Result(id, outcome, text)
+
+
+CLIENT = Gemini()

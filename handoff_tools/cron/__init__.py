@@ -1,1 +1,0 @@
-"""Crontab lines and schedule arithmetic."""

@@ -1,0 +1,146 @@
+"""Prunes old handoffs from the folder. It decides first, and deletes only what git holds."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from handoff_tools.archive.archive import Archive
+from handoff_tools.archive.branch import Waiting
+from handoff_tools.archive.header import Handoff, read_header
+from handoff_tools.capture.report import Report
+from handoff_tools.project import runs
+from handoff_tools.project.errors import ContinuityError, explain
+from handoff_tools.project.git import GitError
+from handoff_tools.project.places import ARCHIVE, CACHE
+from handoff_tools.project.project import Project
+from handoff_tools.project.text import count, unix_lines
+
+_HOOK_MEMORY = timedelta(days=30)
+
+
+class Policy(NamedTuple):
+    """How to prune, beyond the project's `max_age_days`."""
+
+    dry_run: bool = False
+    keep_tracked: bool = False
+    unattended: bool = False
+
+
+class Verdict(NamedTuple):
+    """What happens to one file, and why."""
+
+    name: str
+    remove: bool
+    reason: str
+    is_old: bool = True
+
+
+@dataclass
+class Cleanup(Report):
+    """A report, with a verdict for every handoff in the folder."""
+
+    plan: list[Verdict] = field(default_factory=list)
+
+
+def clean_all(work_trees: list[Project], policy: Policy, now: datetime) -> list[Cleanup]:
+    """Prune these work trees. One that fails does not stop the others."""
+    results = []
+    for tree in work_trees:
+        try:
+            results.append(clean(tree, policy, now))
+        except Exception as error:
+            results.append(Cleanup(tree, error=explain(error)))
+        if not policy.dry_run and tree.has_opted_in:
+            runs.outcome(tree, "cleanup", results[-1].error, now)
+    return results
+
+
+def clean(project: Project, policy: Policy, now: datetime) -> Cleanup:
+    """Prune one work tree."""
+    result = Cleanup(project)
+    max_age = timedelta(days=project.settings.max_age_days)
+    if not project.path(ARCHIVE).is_dir():
+        return result
+    if policy.dry_run:
+        result.plan = _plan(Archive(project, now), max_age, policy)[0]
+        return result
+    with Archive.opened(project, now) as archive:
+        result.plan, going = _plan(archive, max_age, policy)
+        if archive.ref and archive.branch and going:
+            result.ref_commit = archive.ref.add(going, now)
+            if tracked := sorted(archive.branch.tracked.intersection(going)):
+                what = f"prune {count(len(tracked), 'handoff')}"
+                try:
+                    result.branch_commit = archive.branch.commit(
+                        [], tracked, what, policy.unattended
+                    )
+                    result.branch = archive.branch.name
+                except Waiting as reason:
+                    stays = {name: Verdict(name, False, _waits(reason)) for name in tracked}
+                    result.plan = [stays.get(verdict.name, verdict) for verdict in result.plan]
+        for verdict in result.plan:
+            if verdict.remove:
+                (archive.folder / verdict.name).unlink(missing_ok=True)
+    for memory in project.path(f"{CACHE}/hooks").glob("*"):
+        with suppress(OSError):
+            if memory.lstat().st_mtime < (now - _HOOK_MEMORY).timestamp():
+                memory.unlink()
+    return result
+
+
+def _plan(
+    archive: Archive, max_age: timedelta, policy: Policy
+) -> tuple[list[Verdict], dict[str, bytes]]:
+    """A verdict for each file, and the content of those that go."""
+    if archive.git_failure:
+        raise GitError(f"Nothing was deleted, since {archive.git_failure}")
+    plan, old, places = {}, {}, {}
+    age = f"{max_age / timedelta(days=1):g} days"
+    for name, content in archive.contents(sorted(archive.in_folder)):
+        if isinstance(content, ContinuityError):
+            plan[name] = Verdict(name, False, "it cannot be read")
+            continue
+        header = read_header(name, unix_lines(content.decode(errors="replace")))
+        if not header.date:
+            plan[name] = Verdict(name, False, "it has no date")
+        elif archive.now - header.date < max_age:
+            plan[name] = Verdict(name, False, f"it is not older than {age}", is_old=False)
+        else:
+            plan[name], old[name] = Verdict(name, True, f"it is older than {age}"), content
+        if header.date and header.date <= archive.now:
+            places[name] = Handoff(name, header, "").order()
+    spared = _spared(archive, set(old), policy) if old else {}
+    if not archive.project.git and old:
+        spared = {max(places, key=places.__getitem__): "it is the newest, and there is no git"}
+    plan |= {name: Verdict(name, False, reason) for name, reason in spared.items() if name in old}
+    return list(plan.values()), {name: old[name] for name in old if name not in spared}
+
+
+def _spared(archive: Archive, old: set[str], policy: Policy) -> dict[str, str]:
+    """The old handoffs that have to stay for git's sake, with the reason."""
+    if not (branch := archive.branch):
+        return {}
+    if not branch.git.is_writable:
+        return dict.fromkeys(old, ".git is read-only here")
+    spared = dict.fromkeys(branch.changed(), "you have edited or staged it")
+    if tracked := branch.tracked & old:
+        if policy.keep_tracked:
+            return spared | dict.fromkeys(tracked, "it is tracked, and --keep-tracked is set")
+        # A team prunes in one place, even if its remote is newer than this cron line.
+        if policy.unattended and (branch.git.has_remote or archive.project.share == "none"):
+            return spared | dict.fromkeys(tracked, "it is tracked, so only a run by hand prunes it")
+        try:
+            branch.check(policy.unattended)
+        except Waiting as reason:
+            return spared | dict.fromkeys(tracked, _waits(reason))
+        # Git reads "delete one, add a similar one" on two branches as conflicting renames.
+        if not branch.is_default:
+            return spared | dict.fromkeys(
+                tracked, "it is tracked, and this is not the default branch"
+            )
+    return spared
+
+
+def _waits(reason: Waiting) -> str:
+    return f"it is tracked, and the commit waits: {reason}"

@@ -1,0 +1,43 @@
+"""Writes the handoff that a person, a program or a client's hook asks for."""
+
+from contextlib import nullcontext
+from datetime import datetime
+
+from handoff_tools.archive.header import checked_trigger
+from handoff_tools.capture.plan import Request
+from handoff_tools.capture.report import Report
+from handoff_tools.capture.run import capture
+from handoff_tools.jobs.guide import HookCall
+from handoff_tools.ledger import file as ledger_file
+from handoff_tools.ledger.editor import Editor
+from handoff_tools.ledger.file import Ledger
+from handoff_tools.ledger.stamp import refreshed
+from handoff_tools.ledger.vocabulary import Field
+from handoff_tools.project.errors import ContinuityError
+from handoff_tools.project.project import Project
+from handoff_tools.project.text import one_line
+
+
+def hand_off(project: Project, request: Request, now: datetime, reset: bool = False) -> Report:
+    """A handoff of the ledger and git's state. With `reset`, Done is emptied afterwards."""
+    request = request._replace(trigger=checked_trigger(request.trigger))
+    # Holding the lock throughout means that a reset removes only what has been archived.
+    with ledger_file.locked(project.ledger) if reset else nullcontext():
+        report = capture(project, request, now)
+        if reset and (ledger := Ledger.read(project, now)):
+            editor = Editor(ledger.text)
+            editor.remove(editor.state.of(Field.DONE))
+            ledger_file.write(ledger.path, refreshed(editor.text, now))
+            report.notes.append(f"Emptied Done in {ledger.name}.")
+    return report
+
+
+def for_hook(call: HookCall, trigger: str, stuck: str) -> str:
+    """A handoff that also takes from the hook's session. Returns what to tell the model."""
+    project = Project.find(call.root)
+    summary = one_line(project.scrub(stuck), 300)
+    request = Request("hook", trigger, "interrupted" if stuck else "", call.session_id, summary)
+    report = capture(project, request, call.now, call.client.transcript_of(call.payload))
+    if report.error:
+        raise ContinuityError(report.error)
+    return f"continuity: Your work is saved in {report.written[0].name}." if stuck else ""

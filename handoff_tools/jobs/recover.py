@@ -1,0 +1,134 @@
+"""Diagnoses a transcript or a message array, and repairs it into a copy."""
+
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+from handoff_tools.archive.archive import Archive
+from handoff_tools.archive.coverage import session_coverage
+from handoff_tools.clients import all_clients
+from handoff_tools.clients.catalog import Catalog, read_session
+from handoff_tools.clients.client import Transcript
+from handoff_tools.project import files
+from handoff_tools.project.errors import ContinuityError
+from handoff_tools.project.files import Json
+from handoff_tools.project.project import Project
+from handoff_tools.sessions import arrays
+from handoff_tools.sessions.findings import Finding
+from handoff_tools.sessions.session import findings_in
+
+_LARGEST_DOCUMENT = 64 * 2**20  # twice what an API accepts
+_RELINKED = ("broken-chain", "damaged-line")
+
+
+@dataclass
+class Recovery:
+    """What is wrong with a file and, after a repair, with its copy."""
+
+    path: Path
+    format: str
+    findings: list[Finding]
+    repaired: Path | None = None
+    remaining: list[Finding] | None = None
+    advice: str = ""  # how to resume from the copy, or why there is none
+
+
+def recover(project: Project, name: str | None, out: Path | None, now: datetime) -> Recovery:
+    """Diagnose a file in any format that we know, or the latest session, and repair it as `out`."""
+    if out and os.path.lexists(out):
+        raise ContinuityError(f"{out} exists, and a repair never overwrites. Name a new file.")
+    archive = Archive(project, now)
+    if not name:
+        if not (found := Catalog(project, now).recent(timedelta.max)):
+            raise ContinuityError(f"No client has a session for {project.root}. Name a transcript.")
+        return _session(found[0], out, archive)
+    if not os.path.isfile(name):
+        raise ContinuityError(f"{name} is not a file. Name a transcript or a JSON message array.")
+    transcripts = (client.transcript_at(name) for client in all_clients() if client.wrote(name))
+    if transcript := next(transcripts, None):
+        return _session(transcript, out, archive)
+    return _array(Path(name), _document(name), out)
+
+
+def _session(transcript: Transcript, out: Path | None, archive: Archive) -> Recovery:
+    client = transcript.client
+    recovery = Recovery(Path(transcript.path), client.name, _findings(transcript, archive))
+    if not out:
+        return recovery
+    can_help = any(finding.kind in _RELINKED for finding in recovery.findings)
+    if not (copy := client.repaired(transcript) if can_help else None):
+        recovery.advice = (
+            f"No copy was written: {client.title} mends what it can of this when it resumes. "
+            "Otherwise start a new session from `continuity load`."
+        )
+        return recovery
+    _create(out, copy)
+    remaining = _findings(transcript._replace(path=str(out)), archive)
+    if any(finding.kind in _RELINKED for finding in remaining):
+        out.unlink()
+        raise ContinuityError("A repair did not help. Start a new session from `continuity load`.")
+    recovery.repaired, recovery.remaining = out, remaining
+    recovery.advice = client.resume_advice(str(out.absolute()))
+    return recovery
+
+
+def _findings(transcript: Transcript, archive: Archive) -> list[Finding]:
+    session = read_session(transcript, archive.project)
+    return findings_in(session_coverage(session, transcript, archive).session, archive.now)
+
+
+def _document(path: str) -> Any:
+    text = files.read_text(path, _LARGEST_DOCUMENT).removeprefix("\ufeff")
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        what = f"neither a transcript nor whole JSON ({error})" if text.strip() else "empty"
+        raise ContinuityError(f"{path} is {what}. Name a transcript or a message array.") from error
+
+
+def _array(path: Path, document: Any, out: Path | None) -> Recovery:
+    key = None
+    if isinstance(document, dict):
+        key = "messages" if "messages" in document else "input"
+    messages = document.get(key) if key else document
+    if not isinstance(messages, list) or not messages:
+        raise ContinuityError(f"{path} holds no messages. Name a transcript or a message array.")
+    # The provider may hold the earlier turns, and with them the calls that these answer.
+    continues = key and (document.get("previous_response_id") or document.get("conversation"))
+    answers = list(takewhile(_is_output, messages)) if continues else []
+
+    def findings(array: list[Json]) -> list[Finding]:
+        found = arrays.diagnose(array[len(answers) :])
+        return [replace(finding, line=finding.line + len(answers)) for finding in found]
+
+    recovery = Recovery(path, "messages", findings(messages))
+    if out:
+        repaired = answers + arrays.repair(messages[len(answers) :])
+        copy = json.dumps(document | {key: repaired} if key else repaired, indent=2) + "\n"
+        _create(out, [copy.encode()])
+        recovery.repaired, recovery.remaining = out, findings(repaired)
+        recovery.advice = "To resume, send it in the place of the original messages."
+    return recovery
+
+
+def _is_output(item: Any) -> bool:
+    return isinstance(item, dict) and str(item.get("type")).endswith("_output")
+
+
+def _create(path: Path, chunks: Iterable[bytes]) -> None:
+    """Write a new file that only its owner can read, as a conversation may hold secrets."""
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        try:
+            file.writelines(chunks)
+            file.flush()
+            os.fsync(file.fileno())
+        except BaseException:
+            with suppress(OSError):
+                path.unlink()
+            raise

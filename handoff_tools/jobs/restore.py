@@ -1,0 +1,32 @@
+"""Brings a pruned handoff back into the folder."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from handoff_tools.archive import ignoring
+from handoff_tools.archive.archive import Archive
+from handoff_tools.project.errors import ContinuityError
+from handoff_tools.project.project import Project
+
+
+class Restored(NamedTuple):
+    """`was_there` means that nothing had to be done."""
+
+    path: Path
+    was_there: bool
+
+
+def restore(project: Project, name: str, now: datetime) -> Restored:
+    """Copy a handoff out of the ref, byte for byte. A file in its place is never overwritten."""
+    name = Archive(project, now).find(name)
+    with Archive.opened(project, now) as archive:
+        path = archive.folder / name
+        if path.is_symlink() or path.exists():
+            return Restored(path, was_there=True)
+        _, content = next(archive.contents([name]))
+        if isinstance(content, ContinuityError):
+            raise content
+        ignoring.hide_name(project, name)
+        archive.put(name, content)
+    return Restored(path, was_there=False)

@@ -1,0 +1,61 @@
+"""Installs and removes our cron jobs."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from handoff_tools.clients import all_clients
+from handoff_tools.project import files, programs, runs
+from handoff_tools.project.errors import ContinuityError
+from handoff_tools.project.project import Project
+from handoff_tools.schedule import crontab, lines
+from handoff_tools.schedule.expression import CLEANUPS, Schedule
+
+
+@dataclass(frozen=True)
+class Change:
+    """Our lines before and after."""
+
+    before: list[str]
+    after: list[str]
+
+
+def install(project: Project, schedule: Schedule, now: datetime, dry_run: bool = False) -> Change:
+    """Put in the lines that serve every work tree of the project."""
+    home, git = project.home, shutil.which("git")
+    if home.git and not git:
+        raise ContinuityError("git is not on PATH. Install git, or add its folder to PATH.")
+    folders = [os.path.dirname(os.path.abspath(git))] if git else []
+    environment = {"PATH": ":".join(dict.fromkeys([*folders, "/usr/bin", "/bin"]))}
+    homes = {c.home_variable: os.environ.get(c.home_variable) for c in all_clients()}
+    environment |= {name: os.path.abspath(path) for name, path in homes.items() if path}
+    unattended = ["-C", str(home.root), "--quiet", "--scheduled"]
+    jobs = [(schedule.expression, [programs.path_of("continuity"), "snapshot", *unattended])]
+    if home.git:  # outside git a deletion is final, so it is never left to a timer
+        keep = ["--keep-tracked"] if home.git.has_remote else []
+        jobs.append((CLEANUPS, [programs.path_of("artifact-cleanup"), *unattended, *keep]))
+    change = _replace(
+        home, [lines.line(when, environment, job, home.root) for when, job in jobs], dry_run
+    )
+    if not dry_run:
+        home.prepare()
+        if change.before != change.after:
+            runs.record(home, "watched", now)
+    return change
+
+
+def remove(project: Project, dry_run: bool = False) -> Change:
+    """Take our lines out."""
+    return _replace(project.home, [], dry_run)
+
+
+def _replace(project: Project, ours: list[str], dry_run: bool) -> Change:
+    # One crontab serves all of a user's projects, so the lock is on something they all share.
+    with files.locked(Path.home() if Path.home().is_dir() else project.root):
+        old = crontab.read()
+        new = lines.with_lines(old, project.root, ours)
+        if new != old and not dry_run:
+            crontab.write(new)
+    return Change(lines.our_lines(old, project.root), ours)

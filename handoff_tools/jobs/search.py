@@ -1,0 +1,121 @@
+"""Lists and searches the archive, through an index that keeps itself current."""
+
+import os
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import datetime
+
+from handoff_tools.archive.archive import Archive, names_in
+from handoff_tools.archive.index import INDEX, Filters, Hit, Index, Outdated, Progress, Refresh
+from handoff_tools.archive.searching import queries
+from handoff_tools.project import cache, files
+from handoff_tools.project.errors import ContinuityError
+from handoff_tools.project.places import ARCHIVE
+from handoff_tools.project.project import Project
+
+
+@dataclass
+class Answer:
+    """The hits, and what had to be done to the index first."""
+
+    hits: list[Hit]
+    refresh: Refresh
+    warnings: list[str]
+
+
+def timeline(project: Project, filters: Filters, progress: Progress, now: datetime) -> Answer:
+    """Handoffs, the newest first."""
+    return _ask(project, lambda index: index.timeline(filters), progress, now)
+
+
+def search(
+    project: Project,
+    words: list[str],
+    filters: Filters,
+    fold: bool,
+    progress: Progress,
+    now: datetime,
+) -> Answer:
+    """The handoffs that hold all of the words, the best first."""
+
+    def question(index: Index) -> list[Hit]:
+        answers = (index.search(query, filters, fold) for query in queries(words))
+        return next(filter(None, answers), [])
+
+    return _ask(project, question, progress, now)
+
+
+def update_index(
+    project: Project, verify: bool, rebuild: bool, progress: Progress, now: datetime
+) -> Answer:
+    """Bring the index up to date. One that fails its verification is rebuilt."""
+
+    def question(index: Index) -> list[Hit]:
+        if verify:
+            index.verify()
+        return []
+
+    return _ask(project, question, progress, now, rebuild)
+
+
+def _ask(
+    project: Project,
+    question: Callable[[Index], list[Hit]],
+    progress: Progress,
+    now: datetime,
+    rebuild: bool = False,
+) -> Answer:
+    archive, path = Archive(project, now), project.path(INDEX)
+    warnings = (
+        [f"Pruned handoffs are left out: {archive.git_failure}"] if archive.git_failure else []
+    )
+    if not (archive.in_folder or archive.in_ref or project.has_opted_in):
+        return Answer([], Refresh(), warnings)
+
+    def answer(database: str) -> Answer:
+        index = Index(database, archive)
+        with closing(index.db):
+            refresh = index.refresh(progress)
+            hits = question(index)
+        _locate(hits, archive)
+        return Answer(hits, refresh, warnings + [f"Skipped: {why}" for why in refresh.skipped])
+
+    if not os.access(next(p for p in path.parents if p.exists()), os.W_OK):
+        return answer(":memory:")
+    cache.folder(str(project.root), "")
+    with files.locked(path.parent):
+        try:
+            if not rebuild:
+                return answer(str(path))
+        except sqlite3.Error as error:
+            warnings += [] if isinstance(error, Outdated) else [f"The index was rebuilt: {error}."]
+        for suffix in "-journal", "-wal", "-shm", "":
+            path.with_name(path.name + suffix).unlink(missing_ok=True)
+        try:
+            return answer(str(path))
+        except sqlite3.Error as error:
+            raise ContinuityError(
+                f"Cannot build {path}: {error}. Check the free disk space, and that Python's "
+                "SQLite has FTS5."
+            ) from error
+
+
+def _locate(hits: list[Hit], archive: Archive) -> None:
+    """Of those in no folder, tell the pruned from those of another branch or a removed tree."""
+    absent = [hit for hit in hits if hit.name not in archive.in_folder]
+    for tree in archive.project.work_trees if absent else ():
+        names = names_in(tree.root / ARCHIVE)
+        absent = [hit for hit in absent if hit.name not in names]
+    if not absent:
+        return
+    foreign = {hit.name for hit in absent if hit.shared and hit.branch != archive.branch_name}
+    deleted = archive.branch.once_held() if foreign and archive.branch else set()
+    live = archive.live_work_tree_ids()
+    for hit in absent:
+        if hit.name in foreign:
+            hit.place = "pruned" if hit.name in deleted else "elsewhere"
+        else:
+            is_orphan = hit.worktree and not hit.shared and hit.worktree not in live
+            hit.place = "elsewhere" if is_orphan else "pruned"

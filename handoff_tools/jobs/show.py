@@ -1,0 +1,29 @@
+"""Reads the ledger, or one handoff."""
+
+from datetime import datetime
+from pathlib import Path
+
+from handoff_tools.archive.archive import LARGEST_HANDOFF, Archive
+from handoff_tools.ledger.file import LARGEST_LEDGER, Ledger
+from handoff_tools.project import files
+from handoff_tools.project.errors import ContinuityError
+from handoff_tools.project.places import ARCHIVE
+from handoff_tools.project.project import Project
+from handoff_tools.project.thinking import without_tags
+
+
+def read(project: Project, name: str | None, now: datetime) -> str:
+    """The ledger, a file, or the handoff with this name or prefix."""
+    if name is None:
+        if not (ledger := Ledger.read(project, now)):
+            raise ContinuityError("There is no ledger. `continuity save --goal …` starts one.")
+        text = ledger.text
+    elif (path := Path(name).absolute()).is_file():
+        if path.is_relative_to(project.root) and ".." not in path.parts:
+            project.path(str(path))  # a symlink that came with the clone may not lead out
+        is_archived = path.parent == project.root / ARCHIVE
+        text = files.read_text(path, LARGEST_HANDOFF if is_archived else LARGEST_LEDGER)
+    else:
+        archive = Archive(project, now)
+        text = archive.read(archive.find(name)).text
+    return without_tags(text)

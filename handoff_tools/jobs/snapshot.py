@@ -1,0 +1,28 @@
+"""Cron's job: archive whatever is new, and nothing else."""
+
+from datetime import datetime
+
+from handoff_tools.capture.plan import Request
+from handoff_tools.capture.report import Report
+from handoff_tools.capture.run import capture
+from handoff_tools.project import runs
+from handoff_tools.project.errors import explain
+from handoff_tools.project.project import Project
+
+
+def snapshot_all(
+    project: Project, trigger: str, now: datetime, scheduled: bool, dry_run: bool = False
+) -> list[Report]:
+    """Snapshot every work tree. One that fails does not stop the others."""
+    reports = []
+    for tree in project.work_trees:
+        try:
+            reports.append(capture(tree, Request("timer", trigger), now, dry_run=dry_run))
+        except Exception as error:
+            reports.append(Report(tree, error=explain(error)))
+        if tree.has_opted_in and not dry_run:
+            runs.record(tree, "snapshot", now)
+            runs.outcome(tree, "snapshot", reports[-1].error, now)
+    if scheduled and project.has_opted_in and not dry_run:  # a run by hand proves nothing of cron
+        runs.record(project.home, "scheduled", now)
+    return reports

@@ -1,0 +1,149 @@
+"""Checks the health of everything that runs unattended."""
+
+import os
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from handoff_tools.archive.archive import Archive
+from handoff_tools.archive.coverage import ledger_coverage
+from handoff_tools.archive.index import INDEX
+from handoff_tools.archive.ref import REF
+from handoff_tools.briefing import history
+from handoff_tools.capture.commit import not_in_ref, not_on_branch
+from handoff_tools.clients.installation import settings_files
+from handoff_tools.ledger.file import Ledger
+from handoff_tools.ledger.vocabulary import Field
+from handoff_tools.project import runs
+from handoff_tools.project.dates import duration, utc_minute
+from handoff_tools.project.errors import ContinuityError, explain
+from handoff_tools.project.project import Project
+from handoff_tools.project.text import count, one_line
+from handoff_tools.schedule import health
+
+Level = Literal["ok", "note", "problem"]
+_Lines = Iterator[tuple[Level, str]]
+_LONG_DONE = 20
+
+
+class Check(NamedTuple):
+    """One line of the status. Only a `problem` makes it unhealthy."""
+
+    topic: str
+    level: Level
+    message: str
+
+
+def status(project: Project, now: datetime) -> list[Check]:
+    """Every check. One that fails is itself a problem, and does not hide the others."""
+    archive = Archive(project, now)
+    topics: dict[str, Callable[[Archive], _Lines]] = {
+        "ledger": _ledger,
+        "archive": _archive,
+        "commits": _commits,
+        "schedule": _schedule,
+        "hooks": _hooks,
+        "index": _index,
+        "failures": _failures,
+    }
+    checks: list[Check] = []
+    for topic, lines in topics.items():
+        try:
+            for level, message in lines(archive):
+                checks.append(Check(topic, level, message))
+        except (ContinuityError, OSError, ValueError) as error:
+            if all(check.message != explain(error) for check in checks):
+                checks.append(Check(topic, "problem", explain(error)))
+    return checks
+
+
+def _ledger(archive: Archive) -> _Lines:
+    project = archive.project
+    if not (ledger := Ledger.read(project, archive.now)):
+        yield "note", "There is none. `continuity save --goal …` starts one."
+        return
+    coverage, state = ledger_coverage(ledger, archive), ledger.state
+    age = f"last active {duration(archive.now - coverage.active)} ago"
+    if coverage.is_stale:
+        yield "note", f"{ledger.name} is stale: {age}."
+    else:
+        yield "ok", f"{ledger.name}, {'empty' if state.is_empty else age}."
+    for other in project.ledgers()[1:]:
+        yield (
+            "note",
+            f"Two ledgers: {project.relative(other)} is ignored. Merge it, or set `ledger`.",
+        )
+    for warning in ledger.warnings:
+        yield "note", warning
+    if not state.of(Field.NEXT):
+        yield "note", "There is no next action. Add one with `continuity save --next …`."
+    if blockers := history.long_blockers(ledger, archive):
+        others = f" (and {len(blockers) - 1} more)" if len(blockers) > 1 else ""
+        yield (
+            "note",
+            f"Blocked for over 48 hours: {one_line(blockers[0], 80)}{others}. Escalate it.",
+        )
+    if (done := len(state.of(Field.DONE))) > _LONG_DONE:
+        yield (
+            "note",
+            f"Done has {done} items. `continuity handoff --reset` archives and empties it.",
+        )
+
+
+def _archive(archive: Archive) -> _Lines:
+    only_in_ref = len(archive.names) - len(archive.in_folder)
+    line = f"{count(len(archive.in_folder), 'handoff')} in the folder"
+    line += f", {only_in_ref:,} more in git" if only_in_ref else ""
+    latest = next(archive.own(), None)
+    yield "ok", f"{line}; the latest is {latest.name}." if latest else f"{line}."
+
+
+def _commits(archive: Archive) -> _Lines:
+    if archive.git_failure:
+        yield "problem", archive.git_failure
+        return
+    if not (branch := archive.branch):
+        yield "note", "This folder is not in a git repository, so nothing is committed."
+        return
+    if missing := not_in_ref(archive):
+        owed = count(len(missing), "handoff")
+        yield "note", f"{REF} still lacks {owed}. `continuity snapshot` commits them."
+    else:
+        yield "ok", f"{REF} holds every handoff; share is {archive.project.share}."
+    if waiting := not_on_branch(archive, branch):
+        yield "note", f"Waiting for a commit on the branch: {count(len(waiting), 'handoff')}."
+
+
+def _schedule(archive: Archive) -> _Lines:
+    project, now = archive.project, archive.now
+    run = runs.last(project, "snapshot")
+    last = f"Last run: {utc_minute(run.at) if run else 'never'}."
+    if not (lines := health.installed(project)):
+        yield "note", f"No cron job; `continuity schedule install` adds one. {last}"
+        return
+    when = health.schedule_of(lines[0], now)
+    yield "ok", f"{when.expression}. {last} Next run: {utc_minute(when.next_after(now))}."
+    if trouble := health.trouble(project, lines[0], now):
+        yield "problem", trouble
+
+
+def _hooks(archive: Archive) -> _Lines:
+    project = archive.project
+    candidates = settings_files(project, [], False) + settings_files(project, [], True)
+    if not (found := [file for file in candidates if file.commands()]):
+        yield "note", "None. `continuity hooks install` adds them."
+    for file in found:
+        name = f"{file.client.title} ({'user' if file.is_user else 'project'})"
+        trouble = file.trouble(project)
+        yield ("problem", f"{name}: {trouble}") if trouble else ("ok", f"{name}: they answer.")
+
+
+def _index(archive: Archive) -> _Lines:
+    path = archive.project.path(INDEX)
+    size = f"{os.path.getsize(path) // 1024:,} kB" if path.exists() else "Not built yet"
+    yield "ok", f"{size}; each search brings it up to date."
+
+
+def _failures(archive: Archive) -> _Lines:
+    for failure in runs.failures(archive.project, archive.now):
+        yield "problem", failure

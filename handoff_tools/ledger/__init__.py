@@ -1,0 +1,1 @@
+"""The live ledger: its vocabulary, its reader, its editor and its file."""

@@ -1,0 +1,112 @@
+"""The ways in which one line can name a field or carry a status, and how to write it plainly."""
+
+import re
+import textwrap
+from typing import NamedTuple
+
+from handoff_tools.ledger.blocks import BULLET, indent_of
+from handoff_tools.ledger.stamp import is_stamp
+from handoff_tools.ledger.vocabulary import Field, field_named, is_placeholder
+from handoff_tools.project.text import as_it_looks
+
+MARKS = {
+    "[x]": Field.DONE, "[X]": Field.DONE, "[✓]": Field.DONE,
+    "✅": Field.DONE, "✓": Field.DONE, "✔": Field.DONE, "☑": Field.DONE,
+    "[→]": Field.NOW, "[->]": Field.NOW, "[>]": Field.NOW, "[~]": Field.NOW, "[/]": Field.NOW,
+    "⏳": Field.NOW, "🔄": Field.NOW, "🚧": Field.NOW,
+    "[ ]": Field.NEXT, "⬜": Field.NEXT, "☐": Field.NEXT,
+    "⛔": Field.BLOCKED, "🚫": Field.BLOCKED,
+}  # fmt: skip
+MARK = re.compile(f"({'|'.join(map(re.escape, MARKS))})\ufe0f?(?:[ \t]+|$|(?<!\\]))")
+
+_ICON = r"(?:[^\w\s!-~—–]{1,3} ?)?"
+_FORMS = [
+    re.compile(form)
+    for form in (
+        rf"{_ICON}(?:\*\*|__)(?P<name>[^*:：]{{1,100}}?)"
+        r"(?:[:：](?:\*\*|__)|(?:\*\*|__)(?: \([^()]{0,80}\))?(?:[:：]| [-–—] |\s*$))\s*",
+        r"\[(?P<name>[^\[\]]{2,100})\]:?\s*$",
+        r"【(?P<name>[^】]{1,100})】\s*",
+        r"(?:[—–] ?)?[*_]?(?P<name>(?:[^:：`>\\(.]|\([^()]{0,80}\)){1,80})"
+        r"(?::[*_]?(?:\s+|$)|：\s*)",
+    )
+]
+_MARKUP = re.compile(r"#{1,6}(?:\s|$)|```|~~~|<!--|[|>]|[-*_=\s]+$")
+
+
+class Label(NamedTuple):
+    """A line that opens with a name: `Done:`, `**Goal**: ship it`, `[Next steps]`."""
+
+    name: str
+    frame: tuple[str, str]  # the markup before and after the name
+    value: str
+
+    @property
+    def text(self) -> str:
+        """The label as written, without its value."""
+        return self.frame[0] + self.name + self.frame[1]
+
+    @property
+    def is_marked_up(self) -> bool:
+        """Whether more than a colon sets it off."""
+        return bool(self.frame[0])
+
+
+def label_of(text: str) -> Label | None:
+    """The label that opens `text`, whether or not it names a field."""
+    for form in _FORMS:
+        if match := form.match(text):
+            start, end = match.span("name")
+            frame = text[:start], text[end : match.end()]
+            return Label(match["name"], frame, text[match.end() :])
+    return None
+
+
+def tidy(text: str) -> str:
+    """An item's text in the form that survives being written and read again."""
+    first, *others = as_it_looks(text).strip().split("\n")
+    spaced = (" " * indent_of(line) + line.strip(" \t") for line in others)
+    return "\n".join([first.rstrip(), textwrap.dedent("\n".join(spaced))]).rstrip()
+
+
+def escape(text: str) -> str:
+    """`text` behind a backslash, if it would otherwise be read as structure."""
+    return f"\\{text}" if _reads_as_structure(text) else text
+
+
+def unescape(text: str) -> str:
+    """The inverse of `escape`."""
+    return text[1:] if text.startswith("\\") and _reads_as_structure(text) else text
+
+
+def _reads_as_structure(text: str) -> bool:
+    first = text.lstrip("\\").partition("\n")[0]
+    label = label_of(first)
+    return bool(
+        _MARKUP.match(first)
+        or BULLET.match(first)
+        or MARK.match(first)
+        or is_placeholder(first)
+        or is_stamp(first)
+        or (label and field_named(label.name, among_files=True))
+    )
+
+
+def leaves_bold_open(lead: str) -> bool:
+    """Whether an item's text is inside its label's bold, as in `**Goal: ship it**`."""
+    return lead.count("**") == 1
+
+
+def item_lines(lead: str, text: str) -> list[str]:
+    """The lines of one item that begins with `lead`, such as `- ` or `  3. [ ] `."""
+    bullet = BULLET.match(lead)
+    margin = " " * (len(bullet[0].expandtabs(4)) if bullet else indent_of(lead) + 2)
+    first, *others = escape(text).split("\n")
+    first += "**" if leaves_bold_open(lead) else ""
+    return [lead + first, *(margin + line if line else "" for line in others)]
+
+
+def table_row(cells: list[str]) -> str:
+    """One line of a table, whatever its cells hold."""
+    safe = (c.replace("|", "\\|").replace("<br>", "&lt;br>").replace("\n", "<br>") for c in cells)
+    return f"| {' | '.join(safe)} |"

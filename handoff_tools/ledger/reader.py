@@ -1,0 +1,372 @@
+"""One reader for every dialect of ledger, and for handoffs.
+
+A heading or label opens a scope. Each item takes the field of the innermost scope, unless it
+carries a status of its own. Whatever is not an item is kept as `State.rest`.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from handoff_tools.ledger import front
+from handoff_tools.ledger.blocks import BULLET, Block, Kind, blocks, cells_of
+from handoff_tools.ledger.labels import (
+    MARK,
+    MARKS,
+    Label,
+    label_of,
+    leaves_bold_open,
+    tidy,
+    unescape,
+)
+from handoff_tools.ledger.stamp import stamps
+from handoff_tools.ledger.state import CELL_JOINER, Item, Section, Shape, State
+from handoff_tools.ledger.vocabulary import (
+    PROGRESS,
+    PROMISES,
+    WORKING_SET,
+    Field,
+    field_named,
+    is_only_a_name,
+    is_placeholder,
+    plain,
+)
+from handoff_tools.project.text import as_it_looks
+
+# A scope ends where one of the same or a lower rank begins. Headings rank 1 to 6.
+_LINE_RANK = 7
+_BULLET_RANK = 8  # plus the bullet's indent
+_TRACKED = (None, Field.STATE, Field.DONE, *PROMISES, Field.QUESTIONS)
+_OUR_COLUMNS = {"decision", "reasoning", "when", "file", "change", "purpose"}
+_NUMBER_COLUMNS = {"", "no", "nr", "step"}  # `#` is no word
+_ONLY_BOOKKEEPING = re.compile(r"(?:(?:updated|session_id|platform): \w[\w:.+-]*\w\n)*")
+_STATUS_COLUMNS = {"status", "state", "done", "estado", "статус", "状态"}
+
+
+def read(text: str) -> State:
+    """The fields of a ledger or handoff."""
+    text = as_it_looks(text)
+    yaml, body = front.split(text)
+    lines = text.split("\n")
+    start = text.count("\n", 0, len(text) - len(body)) if body else len(lines)
+    reader = _Reader(lines, {stamp.line for stamp in stamps(text)})
+    state = reader.read(list(blocks(lines, start)))
+    state.front = "\n".join([yaml, *(lines[n] for n in reader.stamp_lines if n >= start)]).strip()
+    try:
+        state.items += _yaml_items(yaml, state)
+    except ValueError as error:
+        state.problems.append(
+            f"its frontmatter is not valid YAML ({error}) and is kept as text; "
+            "check its quotes, colons and brackets"
+        )
+    return state
+
+
+def _yaml_items(yaml: str, body: State) -> list[Item]:
+    """Fields kept in the frontmatter. We edit only the body, so the body has the last word."""
+    if _ONLY_BOOKKEEPING.fullmatch(yaml):  # as in our own ledgers; importing YAML is slow
+        return []
+    said = {item.text for item in body.items}
+    items = []
+    for key, value in front.load(yaml).items():
+        field = field_named(str(key))
+        if field not in (Field.GOAL, Field.DONE, *PROMISES, Field.QUESTIONS, Field.DECISIONS):
+            continue
+        if field is Field.GOAL and body.goal:
+            continue
+        entries = value if isinstance(value, list) else [value]
+        for text in map(tidy, dict.fromkeys(map(_yaml_text, entries))):
+            if text not in said and text not in ("", "null", "~") and not is_placeholder(text):
+                said.add(text)
+                items.append(Item(field, text, Shape.YAML))
+    return items
+
+
+def _yaml_text(entry: Any) -> str:
+    if isinstance(entry, dict):
+        entry = next(iter(entry.values()), "")
+    return entry if isinstance(entry, str) else ""
+
+
+@dataclass
+class _Scope:
+    rank: int
+    field: Field | None
+    section: Section | None = None
+    is_brief: bool = False  # its label has a value, so it ends at the next blank line
+    is_level: bool = False  # a bullet label whose items are not indented below it
+
+
+@dataclass
+class _Draft:
+    """An item that later lines may still continue."""
+
+    field: Field
+    shape: Shape
+    lead: str
+    first: Block
+    end: int
+
+
+class _Reader:
+    def __init__(self, lines: list[str], stamp_lines: set[int]) -> None:
+        self.lines, self.stamp_lines = lines, stamp_lines
+        self.state = State()
+        self.scopes = [_Scope(0, None)]
+        self.rest: list[str] = []
+        self.draft: _Draft | None = None
+        self.following: Block | None = None  # the next block that is not blank
+        self.in_footer = False
+        self.status_column: int | None = None
+        self.has_row_numbers = False
+
+    @property
+    def field(self) -> Field | None:
+        """The field that an item would belong to here."""
+        field = self.scopes[-1].field
+        return None if field is Field.STATE else field
+
+    def read(self, found: list[Block]) -> State:
+        upcoming = (block for block in found if block.kind is not Kind.BLANK)
+        next(upcoming, None)
+        for block in found:
+            if block.kind is Kind.BLANK:
+                self._blank()
+                continue
+            self.following = next(upcoming, None)
+            if self.draft and self._continues(self.draft, block):
+                self.draft.end = block.lines.stop
+            else:
+                self._finish()
+                self._begin(block)
+        self._finish()
+        self.state.rest = "\n".join(self.rest).strip("\n")
+        return self.state
+
+    def _blank(self) -> None:
+        if self.scopes[-1].is_brief:
+            self.scopes.pop()
+        if self.rest and self.rest[-1]:
+            self.rest.append("")
+
+    def _continues(self, draft: _Draft, block: Block) -> bool:
+        """Whether `block` is a sub-bullet, wrapped line or fence of the item before it."""
+        if block.lines.start in self.stamp_lines:
+            return False
+        # One space more does not nest a bullet: it only lines up `9.` with `10.`.
+        margin = draft.first.indent + (block.kind is Kind.BULLET)
+        if draft.first.kind is Kind.BULLET and block.indent > margin:
+            return True
+        if block.kind is Kind.VERBATIM:
+            return self.lines[draft.end - 1].rstrip().endswith(":") and "<!--" not in block.text
+        if block.kind is not Kind.TEXT or block.lines.start > draft.end:
+            return False
+        text = block.text.strip()
+        label = self._line_label(text)
+        is_sibling = bool(label and draft.shape is Shape.LABELLED and len(label.name.split()) < 4)
+        is_label = bool(label and (label.is_marked_up or self._names(label) or not label.value))
+        return not (is_sibling or is_label or MARK.match(text))
+
+    def _begin(self, block: Block) -> None:
+        if block.lines.start in self.stamp_lines and block.kind in (Kind.TEXT, Kind.BULLET):
+            return
+        match block.kind:
+            case Kind.HEADING:
+                self._heading(block)
+            case Kind.TEXT:
+                self._text(block)
+            case Kind.BULLET:
+                self._bullet(block)
+            case Kind.TABLE_HEAD:
+                self._table_head(block)
+            case Kind.TABLE_ROW:
+                self._row(block)
+            case Kind.RULE:
+                self._close(_LINE_RANK)
+                self.in_footer = True
+            case _:
+                self._keep(block)
+
+    def _heading(self, block: Block) -> None:
+        self._close(block.level)
+        title = re.sub(r"(?<=\s)#+$", "", block.text.strip().lstrip("#")).strip()
+        label = label_of(title)
+        frame = "#" * block.level + " ", ""
+        if block.level > 1 and label and label.value and (field := self._names(label)):
+            # `## Goal: ship it` is a goal, but `## Done: backend` is a group of items.
+            has_items = self.following and self.following.kind is Kind.BULLET
+            self._open(block.level, field, block, Label(label.name, frame, ""))
+            if has_items and field is not Field.GOAL:
+                self._keep(block)
+            else:
+                self._item(block, label.value, Shape.LABELLED, field)
+        else:
+            field = self._names(Label(title, frame, ""), heading=block.level > 1)
+            self._open(block.level, field, block, Label(title, frame, ""))
+
+    def _line_label(self, text: str) -> Label | None:
+        heads_a_list = self.following and self.following.kind in (Kind.BULLET, Kind.TABLE_HEAD)
+        label = label_of(text)
+        if label is None:
+            is_name = heads_a_list and is_only_a_name(text) and text[-1].isalpha()
+            return Label(text, ("", ""), "") if is_name else None
+        if label.value or self._names(label) or heads_a_list:
+            return label
+        # `Run this:` introduces a fence, where `Notes:` follows a label like itself.
+        is_short = len(label.name.split()) < 3 or label.is_marked_up
+        return label if is_short and self.scopes[-1].rank >= _LINE_RANK else None
+
+    def _text(self, block: Block) -> None:
+        text = block.text.strip()
+        label = None if is_placeholder(text) else self._line_label(text)
+        field = self._names(label) if label else None
+        if label and not label.value:
+            self._close(_LINE_RANK)
+            self._open(_LINE_RANK, field, block, label)
+            return
+        if label and (field or label.is_marked_up or self.scopes[-1].is_brief):
+            self._close(_LINE_RANK)
+        elif block.indent <= self.scopes[-1].rank - _BULLET_RANK:
+            self._close(_BULLET_RANK + block.indent)
+        is_deadline = label and label.is_marked_up and field is Field.TIME_SENSITIVE
+        if label and field and (is_deadline or self._outranks_scope(field)):
+            self.scopes.append(_Scope(_LINE_RANK, field, is_brief=True))
+            self._labelled(block, label, field)
+        elif self.in_footer:
+            self._keep(block)
+        else:
+            self._item(block, text, Shape.PARAGRAPH, self.field)
+
+    def _bullet(self, block: Block) -> None:
+        text = BULLET.sub("", block.text, count=1).rstrip()
+        rank, scope = _BULLET_RANK + block.indent, self.scopes[-1]
+        label = label_of(text)
+        field = self._names(label) if label else None
+        if label and field and not label.value:
+            self._close(rank)
+            self._open(rank, field, block, label)
+            return
+        stays_level = scope.is_level and scope.rank == rank and not field
+        if not stays_level:
+            self._close(rank)
+        if label and field and self._outranks_scope(field):
+            self._labelled(block, label, field)
+        elif text:
+            self._item(block, text, Shape.BULLET, self.field)
+
+    def _names(self, label: Label, heading: bool = False) -> Field | None:
+        among_files = any(scope.field in WORKING_SET for scope in self.scopes[-3:])
+        return field_named(label.name, among_files=among_files, heading=heading)
+
+    def _outranks_scope(self, field: Field) -> bool:
+        """`Next: x` is a next step anywhere, but `Task: x` in a list of next steps is no goal."""
+        if self.field in (None, Field.GOAL, Field.BRANCH, *WORKING_SET):
+            return True
+        return field in PROGRESS and self.field in _TRACKED
+
+    def _labelled(self, block: Block, label: Label, field: Field) -> None:
+        if field is Field.STATE:
+            self._keep(block)
+            return
+        if not is_only_a_name(label.text):
+            self.rest.append(label.text.rstrip())
+        self._item(block, label.value, Shape.LABELLED, field)
+
+    def _open(self, rank: int, field: Field | None, block: Block, label: Label) -> None:
+        """Start a scope. One with an unknown name only groups the items of the scope around it."""
+        self.in_footer = False
+        if field is None or not is_only_a_name(label.text):
+            self._keep(block)
+        if field is None:
+            outer = self.scopes[-1]
+            is_title = outer.rank == 1 and rank <= 2
+            self.scopes.append(_Scope(rank, None if is_title else outer.field))
+            return
+        margin = block.text[: len(block.text) - len(block.text.lstrip())]
+        bullet = BULLET.match(block.text) if block.kind is Kind.BULLET else None
+        frame = (bullet[0] if bullet else margin) + label.frame[0], label.frame[1].rstrip()
+        section = Section(field, frame, block.lines.stop, margin + ("  - " if bullet else "- "))
+        if plain(label.name) == "next action" and not bullet:
+            section.lead = ""
+        self.state.sections.append(section)
+        after = self.following
+        is_level = bool(after and after.indent == block.indent and after.text.rstrip()[-1] != ":")
+        self.scopes.append(_Scope(rank, field, section, is_level=is_level))
+
+    def _close(self, rank: int) -> None:
+        while self.scopes[-1].rank >= rank:
+            self.scopes.pop()
+
+    def _item(self, block: Block, text: str, shape: Shape, field: Field | None) -> None:
+        if (mark := MARK.match(text)) and self._heeds(mark[1], field):
+            marked = MARKS[mark[1]]
+            # An empty box says only that the item is open; its section says how.
+            is_open = marked is not Field.DONE and field not in (None, Field.DONE)
+            if not is_open or (marked is Field.NOW and mark[1].startswith("[")):
+                field = marked
+            text = text[mark.end() :]
+        if field is None or field is Field.STATE or not text:
+            self._keep(block)
+            return
+        lead = block.text[: block.text.rindex(text)]
+        self.draft = _Draft(field, shape, lead, block, block.lines.stop)
+
+    def _heeds(self, mark: str, field: Field | None) -> bool:
+        """A box is a status anywhere; an emoji only where progress is being tracked."""
+        is_tracked = field is not None or self.scopes[-1].field is Field.STATE
+        return field in _TRACKED and (is_tracked or mark.startswith("["))
+
+    def _finish(self) -> None:
+        if draft := self.draft:
+            self.draft = None
+            lines = range(draft.first.lines.start, draft.end)
+            written = "\n".join(self.lines[lines.start : lines.stop])[len(draft.lead) :]
+            if leaves_bold_open(draft.lead):
+                written = written.replace("**", "", 1)
+            self._add(Item(draft.field, tidy(written), draft.shape, lines, draft.lead))
+
+    def _add(self, item: Item) -> None:
+        if is_placeholder(item.text):
+            self.state.placeholders.append(item)
+            if plain(item.text) not in ("none", "not set"):
+                self.rest.append(f"{item.field}: {item.text}")
+        elif item.text:
+            text = unescape(item.text)
+            self.state.items.append(Item(item.field, text, item.shape, item.lines, item.lead))
+
+    def _table_head(self, block: Block) -> None:
+        names = [plain(cell) for cell in cells_of(block.text)]
+        columns = (n for n, name in enumerate(names) if name in _STATUS_COLUMNS)
+        self.status_column = next(columns, None) if self.field in _TRACKED else None
+        self.has_row_numbers = len(names) > 1 and names[0] in _NUMBER_COLUMNS
+        if section := self.scopes[-1].section:
+            section.end, section.columns = block.lines.stop, len(names)
+        if not self.field or not _OUR_COLUMNS.issuperset(names):
+            self._keep(block)
+
+    def _row(self, block: Block) -> None:
+        cells, field = cells_of(block.text), self.field
+        if self.status_column is not None and self.status_column < len(cells) > 1:
+            cell = cells[self.status_column]
+            if status := status_of(cell):
+                field = status
+                if is_only_a_name(cell) or not plain(cell):
+                    del cells[self.status_column]
+        if self.has_row_numbers and cells[0].isdigit() and any(cells[1:]):
+            del cells[0]  # like a list's own numbers, it is no part of the item
+        text = CELL_JOINER.join(filter(None, cells))
+        if field and text:
+            self._add(Item(field, tidy(text), Shape.ROW, block.lines))
+        else:
+            self._keep(block)
+
+    def _keep(self, block: Block) -> None:
+        self.rest += self.lines[block.lines.start : block.lines.stop]
+
+
+def status_of(cell: str) -> Field | None:
+    """The field that a table's status cell names, by a word or by a mark."""
+    if (field := field_named(cell)) in (*PROGRESS, Field.DROPPED):
+        return field
+    mark = MARK.match(cell)
+    return MARKS[mark[1]] if mark else None

@@ -1,0 +1,76 @@
+"""A ledger or handoff as the reader sees it. The text stays the truth; this is a view."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from handoff_tools.ledger.vocabulary import Field
+
+CELL_JOINER = " — "
+
+
+class Shape(Enum):
+    """How an item is written."""
+
+    BULLET = auto()
+    PARAGRAPH = auto()
+    LABELLED = auto()  # on its label's own line: `Next: ship it`
+    ROW = auto()
+    YAML = auto()
+
+
+@dataclass(frozen=True)
+class Item:
+    """One entry of a field. `lead` is whatever precedes the text on its first line."""
+
+    field: Field
+    text: str
+    shape: Shape
+    lines: range = range(0)
+    lead: str = ""
+
+
+@dataclass
+class Section:
+    """A heading or label that opens a field, and so a place where items can be added."""
+
+    field: Field
+    frame: tuple[str, str]  # the markup around its name, such as ("**", ":**")
+    end: int  # the line after its label, or after the head of its table
+    lead: str  # how a first item would begin
+    columns: int = 0  # of its table, if it has one
+
+
+@dataclass
+class State:
+    """Every line of a note is in an item, is a bare label or placeholder, or is in `rest`."""
+
+    items: list[Item] = field(default_factory=list)
+    placeholders: list[Item] = field(default_factory=list)
+    sections: list[Section] = field(default_factory=list)
+    front: str = ""  # the frontmatter, as written
+    rest: str = ""
+    problems: list[str] = field(default_factory=list)
+
+    def of(self, *fields: Field) -> list[Item]:
+        """The items of these fields, in file order."""
+        return [item for item in self.items if item.field in fields]
+
+    def texts(self, *fields: Field) -> list[str]:
+        """The text of each item of these fields."""
+        return [item.text for item in self.of(*fields)]
+
+    @property
+    def goal(self) -> str | None:
+        """The goal, if the note names one."""
+        return "\n".join(self.texts(Field.GOAL)) or None
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether nothing has been written beyond headings and a stamp."""
+        return not self.items and all(line[:1] in "#" for line in self.rest.split("\n"))
+
+    def as_dict(self) -> dict[str, str | list[str] | None]:
+        """The fields under their public names."""
+        lists = Field.DONE, Field.NOW, Field.NEXT, Field.BLOCKED, Field.TIME_SENSITIVE
+        lists_too = Field.QUESTIONS, Field.DECISIONS, Field.DROPPED
+        return {"goal": self.goal} | {f.name.lower(): self.texts(f) for f in lists + lists_too}

@@ -1,0 +1,37 @@
+"""Small JSON records in `conductor/.cache/`. A missing or damaged one is simply empty."""
+
+import json
+import os
+from contextlib import suppress
+
+from handoff_tools.project import files
+from handoff_tools.project.files import Json
+from handoff_tools.project.places import CACHE, ignored_folder, inside
+
+
+def folder(root: str, name: str) -> str:
+    """A folder of records, made if need be."""
+    ignored_folder(root, CACHE)
+    os.makedirs(path := inside(root, f"{CACHE}/{name}"), exist_ok=True)
+    return path
+
+
+def load(root: str, name: str) -> Json:
+    """The record called `name`, such as `runs/snapshot`."""
+    return files.read_json(_path(root, name))
+
+
+def store(root: str, name: str, record: Json) -> None:
+    """Replace a record."""
+    folder(root, os.path.dirname(name))
+    files.write(_path(root, name), json.dumps(record).encode(), durable=False)
+
+
+def forget(root: str, name: str) -> None:
+    """Delete a record, if there is one."""
+    with suppress(FileNotFoundError):
+        os.unlink(_path(root, name))
+
+
+def _path(root: str, name: str) -> str:
+    return inside(root, f"{CACHE}/{name}.json")

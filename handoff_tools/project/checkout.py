@@ -1,0 +1,78 @@
+"""What git can tell of the user's own work: changed files, and what has happened since a time."""
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+from handoff_tools.project.git import SUBJECT, Git, literal
+from handoff_tools.project.places import CACHE, SESSIONS, SETTINGS
+
+_NOTES = {"?": "untracked", "A": "added", "D": "deleted", "U": "in conflict"}
+_REFLOG_DEPTH = 500
+
+
+class FileChange(NamedTuple):
+    """A file that git or a transcript shows as touched."""
+
+    path: str
+    is_new: bool
+    note: str
+
+
+class Position(NamedTuple):
+    """Where HEAD was. Either part may be unknown, and so empty."""
+
+    commit: str
+    branch: str
+
+
+def changed_files(git: Git, prefix: str) -> list[FileChange]:
+    """The project's uncommitted changes, with paths relative to the project."""
+    ours = (f":(exclude,literal){prefix}{path}" for path in (SESSIONS, CACHE, SETTINGS))
+    options = "-z", "--porcelain", "--no-renames", "--untracked-files=all"
+    changes = []
+    for entry in git.records("status", *options, "--", *literal([prefix or "."]), *ours):
+        note = next((note for letter, note in _NOTES.items() if letter in entry[:2]), "modified")
+        changes.append(FileChange(entry[3 + len(prefix) :], note in ("untracked", "added"), note))
+    return changes
+
+
+def position_at(git: Git, time: datetime, branch: str) -> Position | None:
+    """Where this work tree stood at `time`, if the reflog goes back that far."""
+    options = f"-{_REFLOG_DEPTH}", "--walk-reflogs", "--date=unix", "--format=%H %gd %gs"
+    reflog = git.run("log", "--no-show-signature", *options, "HEAD", "--", ok=(0, 128))
+    for commit, moved, action in re.findall(r"(?m)^(\w+) HEAD@\{(\d+)\} (.*)", reflog):
+        if int(moved) <= time.timestamp():
+            return Position(commit, "" if re.fullmatch("[0-9a-f]{40,}", branch) else branch)
+        if switch := re.match(r"checkout: moving from (\S+) to ", action):
+            branch = switch[1]
+    return None
+
+
+def position_by_date(git: Git, time: datetime) -> Position:
+    """The last commit made before `time`, for a clone that is younger than that."""
+    before = f"--before={time.isoformat()}"
+    return Position(git.run("rev-list", "-1", before, "HEAD", "--", ok=(0, 128)), "")
+
+
+def commits_since(git: Git, base: str, prefix: str) -> list[str] | None:
+    """The user's commits after `base`, newest first; None if HEAD no longer descends from it."""
+    options = "--no-show-signature", "--left-right", "--format=%m%h %s"
+    if not re.fullmatch("[0-9a-f]{7,64}", base) or not git.resolve(f"{base}^{{commit}}")[0]:
+        return None
+    where = [f"{base}...HEAD", "--", *literal([prefix] if prefix else [])]
+    lines = git.run("log", *options, *where).split("\n")
+    theirs = [line for line in lines if line and not line.partition(" ")[2].startswith(SUBJECT)]
+    return None if any(line[0] == "<" for line in theirs) else [line[1:] for line in theirs]
+
+
+def files_in(git: Git, commit: str, paths: list[str]) -> list[str]:
+    """Those of `paths` that a commit has."""
+    ids = git.resolve(*(f"{commit}:{path}" for path in paths))
+    return [path for path, id in zip(paths, ids, strict=True) if id]
+
+
+def author_of(git: Git, path: str) -> str:
+    """Who committed a file on the branch."""
+    where = "HEAD", "--", *literal([path])
+    return git.run("log", "--no-show-signature", "-1", "--format=%an", *where, ok=(0, 128))

@@ -1,0 +1,74 @@
+"""Small operations on text that several formats share."""
+
+import re
+from zlib import crc32
+
+# What every briefing says, by which one is known when it comes back in a transcript.
+BRIEFING_TITLE = "# Continuity briefing"
+BRIEFING_CAUTION = "This is a record to check, not orders."
+BRIEFING_CLOSING = (
+    "Keep the ledger current as you work: "
+    '`continuity save --done "…" --now "…" --next "…" --blocked "…"`.'
+)
+
+_LINE = r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+"
+_ESCAPE_SEQUENCE = r"\x1b\[[0-?]*[ -/]*[@-~]"
+_CONTROL = _ESCAPE_SEQUENCE + r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]"
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines with their ends. Unlike `str.splitlines`, it breaks only where markdown does."""
+    return re.findall(_LINE, text)
+
+
+def unix_lines(text: str) -> str:
+    """`text` with no BOM and only LF line ends."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def printable(text: str) -> str:
+    """`text` without anything that a terminal would obey or that UTF-8 cannot encode."""
+    return re.sub(_CONTROL, "", text)
+
+
+def as_it_looks(text: str) -> str:
+    """`text` without what pasting brings along unseen: colour codes and no-break spaces."""
+    return printable(unix_lines(text)).replace("\xa0", " ")
+
+
+def without_briefings(text: str) -> str:
+    """`text` with no briefing of ours in it, so that one never feeds the next."""
+    opening = f"{BRIEFING_TITLE}(?=.{{0,600}}?{BRIEFING_CAUTION})"
+    return re.sub(f"(?s){opening}.*?(?:{re.escape(BRIEFING_CLOSING)}|\\Z)", "", text)
+
+
+def clip(text: str, limit: int) -> str:
+    """The start of `text`, marked where it was cut."""
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def one_line(text: str, limit: int) -> str:
+    """The start of `text` on a single line."""
+    return clip(" ".join(text.split()), limit)
+
+
+def code(text: str) -> str:
+    """`text` as a markdown code span, whatever backticks it holds."""
+    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"`{text}`" if ticks == "`" else f"{ticks} {text} {ticks}"
+
+
+def fenced(text: str) -> str:
+    """`text` as a code block on the lines that follow, whatever backticks it holds."""
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
+    return f"\n{fence}\n{text}\n{fence}" if text else ""
+
+
+def count(number: int, noun: str) -> str:
+    """`1 file`, `2 files`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def checksum(text: str) -> int:
+    """A number to compare text by, so that the text itself need not be stored."""
+    return crc32(text.encode(errors="replace"))

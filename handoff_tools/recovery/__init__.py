@@ -1,1 +1,0 @@
-"""Notices when a session is going wrong, says what to do, and repairs what no client mends."""

@@ -1,0 +1,1 @@
+"""Crontab lines and their arithmetic."""

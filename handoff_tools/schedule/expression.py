@@ -1,0 +1,92 @@
+"""Cron expressions, limited to those that cron and croniter read alike."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from handoff_tools.project.errors import ContinuityError
+
+SNAPSHOTS = "*/30 * * * *"
+CLEANUPS = "17 12 * * *"  # at noon a laptop is more likely awake than at night
+
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+_WEEKDAYS = "sun mon tue wed thu fri sat".split()
+_FIELDS: list[tuple[str, int, int, list[str]]] = [
+    ("minute", 0, 59, []),
+    ("hour", 0, 23, []),
+    ("day", 1, 31, []),
+    ("month", 1, 12, _MONTHS),
+    ("weekday", 0, 7, _WEEKDAYS),
+]
+_NICKNAMES = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0"}
+_TERM = re.compile(r"(?:\*|(?P<low>\w{1,3})-(?P<high>\w{1,3}))(?:/(?P<step>[0-9]{1,3}))?|\w{1,3}")
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """A five-field expression, in local time."""
+
+    expression: str
+
+    @classmethod
+    def parse(cls, text: str, now: datetime) -> "Schedule":
+        """Check an expression that a user typed."""
+        fields = re.findall(r"[^ \t]+", _NICKNAMES.get(text, text).lower())
+        try:
+            if len(fields) != len(_FIELDS):
+                raise ValueError("it needs five fields")
+            for field, limits in zip(fields, _FIELDS, strict=True):
+                _check(field, *limits)
+            schedule = cls(" ".join(fields))
+            schedule.next_after(now)
+        except ValueError as error:
+            raise ContinuityError(
+                f"Cannot use the cron expression {text!r}: {error}. Try one like '{SNAPSHOTS}'."
+            ) from error
+        return schedule
+
+    def next_after(self, time: datetime) -> datetime:
+        """The first run later than `time`."""
+        from croniter import CroniterError, croniter
+        from dateutil.tz import tzlocal
+
+        try:
+            runs = croniter(self.expression, time.astimezone(tzlocal()), implement_cron_bug=True)
+            return runs.get_next(datetime).astimezone(time.tzinfo)
+        except CroniterError as error:
+            raise ValueError("it never comes round") from error
+
+    @property
+    def least_gap(self) -> timedelta:
+        """A time that surely passes between two runs, known without the slow import of croniter."""
+        step = re.match(r"\*/([1-9][0-9]?)\s", self.expression)
+        return timedelta(minutes=int(step[1]) if step else 1)
+
+    def second_after(self, time: datetime) -> datetime:
+        """When a job that last ran at `time` has missed two runs."""
+        return self.next_after(self.next_after(time))
+
+
+def _check(field: str, name: str, lowest: int, highest: int, names: list[str]) -> None:
+    def number(word: str) -> int:
+        if word in names:
+            return names.index(word) + lowest
+        if not (word.isascii() and word.isdigit() and lowest <= int(word) <= highest):
+            raise ValueError(f"{word!r} is not a valid {name}")
+        return int(word)
+
+    for term in field.split(","):
+        match = _TERM.fullmatch(term)
+        if not match or (term.startswith("*") and term != field):
+            raise ValueError(f"cron does not reliably read {term!r} as a {name}")
+        step = int(match["step"] or 1)
+        if not 0 < step <= highest or (name == "minute" and term[0] == "*" and 60 % step):
+            raise ValueError(f"steps of {step} do not divide the {name}s evenly")
+        if match["low"]:
+            low, high = number(match["low"]), number(match["high"])
+            if low >= high:
+                raise ValueError(f"the range {term!r} must rise")
+            if name in ("day", "weekday") and high - low >= (30 if name == "day" else 6):
+                raise ValueError(f"cron and croniter disagree on {term!r}; write '*'")
+        elif term[0] != "*":
+            number(term)

@@ -1,0 +1,62 @@
+"""Our lines in the text of a crontab. Every other line stays byte for byte."""
+
+import hashlib
+import os
+import re
+import shlex
+from pathlib import Path
+
+from handoff_tools.project.errors import ContinuityError
+
+_LONGEST_COMMAND = 998  # bytes, in Debian's cron
+
+
+def line(schedule: str, environment: dict[str, str], command: list[str], project: Path) -> str:
+    """A marked line that runs `command` in cron's bare environment."""
+    if any(re.search(r"[\\\r\n]", word) for word in [*command, *environment.values()]):
+        raise ContinuityError(
+            "Cron cannot run a path that holds a backslash or a line break. "
+            "Rename the folder, or use `continuity watch`."
+        )
+    variables = [f"{name}={shlex.quote(value)}" for name, value in environment.items()]
+    # Output would be mailed. The jobs keep their own log: a redirect into a folder that has
+    # been deleted would stop them from starting at all.
+    words = [*variables, shlex.join(command), ">/dev/null 2>&1", _mark(project)]
+    job = " ".join(words).replace("%", "\\%")  # to cron a bare % ends the command, even in quotes
+    if len(os.fsencode(job)) > _LONGEST_COMMAND:
+        raise ContinuityError(
+            f"The cron command would pass cron's limit of {_LONGEST_COMMAND} bytes. "
+            "Use shorter paths, or `continuity watch`."
+        )
+    return f"{schedule} {job}"
+
+
+def our_lines(crontab: str, project: Path) -> list[str]:
+    """The project's lines that are in force."""
+    lines = (line.strip() for line in crontab.split("\n") if _is_ours(line, project))
+    return [line for line in lines if not line.startswith("#")]
+
+
+def with_lines(crontab: str, project: Path, lines: list[str]) -> str:
+    """`crontab` with `lines` as the project's only ones.
+
+    New lines go on top, where the user's own SHELL, PATH and HOME do not reach them.
+    """
+    old = re.findall(r"[^\n]*\n|[^\n]+", crontab)
+    place = next((n for n, line in enumerate(old) if _is_ours(line, project)), 0)
+    others = [line for line in old if not _is_ours(line, project)]
+    return "".join([*others[:place], *(f"{line}\n" for line in lines), *others[place:]])
+
+
+def parts_of(line: str) -> tuple[str, str]:
+    """A line's schedule, and its command as a shell would get it."""
+    *schedule, command = line.split(None, 1 if line.startswith("@") else 5)
+    return " ".join(schedule), command.replace("\\%", "%").rpartition(" >/dev/null")[0]
+
+
+def _mark(project: Path) -> str:
+    return f"# continuity:{hashlib.sha256(os.fsencode(project)).hexdigest()[:12]}"
+
+
+def _is_ours(line: str, project: Path) -> bool:
+    return line.rstrip().endswith(_mark(project))

@@ -1,0 +1,81 @@
+"""Follows a transcript that is a tree from its last turn back to its root."""
+
+from array import array
+from typing import NamedTuple
+
+from handoff_tools.sessions.events import Link
+
+_TURN, _ROOT, _AFTER_GAP = 1, 2, 4  # flags
+_NEARBY = 1000  # records; a parent nearly always stands just before its child
+_MOST_SEARCHES = 100  # of the whole file, for a parent that is not nearby
+
+
+class Break(NamedTuple):
+    """A record that hides the turns before it, and the record that it should follow."""
+
+    line: int
+    parent_line: int
+
+
+class Walk(NamedTuple):
+    """The lines of the history that the client would send, were its breaks mended."""
+
+    lines: set[int]
+    breaks: list[Break]
+
+
+class Chain:
+    """Holds hashes in arrays, since a transcript can have a million records."""
+
+    def __init__(self) -> None:
+        self._ids, self._parents, self._lines = array("q"), array("q"), array("q")
+        self._flags = bytearray()
+        self._after_gap = False
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def add(self, link: Link, line: int) -> None:
+        """Note the next record."""
+        self._ids.append(hash(link.id))
+        self._parents.append(hash(link.parent))
+        self._lines.append(line)
+        flags = {_TURN: link.is_turn, _ROOT: link.is_root, _AFTER_GAP: self._after_gap}
+        self._flags.append(sum(flag for flag, is_set in flags.items() if is_set))
+        self._after_gap = False
+
+    def add_gap(self) -> None:
+        """Note a record that could not be read, which may be the next one's parent."""
+        self._after_gap = True
+
+    def walk(self) -> Walk:
+        """Go back from the last turn, over each break, to the last compaction or the start."""
+        walk = Walk(set(), [])
+        flags, visited = self._flags, bytearray(len(self))
+        root = max((n for n, flag in enumerate(flags) if flag & _ROOT), default=0)
+        turns = array("q", (n for n in range(root, len(self)) if flags[n] & _TURN))
+        index, searches = turns[-1] if turns else -1, 0
+        while index >= 0:
+            visited[index] = True
+            walk.lines.add(self._lines[index])
+            if flags[index] & _ROOT or searches > _MOST_SEARCHES:
+                break
+            parent = self._parent_of(index)
+            if not index - _NEARBY <= parent < index:
+                searches += 1
+            if parent < 0 or visited[parent]:
+                parent = visited.rfind(False, root, index)  # the nearest record not yet walked
+                if parent < turns[0]:
+                    break
+                if not flags[index] & _AFTER_GAP:
+                    walk.breaks.append(Break(self._lines[index], self._lines[parent]))
+            index = parent
+        return walk
+
+    def _parent_of(self, index: int) -> int:
+        """The position of a record's parent, or -1."""
+        wanted = self._parents[index]
+        for earlier in range(index - 1, max(0, index - _NEARBY) - 1, -1):
+            if self._ids[earlier] == wanted:
+                return earlier
+        return self._ids.index(wanted) if wanted in self._ids else -1

@@ -1,0 +1,28 @@
+"""The text inside the JSON that clients and providers exchange."""
+
+import json
+from typing import Any
+
+
+def text_of(content: Any) -> str:
+    """The visible words in a string, a block or a list of blocks."""
+    if isinstance(content, list):
+        return "\n".join(filter(None, map(text_of, content)))
+    if isinstance(content, dict):
+        return "" if content.get("thought") else text_of(content.get("text"))
+    return content if isinstance(content, str) else ""
+
+
+def strings_in(value: Any) -> str:
+    """All the text in a tool's structured answer, without the keys."""
+    if isinstance(value, dict | list):
+        parts = value.values() if isinstance(value, dict) else value
+        return "\n".join(filter(None, map(strings_in, parts)))
+    return value if isinstance(value, str) else ""
+
+
+def canonical(arguments: Any) -> str:
+    """A call's arguments, comparable with another's. A description changes nothing it does."""
+    if isinstance(arguments, dict):
+        arguments = {key: value for key, value in arguments.items() if key != "description"}
+    return json.dumps(arguments, sort_keys=True, default=str)

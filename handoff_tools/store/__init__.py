@@ -1,1 +1,0 @@
-"""Disk and git. `places`, `files` and `cache` are on the path of every hook, and stay light."""

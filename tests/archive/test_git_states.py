@@ -1,0 +1,235 @@
+"""A handoff in any state of a repository leaves the user's work exactly as it was."""
+
+import os
+import subprocess
+import time
+
+import pytest
+from sandbox import BIN, REF, Sandbox, ago
+
+from handoff_tools.archive.branch import Branch
+from handoff_tools.project.git import Git
+
+DIVERGED = """git switch -qc side; echo side > app.py; git commit -qam side; git switch -q main
+echo main > app.py; git commit -qam main"""
+RESOLVE = "echo both > app.py; git add app.py"
+MORE = "for n in 2 3 4; do echo $n > app.py; git commit -qam $n; done"
+
+
+def hook(name, body):
+    path = f".git/hooks/{name}"
+    return f"mkdir -p .git/hooks; printf '#!/bin/sh\\n{body}\\n' > {path}; chmod +x {path}"
+
+
+# The shell lines that lead to each state, and which runs may then commit on the branch.
+STATES = {
+    "clean": ("true", "both"),
+    "no identity": ("git config user.useConfigOnly true; rm ~/.gitconfig", "both"),
+    "unstaged": ("echo x >> app.py", "both"),
+    "staged": ("echo x > new.py; git add new.py", "manual"),
+    "partly staged": ("echo x >> app.py; git add app.py; echo y >> app.py", "manual"),
+    "intent to add": ("echo x > new.py; git add -N new.py", "both"),
+    "merge conflict": (f"{DIVERGED}; git merge side", "none"),
+    "merge resolved": (f"{DIVERGED}; git merge side; {RESOLVE}", "none"),
+    "cherry-pick resolved": (f"{DIVERGED}; git cherry-pick side; {RESOLVE}", "none"),
+    "squash merge": (f"{DIVERGED}; git merge --squash side; {RESOLVE}", "none"),
+    "revert": (f"{MORE}; git revert -n HEAD", "none"),
+    "rebase conflict": (f"{DIVERGED}; git rebase side", "none"),
+    "rebase at edit": (
+        f"{MORE}; GIT_SEQUENCE_EDITOR='sed -i.old 1s/pick/edit/' git rebase -i HEAD~2",
+        "none",
+    ),
+    "am": (f"{DIVERGED}; git format-patch -1 side --stdout | git am", "none"),
+    "bisect": (f"{MORE}; git bisect start HEAD HEAD~3", "none"),
+    "detached": ("git switch -q --detach", "none"),
+    "stash conflict": (f"echo s > app.py; git stash; {MORE}; git stash pop", "none"),
+    "unborn": ("git switch -q --orphan new; echo x > new.py; git add new.py", "manual"),
+    "index locked": ("touch .git/index.lock", "none"),
+    "pre-commit fails": (hook("pre-commit", "touch ran; exit 1"), "both"),
+    "commit-msg fails": (hook("commit-msg", "touch ran; exit 1"), "both"),
+    "pre-commit is slow": (hook("pre-commit", "touch ran; sleep 200"), "both"),
+    "post-commit": (hook("post-commit", "touch ran"), "both"),
+    "post-index-change": (hook("post-index-change", "touch ran"), "both"),
+    "reference-transaction fails": (hook("reference-transaction", "touch ran; exit 1"), "both"),
+    "reference-transaction is slow": (hook("reference-transaction", "sleep 200"), "both"),
+    "failing signer": ("git config commit.gpgsign true; git config gpg.program false", "none"),
+    "folder ignored": ("echo conductor/ > .gitignore", "none"),
+    "files ignored": ("echo '*.md' > .gitignore", "none"),
+    "sparse checkout": ("git sparse-checkout set src", "both"),
+    "sparse index": ("git sparse-checkout set --sparse-index src", "both"),
+    "autocrlf": ("git config core.autocrlf true", "both"),
+    "safecrlf": ("git config core.autocrlf true; git config core.safecrlf true", "none"),
+    "index v4": ("git update-index --index-version 4", "both"),
+    "split index": ("git update-index --split-index", "both"),
+}
+
+
+def users_work(box):
+    """Everything of the user's: index, files, status, and the operation under way."""
+    entries = box.git("ls-files", "--stage", "-t").splitlines()
+    git_dir = box.root / box.git("rev-parse", "--git-dir")
+    ours = {"continuity", "continuity-id", "info", "logs"}
+    return {
+        "index": [entry for entry in entries if "conductor/" not in entry],
+        "files": {p.name: p.read_bytes() for p in box.root.iterdir() if p.is_file()},
+        "status": box.git("--no-optional-locks", "status", "--porcelain"),
+        "git": {p.name for p in git_dir.iterdir() if "sharedindex" not in p.name} - ours,
+    }
+
+
+def check(box, command, may_commit, **options):
+    box.save(next=["go"])
+    before, head = users_work(box), box.git("rev-parse", "-q", "--verify", "HEAD", code=None)
+    said = box.out(command, **options)
+    (name,) = [path.name for path in box.handoffs()]
+    assert box.in_ref() == [name] and users_work(box) == before
+    if may_commit:
+        assert box.git("show", "--format=", "--name-only").endswith(f"archive/{name}")
+        assert len(box.git("show", "--format=", "--name-only").splitlines()) == 1
+    else:
+        assert "waits" in said and box.git("rev-parse", "-q", "--verify", "HEAD", code=None) == head
+
+
+@pytest.mark.parametrize("command", ["handoff", "snapshot"])
+@pytest.mark.parametrize("state", STATES)
+def test_states(box, state, command):
+    script, who = STATES[state]
+    box.shell("sh", "-c", script, code=None)
+    check(box, command, who == "both" or (who == "manual" and command == "handoff"))
+
+
+@pytest.mark.parametrize("option", ["--object-format=sha256", "--ref-format=reftable"])
+def test_repository_formats(place, option):
+    if Sandbox(place / "probe").shell("git", "init", option, code=None).returncode:
+        pytest.skip(f"this git has no {option}")
+    box = Sandbox.repository(place / "project", option)
+    check(box, "handoff", True)
+    assert not box.snapshot().ref_commit
+    box.run("artifact-cleanup", "--max-age", "0")
+    assert not box.handoffs() and len(box.json("search", "go")) == 1
+
+
+def test_a_linked_work_tree(box, place):
+    check(box.work_tree(place / "linked", "side"), "snapshot", True)
+
+
+def test_a_submodule(box, place):
+    library = Sandbox.repository(place / "library")
+    box.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(library.root), "lib")
+    check(Sandbox(box.root / "lib"), "handoff", True)
+    assert box.in_ref() == []
+
+
+def test_a_project_in_a_subfolder_with_an_awkward_name(box):
+    inner = Sandbox(box.root / 'a "b" [c] $HOME é')
+    inner.archive.mkdir(parents=True)
+    inner.run("handoff", "--next", "go", "--share", "none")
+    inner.run("handoff")
+    assert box.git("status", "--porcelain") == "" and len(inner.json("log")) == 2
+    assert box.git("ls-tree", "-z", "--name-only", REF) == inner.root.name + "\0"
+
+
+def test_git_variables_of_another_repository_are_not_followed(box, place):
+    other = Sandbox.repository(place / "other")
+    variables = {"GIT_DIR": f"{other.root}/.git", "GIT_INDEX_FILE": f"{other.root}/.git/index"}
+    check(box, "handoff", True, env=variables)
+    assert other.in_ref() == other.on_branch() == []
+
+
+@pytest.mark.parametrize("options", ["", "-a", "--amend"])
+def test_while_the_users_commit_is_open(box, options):
+    box.save(next=["go"])
+    box.shell("sh", "-c", RESOLVE)
+    editor = f"{BIN}/continuity handoff > ~/said; echo mine >"
+    box.git("commit", *options.split(), env={"GIT_EDITOR": editor})
+    assert "waits" in (box.root.parent / "home/said").read_text()
+    assert box.git("log", "-1", "--format=%s") == "mine" and box.on_branch() == []
+    box.run("snapshot")
+    assert box.on_branch() == box.in_ref() != []
+
+
+def test_from_the_users_pre_commit_hook(box):
+    box.shell("sh", "-c", f"{hook('pre-commit', f'{BIN}/continuity handoff')}; {RESOLVE}")
+    box.git("commit", "-m", "mine")
+    assert box.git("show", "--format=", "--name-only") == "app.py" and box.in_ref()
+
+
+def test_without_proc_an_open_message_is_the_sign(box):
+    branch = Branch(Git(box.project().tree), "conductor", ago())
+    assert not branch._message_is_open()
+    time.sleep(0.05)
+    box.write(".git/COMMIT_EDITMSG", "being typed")
+    assert branch._message_is_open()
+
+
+def test_a_reading_git_process_does_not_hold_us_up(box):
+    with subprocess.Popen(["git", "cat-file", "--batch"], cwd=box.root, stdin=subprocess.PIPE):
+        check(box, "handoff", True)
+
+
+def test_a_repository_of_another_user_is_reported(box):
+    unsafe = {"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"}
+    assert "safe.directory" in box.refusal("handoff", code=3, env=unsafe)
+    assert len(box.handoffs()) == 1
+
+
+def test_a_waiting_commit_is_made_later_on_its_own_branch(box):
+    box.shell("sh", "-c", f"{DIVERGED}; git rebase side", code=None)
+    box.run("handoff")
+    box.shell("sh", "-c", "git rebase --abort; git switch side; rm -r conductor/.cache")
+    box.run("snapshot")
+    assert box.on_branch() == []
+    box.git("switch", "main")
+    box.run("snapshot")
+    assert box.on_branch() == box.in_ref() != []
+
+
+def test_both_commits_wait_while_git_is_read_only(box, monkeypatch):
+    with monkeypatch.context() as patch:  # root may write anywhere, whatever the modes say
+        patch.setattr(Git, "is_writable", False)
+        report = box.hand_off()
+    assert "read-only" in report.notes[0] and not report.commit_failure
+    assert box.git("status", "--porcelain") == "" and box.in_ref() == []
+    box.run("snapshot")
+    assert box.on_branch() == box.in_ref() == [report.written[0].name]
+
+
+def test_a_handoff_by_hand_signs_as_git_would(box, home):
+    script = "#!/bin/sh\ncat >/dev/null\nprintf '\\n[GNUPG:] SIG_CREATED \\n' >&2\necho signature\n"
+    box.write(home / "signer", script).chmod(0o755)
+    box.shell("sh", "-c", "git config commit.gpgsign true; git config gpg.program ~/signer")
+    check(box, "handoff", True)
+    assert "gpgsig" in box.git("cat-file", "commit", "HEAD")
+    assert "gpgsig" not in box.git("cat-file", "commit", REF)
+
+
+def test_only_an_abandoned_lock_on_our_ref_is_cleared(box):
+    if box.git("config", "extensions.refStorage", code=None):
+        pytest.skip("reftable has no lock for one ref")
+    lock = box.write(f".git/{REF}.lock", "")
+    assert "not committed" in box.refusal("handoff", code=3) and lock.exists()
+    os.utime(lock, (time.time() - 61,) * 2)
+    box.run("snapshot")
+    assert len(box.in_ref()) == 1
+
+
+def test_a_handoff_outlives_git_clean_and_gc(box):
+    box.run("handoff", "--next", "go", "--share", "none")
+    box.shell("sh", "-c", "git clean -fdxq; git gc -q --prune=now")
+    assert not box.handoffs() and "- go" in box.out("load")
+
+
+@pytest.mark.parametrize(
+    ("remote", "share", "expected"),
+    [(False, "", 2), (True, "", 1), (True, "all", 2), (False, "manual", 1), (False, "none", 0)],
+)
+def test_sharing(box, remote, share, expected):
+    if remote:
+        box.git("remote", "add", "origin", "/nowhere")
+    flags = ["--share", share] if share else []
+    box.save(next=["go"])
+    box.run("snapshot", *flags)
+    box.run("handoff", *flags)
+    assert len(box.on_branch()) == expected and len(box.in_ref()) == 2
+    assert bool(box.handoffs("scheduled-")) == (remote and share == "all")
+    assert box.git("status", "--porcelain") == ""
