@@ -1,0 +1,44 @@
+"""Takes secrets out of text. Hashes, UUIDs, paths, names, commands and prose stay.
+
+Every command imports this, so a pattern is compiled only when the text has a word that calls for
+it. Each scan is bounded or consumes what it reads, which keeps the time linear. None uses a
+possessive quantifier or an atomic group, because Python 3.11.2 matches those wrongly.
+"""
+
+import re
+from collections.abc import Iterable
+
+from handoff_tools.project.redaction import labels, shapes
+from handoff_tools.project.redaction.values import REDACTED, Span
+
+__all__ = ["REDACTED", "redact"]
+
+_RULES = (shapes.private_keys, shapes.tokens, shapes.placed, labels.columns, labels.labelled)
+_MOST_PASSES = 4
+
+
+def redact(text: str, extra: Iterable[str] = (), *, conversation: bool = False) -> str:
+    """`text` with each secret, and each match of the `extra` patterns, replaced.
+
+    In `conversation`, where people paste keys with no comment, a long random word is a secret too.
+    """
+    rules = (*_RULES, shapes.unlabelled) if conversation else _RULES
+    # Taking out one secret can change how the text beside it reads.
+    for _ in range(_MOST_PASSES):
+        before = text
+        for rule in rules:
+            text = _without(text, rule(text))
+        if text == before:
+            break
+    for pattern in extra:
+        text = re.sub(pattern, lambda match: REDACTED if match[0] else "", text)
+    return text
+
+
+def _without(text: str, spans: Iterable[Span]) -> str:
+    kept, position = [], 0
+    for start, end in sorted(spans):
+        if start >= position:
+            kept.append(text[position:start])
+        position = max(position, end)
+    return REDACTED.join([*kept, text[position:]])

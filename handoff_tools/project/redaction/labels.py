@@ -1,0 +1,287 @@
+"""Secrets that a label points to.
+
+Three things are weighed: how surely the name means a secret, how tightly the syntax ties a value
+to it, and how the value looks. `PASSWORD=` takes a plain word; `key` in a sentence takes only a
+random one.
+"""
+
+import re
+from collections.abc import Iterator
+from enum import Enum
+from functools import lru_cache
+
+from handoff_tools.project.redaction.values import (
+    REDACTED,
+    SAMPLE,
+    Look,
+    Span,
+    compiled,
+    folded,
+    is_digest,
+    is_public,
+    line_before,
+    look,
+)
+
+
+class Label(Enum):
+    PASSWORD = "a person may have chosen it, so it may be plain words"
+    SECRET = "a machine made it"
+    WEAK = "the word often means something else"
+
+
+_PASSWORDS = "password passwd passphrase passcode pass pwd pw psk identified пароль 密码"
+_SECRETS = "secret token credential cred authorization bearer"
+_WEAK = "key auth cookie session sessid sid sig signature salt pepper pat login 密钥"
+_STEMS = "pass pw psk identified пароль 密 secret token cred auth bearer key cookie sess sid sig"
+_STEMS += " salt pepper pat login"
+_SECRET_KEYS = "api access secret private account auth signing encryption master license app client"
+_OTHER_KEYS = "public pub publishable cache primary foreign sort partition idempotency object"
+_OTHER_TOKENS = "page next continuation cancellation max eos bos pad"
+# A name that ends in one of these tells about a secret and does not hold it.
+_ABOUT = """id ids name file path dir url uri endpoint type kind count length len size limit ttl
+    field label prompt hint policy regex pattern header prefix env var ref arn at expiry timeout
+    algorithm method mode provider format version error message sha fingerprint stdin usage"""
+
+_CLOSE = r"""[\\"'`*\])]{0,6}"""
+# What may stand between a name and its value. The first that fits is taken.
+_LINK = rf"""(?xi)
+    (?P<pair> {_CLOSE} (?:[\s,{{]|\\n|</\w{{1,9}}>){{1,80}} [\\"'<]{{0,3}} (?:value|default|string)
+        [\\"']{{0,3}} [ ]{{0,40}} [:=>] )
+  | (?P<sign> {_CLOSE} (?:(?:\??:[ ]?|[ ])[&\w.\[\]<>|' ]{{0,30}}?(?:str|string|\])[\]?]?(?=[ ]=))?
+        [ \t]{{0,80}} (?:[:?+]?=(?![=>~])|=>|<-) )
+  | (?P<colon> {_CLOSE} (?:[ ]\([^()\n]{{1,30}}\){_CLOSE})? [ \t]{{0,80}} (?::(?!:)|：)
+        (?:\*\*(?=\s))? )
+  | (?P<call> (?:\\?["'][ ]?,[ ]?|\(|[ ]={{2,3}}[ ]) (?=\\?["']) )
+  | (?P<tag> (?:["']|[ ][^<>\n]{{1,60}})? > (?:<!\[CDATA\[|(?=[^<]{{1,500}}</)\s{{0,80}}) )
+  | (?P<said> {_CLOSE} (?:[ ][\w@.'-]{{1,30}}){{0,5}}? (?:[ ](?:is|was|to|by|be|as)(?:[ ]now)?:?|:)
+        (?=\s) | {_CLOSE} [ ]{{0,80}} (?:[|→—–是]|->|-(?=[ ])) )
+  | (?P<space> {_CLOSE} (?=[ \t]) (?![ ][a-z_-]{{1,30}}=[^=\s]) )
+"""
+_VALUE = rf"""(?x)
+    [ \t]{{0,80}} (?:\*\*(?=[^\s*]{{1,{SAMPLE}}}\*\*))?
+    (?:[A-Z]\w{{1,20}}\((?=["'])|[bruN@\[](?=["']))?
+    (?P<quote>\\{{0,3}}(?:\"\"\"|["'`])|[“‘])? (?P<scheme>(?i:bearer|basic|token|bot|apikey)[ ])?
+"""
+_BARE = r"""(?:(?!\\[nr"]|</|\]\]>|[&;,][\w .-]{1,30}=|\*\*(?:\s|$))[^\s"'`，。])"""
+_REACH = r"(?:(?!\. )[^\n]){0,100}(?:(?<=[:=(\[\\])\n(?:```\w{0,20}\n|\s){0,40}[^\n]{0,9})?"
+_WORD = r"""(?![*.])[^\s"'`,;:=|()<>\[\]{}\\]{8,}(?<!\*)(?:==?(?![^\s"'`,;)]))?"""
+_REMARK = (
+    r"\w+(?:Error|Exception)|[A-Z]{2,7}|[A-Za-z][a-z]+(?:ed|ing)|EXPIRED|[A-Z]+-\d+|#\d+"
+    r"|unknown|reset|optional|invalid|\d{1,5}[a-z]{0,7}"
+)
+
+
+def labelled(text: str) -> Iterator[Span]:
+    lower = folded(text)
+    if not any(stem in lower for stem in _STEMS.split()):
+        return
+    done = searched = 0
+    for stem in compiled(rf"(?:{_STEMS.replace(' ', '|')})[a-z0-9_-]{{0,60}}").finditer(lower):
+        start, end = stem.span()
+        if start < done:
+            continue
+        lead = compiled(r"[A-Za-z0-9_.-]*").match(text[max(0, start - 60) : start][::-1])
+        start -= lead.end() if lead else 0
+        name = text[start:end]
+        if not (label := _label(name)):
+            continue
+        spans = list(_linked(text, name, (start, end), label))
+        if not spans and end >= searched:
+            searched, spans = _nearby(text, end, name)
+        done = spans[-1][1] if spans else done
+        yield from spans
+
+
+def columns(text: str) -> Iterator[Span]:
+    """The cells of a markdown table that stand under a label."""
+    if "|" not in text or not ("-|" in text or "- |" in text or ":|" in text or ": |" in text):
+        return
+    under: dict[int, Label] = {}
+    above, position = "", 0
+    for line in text.split("\n"):
+        if "|" not in line:
+            under = {}
+        elif not line.strip("|:- \r"):
+            names = (cell.strip(" *`\r")[:60].replace(" ", "_") for cell in above.split("|"))
+            under = {index: label for index, name in enumerate(names) if (label := _label(name))}
+        elif under:
+            start = position
+            for index, cell in enumerate(line.split("|")):
+                value = cell.strip(" *`\r")
+                if index in under and _is_secret(value[:SAMPLE], under[index], Look.MIXED):
+                    yield start + cell.index(value), start + cell.index(value) + len(value)
+                start += len(cell) + 1
+        above, position = line, position + len(line) + 1
+
+
+@lru_cache(maxsize=1024)
+def _label(name: str) -> Label | None:
+    words = [word.lower() for word in compiled(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+").findall(name)]
+    if not words or words[-1] in _ABOUT.split() or words[0] == "test":
+        return None
+    for index in reversed(range(len(words))):
+        word, before = words[index], words[index - 1] if index else ""
+        single = word if word.endswith("ss") else word.removesuffix("s")
+        if word == "tokens" or name in ("PWD", "PASS"):
+            return None
+        if single in _PASSWORDS.split() or word.endswith(
+            ("password", "passwd", "dbpass", "requirepass")
+        ):
+            is_last = index == len(words) - 1 and word == single and name != "pass"
+            return Label.PASSWORD if is_last else Label.SECRET
+        if single in _SECRETS.split() or word.endswith(("secret", "token")):
+            return None if before in _OTHER_TOKENS.split() else Label.SECRET
+        if single.endswith("key") and (kind := single[:-3] or before) in _SECRET_KEYS.split():
+            return Label.SECRET
+        if single == "key" and kind in _OTHER_KEYS.split():
+            return None
+        if single == "key" and before and name.isupper():
+            return Label.SECRET
+    is_weak = any(word in _WEAK.split() or word in ("keys", "phpsessid") for word in words[-2:])
+    return Label.WEAK if is_weak else None
+
+
+def _linked(text: str, name: str, at: Span, label: Label) -> Iterator[Span]:
+    """The value that the syntax ties to the name, if it is a secret."""
+    if not (link := compiled(_LINK).match(text, at[1])):
+        return
+    before = line_before(text, at[0])
+    if block := compiled(r" {1,9}[|>][+-]?\r?\n").match(text, link.end()):
+        if label is not Label.WEAK:
+            yield from _block(text, block.end(), len(before), label)
+        return
+    start, end, quote = _value(text, link.end())
+    value, kind = text[start:end], link.lastgroup
+    if quote and link[0].strip(" :=") == "" and before.endswith(("'", '"')) and value[:1] in ", )":
+        return  # the quote closes a prompt such as "Password: "
+    is_plain = label is Label.PASSWORD or (label is Label.SECRET and _is_setting(name, link))
+    if is_plain and _takes_words(name, before, link, (start, end), quote):
+        least = Look.WORDS
+    elif kind == "space" and not (quote or _is_command(name, before, label)):
+        least = Look.RANDOM
+    else:
+        least = Look.MIXED
+    is_prose = kind in ("colon", "said", "space") and name.isalpha() and quote in ("", "`")
+    if is_prose and is_digest(value) and not value.isdigit():
+        # "Refresh token: 9fceb02" and "token fixed by <hash>" name commits.
+        is_far = kind == "said" and not re.search(r"(?:is|was|\|):?$|^ to$", link[0])
+        if len(value) <= 12 or (is_far and len(value) in (36, 40, 64)):
+            return
+    if name.lower() == "identified" and quote != "'" and quote != '"':
+        return
+    if _is_secret(value, label, least, is_quoted=quote not in ("", "`") and kind != "said"):
+        if end - start >= SAMPLE - 10:
+            end = _value(text, link.end(), len(text))[1]
+        yield start, end
+
+
+def _value(text: str, position: int, most: int = SAMPLE) -> tuple[int, int, str]:
+    """Where the value at `position` starts and ends, and the quote around it."""
+    opening = compiled(_VALUE).match(text, position)
+    assert opening  # all of the pattern is optional
+    start, quote = opening.end(), opening["quote"] or ""
+    if quote:
+        close = {"“": "”", "‘": "’"}.get(quote, re.escape(quote))
+        inside = compiled(rf"(?:(?!{close})(?:\\.|[^\r\n]))*").match(text, start, start + most)
+        assert inside
+        if text[inside.end() : inside.end() + 1] not in "\r\n":
+            return start, inside.end(), quote
+    bare = compiled(f"{_BARE}*").match(text, start, start + most)
+    assert bare
+    value = bare[0].rstrip(",;.:|\\")
+    # A bracket that the value did not open belongs to the text around it.
+    unopened = "".join(right for left, right in ("()", "[]", "{}", "<>") if left not in value)
+    value = value.rstrip(unopened + ",;.")
+    if text[position - 1] == "|":
+        value = value.partition("|")[0]
+    return start, start + len(value), ""
+
+
+def _is_setting(name: str, link: re.Match[str]) -> bool:
+    """`JWT_SECRET=changeme` sets a secret, while `token = "plus"` is a parser's."""
+    is_named = "secret" in name.lower() or (name.isupper() and link[0] == "=")
+    return is_named and link.lastgroup == "sign" and not name.upper().endswith("_KEY")
+
+
+def _is_command(name: str, before: str, label: Label) -> bool:
+    """Whether a space ties the value: after a flag, a setting's name, or the start of a line."""
+    return not name.isalpha() or not before.strip() or label is Label.PASSWORD or name == "Bearer"
+
+
+def _takes_words(name: str, before: str, link: re.Match[str], at: Span, quote: str) -> bool:
+    """Whether plain words here are the secret itself, and not a variable, a type or a remark."""
+    text, kind = link.string, link.lastgroup
+    value, after = text[at[0] : at[1]], text[at[1] : at[1] + 1]
+    names_one = bool(re.search(r"(?i)passw|passphrase|secret|token|pwd", value))
+    if quote not in ("", "`"):
+        is_message = names_one and (" " in value or value.lower() in name.lower())
+        return not is_message and (kind not in ("said", "space") or " " not in value)
+    if " " in value or (value.isupper() and "_" in value):
+        return False
+    if link[0] == "=":
+        return name.isupper() or not (after in (",", ")") or names_one or "_" in value)
+    if kind == "tag" or (kind == "space" and name.startswith("--")):
+        return kind == "tag" or (len(value) > 5 and not names_one)
+    if len(value) < 6 or compiled(_REMARK).fullmatch(value) or "_" in value:
+        return False
+    if kind == "said":
+        return link[0] == " is" and (bool(quote) or (value.count("-") > 2 and value.islower()))
+    ends_line = bool(quote) or after in "\r\n"
+    if kind == "sign":
+        return ends_line and not (before or names_one or "." in name) and value.islower()
+    is_own_line = not before.strip(" \t-*>") or name.isupper() or "_" in name
+    is_type = bool(re.fullmatch(r"(?:[A-Z][a-z]+){2,}", value))
+    return kind in ("colon", "pair") and ends_line and is_own_line and not is_type
+
+
+def _is_secret(value: str, label: Label, least: Look, *, is_quoted: bool = False) -> bool:
+    if len(value) < {Label.PASSWORD: 3, Label.SECRET: 6, Label.WEAK: 12}[label]:
+        return False
+    if label is Label.WEAK:
+        # 32 hex digits make many an API key, and neither a commit nor a SHA-256 digest.
+        return look(value) is Look.RANDOM or (len(value) == 32 and is_digest(value))
+    if least is Look.MIXED and not is_quoted and compiled(_REMARK).fullmatch(value):
+        return False
+    if " " in value and least is not Look.WORDS:
+        return False
+    return look(value) >= least
+
+
+def _block(text: str, start: int, indent: int, label: Label) -> Iterator[Span]:
+    """A YAML block scalar: the lines that are indented further than its name."""
+    first = compiled(r"( {1,200})([^\r\n]+)").match(text, start)
+    least = Look.WORDS if label is Label.PASSWORD else Look.MIXED
+    if first and len(first[1]) > indent and _is_secret(first[2][:SAMPLE], label, least):
+        end = first.end()
+        while line := compiled(r"\r?\n( +)[^\r\n]+").match(text, end):
+            if len(line[1]) < len(first[1]):
+                break
+            end = line.end()
+        yield first.start(2), end
+
+
+def _nearby(text: str, position: int, name: str) -> tuple[int, list[Span]]:
+    """Random words soon after a label, whatever the syntax, and how far the search went.
+
+    The search ends with the line or the sentence, unless that announces what comes below.
+    """
+    reach = compiled(_REACH).match(text, position)
+    assert reach
+    is_cookie = name.lower().endswith("cookie") and text.startswith(":", position)
+    spans = []
+    for word in compiled(_WORD).finditer(text, position, reach.end() + SAMPLE):
+        start, value = word.start(), word[0].rstrip(".")
+        if start >= reach.end() or (REDACTED in text[position:start] and not is_cookie):
+            break
+        if is_cookie and text[start - 1] == "=" and len(value) >= 16:
+            is_secret = look(value) >= Look.MIXED
+        else:
+            is_secret = look(value) is Look.RANDOM and not is_public(text, start, value)
+        if is_secret and start > position:
+            whole = compiled(_WORD).match(text, start)
+            assert whole
+            spans.append((start, start + len(whole[0].rstrip("."))))
+            if not is_cookie:
+                break
+    return reach.end(), spans
