@@ -30,24 +30,27 @@ class Label(Enum):
     WEAK = "the word often means something else"
 
 
-_PASSWORDS = "password passwd passphrase passcode pass pwd pw psk identified пароль 密码"
+_PASSWORDS = "password passwd passphrase passcode pass pwd pw psk identified passwort пароль 密码"
+_PASSWORD_ENDS = "password", "passwd", "dbpass", "requirepass", "storepass", "keypass"
 _SECRETS = "secret token credential cred authorization bearer"
-_WEAK = "key auth cookie session sessid sid sig signature salt pepper pat login 密钥"
-_STEMS = "pass pw psk identified пароль 密 secret token cred auth bearer key cookie sess sid sig"
-_STEMS += " salt pepper pat login"
+_WEAK = "key keys auth cookie session phpsessid jsessionid sid sig signature salt pepper pat login"
+_WEAK += " 密钥"
+_STEMS = "pass pw psk identified пароль 密码 密钥 secret token cred auth bearer key cookie sess"
+_STEMS += " sid sig salt pepper pat login"
 _SECRET_KEYS = "api access secret private account auth signing encryption master license app client"
 _OTHER_KEYS = "public pub publishable cache primary foreign sort partition idempotency object"
 _OTHER_TOKENS = "page next continuation cancellation max eos bos pad"
 # A name that ends in one of these tells about a secret and does not hold it.
 _ABOUT = """id ids name file path dir url uri endpoint type kind count length len size limit ttl
     field label prompt hint policy regex pattern header prefix env var ref arn at expiry timeout
-    algorithm method mode provider format version error message sha fingerprint stdin usage"""
+    algorithm method mode provider format version error message sha fingerprint stdin usage
+    hash digest issuer audience seconds minutes hours days"""
 
-_CLOSE = r"""[\\"'`*\])]{0,6}"""
+_CLOSE = r"""[\\"'`*\[\])]{0,6}"""
 # What may stand between a name and its value. The first that fits is taken.
 _LINK = rf"""(?xi)
-    (?P<pair> {_CLOSE} (?:[\s,{{]|\\n|</\w{{1,9}}>){{1,80}} [\\"'<]{{0,3}} (?:value|default|string)
-        [\\"']{{0,3}} [ ]{{0,40}} [:=>] )
+    (?P<pair> {_CLOSE} (?:[\s,{{]|\\n|</\w{{1,9}}>){{1,80}} (?:\w{{1,20}}:[ ]\w{{1,20}}\s{{1,80}})?
+        [\\"'<]{{0,3}} (?:[a-z]{{0,12}}value|default|string) [\\"']{{0,3}} [ ]{{0,40}} [:=>] )
   | (?P<sign> {_CLOSE} (?:(?:\??:[ ]?|[ ])[&\w.\[\]<>|' ]{{0,30}}?(?:str|string|\])[\]?]?(?=[ ]=))?
         [ \t]{{0,80}} (?:[:?+]?=(?![=>~])|=>|<-) )
   | (?P<colon> {_CLOSE} (?:[ ]\([^()\n]{{1,30}}\){_CLOSE})? [ \t]{{0,80}} (?::(?!:)|：)
@@ -55,7 +58,7 @@ _LINK = rf"""(?xi)
   | (?P<call> (?:\\?["'][ ]?,[ ]?|\(|[ ]={{2,3}}[ ]) (?=\\?["']) )
   | (?P<tag> (?:["']|[ ][^<>\n]{{1,60}})? > (?:<!\[CDATA\[|(?=[^<]{{1,500}}</)\s{{0,80}}) )
   | (?P<said> {_CLOSE} (?:[ ][\w@.'-]{{1,30}}){{0,5}}? (?:[ ](?:is|was|to|by|be|as)(?:[ ]now)?:?|:)
-        (?=\s) | {_CLOSE} [ ]{{0,80}} (?:[|→—–是]|->|-(?=[ ])) )
+        (?=\s) | 's(?=[ ]) | {_CLOSE} [ ]{{0,80}} (?:[|→—–是]|->|-(?=[ ])) )
   | (?P<space> {_CLOSE} (?=[ \t]) (?![ ][a-z_-]{{1,30}}=[^=\s]) )
 """
 _VALUE = rf"""(?x)
@@ -66,6 +69,8 @@ _VALUE = rf"""(?x)
 _BARE = r"""(?:(?!\\[nr"]|</|\]\]>|[&;,][\w .-]{1,30}=|\*\*(?:\s|$))[^\s"'`，。])"""
 _REACH = r"(?:(?!\. )[^\n]){0,100}(?:(?<=[:=(\[\\])\n(?:```\w{0,20}\n|\s){0,40}[^\n]{0,9})?"
 _WORD = r"""(?![*.])[^\s"'`,;:=|()<>\[\]{}\\]{8,}(?<!\*)(?:==?(?![^\s"'`,;)]))?"""
+# A resource's name or a quantity: `tls-cert-2`, `200_000`.
+_NAME = r"[a-z]+\d?(?:[-_](?:[a-z]+\d?|\d{1,4}))+|[\d_,]{1,9}"
 _REMARK = (
     r"\w+(?:Error|Exception)|[A-Z]{2,7}|[A-Za-z][a-z]+(?:ed|ing)|EXPIRED|[A-Z]+-\d+|#\d+"
     r"|unknown|reset|optional|invalid|\d{1,5}[a-z]{0,7}"
@@ -88,8 +93,12 @@ def labelled(text: str) -> Iterator[Span]:
             continue
         spans = list(_linked(text, name, (start, end), label))
         if not spans and end >= searched:
-            searched, spans = _nearby(text, end, name)
-        done = spans[-1][1] if spans else done
+            searched, spans = _nearby(text, end, name, label)
+        if not spans and label is not Label.WEAK:
+            spans = list(_named_after(text, start, label))
+        if spans:
+            spans += _rest_of_list(text, spans[-1][1])
+            done = spans[-1][1]
         yield from spans
 
 
@@ -125,9 +134,7 @@ def _label(name: str) -> Label | None:
         single = word if word.endswith("ss") else word.removesuffix("s")
         if word == "tokens" or name in ("PWD", "PASS"):
             return None
-        if single in _PASSWORDS.split() or word.endswith(
-            ("password", "passwd", "dbpass", "requirepass")
-        ):
+        if single in _PASSWORDS.split() or word.endswith(_PASSWORD_ENDS):
             is_last = index == len(words) - 1 and word == single and name != "pass"
             return Label.PASSWORD if is_last else Label.SECRET
         if single in _SECRETS.split() or word.endswith(("secret", "token")):
@@ -138,7 +145,7 @@ def _label(name: str) -> Label | None:
             return None
         if single == "key" and before and name.isupper():
             return Label.SECRET
-    is_weak = any(word in _WEAK.split() or word in ("keys", "phpsessid") for word in words[-2:])
+    is_weak = any(word in _WEAK.split() for word in words[-2:])
     return Label.WEAK if is_weak else None
 
 
@@ -166,9 +173,14 @@ def _linked(text: str, name: str, at: Span, label: Label) -> Iterator[Span]:
     if is_prose and is_digest(value) and not value.isdigit():
         # "Refresh token: 9fceb02" and "token fixed by <hash>" name commits.
         is_far = kind == "said" and not re.search(r"(?:is|was|\|):?$|^ to$", link[0])
-        if len(value) <= 12 or (is_far and len(value) in (36, 40, 64)):
+        is_sum = re.search(r"(?i)md5|sha\d|hash|digest|checksum|commit", before + link[0])
+        if is_sum or len(value) <= 12 or (is_far and len(value) in (36, 40, 64)):
             return
-    if name.lower() == "identified" and quote != "'" and quote != '"':
+    if name == "identified" and quote not in ("'", '"'):
+        return
+    # `token = token2`, and the caption in `<label for="password">Password</label>`
+    is_code = kind == "tag" or (kind == "sign" and not quote and link[0] != "=")
+    if is_code and compiled(r"(?i)(?:pass(?:word)?|pwd?|token|secret)\d?").fullmatch(value):
         return
     if _is_secret(value, label, least, is_quoted=quote not in ("", "`") and kind != "said"):
         if end - start >= SAMPLE - 10:
@@ -227,6 +239,8 @@ def _takes_words(name: str, before: str, link: re.Match[str], at: Span, quote: s
         return False
     if kind == "said":
         return link[0] == " is" and (bool(quote) or (value.count("-") > 2 and value.islower()))
+    if kind == "space":
+        return bool(quote) and value.isalpha() and value.islower() and not names_one
     ends_line = bool(quote) or after in "\r\n"
     if kind == "sign":
         return ends_line and not (before or names_one or "." in name) and value.islower()
@@ -242,6 +256,8 @@ def _is_secret(value: str, label: Label, least: Look, *, is_quoted: bool = False
         # 32 hex digits make many an API key, and neither a commit nor a SHA-256 digest.
         return look(value) is Look.RANDOM or (len(value) == 32 and is_digest(value))
     if least is Look.MIXED and not is_quoted and compiled(_REMARK).fullmatch(value):
+        return False
+    if label is Label.SECRET and least is not Look.WORDS and compiled(_NAME).fullmatch(value):
         return False
     if " " in value and least is not Look.WORDS:
         return False
@@ -261,7 +277,26 @@ def _block(text: str, start: int, indent: int, label: Label) -> Iterator[Span]:
         yield first.start(2), end
 
 
-def _nearby(text: str, position: int, name: str) -> tuple[int, list[Span]]:
+def _named_after(text: str, position: int, label: Label) -> Iterator[Span]:
+    """As in "use hunter2 as the password"."""
+    before = line_before(text, position)
+    if not any(word in before[-40:] for word in (" as ", " is ", " for ")):
+        return
+    pattern = r"""(?<!\S)["'`]?([^\s"'`]+)["'`]? (?:as|is|for) (?:the|my|our|your) (?:\w+ ){0,2}$"""
+    if found := compiled(pattern).search(before):
+        least = Look.MIXED if label is Label.PASSWORD else Look.RANDOM
+        if _is_secret(found[1], label, least) and not is_digest(found[1]):
+            yield position - len(before) + found.start(1), position - len(before) + found.end(1)
+
+
+def _rest_of_list(text: str, position: int) -> Iterator[Span]:
+    following = compiled(r"""["']?(?:,\s{0,40}|\n {0,40}- )["']?([\w+/-]{16,}=*)(?![\w=:(])""")
+    while (item := following.match(text, position)) and look(item[1][:SAMPLE]) is Look.RANDOM:
+        yield item.span(1)
+        position = item.end()
+
+
+def _nearby(text: str, position: int, name: str, label: Label) -> tuple[int, list[Span]]:
     """Random words soon after a label, whatever the syntax, and how far the search went.
 
     The search ends with the line or the sentence, unless that announces what comes below.
@@ -269,6 +304,7 @@ def _nearby(text: str, position: int, name: str) -> tuple[int, list[Span]]:
     reach = compiled(_REACH).match(text, position)
     assert reach
     is_cookie = name.lower().endswith("cookie") and text.startswith(":", position)
+    is_assigned = label is not Label.WEAK and compiled(r" {0,80}:?=[^=]").match(text, position)
     spans = []
     for word in compiled(_WORD).finditer(text, position, reach.end() + SAMPLE):
         start, value = word.start(), word[0].rstrip(".")
@@ -276,6 +312,9 @@ def _nearby(text: str, position: int, name: str) -> tuple[int, list[Span]]:
             break
         if is_cookie and text[start - 1] == "=" and len(value) >= 16:
             is_secret = look(value) >= Look.MIXED
+        elif is_assigned and text[start - 1] in "\"'" and text[start - 2] != "[":
+            # A literal in the expression: `secret = env.SECRET || "hunter22"`.
+            is_secret = _is_secret(value, Label.SECRET, Look.MIXED) and not value.isupper()
         else:
             is_secret = look(value) is Look.RANDOM and not is_public(text, start, value)
         if is_secret and start > position:

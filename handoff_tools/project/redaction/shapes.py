@@ -59,6 +59,9 @@ _PLACES = (
         rf"(?![\d:]+\s){_ARGUMENT}",
         Look.WORDS,
     ),
+    ("ldap", rf"ldap[a-z]{{3,7}} {_SAME_COMMAND}-w {_ARGUMENT}", Look.WORDS),
+    ("SecureString", rf"To-SecureString (?:-String )?{_ARGUMENT}", Look.MIXED),
+    ("-U", r"-U ?[\w\\/.]{1,60}%(?P<value>[^\s\"'`]+)", Look.MIXED),  # Samba
     ("redis-cli", rf"redis-cli {_SAME_COMMAND}-a {_ARGUMENT}", Look.WORDS),
     (
         "curl",

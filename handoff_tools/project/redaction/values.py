@@ -25,7 +25,8 @@ class Look(IntEnum):
 
 _STAND_IN = r"""(?x)
     \$\{?[A-Z_][A-Z\d_]*(?:[}:/].*)? | \$\d | \$[{(].*[)}].* | \$(?:\{\{?|\([a-z]+) | \{[{%].*
-  | %(?:\(\w+\))?[sdrvq] | %[A-Z_\d]+% | (?:.*[ _-])?(?i:x{3,}|[*•.…]+) | .{0,16}(?:\.\.\.|…)
+  | (?:(?:%(?:\(\w+\))?[sdrvq]|\{\w*(?:![rs])?\})[^\w%{]*)+ | %[A-Z_\d]+%
+  | (?:.*[ _-])?(?i:x{3,}|[*•.…]+) | .{0,16}(?:\.\.\.|…)
   | [a-z][a-z\d+]*://.* | arn:.* | (?:sha\d+|SHA\d+|md5)[:-].* | \d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?
   | v?\d+(?:\.\d+)+\S{0,8} | (?:~|\.\.?|[A-Z]:)[/\\][\w./\\ -]* | RFC-?\d+
   | (?i:none|null|nil|true|false|undefined|str|string|bytes|bool|boolean|number|text|required)
@@ -36,13 +37,14 @@ _WORDY_REFERENCE = r"""(?x)
     [$@:&*!]{1,2}[A-Za-z_]+(?:(?:\.|->|:)\w+)* | \$[a-z_]+\d | [#$]?\{[\w.:\[\]'"() -]*\}? | <.*>
   | <[A-Za-z-]+ | \[[A-Za-z _-]*\]? | [&*!$(]*[A-Za-z_][\w.:>?!-]*[(\[<].* | [\w.@-]*(?:/[\w.@-]*)+
   | [A-Za-z_][\w-]*(?:\??\.[A-Za-z_]\w*)+(?::\d+|!)? | --?[a-z][a-z-]*(?:=.*)? | \w+(?:::\w+)+
-  | [\w.+-]+@[a-z\d-]+(?:\.[a-z]+)+
+  | [\w.+-]+@[a-z\d-]+(?:\.[a-z]+)+ | \([A-Za-z_]+(?:[\[.)].*)?
 """
 _TERM = r"(?i)(?:sha|aes|[hre]s|utf|base|oauth|argon|pbkdf|ed|rsa|[xv]|md|u?int|http)-?\d+|k8s|s3"
 # What a random word is when it is no secret: an id, a checksum, a public key or an image.
 _PUBLIC = r"""(?x)
     (?:toolu|srvtoolu|call|msg|req|resp|rs|fc|chatcmpl|run|thread|asst|file|session|sha\d+|pk)[_-].*
   | [a-z]{2,10}_[A-Za-z0-9]{1,28} | AAAA[BCE].* | [0-7][0-9A-HJKMNP-TV-Z]{25} | Qm\w{44} | 0x\w+
+  | _Z\w+
 """
 _SAID_TO_BE_PUBLIC = r"""(?x)
     (?: (?:(?i:(?<![a-z])id|sha\d*|hash|digest|checksum|integrity|etag|h1)|Id)["'`]?[ :=]{1,3}["'`]?
@@ -62,7 +64,7 @@ def look(value: str) -> Look:
         return Look.REFERENCE
     # `Argon2id` and `oauth2_token` have digits, but are still names.
     rest = compiled(_TERM).sub("", value)
-    if compiled(r"(?:[^\W\d]|[ '’/,.:?-])*[!?]?").fullmatch(rest):
+    if compiled(r"(?:[^\W\d]|[ '’/,.:?()\[\]-])*[!?]?").fullmatch(rest):
         return Look.WORDS
     signs = r"[A-Za-z]", r"\d", r"[!@#$%^&*]"
     is_chosen = len(value) >= 8 and " " not in value and all(re.search(s, value) for s in signs)
