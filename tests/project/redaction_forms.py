@@ -1,7 +1,8 @@
 """Reads the model-labelled forms in `forms/`. Run it to score them on a Python with no pytest.
 
-A line is one form. `⏎` is a line break, `‹kind›` a secret and `«kind»` a harmless random string.
-Both are made here, so that no scanner finds a secret in this repository.
+A line is one form, and `⏎` a line break. Single angle quotes hold the kind of a secret, and double
+ones that of a harmless random string. Both are made here, so that no scanner finds a secret in
+this repository.
 """
 
 import random

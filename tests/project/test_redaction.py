@@ -1,4 +1,9 @@
+import subprocess
+import sys
+import time
+
 import pytest
+from redaction_forms import forms, is_right
 from sandbox import fake_token
 
 from handoff_tools.project.redaction import redact
@@ -72,6 +77,64 @@ def test_secrets_go(text):
 )
 def test_the_rest_stays(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize("name", ["secrets", "later-secrets", "last-secrets"])
+def test_secrets_go_as_people_paste_them(name):
+    missed = []
+    for text, secrets in forms(name):
+        result = redact(text, conversation=True)
+        assert redact(result, conversation=True) == result
+        assert result.count("\n") == text.count("\n") or ": >-" in text
+        assert all(result.count(mark) == text.count(mark) for mark in ("`", "|", " **"))
+        missed += [] if is_right(text, secrets, result) else [text.split()[0]]
+    # Nothing marks the first as a password, and the second reads as a caption.
+    assert missed == (["rabbitmqctl", "wpa-psk"] if name == "last-secrets" else [])
+
+
+def test_a_label_is_enough_outside_conversation():
+    assert [case for case in forms("secrets") if not is_right(*case, redact(case[0]))] == []
+
+
+@pytest.mark.parametrize("name", ["harmless", "later-harmless", "last-harmless"])
+def test_look_alikes_stay(name):
+    texts = [text for text, _ in forms(name)]
+    assert [text for text in texts if redact(text) != text] == []
+    changed = [text for text in texts if redact(text, conversation=True) != text]
+    # A name that is mostly acronyms cannot be told from a random word.
+    assert changed == (["kCFStreamSSLPeerNameIPv6V4Mapped"] if name == "last-harmless" else [])
+
+
+def test_a_random_word_with_no_label_goes_only_in_conversation():
+    assert redact(f"try {BODY}.") == f"try {BODY}."
+    assert redact(f"try {BODY}.", conversation=True) == "try [REDACTED]."
+
+
+@pytest.mark.parametrize("end", ["", f"\n-----END RSA {KEY}"])
+def test_a_key_with_headers_goes_whole(end):
+    key = f"-----BEGIN RSA {KEY}\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,0A1B\n\n{BODY}"
+    assert redact(f"{key}{end}\nnext") == "[REDACTED]\nnext"
+
+
+@pytest.mark.parametrize(
+    "unit",
+    ["eyJ--", " ", '"', "password", "pw ", 'token="', "://a:", "mysql ", f"-----BEGIN {KEY}"],
+)
+def test_time_grows_in_line_with_the_text(unit):
+    def seconds(size):
+        start = time.process_time()
+        redact("token " + unit * (size // len(unit)), conversation=True)
+        return time.process_time() - start
+
+    assert seconds(100_000) < 30 * seconds(10_000) + 0.05
+
+
+def test_plain_text_compiles_no_pattern():
+    code = (
+        "from handoff_tools.project.redaction import redact, values;"
+        "redact('Fix the build.'); assert not values.compiled.cache_info().currsize"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_a_line_that_gives_only_a_password_loses_even_a_plain_word():

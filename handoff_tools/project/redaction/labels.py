@@ -52,7 +52,7 @@ _LINK = rf"""(?xi)
     (?P<pair> {_CLOSE} (?:[\s,{{]|\\n|</\w{{1,9}}>){{1,80}} (?:\w{{1,20}}:[ ]\w{{1,20}}\s{{1,80}})?
         [\\"'<]{{0,3}} (?:[a-z]{{0,12}}value|default|string) [\\"']{{0,3}} [ ]{{0,40}} [:=>] )
   | (?P<sign> {_CLOSE} (?:(?:\??:[ ]?|[ ])[&\w.\[\]<>|' ]{{0,30}}?(?:str|string|\])[\]?]?(?=[ ]=))?
-        [ \t]{{0,80}} (?:[:?+]?=(?![=>~])|=>|<-) )
+        [ \t]{{0,80}} (?:[:?+]?=(?![=>~])|=>|<-) | [ ]for[ ]\S{{1,80}}[ ]= )
   | (?P<colon> {_CLOSE} (?:[ ]\([^()\n]{{1,30}}\){_CLOSE})? [ \t]{{0,80}} (?::(?!:)|：)
         (?:\*\*(?=\s))? )
   | (?P<call> (?:\\?["'][ ]?,[ ]?|\(|[ ]={{2,3}}[ ]) (?=\\?["']) )
@@ -151,14 +151,19 @@ def _label(name: str) -> Label | None:
 
 def _linked(text: str, name: str, at: Span, label: Label) -> Iterator[Span]:
     """The value that the syntax ties to the name, if it is a secret."""
-    if not (link := compiled(_LINK).match(text, at[1])):
-        return
     before = line_before(text, at[0])
+    if not (link := compiled(_LINK).match(text, at[1])):
+        if before.startswith("#"):
+            yield from _below(text, at[1], label)
+        return
     if block := compiled(r" {1,9}[|>][+-]?\r?\n").match(text, link.end()):
         if label is not Label.WEAK:
             yield from _block(text, block.end(), len(before), label)
         return
     start, end, quote = _value(text, link.end())
+    if start == end and not quote:
+        yield from _below(text, link.end(), label)
+        return
     value, kind = text[start:end], link.lastgroup
     if quote and link[0].strip(" :=") == "" and before.endswith(("'", '"')) and value[:1] in ", )":
         return  # the quote closes a prompt such as "Password: "
@@ -176,11 +181,16 @@ def _linked(text: str, name: str, at: Span, label: Label) -> Iterator[Span]:
         is_sum = re.search(r"(?i)md5|sha\d|hash|digest|checksum|commit", before + link[0])
         if is_sum or len(value) <= 12 or (is_far and len(value) in (36, 40, 64)):
             return
+    # SQL's keyword, and not "identified by bisecting"
     if name == "identified" and quote not in ("'", '"'):
         return
     # `token = token2`, and the caption in `<label for="password">Password</label>`
-    is_code = kind == "tag" or (kind == "sign" and not quote and link[0] != "=")
-    if is_code and compiled(r"(?i)(?:pass(?:word)?|pwd?|token|secret)\d?").fullmatch(value):
+    is_code = kind == "tag" or (kind in ("sign", "colon") and not quote and link[0] != "=")
+    if (
+        is_code
+        and not name.isupper()
+        and compiled(r"(?i)password|(?:pwd?|token)\d?").fullmatch(value)
+    ):
         return
     if _is_secret(value, label, least, is_quoted=quote not in ("", "`") and kind != "said"):
         if end - start >= SAMPLE - 10:
@@ -277,6 +287,13 @@ def _block(text: str, start: int, indent: int, label: Label) -> Iterator[Span]:
         yield first.start(2), end
 
 
+def _below(text: str, position: int, label: Label) -> Iterator[Span]:
+    """A value that has the line under its label to itself."""
+    line = compiled(rf" {{0,9}}\r?\n(?:[\s>`-]|(?<=```)\w{{1,9}}\n){{0,40}}({_WORD})`?(?![^\r\n])")
+    if (found := line.match(text, position)) and _is_secret(found[1][:SAMPLE], label, Look.MIXED):
+        yield found.span(1)
+
+
 def _named_after(text: str, position: int, label: Label) -> Iterator[Span]:
     """As in "use hunter2 as the password"."""
     before = line_before(text, position)
@@ -290,10 +307,13 @@ def _named_after(text: str, position: int, label: Label) -> Iterator[Span]:
 
 
 def _rest_of_list(text: str, position: int) -> Iterator[Span]:
-    following = compiled(r"""["']?(?:,\s{0,40}|\n {0,40}- )["']?([\w+/-]{16,}=*)(?![\w=:(])""")
-    while (item := following.match(text, position)) and look(item[1][:SAMPLE]) is Look.RANDOM:
-        yield item.span(1)
-        position = item.end()
+    following = compiled(r"""["']?(?:,\s{0,40}|\n {0,40}- | and | or )["']?""" + f"({_WORD})")
+    while item := following.match(text, position):
+        value = item[1].rstrip(".")
+        if look(value[:SAMPLE]) is not Look.RANDOM or is_public(text, item.start(1), value):
+            return
+        position = item.start(1) + len(value)
+        yield item.start(1), position
 
 
 def _nearby(text: str, position: int, name: str, label: Label) -> tuple[int, list[Span]]:

@@ -60,6 +60,8 @@ _PLACES = (
         Look.WORDS,
     ),
     ("ldap", rf"ldap[a-z]{{3,7}} {_SAME_COMMAND}-w {_ARGUMENT}", Look.WORDS),
+    ("-p -P", rf" -[pP] {_ARGUMENT}", Look.RANDOM),
+    ("chpasswd", r""":(?P<value>[^\s"':]{1,200})["']? ?\| ?(?:sudo )?chpasswd""", Look.WORDS),
     ("SecureString", rf"To-SecureString (?:-String )?{_ARGUMENT}", Look.MIXED),
     ("-U", r"-U ?[\w\\/.]{1,60}%(?P<value>[^\s\"'`]+)", Look.MIXED),  # Samba
     ("redis-cli", rf"redis-cli {_SAME_COMMAND}-a {_ARGUMENT}", Look.WORDS),
@@ -103,7 +105,8 @@ def placed(text: str) -> Iterator[Span]:
     for words, pattern, least in _PLACES:
         if any(word in text for word in words.split()):
             for match in compiled(pattern).finditer(text):
-                if look(match["value"][:SAMPLE]) >= least or _is_odd(match["value"]):
+                value = match["value"][:SAMPLE]
+                if look(value) >= least or (least is Look.WORDS and _is_odd(value)):
                     yield match.span("value")
 
 

@@ -28,7 +28,7 @@ _STAND_IN = r"""(?x)
   | (?:(?:%(?:\(\w+\))?[sdrvq]|\{\w*(?:![rs])?\})[^\w%{]*)+ | %[A-Z_\d]+%
   | (?:.*[ _-])?(?i:x{3,}|[*•.…]+) | .{0,16}(?:\.\.\.|…)
   | [a-z][a-z\d+]*://.* | arn:.* | (?:sha\d+|SHA\d+|md5)[:-].* | \d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?
-  | v?\d+(?:\.\d+)+\S{0,8} | (?:~|\.\.?|[A-Z]:)[/\\][\w./\\ -]* | RFC-?\d+
+  | [v^~]?\d+(?:\.\d+)+\S{0,8} | (?:~|\.\.?|[A-Z]:)[/\\][\w./\\ -]* | RFC-?\d+ | \d\d?-\d{1,3}
   | (?i:none|null|nil|true|false|undefined|str|string|bytes|bool|boolean|number|text|required)
   | (?i:your[ _-].*|.*[ _-]here) | (?:toolu|srvtoolu|call|msg|req)_\w+
 """
@@ -81,7 +81,9 @@ def is_random(value: str) -> bool:
     is_word = compiled(r"(?i)(?=\D{3})(?:[^aeiouy]{0,4}[aeiouy]){1,12}[^aeiouy]{0,4}").fullmatch
     spoken = sum(len(piece) for piece in pieces if is_word(piece))
     changes = len(pieces) - len(runs)
-    return changes >= 3 and changes / size > 0.08 + 0.36 * spoken / size
+    rare = sum(map("".join(runs).lower().count, "jqxz"))
+    # Random base 62 changes at about every second character, and CamelCase at every fifth.
+    return changes >= 3 and changes + max(0, rare - 1) > 0.08 * size + 0.36 * spoken
 
 
 def is_public(text: str, start: int, word: str) -> bool:
