@@ -12,7 +12,7 @@ from importlib import import_module
 from typing import Any
 
 from handoff_tools.clients import NAMES, client_named
-from handoff_tools.clients.client import PING, Client
+from handoff_tools.clients.client import PING, Client, Moment
 from handoff_tools.jobs.guide import HookCall, react
 from handoff_tools.project import cache, places
 from handoff_tools.project.errors import ContinuityError, explain
@@ -20,14 +20,20 @@ from handoff_tools.project.files import Json
 
 _USAGE = f"usage: continuity-hook {{{','.join(NAMES)}}} [--user], with a hook's JSON on stdin"
 _INPUT_PATIENCE = 1  # seconds of silence on stdin
-_PATIENCE = 25  # seconds in all; clients are told to wait 30
+_PATIENCE = 23  # seconds for the work; clients are told to wait 30
+_LAST_WORDS = 3  # seconds more, to say what went wrong
 _LARGEST_PAYLOAD = 64 * 2**20
 # What only some events need, and so is loaded late.
 _LATE = {
     "brief": "jobs.load.for_hook",
+    "brief in haste": "jobs.load.in_haste",
     "hand off": "jobs.handoff.for_hook",
     "record": "project.runs.hook_failed",
 }
+
+
+class _Deadline(BaseException):
+    """Not an `Exception`, so that nothing on the way can take it for a failure and carry on."""
 
 
 def main() -> None:
@@ -45,36 +51,42 @@ def main() -> None:
 def _run(client: Client, scope: str) -> None:
     signal.signal(signal.SIGALRM, _give_up)
     signal.alarm(_PATIENCE)
-    now, payload, moment = datetime.now(UTC), {}, None
-    root, context = "", []
+    now, payload, moment, root = datetime.now(UTC), {}, None, ""
+    context: list[str] = []  # for the model; it holds what was gathered before a failure
     try:
         payload = _read_payload()
         if payload.get("hook_event_name") == PING:
             print(PING)
         moment = client.moments.get(str(payload.get("hook_event_name")))
-        if not moment or not (root := _project(client, payload)):
+        if not moment or _is_off(payload) or not (root := _project(client, payload)):
             return
         if moment == "end" and client.hurries_exit:
             _detach()
-        call = HookCall(client, payload, root, scope, now)
-        reaction = react(call, moment)
-        context.append(reaction.advice)
-        if reaction.briefing:
-            context.append(_late("brief")(call, reaction.briefing))
-        if reaction.trigger:
-            context.append(_late("hand off")(call, reaction.trigger, reaction.stuck))
-        cache.forget(root, f"failures/hook-{client.name}-{moment}")
-        if moment == "start":
-            cache.forget(root, f"failures/hook-{client.name}-input")
-    except Exception as error:
-        signal.alarm(2)
-        if place := root or _project(client, {}):
-            _late("record")(place, f"hook-{client.name}-{moment or 'input'}", explain(error), now)
-        if root and moment == client.briefs_at:
+        _work(HookCall(client, payload, root, scope, now), moment, context)
+    except (Exception, _Deadline) as error:
+        signal.alarm(_LAST_WORDS)
+        is_late = isinstance(error, _Deadline)
+        if root and moment == client.briefs_at and not any(context):
             context.append("continuity could not brief you. `continuity status` says why.")
+            if is_late:
+                context[-1] = _late("brief in haste")(root, now)
+        if place := root or _project(client, {}):
+            failure = f"It took over {_PATIENCE} seconds." if is_late else explain(error)
+            _late("record")(place, f"hook-{client.name}-{moment or 'input'}", failure, now)
     finally:
         if any(context):
             print(client.reply(payload, "\n".join(filter(None, context))))
+
+
+def _work(call: HookCall, moment: Moment, context: list[str]) -> None:
+    reaction = react(call, moment)
+    context.append(reaction.advice)
+    if reaction.briefing:
+        context.extend(_late("brief")(call, reaction.briefing))
+    if reaction.trigger:
+        context.append(_late("hand off")(call, reaction.trigger, reaction.stuck))
+    for job in (moment, "input") if moment == "start" else (moment,):
+        cache.forget(call.root, f"failures/hook-{call.client.name}-{job}")
 
 
 def _late(purpose: str) -> Any:
@@ -83,7 +95,8 @@ def _late(purpose: str) -> Any:
 
 
 def _give_up(*_: object) -> None:
-    raise ContinuityError(f"It took over {_PATIENCE} seconds. Try `continuity load` by hand.")
+    signal.alarm(_LAST_WORDS)  # in case something on the way out waits too
+    raise _Deadline
 
 
 def _read_payload() -> Json:
@@ -97,6 +110,12 @@ def _read_payload() -> Json:
             with suppress(ValueError):
                 return dict(json.loads(data.decode(errors="replace")))
     raise ContinuityError("Its input was not a JSON object. Run `continuity hooks install` again.")
+
+
+def _is_off(payload: Json) -> bool:
+    """Whether the session is never to be read. That is noted even before a project opts in."""
+    root, tree = places.find_project(str(payload.get("cwd") or "."))
+    return places.is_off(root, tree, str(payload.get("session_id") or ""))
 
 
 def _project(client: Client, payload: Json) -> str:
@@ -117,6 +136,7 @@ def _detach() -> None:
         os.read(reader, 1)  # until the child has left our process group, which may be killed
         os._exit(0)
     os.setsid()
+    signal.alarm(_PATIENCE)  # a child does not inherit it
     for stream in 0, 1, 2:
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     os.close(writer)

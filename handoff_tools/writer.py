@@ -17,7 +17,7 @@ from handoff_tools.capture.report import Report
 from handoff_tools.capture.run import capture
 from handoff_tools.clients import session_id_in_environment
 from handoff_tools.jobs.handoff import hand_off
-from handoff_tools.jobs.save import Edits, editing, save
+from handoff_tools.jobs.save import Edits, save
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.templates import new_four_fields
@@ -46,8 +46,7 @@ class HandoffWriter:
         self._process = os.getpid()
         with self._working() as (project, now):
             if self._ledger and not project.ledger.exists():
-                with editing(project, now, new_four_fields):
-                    pass
+                save(project, Edits(), now, new_four_fields)
 
     def blocked_on(self, item: str) -> None:
         """Record a blocker, once."""

@@ -93,17 +93,6 @@ def test_backing_the_ref_up_and_restoring_it(clone, origin, place):
     assert len(new.json("search", "aardvark")) == 1
 
 
-def test_purging_a_secret_keeps_the_other_handoffs(clone):
-    for days, word in (50, "harmless"), (40, "hunter2"), (0, "hunter2"):
-        clone.hand_off(ago(days=days), trigger="scheduled", summary=word)
-    clone.run("artifact-cleanup")
-    assert len(clone.json("search", "hunter2", "--all")) == 2
-    follow(clone, "Purge a leaked secret", secret="hunter2")
-    clone.run("snapshot")
-    assert "hunter2" not in clone.git("cat-file", "--batch-all-objects", "--batch")
-    assert [hit["summary"] for hit in clone.json("log")] == ["harmless"]
-
-
 def test_uninstalling(box, home):
     box.run("init", "--cron")
     box.run("hooks", "install", "codex")

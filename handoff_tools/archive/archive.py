@@ -5,23 +5,23 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
 
 from handoff_tools.archive import ignoring
 from handoff_tools.archive.branch import Branch
 from handoff_tools.archive.header import Handoff, Header, is_handoff, minute_of, read_header
-from handoff_tools.archive.ref import Ref
+from handoff_tools.archive.ref import Ref, twin_name
 from handoff_tools.project import files
-from handoff_tools.project.errors import ContinuityError, explain
-from handoff_tools.project.git import GitError
+from handoff_tools.project.errors import ContinuityError, GitError, explain
 from handoff_tools.project.places import ACTIVE, ARCHIVE
 from handoff_tools.project.project import Project
 from handoff_tools.project.text import unix_lines
 
-LARGEST_HANDOFF = 32 * 2**20
-ID_FILE = "continuity-id"  # in the work tree's own git folder
+LARGEST_HANDOFF = 8 * 2**20  # no ledger within its own limit gives a larger one
+_LARGEST_HELD = 2**15
+_LFS_POINTER = b"version https://git-lfs"
 _CLOCK_SLACK = timedelta(minutes=5)
 _MINUTE = len("2026-01-15-10-30")
 
@@ -78,10 +78,10 @@ class Archive:
         """The blob of each handoff in the ref."""
         return self.ref.blobs if self.ref else {}
 
-    @property
+    @cached_property
     def branch_name(self) -> str:
-        """The branch that the work is for; empty if there is none."""
-        return self.branch.name_at_work if self.branch else ""
+        """The branch that the work is for, as a header gives it; empty if there is none."""
+        return self.project.redact(self.branch.name_at_work) if self.branch else ""
 
     @cached_property
     def names(self) -> list[str]:
@@ -92,6 +92,7 @@ class Archive:
         """The handoff with this name, or the only one whose name starts so."""
         name = os.path.basename(name)
         matches = [known for known in self.names if known in (name, f"{name}.md")]
+        matches = matches or [each for each in (name, f"{name}.md") if self.blob_of(each)]
         matches = matches or [known for known in self.names if known.startswith(name)]
         if not matches:
             raise ContinuityError(f"No handoff is named {name!r}. `continuity log` lists them.")
@@ -102,36 +103,65 @@ class Archive:
             )
         return matches[0]
 
+    def blob_of(self, name: str) -> str:
+        """The ref's blob for a name, or for the second name of one that a file hides."""
+        first = f"{name.rpartition('-')[0]}.md"
+        is_second = first in self.in_ref and twin_name(first, self.in_ref[first]) == name
+        return self.in_ref.get(name) or (self.in_ref[first] if is_second else "")
+
+    def hidden_by(self, name: str, content: bytes) -> str:
+        """The second name of a handoff in the ref whose own name this other content has taken."""
+        is_taken = self.ref and name in self.in_ref and not self.ref.is_same(name, content)
+        return twin_name(name, self.in_ref[name]) if is_taken else ""
+
     def contents(self, names: list[str]) -> Iterator[tuple[str, bytes | ContinuityError]]:
         """The bytes of each handoff, or why it cannot be read."""
-        for start in range(0, len(names), 1000):
-            batch = names[start : start + 1000]
-            ids = {name: self.in_ref[name] for name in batch if name not in self.in_folder}
-            blobs = self.project.git.blobs(list(ids.values())) if ids and self.project.git else []
-            pruned = dict(zip(ids, blobs, strict=True))
-            for name in batch:
-                yield name, pruned[name] if name in pruned else self._file(name)
+        ids = [self.blob_of(name) for name in names if name not in self.in_folder]
+        blobs = self.project.git.blobs(ids, LARGEST_HANDOFF) if self.project.git else iter(())
+        for name in names:
+            try:
+                content = self._file(name) if name in self.in_folder else next(blobs)
+                yield name, self._checked(name, content)
+            except OSError as error:
+                yield name, ContinuityError(explain(error))
 
-    def _file(self, name: str) -> bytes | ContinuityError:
-        try:
-            with open(f"{self.folder}/{name}", "rb", buffering=0) as file:
-                if os.fstat(file.fileno()).st_size <= LARGEST_HANDOFF:
-                    return file.read()
-        except OSError as error:
-            return ContinuityError(explain(error))
-        return ContinuityError(f"{name} is too large for a handoff. Move it out of the archive.")
+    def _file(self, name: str) -> bytes | None:
+        with open(f"{self.folder}/{name}", "rb", buffering=0) as file:
+            return file.read() if os.fstat(file.fileno()).st_size <= LARGEST_HANDOFF else None
+
+    def _checked(self, name: str, content: bytes | None) -> bytes | ContinuityError:
+        if content is None:
+            return ContinuityError(
+                f"{name} is over the limit of 8 MiB. Move it out of the archive."
+            )
+        looks_plain = content.lstrip(b"\xef\xbb\xbf \r\n").startswith((b"---\n", b"---\r", b"#"))
+        is_sealed = not looks_plain and self.branch and self.branch.filter
+        if is_sealed or content.startswith((_LFS_POINTER, b"\0")):
+            return ContinuityError(f"{name} is encrypted or a pointer. Unlock or fetch it first.")
+        if any(next(mark.places_in(content), None) is not None for mark in self.project.forgotten):
+            return ContinuityError(f"{name} holds forgotten text. Run `continuity forget` again.")
+        return content
 
     def read(self, name: str) -> Handoff:
         """One handoff."""
         return handoff_from(*next(self.contents([name])))
 
     def readable(self, names: list[str]) -> list[Handoff]:
-        """Those of these handoffs that can be read."""
-        found = []
+        """Those of these handoffs that can be read, and any that their files hide."""
+        found: list[Handoff] = []
+        hidden: list[str] = []
         for name, content in self.contents(names):
             with suppress(ContinuityError):
-                found.append(handoff_from(name, content))
-        return found
+                handoff = handoff_from(name, content)
+                if len(handoff.text) > _LARGEST_HELD:
+                    handoff = handoff._replace(source=partial(self._text_of, name))
+                found.append(handoff)
+            if name in self.in_folder and isinstance(content, bytes):
+                hidden += filter(None, [self.hidden_by(name, content)])
+        return found + (self.readable(hidden) if hidden else [])
+
+    def _text_of(self, name: str) -> str:
+        return self.read(name).text
 
     def newest_first(self) -> Iterator[list[Handoff]]:
         """All handoffs, in order and in growing batches. Any dated in the future come last."""
@@ -157,42 +187,19 @@ class Archive:
 
     @cached_property
     def _unread_own(self) -> Iterator[Handoff]:
-        id = self.work_tree_id
-
         def search() -> Iterator[Handoff]:
             for batch in self.newest_first():
-                ours = [handoff for handoff in batch if handoff.header.worktree == id]
+                ours = [handoff for handoff in batch if self.is_own(handoff.header)]
                 # Among them the sequence alone counts, since the clock may have been set back.
                 yield from sorted(ours, key=lambda handoff: -handoff.header.sequence)
                 if any(handoff.header.sequence == 1 for handoff in ours):
                     return
 
-        return search() if id else iter(())
+        return search() if self.project.identity.has_history else iter(())
 
-    @property
-    def work_tree_id(self) -> str:
-        """Empty until this work tree writes its first handoff."""
-        paths = [path for path in self._id_files if path.is_file()]
-        return paths[0].read_text(errors="replace").strip()[:16] if paths else ""
-
-    def ensure_work_tree_id(self) -> str:
-        """The id, drawn now if there is none. It is random, so it gives away no path or host."""
-        if not self.work_tree_id:
-            git = self.project.git
-            can_use_git = self.ref and git and git.is_writable
-            files.write(
-                self._id_files[0 if can_use_git else -1], f"w{os.urandom(4).hex()}\n".encode()
-            )
-        return self.work_tree_id
-
-    @cached_property
-    def _id_files(self) -> list[Path]:
-        in_git = [self.project.git.git_dir / ID_FILE] if self.project.git else []
-        return [*in_git, self.project.path(f"{ACTIVE}/.worktree")]
-
-    def live_work_tree_ids(self) -> set[str]:
-        """The ids of the work trees that still exist."""
-        return {Archive(tree, self.now).work_tree_id for tree in self.project.work_trees}
+    def is_own(self, header: Header) -> bool:
+        """Whether this work tree wrote a handoff."""
+        return self.project.identity.wrote(header.worktree, header.sequence)
 
     def add(self, header: Header, text: str, mark: str) -> Path:
         """Write a new handoff under a name that neither the folder nor the ref has."""

@@ -6,7 +6,8 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-from handoff_tools.project.git import SUBJECT, Git, GitError, literal
+from handoff_tools.project.errors import GitError
+from handoff_tools.project.git import SUBJECT, Git, literal
 
 _OPERATIONS = {
     "MERGE_HEAD": "a merge",
@@ -25,6 +26,10 @@ _LONGEST_EDIT = 3600  # seconds that a commit message is taken to stay open, whe
 
 class Waiting(Exception):
     """The commit has to wait. That is normal, and the message says why."""
+
+
+class Declined(Waiting):
+    """The way that the repository is set up rules the commit out, so waiting will not help."""
 
 
 class Branch:
@@ -62,6 +67,34 @@ class Branch:
         default = next((name for name in usual if f"refs/heads/{name}" in refs), None)
         return self.name == default if default else list(refs) == [f"refs/heads/{self.name}"]
 
+    @cached_property
+    def filter(self) -> str:
+        """The filter, such as git-crypt, that covers the folder."""
+        folders = [self.git.top / part for part in Path(self._folder, "x").parents]
+        rules = [folder / ".gitattributes" for folder in folders]
+        if not any(map(os.path.exists, [*rules, self.git.common_dir / "info/attributes"])):
+            return ""
+        sample = self.paths(["2000-01-01-00-00-manual.md"])
+        name = self.git.records("check-attr", "-z", "filter", "--", *sample)[2]
+        return "" if name in ("unspecified", "unset", "set") else name
+
+    @property
+    def is_encrypted(self) -> bool:
+        """Whether the branch's copies of handoffs may be secret. The ref's are not."""
+        return self.filter not in ("", "lfs")
+
+    @property
+    def is_outside_cone(self) -> bool:
+        """Whether a sparse checkout would delete the folders beside ours, once ours is tracked."""
+        settings = "core.sparsecheckout", "core.sparsecheckoutcone"
+        if not self.git.may_be_sparse or not all(map(self.git.is_on, settings)):
+            return False
+        text = (self.git.git_dir / "info/sparse-checkout").read_text(errors="surrogateescape")
+        cone = set(text.replace("\\", "").split("\n"))
+        parent, *higher = Path(self._folder).parents
+        whole = (f"/{each}/" in cone and f"!/{each}/*/" not in cone for each in higher)
+        return f"/{parent}/" not in cone and not any(whole)
+
     def paths(self, names: list[str]) -> list[str]:
         """Where these handoffs are in the repository."""
         return [f"{self._folder}/{name}" for name in names]
@@ -90,7 +123,14 @@ class Branch:
         if unattended and not head:
             raise Waiting("the branch has no commit yet")
         if unattended and self._signs:
-            raise Waiting("the commit would have to be signed")
+            raise Declined("it would have to be signed, which only a handoff by hand can be")
+        if self.is_outside_cone and not self.tracked:
+            raise Declined(
+                "your sparse checkout would then delete the ledger; "
+                f"run `git sparse-checkout add {Path(self._folder).parent.parent}`"
+            )
+        if self.filter and not any(n.startswith(f"filter.{self.filter}.") for n in self.git.config):
+            raise Declined(f"the filter `{self.filter}` that should cover it is not set up here")
         outside = f":(exclude,literal){self._folder}"
         options = "--cached", "-z", "--name-status", "--no-renames", "--no-ext-diff"
         statuses = self.git.records("diff", *options, "--", ".", outside)[::2]
@@ -101,7 +141,7 @@ class Branch:
         return head
 
     def commit(self, add: list[str], remove: list[str], what: str, unattended: bool) -> str:
-        """Commit these names, and return the commit. Raises Waiting, with nothing changed."""
+        """Commit these names, and return the commit. After an exception, nothing has changed."""
         git = self.git
         added, removed = self.paths(add), self.paths(remove)
         paths = "".join(f"{path}\0" for path in added + removed)
@@ -128,13 +168,14 @@ class Branch:
                 git.run("--literal-pathspecs", "reset", "-q", *from_stdin, stdin=paths)
                 raise
         except GitError as error:
-            raise Waiting(str(error).rstrip(".")) from error
+            if ".lock" in str(error) or "cannot lock ref" in str(error):
+                raise Waiting("a git command of yours came first") from error
+            raise
         return commit
 
     @property
     def _signs(self) -> bool:
-        setting = self.git.config.get("commit.gpgsign", "").lower()
-        return setting not in ("", "false", "no", "off", "0")
+        return self.git.is_on("commit.gpgsign")
 
     def _check_idle(self) -> None:
         if not self.git.is_writable:

@@ -26,6 +26,7 @@ class LedgerCoverage(NamedTuple):
     is_archived: bool
     is_stale: bool
     is_reported: bool
+    is_archived_alone: bool = False  # by a handoff that no conversation keeps off the branch
 
 
 class SessionCoverage(NamedTuple):
@@ -49,7 +50,9 @@ def ledger_coverage(ledger: Ledger, archive: Archive) -> LedgerCoverage:
     is_idle = ledger.now - active > timedelta(hours=ledger.project.settings.stale_after_hours)
     is_reported = bool(last and is_archived and last.ledger_stale and last.ledger_active == active)
     is_stale = is_idle and (is_reported or not ledger.state.is_empty)
-    return LedgerCoverage(active, is_archived, is_stale, is_reported)
+    same = (h.header for h in handoffs_of(ledger, archive) if h.header.ledger == ledger.digest)
+    is_alone = is_archived and any(header.shared or not header.transcript for header in same)
+    return LedgerCoverage(active, is_archived, is_stale, is_reported, is_alone)
 
 
 def session_coverage(session: Session, transcript: Transcript, archive: Archive) -> SessionCoverage:

@@ -107,7 +107,7 @@ def _context(content: Content) -> list[str]:
     parts[Field.TRANSCRIPT] = _bullets(state.texts(Field.TRANSCRIPT) + told)
     # Quoted, so that none of its headings or labels can pass for one of ours.
     unplaced = "\n\n".join(filter(None, [state.rest, state.front]))
-    parts[UNPLACED] = [f"> {line}".rstrip() for line in unplaced.split("\n") if unplaced]
-    return [line for name, body in parts.items() if body for line in ("", f"**{name}:**", *body)][
-        1:
-    ]
+    quoted = f"> {unplaced}".replace("\n", "\n> ").replace("> \n", ">\n").replace(" \n", "\n")
+    parts[UNPLACED] = [quoted] if unplaced else []
+    labelled = (("", f"**{name}:**", *body) for name, body in parts.items() if body)
+    return [line for part in labelled for line in part][1:]

@@ -1,6 +1,7 @@
 """A handoff's name and frontmatter: all that can be known of it without parsing its body."""
 
 import re
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -65,11 +66,16 @@ class Header:
 
 
 class Handoff(NamedTuple):
-    """One handoff, with LF line ends."""
+    """One handoff. A large one is read again when its text is wanted, and so not held."""
 
     name: str
     header: Header
-    text: str
+    source: str | Callable[[], str]
+
+    @property
+    def text(self) -> str:
+        """Its text, with LF line ends."""
+        return self.source if isinstance(self.source, str) else self.source()
 
     def order(self) -> str:
         """The one key that sorts handoffs from the oldest to the newest."""
@@ -82,6 +88,7 @@ class Handoff(NamedTuple):
 def read_header(name: str, text: str) -> Header:
     """The header of any tool's handoff. The name supplies what the frontmatter lacks."""
     values = front.scalars(front.split(text)[0])
+    values = {key: value[:500] for key, value in values.items()}
     named = _NAME.fullmatch(name)
     date = instant(values.get("date", "")) or instant(values.get("timestamp", ""))
     sequence = values.get("sequence", "")

@@ -8,13 +8,12 @@ from handoff_tools.project import files
 from handoff_tools.project.git import Git
 from handoff_tools.project.places import ARCHIVE
 from handoff_tools.project.project import Project
-
-_ANY_MINUTE = "????-??-??-??-??-"
+from handoff_tools.project.trust import ANY_MINUTE
 
 
 def hide_trigger(project: Project, trigger: str) -> None:
     """Hide our handoffs of one trigger. Other tools' files in the folder stay visible."""
-    _hide(project, f"{_ANY_MINUTE}{trigger}*.md")
+    _hide(project, f"{ANY_MINUTE}{trigger}*.md")
 
 
 def hide_name(project: Project, name: str) -> None:
@@ -48,7 +47,7 @@ def ignored_by_user(git: Git, paths: list[str]) -> bool:
     matches = git.records(
         "check-ignore", "--no-index", "-v", "-z", "--stdin", stdin=stdin, ok=(0, 1)
     )
-    return any(_ANY_MINUTE not in rule and rule[:1] != "!" for rule in matches[2::4])
+    return any(ANY_MINUTE not in rule and rule[:1] != "!" for rule in matches[2::4])
 
 
 def _append(path: str, line: str) -> None:

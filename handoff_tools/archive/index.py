@@ -1,13 +1,11 @@
 """The search index: a disposable copy of the archive in SQLite."""
 
 import os
-import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import islice
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from handoff_tools.archive import searching
 from handoff_tools.archive.archive import Archive, handoff_from
@@ -17,9 +15,12 @@ from handoff_tools.archive.searching import END, START, Query
 from handoff_tools.archive.stored import own_words, summary_of
 from handoff_tools.project.dates import utc_stamp
 from handoff_tools.project.errors import ContinuityError
-from handoff_tools.project.places import CACHE
 
-INDEX = f"{CACHE}/artifact-index.db"
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+_OLDEST_SQLITE = 3, 27
+_LARGEST_BATCH = 2**21  # bytes
 _VERSION = 0x636F_0002  # "co", then the number of the schema
 _SCHEMA = f"""
     BEGIN;
@@ -36,6 +37,9 @@ _SCHEMA = f"""
 _INSERT = f"INSERT INTO handoffs VALUES (NULL{', ?' * 14})"
 _BATCH = 64  # handoffs; taking each step for all of them in turn is much kinder to the CPU's cache
 _SHOWN = 'name, date, "trigger", status, session_id, branch, summary, worktree, shared'
+# A file that hides another handoff is in the ref under a second name, and is listed only once.
+_ONCE = """NOT EXISTS (SELECT 1 FROM handoffs AS first WHERE first.blob = handoffs.blob AND
+    first.name = CAST(substr(handoffs.name, 1, length(handoffs.name) - 12) || '.md' AS BLOB))"""
 # The share of their words that two handoffs need in common to fold into one hit.
 _ALIKE_SNAPSHOTS, _ALIKE_BY_HAND = 0.7, 0.95
 
@@ -85,16 +89,33 @@ class _Relative(NamedTuple):
     words: set[str]
 
 
-class Outdated(sqlite3.DatabaseError):
-    """The index is another version's."""
+class Unsound(Exception):
+    """The file is best thrown away. With no message, it is only another version's."""
+
+
+def sqlite() -> Any:
+    """The module, where it can serve. Every command but those that search works without it."""
+    try:
+        import sqlite3
+    except ImportError as error:
+        raise ContinuityError(
+            "This Python was built without SQLite, which `log` and `search` need. "
+            "Install continuity with another Python."
+        ) from error
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise ContinuityError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and `log` and `search` need 3.27 or "
+            "newer. Install continuity with another Python."
+        )
+    return sqlite3
 
 
 class Index:
-    """An open index. Any sqlite3.Error means that the file is best thrown away."""
+    """An open index. Any sqlite3.Error also means that the file is best thrown away."""
 
     def __init__(self, path: Path | str, archive: Archive) -> None:
         self._archive = archive
-        self.db = sqlite3.connect(path, timeout=60)
+        self.db: Connection = sqlite().connect(path, timeout=60)
         self._latest: dict[str, list[_Relative]] = {}  # by lineage
         self._known: dict[bytes, Version] = {}  # by name, as the last refresh found them
 
@@ -103,35 +124,44 @@ class Index:
         self.db.execute("PRAGMA synchronous = OFF")  # a kill is safe; a power cut costs a rebuild
         if self._value("PRAGMA user_version") != _VERSION:
             if self._value("SELECT count(*) FROM sqlite_master"):
-                raise Outdated
+                raise Unsound
             self.db.executescript(_SCHEMA)
-        archive, versions = self._archive, self._versions()
         self._known = known = dict(self.db.execute("SELECT name, version FROM handoffs"))
+        archive, versions = self._archive, self._versions()
+        for key in known.keys() - versions.keys():  # one that a file hides has a second name
+            if blob := archive.blob_of(os.fsdecode(key)) if self._is_hidden(key) else "":
+                versions[key] = blob
         changed = [name for name, version in versions.items() if known.get(name) != version]
         gone = known.keys() - versions.keys()
         report = Refresh(removed=len(gone))
         names = sorted(map(os.fsdecode, changed))
-        contents = iter(progress(archive.contents(names), len(names)))
         with self.db:
             for key in gone:
                 self._remove(key)
-            while batch := list(islice(contents, _BATCH)):
+            for batch in _batches(progress(archive.contents(names), len(names))):
                 self._take_in(batch, versions, report)
+                seen = ((n, c) for n, c in batch if isinstance(c, bytes) and n in archive.in_folder)
+                for name in filter(None, (archive.hidden_by(*each) for each in seen)):
+                    versions[os.fsencode(name)] = archive.blob_of(name)
+                    self._take_in(list(archive.contents([name])), versions, report)
         report.total = len(versions) - len(report.skipped)
         return report
 
+    def _is_hidden(self, key: bytes) -> bool:
+        return f"{os.fsdecode(key).rpartition('-')[0]}.md" in self._archive.in_folder
+
     def verify(self) -> None:
-        """Raise sqlite3.DatabaseError unless the file is sound and says what the archive says."""
+        """Raise Unsound unless the file is sound and says what the archive says."""
         with self.db:
             self.db.execute("INSERT INTO texts (texts) VALUES ('integrity-check')")
         if self._value("PRAGMA integrity_check") != "ok":
-            raise sqlite3.DatabaseError("it is corrupt")
+            raise Unsound("it is corrupt")
         stored = "SELECT text FROM texts WHERE rowid = (SELECT id FROM handoffs WHERE name = ?)"
         for batch in self._archive.newest_first():
             for handoff in batch:
                 text = searching.searchable(own_words(handoff))
                 if self._value(stored, os.fsencode(handoff.name)) != text:
-                    raise sqlite3.DatabaseError(f"its copy of {handoff.name} differs")
+                    raise Unsound(f"its copy of {handoff.name} differs")
 
     def timeline(self, filters: Filters) -> list[Hit]:
         """Handoffs, the newest first."""
@@ -222,7 +252,7 @@ class Index:
         name, header, _ = handoff
         date = utc_stamp(header.date) if header.date else None
         position = handoff.order()
-        lineage, words = f"{header.worktree} {header.branch}", set(text.split())
+        lineage, words = f"{header.worktree} {header.branch}", set(text[:200_000].split())
         threshold = _ALIKE_SNAPSHOTS if header.is_automatic else _ALIKE_BY_HAND
         relatives = self._relatives(lineage, position)
         alike = (r.family for r in relatives if searching.is_near_copy(words, r.words, threshold))
@@ -242,7 +272,9 @@ class Index:
             sql = """SELECT family, (SELECT text FROM texts WHERE rowid = id) FROM handoffs
                 WHERE lineage = ? AND position <= ? ORDER BY position DESC LIMIT 3"""
             rows = self.db.execute(sql, (lineage, position))
-            self._latest[lineage] = [_Relative(f, set((text or "").split())) for f, text in rows]
+            self._latest[lineage] = [
+                _Relative(f, set((text or "")[:200_000].split())) for f, text in rows
+            ]
         return self._latest[lineage]
 
     def _value(self, sql: str, *values: Any) -> Any:
@@ -250,8 +282,21 @@ class Index:
         return row[0] if row else None
 
 
+def _batches(
+    contents: Iterable[tuple[str, bytes | ContinuityError]],
+) -> Iterator[list[tuple[str, bytes | ContinuityError]]]:
+    batch, size = [], 0
+    for name, content in contents:
+        batch.append((name, content))
+        size += len(content) if isinstance(content, bytes) else 0
+        if len(batch) == _BATCH or size > _LARGEST_BATCH:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
 def _conditions(filters: Filters) -> tuple[str, list[Any]]:
     since = filters.since and utc_stamp(filters.since)
     tests = {"date >= ?": since, '"trigger" = ?': filters.trigger, "branch = ?": filters.branch}
     given = {test: value for test, value in tests.items() if value}
-    return " AND ".join(["1", *given]), list(given.values())
+    return " AND ".join([_ONCE, *given]), list(given.values())

@@ -1,17 +1,20 @@
-"""`refs/continuity/handoffs`: every handoff, for good. We only ever add to it."""
+"""`refs/continuity/handoffs`: every handoff, for good. Only `forget` takes from it."""
 
 import hashlib
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 
 from handoff_tools.archive.header import date_in, read_header
-from handoff_tools.project.git import Git, GitError
+from handoff_tools.project.errors import GitError
+from handoff_tools.project.git import Git
 from handoff_tools.project.text import count
 
 REF = "refs/continuity/handoffs"
 _ATTEMPTS = 5
+_LARGEST_COMMIT = 16 * 2**20  # of content, held in memory
 _ABANDONED_AFTER = 60  # seconds
 
 
@@ -33,8 +36,22 @@ class Ref:
         entry = rf" blob ([^\t]+)\t{re.escape(self._prefix)}(?:\d\d\d\d-\d\d|undated)/([^\0]+)"
         return {name: id for id, name in re.findall(entry, listing) if "/" not in name}
 
-    def add(self, handoffs: dict[str, bytes], now: datetime) -> str:
-        """Commit those that it does not hold. The commit, or empty if it holds them all."""
+    def is_same(self, name: str, content: bytes) -> bool:
+        """Whether it holds this content under this name. A checkout may change line ends."""
+        forms = content, content.replace(b"\r\n", b"\n")
+        return any(self.blobs.get(name) == blob_id(form, self.tip) for form in forms)
+
+    def add(self, handoffs: Iterable[tuple[str, bytes]], now: datetime) -> str:
+        """Commit those that it does not hold. The last commit, or empty if it holds them all."""
+        batch, size, commit = {}, 0, ""
+        for name, content in handoffs:
+            if self._place_for(name, content):
+                batch[name], size = content, size + len(content)
+            if size > _LARGEST_COMMIT:
+                commit, batch, size = self._add(batch, now), {}, 0
+        return self._add(batch, now) or commit
+
+    def _add(self, handoffs: dict[str, bytes], now: datetime) -> str:
         for attempt in range(1, _ATTEMPTS + 1):
             places = ((self._place_for(name, data), data) for name, data in handoffs.items())
             new = {name: data for name, data in places if name}
@@ -59,11 +76,10 @@ class Ref:
         """The name to commit under. Other content of a taken name is kept beside it."""
         if name not in self.blobs:
             return name
-        id = blob_id(content, self.tip)
-        twin = f"{name.removesuffix('.md')}-{id[:8]}.md"
-        # A checkout may have given the same handoff other line ends.
-        same = id, blob_id(content.replace(b"\r\n", b"\n"), self.tip)
-        return None if self.blobs[name] in same or self.blobs.get(twin) == id else twin
+        if self.is_same(name, content):
+            return None
+        twin = twin_name(name, id := blob_id(content, self.tip))
+        return None if self.blobs.get(twin) == id else twin
 
     def _path(self, name: str, content: bytes) -> str:
         date = date_in(name) or read_header(name, content.decode(errors="replace")).date
@@ -75,6 +91,11 @@ class Ref:
         with suppress(OSError):
             if abs(now.timestamp() - lock.stat().st_mtime) > _ABANDONED_AFTER:
                 lock.unlink()
+
+
+def twin_name(name: str, blob: str) -> str:
+    """The name by which one of two handoffs with the same name is told from the other."""
+    return f"{name.removesuffix('.md')}-{blob[:8]}.md"
 
 
 def describe(names: list[str]) -> str:

@@ -40,7 +40,9 @@ def position_after(archive: Archive, changed: datetime, ledger_digest: str) -> P
 
 def position_in(header: Header) -> Position:
     """Where the work tree stood when a handoff was written."""
-    return Position(header.commit, header.branch)
+    return Position(
+        header.commit if re.fullmatch("[0-9a-f]{7,64}", header.commit) else "", header.branch
+    )
 
 
 def since(then: Position | None, archive: Archive, briefing: Briefing) -> Drift:
@@ -48,8 +50,8 @@ def since(then: Position | None, archive: Archive, briefing: Briefing) -> Drift:
     if not (then and archive.branch and archive.ref and archive.ref.head):
         return Drift()
     git, project, drift = archive.branch.git, archive.project, Drift()
-    if then.branch and then.branch != archive.branch_name:
-        drift = Drift(branches=(then.branch, archive.branch_name))
+    if then.branch and project.redact(then.branch) != archive.branch_name:
+        drift = Drift(branches=(project.redact(then.branch), archive.branch_name))
     elif then.commit and then.commit != archive.ref.head:
         commits = checkout.commits_since(git, then.commit, project.prefix)
         drift = Drift(
@@ -66,7 +68,7 @@ def since(then: Position | None, archive: Archive, briefing: Briefing) -> Drift:
 
 
 def _paths_in(state: State) -> list[str]:
-    text = " ".join(state.texts(*WORKING_SET, *PROMISES))
+    text = " ".join(state.texts(*WORKING_SET, *PROMISES))[:100_000]
     words = re.findall(r"`([^`\n]{1,200})`|([\w./@+-]{1,200})", text)
     paths = ((spanned or bare.rstrip(".")).removeprefix("./") for spanned, bare in words)
     named = (p for p in paths if re.search(r"\w[./]\w", p) and p[0] != "/" and ".." not in p)

@@ -4,6 +4,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import chain, islice
 
+from handoff_tools.archive import sharing
 from handoff_tools.archive.archive import Archive
 from handoff_tools.archive.coverage import handoffs_of, ledger_coverage
 from handoff_tools.archive.header import Handoff
@@ -16,8 +17,8 @@ from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.project import checkout, runs
 from handoff_tools.project.dates import instant
-from handoff_tools.project.errors import ContinuityError, explain
-from handoff_tools.project.git import GitError
+from handoff_tools.project.errors import ContinuityError, GitError, explain
+from handoff_tools.project.project import Project
 from handoff_tools.schedule import health
 from handoff_tools.sessions.session import Session
 
@@ -46,6 +47,16 @@ def gather(archive: Archive, reader: Reader) -> Briefing:
     briefing.reader, briefing.ledger_error = reader, error
     troubles = [error, *_failures(archive), *(ledger.warnings if ledger else [])]
     briefing.troubles = list(filter(None, troubles))
+    return briefing
+
+
+def gather_ledger(project: Project, now: datetime) -> Briefing:
+    """What can be said at once, with no transcript, handoff or git."""
+    briefing = Briefing(Origin("nothing", now), now)
+    if ledger := Ledger.read(project, now):
+        written = ledger.stamp or ledger.modified
+        briefing = Briefing(Origin("ledger", written, ledger.name), now, state=ledger.state)
+        briefing.deadlines = dict.fromkeys(ledger.state.texts(Field.TIME_SENSITIVE))
     return briefing
 
 
@@ -113,7 +124,7 @@ def _borrowed(archive: Archive) -> Briefing:
     found, merged, branch = None, None, archive.branch
     for handoff in islice(chain.from_iterable(archive.newest_first()), _LOOK_BACK):
         header = handoff.header
-        if header.worktree and header.worktree == archive.work_tree_id:
+        if archive.is_own(header):
             continue  # another session's, which one that has just been compacted must not get
         is_here = handoff.name in archive.in_folder and header.date
         if header.branch == archive.branch_name if header.branch else is_here:
@@ -125,7 +136,9 @@ def _borrowed(archive: Archive) -> Briefing:
         found = merged
     if not found:
         return Briefing(Origin("nothing", archive.now), archive.now)
-    author = checkout.author_of(branch.git, branch.paths([found.name])[0]) if branch else ""
+    author = ""
+    with suppress(GitError):  # a partial clone may lack the trees
+        author = checkout.author_of(branch.git, branch.paths([found.name])[0]) if branch else ""
     return _of_handoff(found, archive, Origin("borrowed", archive.now, author=author))
 
 
@@ -150,6 +163,6 @@ def _deadlines(written: dict[str, datetime]) -> dict[str, datetime | None]:
 def _failures(archive: Archive) -> list[str]:
     project, now, lines = archive.project, archive.now, [archive.git_failure]
     with suppress(ContinuityError, OSError, ValueError):
-        lines += runs.failures(project, now)
+        lines += sharing.problems(archive) + runs.failures(project, now)
         lines += [health.trouble(project, line, now) for line in health.installed(project)[:1]]
     return lines

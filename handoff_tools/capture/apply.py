@@ -9,14 +9,14 @@ from handoff_tools.archive.handoff import Content, render
 from handoff_tools.archive.header import Header
 from handoff_tools.capture.plan import Due
 from handoff_tools.capture.report import Report
-from handoff_tools.ledger.file import Ledger
+from handoff_tools.ledger.file import Ledger, keep_spare
 from handoff_tools.ledger.state import Item, Shape, State
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.project import checkout, runs
 from handoff_tools.project.checkout import FileChange
 from handoff_tools.project.dates import instant
-from handoff_tools.project.git import GitError
-from handoff_tools.project.text import count, one_line, printable
+from handoff_tools.project.errors import GitError
+from handoff_tools.project.text import count, one_line
 from handoff_tools.project.thinking import without_tags
 from handoff_tools.sessions.session import Session
 
@@ -31,7 +31,7 @@ def write(due: Due, ledger: Ledger | None, archive: Archive, report: Report) -> 
         state=ledger.state if ledger else _state_of_todos(due.session),
         changes=_changes(due.session, ledger, archive, report),
         session=due.session,
-        summary=project.redact(printable(without_tags(due.summary))),
+        summary=project.redact(without_tags(due.summary)),
     )
     # Teammates' crons fire in the same minute, and their files meet in a merge.
     git = project.git if archive.ref else None
@@ -39,6 +39,7 @@ def write(due: Due, ledger: Ledger | None, archive: Archive, report: Report) -> 
     mark = f"-{header.worktree[1:5]}" if may_collide else ""
     report.written.append(archive.add(header, render(header, content), mark))
     if ledger:
+        keep_spare(project, ledger.text)
         report.warnings += [w for w in ledger.warnings if w not in report.warnings]
         if without_tags(ledger.text) != ledger.text:
             runs.log(project, f"warning: thinking tags stripped from {ledger.name}", archive.now)
@@ -46,15 +47,16 @@ def write(due: Due, ledger: Ledger | None, archive: Archive, report: Report) -> 
 
 def _header(due: Due, ledger: Ledger | None, archive: Archive) -> Header:
     project, latest = archive.project, next(archive.own(), None)
+    sequence = latest.header.sequence + 1 if latest else 1
     header = Header(
         date=archive.now.replace(microsecond=0),
-        session_id=one_line(project.scrub(due.session_id), 100),
+        session_id=one_line(project.redact(due.session_id), 100),
         trigger=due.trigger,
         status=due.status,
-        branch=project.redact(printable(archive.branch_name)),
+        branch=archive.branch_name,
         commit=archive.ref.head if archive.ref else "",
-        worktree=archive.ensure_work_tree_id(),
-        sequence=latest.header.sequence + 1 if latest else 1,
+        worktree=project.identity.claim(sequence),
+        sequence=sequence,
         shared=due.is_shared,
     )
     if ledger:
@@ -87,13 +89,17 @@ def _changes(
     project, edits = archive.project, session.edits.items() if session else ()
     changes = {path: FileChange(path, is_new, "edited in the session") for path, is_new in edits}
     if project.git and archive.ref:
+        failure = ""
         try:
             changes |= {c.path: c for c in checkout.changed_files(project.git, project.prefix)}
         except GitError as error:
-            report.warnings.append(f"The changed files are not listed: {error}")
+            failure = f"The changed files are not listed: {error}"
+            changes = {"?": FileChange("?", False, "unknown, since `git status` failed")} | changes
+            report.warnings.append(failure)
+        runs.outcome(project, "git-status", failure, archive.now)
     changes.pop(ledger.name if ledger else "", None)
     first = islice(changes.values(), _MOST_FILES)
-    listed = [change._replace(path=project.redact(printable(change.path))) for change in first]
+    listed = [change._replace(path=project.redact(change.path)) for change in first]
     if more := len(changes) - len(listed):
         listed.append(FileChange("…", False, f"and {count(more, 'more file')}"))
     return listed

@@ -1,22 +1,19 @@
 """Commits handoffs: every one to the ref, and the shared ones to the branch as well."""
 
 import heapq
-from itertools import islice, takewhile
+from collections.abc import Iterator
+from contextlib import suppress
 
-from handoff_tools.archive import ignoring
+from handoff_tools.archive import ignoring, sharing
 from handoff_tools.archive.archive import Archive
-from handoff_tools.archive.branch import Branch, Waiting
-from handoff_tools.archive.header import Handoff
-from handoff_tools.archive.ref import Ref, describe
-from handoff_tools.capture.plan import is_shared
+from handoff_tools.archive.branch import Branch, Declined, Waiting
+from handoff_tools.archive.ref import describe
+from handoff_tools.archive.sharing import Obstacle
 from handoff_tools.capture.report import Report
 from handoff_tools.project import runs
-from handoff_tools.project.errors import explain
-from handoff_tools.project.git import GitError
-from handoff_tools.project.memory import Memory
+from handoff_tools.project.errors import GitError, explain
 
 _RECHECKED = 8  # of the newest names, in case another work tree or a teammate took the same
-_LOOK_BACK = 400  # handoffs, searched for those that wait where that is not remembered
 
 
 def commit(archive: Archive, report: Report, unattended: bool) -> None:
@@ -29,7 +26,14 @@ def commit(archive: Archive, report: Report, unattended: bool) -> None:
     report.commit_failure = archive.git_failure
     try:
         if archive.ref and archive.branch and git.is_writable:
-            report.ref_commit = _to_ref(archive, archive.ref)
+            if lost := sharing.lost_tip(archive):  # noted before a new ref can hide it
+                archive.project.memory.note("ref", {"lost": lost})
+            newest = [
+                n for n in heapq.nlargest(_RECHECKED, archive.in_folder) if n in archive.in_ref
+            ]
+            report.ref_commit = archive.ref.add(
+                _texts(archive, _on_disk_only(archive) + newest), archive.now
+            )
             _to_branch(archive, archive.branch, report, unattended)
         elif archive.ref and not_in_ref(archive):
             report.notes.append("The commits wait: .git is read-only here. A later run makes them.")
@@ -40,59 +44,36 @@ def commit(archive: Archive, report: Report, unattended: bool) -> None:
 
 def not_in_ref(archive: Archive) -> list[str]:
     """The handoffs that are only on disk. A teammate's count too: they may prune theirs."""
-    return sorted(
-        name for name in archive.in_folder.difference(archive.in_ref) if name[0].isdigit()
-    )
+    return [name for name, _ in _texts(archive, _on_disk_only(archive))]
 
 
-def not_on_branch(archive: Archive, branch: Branch) -> list[str]:
-    """This work tree's handoffs that wait for their commit on this branch."""
-    return _for_this_branch(_waiting(archive, branch), archive)
+def _on_disk_only(archive: Archive) -> list[str]:
+    return sorted(n for n in archive.in_folder.difference(archive.in_ref) if n[0].isdigit())
 
 
-def _waiting(archive: Archive, branch: Branch) -> list[Handoff]:
-    """Those that wait for any branch. Each has one turn: one that the user takes off stays off."""
-    record = _memory(archive, branch).load(f"waiting-{archive.work_tree_id}")
-    new = takewhile(lambda h: h.name != record.get("seen"), islice(archive.own(), _LOOK_BACK))
-    names = {*record.get("names", []), *(h.name for h in new if h.header.shared)}
-    names &= archive.in_folder
-    waiting = archive.readable(sorted(names - branch.tracked)) if names else []
-    if not record and any(h.header.date != archive.now.replace(microsecond=0) for h in waiting):
-        deleted = branch.once_held()
-        return [handoff for handoff in waiting if handoff.name not in deleted]
-    return waiting
-
-
-def _for_this_branch(waiting: list[Handoff], archive: Archive) -> list[str]:
-    return [
-        name
-        for name, header, _ in waiting
-        if is_shared(archive.project.share, header.trigger)
-        if header.branch in ("", archive.branch_name) or not archive.branch_name
-    ]
-
-
-def _memory(archive: Archive, branch: Branch) -> Memory:
-    return Memory(str(branch.git.common_dir), archive.project.prefix)
-
-
-def _to_ref(archive: Archive, ref: Ref) -> str:
-    newest = [name for name in heapq.nlargest(_RECHECKED, archive.in_folder) if name in ref.blobs]
-    contents = archive.contents(not_in_ref(archive) + newest)
-    return ref.add({name: data for name, data in contents if isinstance(data, bytes)}, archive.now)
+def _texts(archive: Archive, names: list[str]) -> Iterator[tuple[str, bytes]]:
+    """What is not text, such as ciphertext, must not take a handoff's name in the ref."""
+    for name, content in archive.contents(names):
+        with suppress(UnicodeDecodeError):
+            if isinstance(content, bytes) and content.decode():
+                yield name, content
 
 
 def _to_branch(archive: Archive, branch: Branch, report: Report, unattended: bool) -> None:
-    waiting, made = _waiting(archive, branch), []
+    waiting, made, obstacle = sharing.waiting(archive, branch), [], Obstacle()
     try:
-        if names := _for_this_branch(waiting, archive):
+        if names := sharing.due_here(waiting, archive):
             if ignoring.ignored_by_user(branch.git, branch.paths(names)):
-                raise Waiting("you ignore the archive folder")
+                raise Declined("you ignore the archive folder")
             report.branch_commit = branch.commit(names, [], describe(names), unattended)
             report.branch, made = branch.name, names
-    except (Waiting, GitError) as reason:
-        why = str(reason).rstrip(".")
-        report.notes.append(f"The commit on the branch waits: {why}. A later run makes it.")
-    if latest := next(archive.own(), None):
-        record = {"seen": latest.name, "names": [h.name for h in waiting if h.name not in made]}
-        _memory(archive, branch).store(f"waiting-{archive.work_tree_id}", record)
+    except Declined as reason:  # a problem only where the user has also asked for sharing
+        advice = "`continuity init --share none` stops the attempts"
+        message = f"Not committed on the branch: {reason}. {advice}."
+        obstacle = Obstacle(message, bool(archive.project.settings.share))
+    except Waiting as reason:
+        obstacle = Obstacle(f"The commit on the branch waits: {reason}. A later run makes it.")
+    except GitError as error:
+        obstacle = Obstacle(f"Not committed on the branch: {explain(error)}", is_problem=True)
+    report.notes += filter(None, [obstacle.message])
+    sharing.remember(archive, [each.name for each in waiting if each.name not in made], obstacle)

@@ -5,14 +5,13 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from itertools import islice, takewhile
 
-from handoff_tools.archive.archive import ID_FILE, Archive
+from handoff_tools.archive.archive import Archive
 from handoff_tools.archive.coverage import ledger_coverage, session_coverage
 from handoff_tools.capture.plan import Observation, Request
 from handoff_tools.clients.catalog import Catalog
 from handoff_tools.clients.client import Transcript
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.project.errors import ContinuityError, explain
-from handoff_tools.project.places import ACTIVE
 from handoff_tools.project.project import Project
 from handoff_tools.project.text import one_line
 from handoff_tools.sessions.session import Session
@@ -43,7 +42,7 @@ def read_sources(
         for each in [transcript] if transcript else _since_opting_in(project, catalog, now):
             with suppress(OSError):  # clients delete their old transcripts at any time
                 if (session := catalog.session(each)).has_activity:
-                    session.id = one_line(project.scrub(request.session_id), 100) or session.id
+                    session.id = one_line(project.redact(request.session_id), 100) or session.id
                     sources.sessions.append((session, each))
         catalog.remember()
     return sources
@@ -60,12 +59,11 @@ def observe(sources: Sources, request: Request, archive: Archive) -> Observation
     recent = (handoff.header for handoff in islice(archive.own(), 50 if looks_back else 0))
     coverage = ledger_coverage(ledger, archive) if ledger else None
     return Observation(
-        # While git does not work we cannot ask for a remote, so take the careful default.
-        share=project.share if archive.ref else project.settings.share or "manual",
+        share=project.share,
         ledger=coverage,
         # Parsing is slow, so one that has been archived is taken to say something.
         is_ledger_empty=not (
-            ledger and coverage and (coverage.is_archived or not ledger.state.is_empty)
+            ledger and coverage and (coverage.is_archived_alone or not ledger.state.is_empty)
         ),
         ledger_session_id=ledger.value("session_id") if ledger else "",
         same_ledger=list(takewhile(lambda old: old.ledger == digest, recent)),
@@ -77,9 +75,6 @@ def _since_opting_in(project: Project, catalog: Catalog, now: datetime) -> list[
     """The oldest first. Of the sessions from before the project opted in, only today's last."""
     if not (recent := catalog.recent()):
         return []
-    markers = [tree.root / ACTIVE / ".gitignore" for tree in project.work_trees]
-    markers += [project.git.git_dir / ID_FILE] if project.git else []  # it outlives `git clean`
-    opted_in = min((m.stat().st_mtime for m in markers if m.exists()), default=now.timestamp())
-    yesterday = (now - timedelta(days=1)).timestamp()
+    opted_in, yesterday = project.opted_in_at, (now - timedelta(days=1)).timestamp()
     eligible = [transcript for transcript in recent if transcript.modified >= opted_in]
     return eligible[::-1] or [t for t in recent[:1] if t.modified > yesterday]

@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 from handoff_tools.archive.coverage import LedgerCoverage, SessionCoverage
 from handoff_tools.archive.header import AUTOMATIC, UNKNOWN, Header
+from handoff_tools.archive.sharing import is_shared
+from handoff_tools.project.project import Share
 from handoff_tools.sessions.session import Session
 
 Cause = Literal["person", "program-exit", "hook", "timer", "briefing"]
@@ -25,7 +27,7 @@ class Request(NamedTuple):
 class Observation:
     """A work tree, as far as it bears on what is due."""
 
-    share: str
+    share: Share
     ledger: LedgerCoverage | None = None
     is_ledger_empty: bool = True
     ledger_session_id: str = ""
@@ -62,11 +64,6 @@ def plan(request: Request, seen: Observation) -> list[Due]:
     return [] if any(_repeats(due, old, known) for old in seen.same_ledger) else [due]
 
 
-def is_shared(share: str, trigger: str) -> bool:
-    """Whether a handoff belongs on the branch."""
-    return share == "all" or (share == "manual" and trigger not in AUTOMATIC)
-
-
 def _news(request: Request, seen: Observation) -> list[Due]:
     ledger, due = seen.ledger, []
     if ledger and ledger.is_stale and not ledger.is_reported:
@@ -82,7 +79,13 @@ def _news(request: Request, seen: Observation) -> list[Due]:
                     "session-died" if session.has_died else "session-moved", request, seen, session
                 )
             )
-    if not due and ledger and not ledger.is_archived and not seen.is_ledger_empty:
+    if not ledger or seen.is_ledger_empty:
+        return due
+    if seen.share == "no-conversation":  # beside conversation, the ledger stays off the branch
+        is_covered = ledger.is_archived_alone or any(each.is_shared for each in due)
+    else:
+        is_covered = ledger.is_archived or bool(due)
+    if not is_covered:
         due.append(_due("ledger-changed", request, seen))
     return due
 
@@ -90,6 +93,7 @@ def _news(request: Request, seen: Observation) -> list[Due]:
 def _due(
     reason: Reason, request: Request, seen: Observation, session: Session | None = None
 ) -> Due:
+    is_from_session = request.cause == "hook" and bool(request.summary)
     status = request.status or AUTOMATIC.get(request.trigger, "complete")
     return Due(
         reason,
@@ -98,7 +102,7 @@ def _due(
         (session and session.id) or request.session_id or seen.ledger_session_id or UNKNOWN,
         session,
         request.summary,
-        is_shared(seen.share, request.trigger),
+        is_shared(seen.share, request.trigger, bool(session) or is_from_session),
     )
 
 

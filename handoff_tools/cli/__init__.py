@@ -28,6 +28,7 @@ _COMMANDS = {
     "search": "search.search",
     "watch": "watch.watch",
     "recover": "recover.recover",
+    "forget": "forget.forget",
     "schedule": "schedule.GROUP",
     "hooks": "hooks.GROUP",
 }

@@ -1,22 +1,25 @@
 """The command `init`."""
 
-import sys
 from typing import Annotated
 
 import typer
 from typer import Option
 
 from handoff_tools.cli import options as opt
+from handoff_tools.cli import output
 from handoff_tools.cli.hooks import install_hooks
 from handoff_tools.cli.output import say, shown
 from handoff_tools.cli.schedule import install_schedule
 from handoff_tools.clients.installation import clients_here
 from handoff_tools.jobs.init import set_up
+from handoff_tools.project.places import SETTINGS
+from handoff_tools.project.settings import SHARES, setting_in_words
 from handoff_tools.schedule import crontab
 from handoff_tools.schedule.expression import SNAPSHOTS
 
 _SHARING = {
     "all": "every handoff is also committed on the current branch",
+    "no-conversation": "handoffs with no conversation are also committed on the current branch",
     "manual": "handoffs made by hand are also committed on the current branch",
     "none": "nothing is committed on your branches",
 }
@@ -34,14 +37,24 @@ def init(
 ) -> None:
     """Make the folders, settings and a ledger. On a terminal, ask what the flags left open."""
     project, now = opt.here(share=share, ledger=ledger)
-    if sys.stdin.isatty() and sys.stdout.isatty():
-        if project.git and not project.settings.share and (chosen := _ask_share(project.share)):
+    accept, pending = True, [setting_in_words(*each) for each in project.in_force.pending.items()]
+    if pending:
+        say(f"{SETTINGS} came with the repository, and asks for {' and '.join(pending)}.")
+    if output.can_ask():
+        accept = not pending or typer.confirm("Accept that in this clone?")
+        if (
+            project.git
+            and not (project.settings.share or pending)
+            and (chosen := _ask_share(project.share))
+        ):
             project, now = opt.here(share=chosen, ledger=ledger)
         if cron is None and crontab.is_available():
             cron = typer.confirm("Snapshot every 30 minutes from cron?", default=True)
         if hooks is None and (clients := clients_here()):
             hooks = typer.confirm(f"Install hooks for {', '.join(clients)}?", default=True)
-    setup = set_up(project, now, dry_run)
+    setup = set_up(project, now, accept, dry_run)
+    if pending and accept and not dry_run:
+        say("Accepted for this clone.")
     for path in setup.written:
         say(f"{'Would write' if dry_run else 'Wrote'} {shown(path)}")
     if setup.ledger not in setup.written:
@@ -51,7 +64,7 @@ def init(
     else:
         say(f"Share is {setup.share}: {_SHARING[setup.share]}. --share changes that.")
     if project.git and setup.share != "none":
-        after = "a snapshot" if setup.share == "all" else "a handoff"
+        after = "a handoff" if setup.share == "manual" else "a snapshot"
         say(f"After {after}, `git commit --amend` would amend our commit, not yours.")
     if cron:
         install_schedule(SNAPSHOTS, dry_run)
@@ -61,7 +74,10 @@ def init(
 
 def _ask_share(default: str) -> str | None:
     """The answer, unless it is the default, which then goes on following the remote."""
-    question = f"Which handoffs should be committed on your branch ({', '.join(_SHARING)})?"
-    while (answer := str(typer.prompt(question, default)).strip().lower()) not in _SHARING:
+    question = f"Which handoffs should be committed on your branch ({', '.join(SHARES)})?"
+    while (answer := str(typer.prompt(question, default)).strip().lower()) not in (
+        *SHARES,
+        default,
+    ):
         pass
     return None if answer == default else answer

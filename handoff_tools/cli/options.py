@@ -9,6 +9,8 @@ from typing import Annotated, Any, NamedTuple
 import typer
 from typer import Option
 
+from handoff_tools.clients import session_id_in_environment
+from handoff_tools.project import places
 from handoff_tools.project.project import Project
 
 
@@ -44,6 +46,7 @@ Directory = Annotated[
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on stdout.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would change, and change nothing.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Print failures only.")]
 Cron = Annotated[str, Option("--cron", metavar="EXPR", help="When to snapshot, in local time.")]
 
@@ -80,4 +83,7 @@ def here(**flags: Any) -> tuple[Project, datetime]:
     """The project around the current folder, under these settings, and the time."""
     if flags.get("share"):
         flags["share"] = str(flags["share"])
-    return Project.find(**flags), datetime.now(UTC)
+    project = Project.find(**flags)
+    if "CONTINUITY_OFF" in os.environ:  # a session with no hooks can still say so
+        places.is_off(str(project.root), project.tree, session_id_in_environment())
+    return project, datetime.now(UTC)

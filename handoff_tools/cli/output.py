@@ -32,6 +32,11 @@ def warn(messages: Iterable[str]) -> None:
         complain(message, "warning")
 
 
+def can_ask() -> bool:
+    """Whether a person is there to answer."""
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
 def say_json(value: Any) -> None:
     """Print a result for programs."""
     print(json.dumps(value, indent=2, default=str))

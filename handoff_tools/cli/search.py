@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from handoff_tools.archive.index import INDEX, Filters, Hit
+from handoff_tools.archive.index import Filters, Hit
 from handoff_tools.archive.searching import END, START
 from handoff_tools.cli import options as opt
 from handoff_tools.cli import output
@@ -17,6 +17,7 @@ from handoff_tools.cli.output import say, say_json, shown
 from handoff_tools.jobs import search as job
 from handoff_tools.jobs.search import Answer, timeline, update_index
 from handoff_tools.project.dates import period
+from handoff_tools.project.places import INDEX
 from handoff_tools.project.text import count, printable
 
 _PLACES = {"folder": "", "pruned": "pruned", "elsewhere": "in git"}

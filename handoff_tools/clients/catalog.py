@@ -25,7 +25,15 @@ class Catalog:
 
     def __init__(self, project: Project, now: datetime) -> None:
         self._project, self._now, self._root = project, now, str(project.root)
-        self._rules = checksum(repr([_FORMAT, __version__, project.settings.redact, self._root]))
+        self._roots = [self._root, *project.former_roots]
+        # With the inode in it, no cache that came with a clone can pass for ours.
+        rules = [
+            project.settings.redact,
+            project.forgotten,
+            self._roots,
+            project.root.stat().st_ino,
+        ]
+        self._rules = checksum(repr([_FORMAT, __version__, *rules]))
         stored = cache.load(self._root, "transcripts")
         self._known: Json = stored["known"] if stored.get("rules") == self._rules else {}
         self._has_changed = False
@@ -35,7 +43,7 @@ class Catalog:
         """The sessions that people started in this work tree, the last written first."""
         found, oldest = [], self._now.timestamp() - within.total_seconds()
         for client in all_clients():
-            for transcript in client.transcripts(self._root):
+            for transcript in {t for root in self._roots for t in client.transcripts(root)}:
                 with suppress(OSError):  # clients delete their old transcripts at any time
                     if transcript.modified > oldest and self._is_ours(transcript):
                         found.append(transcript)
@@ -44,6 +52,8 @@ class Catalog:
     def session(self, transcript: Transcript) -> Session:
         """What a session has done."""
         entry = self._entry(transcript)
+        if self._is_off(transcript):
+            return Session(transcript.client.name)
         if entry.get("version") != transcript.version:
             session = read_session(transcript, self._project)
             entry |= {"version": transcript.version, "session": vars(session)}
@@ -54,7 +64,7 @@ class Catalog:
 
     def remember(self) -> None:
         """Store what has been learnt, in a project that has opted in."""
-        if self._has_changed and self._project.has_opted_in:
+        if self._has_changed and self._project.has_opted_in and self._project.has_own_cache:
             while self._warnings:
                 runs.log(self._project, self._warnings.pop(0), self._now)
             oldest = (self._now - _RECENT).timestamp()
@@ -67,17 +77,28 @@ class Catalog:
         entry["at"] = transcript.modified
         return entry
 
-    def _is_ours(self, transcript: Transcript) -> bool:
+    def _start(self, transcript: Transcript) -> Json:
+        """Which session a transcript holds, and whether it is this work tree's."""
         entry = self._entry(transcript)
-        if "is_ours" not in entry:
-            if not (start := transcript.client.start_of(transcript)):
-                return False
-            folder = os.path.realpath(start.folder or "/")
-            # A folder below ours may be another project, or another work tree.
-            is_below = f"{folder}/".startswith(f"{self._root}/") and os.path.isdir(folder)
-            is_ours = is_below and places.find_project(folder)[0] == self._root
-            entry["is_ours"], self._has_changed = is_ours and not start.depth, True
-        return bool(entry["is_ours"])
+        if "id" not in entry and (start := transcript.client.start_of(transcript)):
+            is_ours = not start.depth and self._holds(os.path.realpath(start.folder or "/"))
+            entry |= {"id": places.session_key(start.id), "is_ours": is_ours}
+            self._has_changed = True
+        return entry
+
+    def _holds(self, folder: str) -> bool:
+        if any(f"{folder}/".startswith(f"{root}/") for root in self._roots[1:]):
+            return True
+        # A folder below ours may be another project, or another work tree.
+        is_below = f"{folder}/".startswith(f"{self._root}/") and os.path.isdir(folder)
+        return is_below and places.find_project(folder)[0] == self._root
+
+    def _is_ours(self, transcript: Transcript) -> bool:
+        return bool(self._start(transcript).get("is_ours")) and not self._is_off(transcript)
+
+    def _is_off(self, transcript: Transcript) -> bool:
+        unread = places.unread(self._root, self._project.tree)
+        return unread.has(self._start(transcript).get("id", ""))
 
 
 def read_session(transcript: Transcript, project: Project) -> Session:

@@ -1,20 +1,21 @@
 """Prunes old handoffs from the folder. It decides first, and deletes only what git holds."""
 
+import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from handoff_tools.archive.archive import Archive
+from handoff_tools.archive.archive import Archive, handoff_from
 from handoff_tools.archive.branch import Waiting
-from handoff_tools.archive.header import Handoff, read_header
+from handoff_tools.archive.header import Handoff
 from handoff_tools.capture.report import Report
 from handoff_tools.project import runs
-from handoff_tools.project.errors import ContinuityError, explain
-from handoff_tools.project.git import GitError
+from handoff_tools.project.errors import ContinuityError, GitError, explain
 from handoff_tools.project.places import ARCHIVE, CACHE
 from handoff_tools.project.project import Project
-from handoff_tools.project.text import count, unix_lines
+from handoff_tools.project.text import count
 
 _HOOK_MEMORY = timedelta(days=30)
 
@@ -68,7 +69,7 @@ def clean(project: Project, policy: Policy, now: datetime) -> Cleanup:
     with Archive.opened(project, now) as archive:
         result.plan, going = _plan(archive, max_age, policy)
         if archive.ref and archive.branch and going:
-            result.ref_commit = archive.ref.add(going, now)
+            result.ref_commit = archive.ref.add(_not_yet_safe(going, archive), now)
             if tracked := sorted(archive.branch.tracked.intersection(going)):
                 what = f"prune {count(len(tracked), 'handoff')}"
                 try:
@@ -76,42 +77,62 @@ def clean(project: Project, policy: Policy, now: datetime) -> Cleanup:
                         [], tracked, what, policy.unattended
                     )
                     result.branch = archive.branch.name
-                except Waiting as reason:
+                except (Waiting, GitError) as reason:
                     stays = {name: Verdict(name, False, _waits(reason)) for name in tracked}
                     result.plan = [stays.get(verdict.name, verdict) for verdict in result.plan]
         for verdict in result.plan:
             if verdict.remove:
                 (archive.folder / verdict.name).unlink(missing_ok=True)
-    for memory in project.path(f"{CACHE}/hooks").glob("*"):
-        with suppress(OSError):
-            if memory.lstat().st_mtime < (now - _HOOK_MEMORY).timestamp():
-                memory.unlink()
+    _drop_hook_memories(project, now)
     return result
+
+
+def _not_yet_safe(going: dict[str, bool], archive: Archive) -> Iterator[tuple[str, bytes]]:
+    for name, content in archive.contents([name for name in going if not going[name]]):
+        if isinstance(content, ContinuityError):
+            raise content
+        yield name, content
+
+
+def _drop_hook_memories(project: Project, now: datetime) -> None:
+    with suppress(OSError, ContinuityError):
+        for memory in project.path(f"{CACHE}/hooks").iterdir():
+            is_old = memory.lstat().st_mtime < (now - _HOOK_MEMORY).timestamp()
+            if is_old and re.fullmatch(r"[a-z]+-[0-9a-f]{8}\.json", memory.name):
+                memory.unlink()
 
 
 def _plan(
     archive: Archive, max_age: timedelta, policy: Policy
-) -> tuple[list[Verdict], dict[str, bytes]]:
-    """A verdict for each file, and the content of those that go."""
+) -> tuple[list[Verdict], dict[str, bool]]:
+    """A verdict for each file and, for those that go, whether the ref holds them already."""
     if archive.git_failure:
         raise GitError(f"Nothing was deleted, since {archive.git_failure}")
     plan, old, places = {}, {}, {}
     age = f"{max_age / timedelta(days=1):g} days"
     for name, content in archive.contents(sorted(archive.in_folder)):
-        if isinstance(content, ContinuityError):
+        try:
+            header = handoff_from(name, content).header
+        except ContinuityError:
             plan[name] = Verdict(name, False, "it cannot be read")
             continue
-        header = read_header(name, unix_lines(content.decode(errors="replace")))
         if not header.date:
             plan[name] = Verdict(name, False, "it has no date")
         elif archive.now - header.date < max_age:
             plan[name] = Verdict(name, False, f"it is not older than {age}", is_old=False)
         else:
-            plan[name], old[name] = Verdict(name, True, f"it is older than {age}"), content
-        if header.date and header.date <= archive.now:
+            plan[name] = Verdict(name, True, f"it is older than {age}")
+            old[name] = bool(
+                archive.ref and isinstance(content, bytes) and archive.ref.is_same(name, content)
+            )
+        if not archive.ref and header.date and header.date <= archive.now:
             places[name] = Handoff(name, header, "").order()
     spared = _spared(archive, set(old), policy) if old else {}
-    if not archive.project.git and old:
+    if not archive.project.git and policy.unattended:
+        spared = dict.fromkeys(
+            old, "outside git a deletion is final, so only a run by hand does it"
+        )
+    elif not archive.project.git and old:
         spared = {max(places, key=places.__getitem__): "it is the newest, and there is no git"}
     plan |= {name: Verdict(name, False, reason) for name, reason in spared.items() if name in old}
     return list(plan.values()), {name: old[name] for name in old if name not in spared}
@@ -142,5 +163,5 @@ def _spared(archive: Archive, old: set[str], policy: Policy) -> dict[str, str]:
     return spared
 
 
-def _waits(reason: Waiting) -> str:
-    return f"it is tracked, and the commit waits: {reason}"
+def _waits(reason: Exception) -> str:
+    return f"it is tracked, and cannot be committed now: {str(reason).rstrip('.')}"

@@ -1,6 +1,5 @@
 """Writes the handoff that a person, a program or a client's hook asks for."""
 
-from contextlib import nullcontext
 from datetime import datetime
 
 from handoff_tools.archive.header import checked_trigger
@@ -11,7 +10,7 @@ from handoff_tools.jobs.guide import HookCall
 from handoff_tools.ledger import file as ledger_file
 from handoff_tools.ledger.editor import Editor
 from handoff_tools.ledger.file import Ledger
-from handoff_tools.ledger.stamp import refreshed
+from handoff_tools.ledger.reader import read
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.project.errors import ContinuityError
 from handoff_tools.project.project import Project
@@ -21,14 +20,16 @@ from handoff_tools.project.text import one_line
 def hand_off(project: Project, request: Request, now: datetime, reset: bool = False) -> Report:
     """A handoff of the ledger and git's state. With `reset`, Done is emptied afterwards."""
     request = request._replace(trigger=checked_trigger(request.trigger))
-    # Holding the lock throughout means that a reset removes only what has been archived.
-    with ledger_file.locked(project.ledger) if reset else nullcontext():
-        report = capture(project, request, now)
-        if reset and (ledger := Ledger.read(project, now)):
-            editor = Editor(ledger.text)
-            editor.remove(editor.state.of(Field.DONE))
-            ledger_file.write(ledger.path, refreshed(editor.text, now))
-            report.notes.append(f"Emptied Done in {ledger.name}.")
+    before = Ledger.read(project, now) if reset else None
+    report = capture(project, request, now)
+    if before:
+        archived = set(read(before.text).texts(Field.DONE))  # not what has been added since
+
+        def empty_done(editor: Editor) -> None:
+            editor.remove([item for item in editor.state.of(Field.DONE) if item.text in archived])
+
+        ledger_file.edit(project, empty_done, now)
+        report.notes.append(f"Emptied Done in {before.name}.")
     return report
 
 

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from handoff_tools.archive import ignoring
+from handoff_tools.archive import ignoring, sharing
+from handoff_tools.archive.archive import Archive
 from handoff_tools.ledger import file as ledger_file
 from handoff_tools.ledger.templates import new_ledger
-from handoff_tools.project import files, settings
+from handoff_tools.project import files, settings, trust
 from handoff_tools.project.places import SETTINGS
-from handoff_tools.project.project import Project
+from handoff_tools.project.project import Project, Share
 
 
 @dataclass(frozen=True)
@@ -18,26 +19,46 @@ class Setup:
 
     written: list[Path]
     ledger: Path
-    share: str
+    share: Share
 
 
-def set_up(project: Project, now: datetime, dry_run: bool = False) -> Setup:
-    """Make the folders and a ledger, and store the project's flags as its settings."""
-    ledger, path = project.ledger, project.path(SETTINGS)
-    chosen = {"share": project.settings.share, "ledger": project.relative(ledger)}
+def set_up(project: Project, now: datetime, accept: bool = True, dry_run: bool = False) -> Setup:
+    """Make the folders and a ledger, and store the project's flags as its settings.
+
+    With `accept`, the tracked settings that were pending come into force.
+    """
+    path, before = project.path(SETTINGS), project.in_force
+    accepted = {key: value for key, value in before.pending.items() if accept}
+    chosen = {key: value for key, value in project.flags.items() if value is not None}
+    if "ledger" in chosen:
+        chosen["ledger"] = project.relative(project.ledger)
+    lasting, values = (
+        {key: value for key, value in (each | accepted | chosen).items() if value is not None}
+        for each in (before.lasting, before.values)
+    )
+    project = Project(project.root, project.tree)
+    project.in_force = trust.InForce(values, {}, lasting)
+
     old = files.read_text(path, 2**20) if path.exists() else None
-    values = {key: value for key, value in chosen.items() if project.flags.get(key)}
-    new = settings.with_values(settings.TEMPLATE if old is None else old, values)
-    is_due = {path: new != old, ledger: not ledger.exists()}
-    setup = Setup([file for file in is_due if is_due[file]], ledger, project.share)
-    if dry_run:
-        return setup
+    # A file that is only stashed or elsewhere comes back with what the clone remembers of it.
+    new = settings.with_values(settings.TEMPLATE if old is None else old, chosen if old else values)
+    is_due = {path: new != old, project.ledger: not project.ledger.exists()}
+    if not dry_run:
+        _apply(project, new if new != old else "", now)
+    return Setup([file for file in is_due if is_due[file]], project.ledger, project.share)
+
+
+def _apply(project: Project, settings_text: str, now: datetime) -> None:
     project.prepare()
+    if project.git:
+        record = project.memory.load("project")
+        project.memory.note("project", record | {"settings": project.in_force.lasting})
+        archive = Archive(project, now)
+        if archive.ref and sharing.lost_tip(archive):  # the user accepts that it has vanished
+            project.memory.note("ref", {"tip": archive.ref.tip})
     # Now is the time: an agent's sandbox may not let its first handoff write to .git.
     ignoring.hide_trigger(project, "manual")
-    if new != old:
-        files.write(path, new.encode())
-    with ledger_file.locked(ledger):
-        if not ledger.exists():
-            ledger_file.write(ledger, new_ledger(now))
-    return setup
+    if settings_text:
+        files.write(project.path(SETTINGS), settings_text.encode())
+    if not project.ledger.exists():
+        ledger_file.update(project, lambda text: text or new_ledger(now), now)

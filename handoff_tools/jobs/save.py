@@ -1,7 +1,6 @@
 """Edits the ledger."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -9,14 +8,11 @@ from pathlib import Path
 from handoff_tools.ledger import file as ledger_file
 from handoff_tools.ledger.deadlines import is_impossible
 from handoff_tools.ledger.editor import Editor
-from handoff_tools.ledger.file import Ledger
-from handoff_tools.ledger.stamp import refreshed
 from handoff_tools.ledger.state import CELL_JOINER
 from handoff_tools.ledger.templates import new_ledger
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.project.dates import utc_minute
 from handoff_tools.project.errors import ContinuityError
-from handoff_tools.project.places import ACTIVE
 from handoff_tools.project.project import Project
 from handoff_tools.project.text import printable, unix_lines
 
@@ -45,7 +41,9 @@ class Saved:
     warnings: list[str]
 
 
-def save(project: Project, edits: Edits, now: datetime) -> Saved:
+def save(
+    project: Project, edits: Edits, now: datetime, template: Callable[[datetime], str] = new_ledger
+) -> Saved:
     """Apply all of the edits or none, and refresh the stamp."""
     warnings: list[str] = []
 
@@ -54,31 +52,19 @@ def save(project: Project, edits: Edits, now: datetime) -> Saved:
         if not typed:
             raise ContinuityError("An item cannot be empty. Give it some text.")
         if (safe := project.redact(typed)) != typed:
-            warnings.append("A secret was replaced by [REDACTED].")
+            warnings.append("A secret was replaced by [REDACTED], or private text left out.")
         return safe
 
-    with editing(project, now) as editor:
+    def apply(editor: Editor) -> None:
+        warnings.clear()
         _apply(edits, editor, clean, now)
         for text in map(clean, edits.drop):
             if not editor.move(text, Field.DROPPED):
                 warnings.append(f"No open item reads {text!r}; it is recorded as dropped anyway.")
-        warnings += [f"{project.relative(project.ledger)}: {p}." for p in editor.state.problems]
+        warnings.extend(f"{project.relative(project.ledger)}: {p}." for p in editor.state.problems)
+
+    ledger_file.edit(project, apply, now, template)
     return Saved(project.ledger, list(dict.fromkeys(warnings)))
-
-
-@contextmanager
-def editing(
-    project: Project, now: datetime, template: Callable[[datetime], str] = new_ledger
-) -> Iterator[Editor]:
-    """Lock the ledger, starting it if there is none, and write it back if all goes well."""
-    path = project.ledger
-    if path.parent == project.path(ACTIVE):
-        project.prepare()
-    with ledger_file.locked(path):
-        ledger = Ledger.read(project, now)
-        editor = Editor(ledger.text if ledger and ledger.text.strip() else template(now))
-        yield editor
-        ledger_file.write(path, refreshed(editor.text, now))
 
 
 def _apply(edits: Edits, editor: Editor, clean: Callable[[str], str], now: datetime) -> None:

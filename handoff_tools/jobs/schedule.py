@@ -1,16 +1,14 @@
 """Installs and removes our cron jobs."""
 
 import os
-import shutil
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
 from handoff_tools.clients import all_clients
 from handoff_tools.project import files, programs, runs
-from handoff_tools.project.errors import ContinuityError
 from handoff_tools.project.project import Project
-from handoff_tools.schedule import crontab, lines
+from handoff_tools.schedule import crontab, health, lines
 from handoff_tools.schedule.expression import CLEANUPS, Schedule
 
 
@@ -24,11 +22,10 @@ class Change:
 
 def install(project: Project, schedule: Schedule, now: datetime, dry_run: bool = False) -> Change:
     """Put in the lines that serve every work tree of the project."""
-    home, git = project.home, shutil.which("git")
-    if home.git and not git:
-        raise ContinuityError("git is not on PATH. Install git, or add its folder to PATH.")
-    folders = [os.path.dirname(os.path.abspath(git))] if git else []
-    environment = {"PATH": ":".join(dict.fromkeys([*folders, "/usr/bin", "/bin"]))}
+    if not dry_run:
+        project.prepare()
+    home = project.home
+    environment = health.environment(home)
     homes = {c.home_variable: os.environ.get(c.home_variable) for c in all_clients()}
     environment |= {name: os.path.abspath(path) for name, path in homes.items() if path}
     unattended = ["-C", str(home.root), "--quiet", "--scheduled"]
@@ -55,7 +52,7 @@ def _replace(project: Project, ours: list[str], dry_run: bool) -> Change:
     # One crontab serves all of a user's projects, so the lock is on something they all share.
     with files.locked(Path.home() if Path.home().is_dir() else project.root):
         old = crontab.read()
-        new = lines.with_lines(old, project.root, ours)
+        new = lines.with_lines(old, health.paths_of(project), ours)
         if new != old and not dry_run:
             crontab.write(new)
-    return Change(lines.our_lines(old, project.root), ours)
+    return Change(lines.our_lines(old, health.paths_of(project)), ours)

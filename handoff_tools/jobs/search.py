@@ -1,18 +1,17 @@
 """Lists and searches the archive, through an index that keeps itself current."""
 
 import os
-import sqlite3
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
 
 from handoff_tools.archive.archive import Archive, names_in
-from handoff_tools.archive.index import INDEX, Filters, Hit, Index, Outdated, Progress, Refresh
+from handoff_tools.archive.index import Filters, Hit, Index, Progress, Refresh, Unsound, sqlite
 from handoff_tools.archive.searching import queries
 from handoff_tools.project import cache, files
 from handoff_tools.project.errors import ContinuityError
-from handoff_tools.project.places import ARCHIVE
+from handoff_tools.project.places import ARCHIVE, INDEX
 from handoff_tools.project.project import Project
 
 
@@ -82,20 +81,22 @@ def _ask(
         _locate(hits, archive)
         return Answer(hits, refresh, warnings + [f"Skipped: {why}" for why in refresh.skipped])
 
-    if not os.access(next(p for p in path.parents if p.exists()), os.W_OK):
+    failure = sqlite().Error
+    can_write = os.access(next(p for p in path.parents if p.exists()), os.W_OK)
+    if not can_write or not project.has_own_cache:
         return answer(":memory:")
     cache.folder(str(project.root), "")
     with files.locked(path.parent):
         try:
             if not rebuild:
                 return answer(str(path))
-        except sqlite3.Error as error:
-            warnings += [] if isinstance(error, Outdated) else [f"The index was rebuilt: {error}."]
+        except (failure, Unsound) as error:
+            warnings += [f"The index was rebuilt: {error}."] if str(error) else []
         for suffix in "-journal", "-wal", "-shm", "":
             path.with_name(path.name + suffix).unlink(missing_ok=True)
         try:
             return answer(str(path))
-        except sqlite3.Error as error:
+        except failure as error:
             raise ContinuityError(
                 f"Cannot build {path}: {error}. Check the free disk space, and that Python's "
                 "SQLite has FTS5."
@@ -112,7 +113,7 @@ def _locate(hits: list[Hit], archive: Archive) -> None:
         return
     foreign = {hit.name for hit in absent if hit.shared and hit.branch != archive.branch_name}
     deleted = archive.branch.once_held() if foreign and archive.branch else set()
-    live = archive.live_work_tree_ids()
+    live = {tree.identity.id for tree in archive.project.work_trees}
     for hit in absent:
         if hit.name in foreign:
             hit.place = "pruned" if hit.name in deleted else "elsewhere"

@@ -5,19 +5,22 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from handoff_tools.archive import sharing
 from handoff_tools.archive.archive import Archive
 from handoff_tools.archive.coverage import ledger_coverage
-from handoff_tools.archive.index import INDEX
+from handoff_tools.archive.index import sqlite
 from handoff_tools.archive.ref import REF
 from handoff_tools.briefing import history
-from handoff_tools.capture.commit import not_in_ref, not_on_branch
+from handoff_tools.capture.commit import not_in_ref
 from handoff_tools.clients.installation import settings_files
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.project import runs
 from handoff_tools.project.dates import duration, utc_minute
 from handoff_tools.project.errors import ContinuityError, explain
+from handoff_tools.project.places import CACHE, INDEX, SETTINGS
 from handoff_tools.project.project import Project
+from handoff_tools.project.settings import setting_in_words
 from handoff_tools.project.text import count, one_line
 from handoff_tools.schedule import health
 
@@ -38,6 +41,7 @@ def status(project: Project, now: datetime) -> list[Check]:
     """Every check. One that fails is itself a problem, and does not hide the others."""
     archive = Archive(project, now)
     topics: dict[str, Callable[[Archive], _Lines]] = {
+        "settings": _settings,
         "ledger": _ledger,
         "archive": _archive,
         "commits": _commits,
@@ -55,6 +59,18 @@ def status(project: Project, now: datetime) -> list[Check]:
             if all(check.message != explain(error) for check in checks):
                 checks.append(Check(topic, "problem", explain(error)))
     return checks
+
+
+def _settings(archive: Archive) -> _Lines:
+    project = archive.project
+    for key, value in project.in_force.pending.items():
+        yield (
+            "note",
+            f"{SETTINGS} is tracked, and asks for {setting_in_words(key, value)}. That is not in "
+            "force until you accept it with `continuity init`.",
+        )
+    if not archive.git_failure and not project.has_own_cache:
+        yield "problem", f"Git tracks {CACHE}, or does not ignore it, so it is unused. Remove it."
 
 
 def _ledger(archive: Archive) -> _Lines:
@@ -110,8 +126,26 @@ def _commits(archive: Archive) -> _Lines:
         yield "note", f"{REF} still lacks {owed}. `continuity snapshot` commits them."
     else:
         yield "ok", f"{REF} holds every handoff; share is {archive.project.share}."
-    if waiting := not_on_branch(archive, branch):
-        yield "note", f"Waiting for a commit on the branch: {count(len(waiting), 'handoff')}."
+    obstacle = sharing.last_obstacle(archive)
+    waiting = sharing.due_here(sharing.waiting(archive, branch), archive)
+    if waiting and not obstacle.is_problem:
+        yield (
+            "note",
+            f"Not on the branch: {count(len(waiting), 'handoff')}. {obstacle.message}".strip(),
+        )
+    for problem in sharing.problems(archive):
+        yield "problem", problem
+    if branch.is_encrypted:
+        yield (
+            "note",
+            f"The filter `{branch.filter}` covers the branch's copies only: {REF} is in clear.",
+        )
+    if branch.is_outside_cone and branch.tracked:
+        yield (
+            "problem",
+            "Your sparse checkout can delete the ledger. "
+            f"Run `git sparse-checkout add {archive.project.prefix}conductor`.",
+        )
 
 
 def _schedule(archive: Archive) -> _Lines:
@@ -125,6 +159,9 @@ def _schedule(archive: Archive) -> _Lines:
     yield "ok", f"{when.expression}. {last} Next run: {utc_minute(when.next_after(now))}."
     if trouble := health.trouble(project, lines[0], now):
         yield "problem", trouble
+    elif missing := health.missing_from(lines[0], project):
+        lacks = f"The cron job lacks your {' and '.join(missing)}, so its git differs from yours."
+        yield "problem", f"{lacks} Run `continuity schedule install`."
 
 
 def _hooks(archive: Archive) -> _Lines:
@@ -139,6 +176,11 @@ def _hooks(archive: Archive) -> _Lines:
 
 
 def _index(archive: Archive) -> _Lines:
+    try:
+        sqlite()
+    except ContinuityError as error:  # nothing that runs unattended needs it
+        yield "note", str(error)
+        return
     path = archive.project.path(INDEX)
     size = f"{os.path.getsize(path) // 1024:,} kB" if path.exists() else "Not built yet"
     yield "ok", f"{size}; each search brings it up to date."

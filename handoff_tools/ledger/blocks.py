@@ -1,18 +1,20 @@
-"""What each line of a markdown text is, according to markdown-it's block structure."""
+"""What each line of a markdown text is.
+
+A ledger is not quite CommonMark: indented text is a nested item, `[Label]:` is a label, and leaked
+HTML must not swallow the headings after it. So this goes line by line, which also bounds its cost.
+"""
 
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
-from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from handoff_tools.ledger.vocabulary import field_named
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-
-BULLET = re.compile(r"[ \t]*+(?:[-*+•◦]|\d{1,9}[.)])(?:[ \t]+|$)")
-_DEEPEST_LIST = 12
+BULLET = re.compile(r"[ \t]*(?:[-*+•◦]|\d{1,9}[.)])(?:[ \t]+|$)")
+_FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}")
+_HEADING = re.compile(r"#{1,6}(?=[ \t]|$)")
+_ALIGNMENT = re.compile(r":?-+:?")
 
 
 class Kind(Enum):
@@ -49,72 +51,76 @@ def indent_of(line: str) -> int:
 
 def cells_of(row: str) -> list[str]:
     """The cells of a table row, including any beyond the width of the table's head."""
-    cells = re.split(r"(?<!\\)\|", re.sub(r"^\||(?<!\\)\|$", "", row.strip()))
+    cells = re.split(r"(?<!\\)\|", re.sub(r"^\||(?<!\\)\|$", "", row.strip()), maxsplit=1000)
     texts = (cell.replace("<br>", "\n").strip() for cell in cells)
     return [text.replace("\\|", "|").replace("&lt;br>", "<br>") for text in texts]
 
 
 def blocks(lines: list[str], start: int) -> Iterator[Block]:
     """The blocks that cover `lines`, from line `start` on."""
-    special = dict(_special_blocks(lines, start))
-    number = start
+    number, previous = start, Kind.BLANK
+    margins: list[int] = []  # where the text of each open list item begins
     while number < len(lines):
         line = lines[number]
-        kind = Kind.BULLET if BULLET.match(line) else Kind.TEXT if line.strip() else Kind.BLANK
-        block = special.get(number) or Block(kind, range(number, number + 1), line)
+        while margins and line.strip() and indent_of(line) < margins[-1]:
+            margins.pop()
+        if bullet := None if _is_rule(line) else BULLET.match(line):
+            margins.append(len(bullet[0].expandtabs(4)))
+        opening = line[bullet.end() :] if bullet else line.lstrip(" \t")
+        if end := _verbatim_end(opening, lines, number, margins[-1] if margins else 0):
+            block = Block(Kind.BULLET if bullet else Kind.VERBATIM, range(number, end), line)
+        elif bullet:
+            block = Block(Kind.BULLET, range(number, number + 1), line)
+        else:
+            block = _plain_block(lines, number, previous)
         yield block
-        number = block.lines.stop
+        number, previous = block.lines.stop, block.kind
 
 
-def _special_blocks(lines: list[str], offset: int) -> Iterator[tuple[int, Block]]:
-    head = -1
-    for token in _parser().parse("\n".join(lines[offset:]) + "\n"):
-        if not token.map:
-            continue
-        start, end = token.map[0] + offset, min(token.map[1] + offset, len(lines))
-        kind, level = None, 0
-        if token.type in ("fence", "html_block"):
-            kind = Kind.VERBATIM
-        elif token.type == "hr":
-            kind = Kind.RULE
-        elif token.type == "table_open":
-            kind, end = Kind.TABLE_HEAD, start + 2
-            head = start
-        elif token.type == "tr_open" and start != head and "|" in lines[start]:
-            kind = Kind.TABLE_ROW
-        elif token.type == "heading_open":
-            kind, level = Kind.HEADING, int(token.tag[1])
-            if token.markup in ("-", "=") and not _is_underlined_title(lines[start:end]):
-                kind, start = Kind.RULE, end - 1
-        if kind is None:
-            continue
-        if kind is not Kind.RULE and BULLET.match(lines[start]):
-            kind = Kind.BULLET
-        yield start, Block(kind, range(start, end), lines[start], level)
+def _verbatim_end(opening: str, lines: list[str], start: int, margin: int) -> int:
+    """The line after a fence or comment, which its list item's end also closes; 0 for none."""
+    fence = _FENCE.match(opening)
+    if not fence and not opening.startswith("<!--"):
+        return 0
+    if not fence and "-->" in opening:
+        return start + 1
+    for number in range(start + 1, len(lines)):
+        text = lines[number].strip()
+        if text and indent_of(lines[number]) < margin:
+            return number
+        if text.startswith(fence[0]) and not text.strip(fence[0][0]) if fence else "-->" in text:
+            return number + 1
+    return len(lines)
 
 
-def _is_underlined_title(lines: list[str]) -> bool:
-    """A `---` straight under a sentence is nearly always meant as a rule."""
-    return len(lines) == 2 and (lines[1].strip() != "---" or bool(field_named(lines[0])))
+def _plain_block(lines: list[str], number: int, previous: Kind) -> Block:
+    line, one, two = lines[number], range(number, number + 1), range(number, number + 2)
+    text, below = line.strip(), lines[number + 1].strip() if number + 1 < len(lines) else ""
+    if not text:
+        return Block(Kind.BLANK, one, line)
+    if heading := _HEADING.match(text):
+        return Block(Kind.HEADING, one, line, len(heading[0]))
+    if _is_rule(text):
+        return Block(Kind.RULE, one, line)
+    if "|" in text and previous in (Kind.TABLE_HEAD, Kind.TABLE_ROW):
+        return Block(Kind.TABLE_ROW, one, line)
+    if "|" in text and _aligns(below, text):
+        return Block(Kind.TABLE_HEAD, two, line)
+    is_underlined = set(below) in ({"="}, {"-"}) and previous not in (Kind.TEXT, Kind.BULLET)
+    # A `---` straight under a sentence is nearly always meant as a rule.
+    if is_underlined and below != "-" and (below != "---" or field_named(line)):
+        return Block(Kind.HEADING, two, line, 1 if below[0] == "=" else 2)
+    return Block(Kind.TEXT, one, line)
 
 
-@cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt, rules_block  # slow, and an idle snapshot never needs it
-    from markdown_it.rules_block import StateBlock
+def _is_rule(line: str) -> bool:
+    marks = line.replace(" ", "").replace("\t", "")
+    return len(marks) > 2 and marks[0] in "-*_" and not marks.strip(marks[0])
 
-    def shallow_list(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-        # At its own nesting limit markdown-it would skip the rest of the document.
-        return state.level < _DEEPEST_LIST and rules_block.list_block(state, start, end, silent)
 
-    def comment(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-        # Other HTML, such as leaked tool markup, must not swallow the headings after it.
-        opens = state.src.startswith("<!--", state.bMarks[start] + state.tShift[start])
-        return opens and rules_block.html_block(state, start, end, silent)
-
-    parser = MarkdownIt("commonmark").enable("table")
-    # In a ledger, indented text is a nested item and `[Label]:` is a label.
-    parser.disable(["code", "reference", "blockquote", "inline", "text_join"])
-    parser.block.ruler.at("list", shallow_list, {"alt": ["paragraph", "blockquote"]})
-    parser.block.ruler.at("html_block", comment, {"alt": ["paragraph", "blockquote"]})
-    return parser
+def _aligns(line: str, head: str) -> bool:
+    """Whether `line` is the second of a table."""
+    if not line.startswith(("|", "-", ":")) or BULLET.match(line):
+        return False
+    cells = cells_of(line)
+    return len(cells) == len(cells_of(head)) and all(map(_ALIGNMENT.fullmatch, cells))

@@ -12,11 +12,12 @@ from typing import NamedTuple
 
 from handoff_tools.ledger.blocks import BULLET, cells_of
 from handoff_tools.ledger.labels import MARK, escape, item_lines, leaves_bold_open, table_row, tidy
-from handoff_tools.ledger.reader import read, status_of
+from handoff_tools.ledger.reader import read_whole, status_of
+from handoff_tools.ledger.stamp import MOST_LINES
 from handoff_tools.ledger.state import CELL_JOINER, Item, Section, Shape
 from handoff_tools.ledger.vocabulary import PROMISES, Field
 from handoff_tools.project.errors import ContinuityError
-from handoff_tools.project.text import split_lines
+from handoff_tools.project.text import cut_after, split_lines
 
 _OPEN = (*PROMISES, Field.QUESTIONS)
 _DEADLINE_NOTE = re.compile(r"\s\(by [^()]*\)$")
@@ -41,16 +42,17 @@ class Editor:
     """A ledger's text, and the changes that `save` can make to it."""
 
     def __init__(self, text: str) -> None:
+        text, self._tail = cut_after(text, MOST_LINES)
         self._bom = "\ufeff" if text.startswith("\ufeff") else ""
         self._lines = split_lines(text.removeprefix("\ufeff"))
         line_end = re.search(r"\r\n|\r|\n", text)
         self._line_end = line_end[0] if line_end else "\n"
-        self.state = read(text)
+        self.state = read_whole(text)
 
     @property
     def text(self) -> str:
         """The ledger as edited so far."""
-        return self._bom + "".join(self._lines)
+        return self._bom + "".join(self._lines) + self._tail
 
     def add(self, field: Field, *cells: str, first: bool = False) -> None:
         """Add an item unless it is there. In a table, each of `cells` gets its own column."""
@@ -145,8 +147,8 @@ class Editor:
         plain_section = [f"## {field}", *item_lines("- ", text)]
         yield _insertion(end, gap + plain_section)
         # The file may end inside a fence or a comment that was never closed.
-        fences = re.findall(r"^\s*?(`{3,}|~{3,})", self.text, re.MULTILINE)
-        for closer in dict.fromkeys([*reversed(fences), "-->"]):
+        fences = re.findall(r"^[ \t]*(`{3,}|~{3,})", self.text, re.MULTILINE)
+        for closer in [*list(dict.fromkeys(reversed(fences)))[:3], "-->"]:
             yield _insertion(end, [closer, "", *plain_section])
 
     def _beside(self, neighbour: Item, cells: list[str], text: str, first: bool) -> list[str]:
@@ -191,7 +193,7 @@ class Editor:
             lines += [line + self._line_end for line in splice.new]
             position = splice.old.stop
         text = "".join(lines + self._lines[position:])
-        state = read(text)
+        state = read_whole(text)
         if _tally(state.items) != _tally(self.state.items) + Counter(added) - _tally(removed):
             return False
         self._lines, self.state = split_lines(text), state

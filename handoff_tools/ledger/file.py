@@ -1,24 +1,29 @@
-"""The ledger on disk."""
+"""The ledger on disk. The agent edits it too, and without our lock."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import os
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
 from handoff_tools.ledger import front
+from handoff_tools.ledger.editor import Editor
 from handoff_tools.ledger.reader import read
-from handoff_tools.ledger.stamp import content_digest, stamps
+from handoff_tools.ledger.stamp import content_digest, refreshed, stamps
 from handoff_tools.ledger.state import State
+from handoff_tools.ledger.templates import new_ledger
 from handoff_tools.project import files
 from handoff_tools.project.dates import period
 from handoff_tools.project.errors import ContinuityError
+from handoff_tools.project.places import ACTIVE
 from handoff_tools.project.project import Project
 from handoff_tools.project.text import one_line, unix_lines
 from handoff_tools.project.thinking import without_tags
 
 LARGEST_LEDGER = 2 * 2**20
+_ATTEMPTS = 200
 _CLOCK_SLACK = timedelta(hours=1)
 
 
@@ -35,6 +40,7 @@ class Ledger:
     @classmethod
     def read(cls, project: Project, now: datetime) -> "Ledger | None":
         """The project's ledger, if it has one."""
+        _restore_spare(project)
         path = project.ledger
         if not path.exists():
             return None
@@ -96,20 +102,77 @@ def state_of(text: str, project: Project) -> State:
     return read(project.redact(without_tags(text)))
 
 
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Keep other edits of the ledger at `path` out."""
+def edit(
+    project: Project,
+    change: Callable[[Editor], None],
+    now: datetime,
+    template: Callable[[datetime], str] = new_ledger,
+) -> None:
+    """Change the ledger, starting it if there is none, and refresh its stamp."""
+
+    def edited(text: str) -> str:
+        change(editor := Editor(text if text.strip() else template(now)))
+        return refreshed(editor.text, now)
+
+    update(project, edited, now)
+
+
+def update(project: Project, edit: Callable[[str], str], now: datetime) -> None:
+    """Replace the ledger's text. If the agent has written meanwhile, `edit` is applied again."""
+    _restore_spare(project)
+    path = project.ledger
+    if path.parent == project.path(ACTIVE):
+        project.prepare()
     path.parent.mkdir(parents=True, exist_ok=True)
     with files.locked(path.parent):
-        yield
+        for _ in range(_ATTEMPTS):
+            old = ledger.text if (ledger := Ledger.read(project, now)) else ""
+            with suppress(files.Changed):
+                _write(path, old, new := edit(old))
+                keep_spare(project, new)
+                return
+    raise ContinuityError(f"{path} keeps changing, so nothing was saved. Try again.")
 
 
-def write(path: Path, text: str) -> None:
-    """Replace a ledger whose lock is held."""
-    data = text.encode(errors="replace")
+def keep_spare(project: Project, text: str) -> None:
+    """A sparse checkout deletes a tracked folder outside its cone, our ignored ledger and all."""
+    if project.git and project.ledger.parent == project.path(ACTIVE):
+        spare = {"name": project.ledger.name, "text": project.redact(text)}
+        project.identity.memory.note("spare-ledger", spare)
+
+
+def _restore_spare(project: Project) -> None:
+    is_gone = project.git and project.git.may_be_sparse and not project.path(ACTIVE).exists()
+    if is_gone and (spare := project.identity.memory.load("spare-ledger")):
+        project.prepare()
+        files.write(project.path(ACTIVE) / spare["name"], spare["text"].encode())
+
+
+def _write(path: Path, old: str, new: str) -> None:
+    before, data = old.encode(), new.encode(errors="replace")
     if len(data) > LARGEST_LEDGER:
         raise ContinuityError(
             f"This edit would take {path} over the limit of 2 MiB, so nothing was saved. "
             "Shorten it with `continuity handoff --reset`."
         )
-    files.write(path, data, path.with_name(f".{path.name}.tmp"))
+
+    def replace_if_unchanged(draft: files.AnyPath, _: files.AnyPath) -> None:
+        with ExitStack() as stack:
+            file = stack.enter_context(path.open("rb", buffering=0)) if path.exists() else None
+            if (file.read() if file else b"") != before:
+                raise files.Changed
+            os.replace(draft, path)
+            if file:  # it may have been written between the check and the rename
+                file.seek(0)
+                _keep_late_edit(path, before, file.read())
+
+    files.write(path, data, path.with_name(f".{path.name}.tmp"), replace=replace_if_unchanged)
+
+
+def _keep_late_edit(path: Path, before: bytes, after: bytes) -> None:
+    if after != before and before and after.startswith(before):
+        with path.open("ab") as file:
+            file.write(after[len(before) :])
+    elif after != before:
+        files.write(path, after)
+        raise files.Changed

@@ -7,7 +7,8 @@ from typing import Any
 from handoff_tools.project.dates import utc_stamp
 
 # Between two rules, only text that opens with a key is frontmatter.
-_OPENING = re.compile(r"\s*---[ \t]*\n(?=(?:[ \t]*(?:#.*)?\n)*+[\w\"'][^\n:]*:)")
+_OPENING = re.compile(r"\s*---[ \t]*\n(?=(?:[ \t]*(?:#.*)?\n){0,200}[\w\"'][^\n:]*:)")
+_LONGEST = 100_000  # characters; YAML takes hundreds of bytes of memory for each
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$\n?", re.MULTILINE)
 _SCALAR = re.compile(r"^(\w[\w-]*):[ \t]+(.*)", re.MULTILINE)
 _QUOTED = re.compile(r"'((?:[^']|'')*)'|\"([^\"]*)\"")
@@ -28,11 +29,11 @@ def scalars(front: str) -> dict[str, str]:
     Going line by line keeps a date readable when another line is broken YAML, and keeps an id
     such as `0123` as it was typed.
     """
-    return {key.lower(): _unquote(value) for key, value in _SCALAR.findall(front)}
+    return {key.lower(): _unquote(value) for key, value in _SCALAR.findall(front[:_LONGEST])}
 
 
 def _unquote(value: str) -> str:
-    if value[:1] in "'\"" and (quoted := _QUOTED.match(value)):
+    if value[:1] in "'\"" and (quoted := _QUOTED.match(value[:5000])):
         return quoted[2] or (quoted[1] or "").replace("''", "'")
     value = value.partition(" #")[0].strip()
     return "" if value in ("null", "~") else value
@@ -40,6 +41,8 @@ def _unquote(value: str) -> str:
 
 def load(front: str) -> dict[str, Any]:
     """The whole structure, with every scalar as text. Raises ValueError for broken YAML."""
+    if len(front) > _LONGEST:
+        raise ValueError(f"it is longer than {_LONGEST:,} characters")
     import yaml
     from frontmatter.default_handlers import YAMLHandler
 

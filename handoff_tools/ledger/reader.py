@@ -19,7 +19,7 @@ from handoff_tools.ledger.labels import (
     tidy,
     unescape,
 )
-from handoff_tools.ledger.stamp import stamps
+from handoff_tools.ledger.stamp import MOST_LINES, stamps
 from handoff_tools.ledger.state import CELL_JOINER, Item, Section, Shape, State
 from handoff_tools.ledger.vocabulary import (
     PROGRESS,
@@ -31,7 +31,7 @@ from handoff_tools.ledger.vocabulary import (
     is_placeholder,
     plain,
 )
-from handoff_tools.project.text import as_it_looks
+from handoff_tools.project.text import as_it_looks, cut_after
 
 # A scope ends where one of the same or a lower rank begins. Headings rank 1 to 6.
 _LINE_RANK = 7
@@ -44,7 +44,19 @@ _STATUS_COLUMNS = {"status", "state", "done", "estado", "статус", "状态"
 
 
 def read(text: str) -> State:
-    """The fields of a ledger or handoff."""
+    """The fields of a ledger or handoff. Beyond a limit, its lines are only kept as text."""
+    head, tail = cut_after(text, MOST_LINES)
+    state = read_whole(head)
+    if tail.strip():
+        state.rest += "\n" + as_it_looks(tail).strip("\n")
+        state.problems.append(
+            f"only its first {MOST_LINES:,} lines are read for fields; shorten it"
+        )
+    return state
+
+
+def read_whole(text: str) -> State:
+    """The fields of a text that is known not to be too long."""
     text = as_it_looks(text)
     yaml, body = front.split(text)
     lines = text.split("\n")

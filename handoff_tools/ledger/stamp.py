@@ -3,11 +3,14 @@
 import hashlib
 import re
 from datetime import datetime
+from itertools import chain
 from typing import NamedTuple
 
 from handoff_tools.ledger import front
 from handoff_tools.project.dates import instant, utc_stamp
-from handoff_tools.project.text import split_lines, unix_lines
+from handoff_tools.project.text import cut_after, each_line, split_lines, unix_lines
+
+MOST_LINES = 60_000  # of a note, that are looked at one by one
 
 _LINE = re.compile(
     r"""(?:[-*+][ ](?=[*_]*last))?[>*_ \t\ufeff]*+
@@ -31,6 +34,7 @@ class Stamp(NamedTuple):
 def stamps(text: str) -> list[Stamp]:
     """The first stamp of each kind. One in the frontmatter therefore beats one in the body."""
     found: dict[bool, Stamp] = {}
+    text = cut_after(text, MOST_LINES)[0]
     lines = split_lines(text)
     body_start = len(lines) - len(split_lines(front.split(unix_lines(text))[1]))
     fenced = False
@@ -53,24 +57,24 @@ def is_stamp(line: str) -> bool:
 
 def refreshed(text: str, now: datetime) -> str:
     """`text` with its stamp set to `now`. Words where the date should be are left alone."""
-    lines = split_lines(text)
-    for stamp in stamps(text):
+    head, tail = cut_after(text, MOST_LINES)
+    lines = split_lines(head)
+    for stamp in stamps(head):
         is_date = re.fullmatch(r"[\d\WTZ]+|null", stamp.value) or instant(stamp.value)
         if is_date and not stamp.is_heartbeat:
             line, (start, end) = lines[stamp.line], stamp.span
             lines[stamp.line] = line[:start] + utc_stamp(now) + line[end:]
-    return "".join(lines)
+    return "".join(lines) + tail
 
 
 def content_digest(text: str) -> str:
     """A fingerprint of what a ledger says, whatever its stamp, line ends and blank lines."""
-    lines = split_lines(text.removeprefix("\ufeff"))
-    for stamp in stamps(text.removeprefix("\ufeff")):
+    head, tail = cut_after(text.removeprefix("\ufeff"), MOST_LINES)
+    lines, digest, gap = split_lines(head), hashlib.sha256(), b""
+    for stamp in stamps(head):
         line, (start, end) = lines[stamp.line], stamp.span
         lines[stamp.line] = line[:start] + line[end:]
-    return digest("\n".join(filter(None, map(str.rstrip, lines))))
-
-
-def digest(text: str) -> str:
-    """A short fingerprint."""
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
+    for line in filter(None, map(str.rstrip, chain(lines, each_line(tail)))):
+        digest.update(gap + line.encode(errors="replace"))
+        gap = b"\n"
+    return digest.hexdigest()[:12]

@@ -1,5 +1,6 @@
 """A ledger or handoff as the reader sees it. The text stays the truth; this is a view."""
 
+import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -18,7 +19,7 @@ class Shape(Enum):
     YAML = auto()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Item:
     """One entry of a field. `lead` is whatever precedes the text on its first line."""
 
@@ -67,7 +68,7 @@ class State:
     @property
     def is_empty(self) -> bool:
         """Whether nothing has been written beyond headings and a stamp."""
-        return not self.items and all(line[:1] in "#" for line in self.rest.split("\n"))
+        return not self.items and not re.search(r"(?m)^[^#\n]", self.rest)
 
     def as_dict(self) -> dict[str, str | list[str] | None]:
         """The fields under their public names."""

@@ -33,5 +33,16 @@ def forget(root: str, name: str) -> None:
         os.unlink(_path(root, name))
 
 
+def clear(root: str) -> None:
+    """Delete the files that hold text. Only names of ours go, whatever else is in the folder."""
+    place = inside(root, CACHE)
+    for inner in place, inside(root, f"{CACHE}/sessions"), inside(root, f"{CACHE}/failures"):
+        for name in os.listdir(inner) if os.path.isdir(inner) else []:
+            if name.endswith((".json", ".tmp")) or name.startswith(
+                ("artifact-index", "continuity")
+            ):
+                os.unlink(f"{inner}/{name}")
+
+
 def _path(root: str, name: str) -> str:
     return inside(root, f"{CACHE}/{name}.json")

@@ -5,6 +5,10 @@ class ContinuityError(Exception):
     """A failure that the user can act on. Its message names the cause and the next step."""
 
 
+class GitError(ContinuityError):
+    """Git is missing, or refused."""
+
+
 def explain(error: BaseException) -> str:
     """One line for any failure, whether we foresaw it or not."""
     if isinstance(error, ContinuityError):

@@ -4,7 +4,7 @@ import fcntl
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -13,9 +13,20 @@ from handoff_tools.project.errors import ContinuityError
 AnyPath = str | os.PathLike[str]
 Json = dict[str, Any]
 _LONGEST_WAIT = 120  # seconds
+_LARGEST_JSON = 16 * 2**20
 
 
-def write(path: AnyPath, data: bytes, draft: AnyPath | None = None, durable: bool = True) -> None:
+class Changed(Exception):
+    """Someone else has written the file since it was read."""
+
+
+def write(
+    path: AnyPath,
+    data: bytes,
+    draft: AnyPath | None = None,
+    durable: bool = True,
+    replace: Callable[[AnyPath, AnyPath], None] = os.replace,
+) -> None:
     """Replace a file so that a reader, or a crash, sees all of the old or all of the new.
 
     A caller that holds a lock names the `draft`: the next write then clears what a kill left.
@@ -32,10 +43,12 @@ def write(path: AnyPath, data: bytes, draft: AnyPath | None = None, durable: boo
             file.flush()
             if durable:
                 os.fsync(file.fileno())
-        os.replace(draft, path)
-    except OSError as error:
+        replace(draft, path)
+    except (OSError, Changed) as error:
         with suppress(OSError):
             os.unlink(draft)
+        if isinstance(error, Changed):
+            raise
         raise OSError(error.errno, error.strerror, os.fspath(path)) from error
     if durable:
         with _opened(folder) as descriptor:
@@ -58,8 +71,8 @@ def read_json(path: AnyPath) -> Json:
     """The object in a small file; empty if there is none."""
     try:
         with open(path, "rb") as file:
-            data = json.load(file)
-    except (OSError, ValueError):
+            data = json.load(file) if os.fstat(file.fileno()).st_size < _LARGEST_JSON else {}
+    except (OSError, ValueError, RecursionError):
         return {}
     return data if isinstance(data, dict) else {}
 

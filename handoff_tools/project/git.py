@@ -1,22 +1,25 @@
-"""The one module that runs git. It runs no hook of the user's, and takes no optional lock."""
+"""The one module that runs git: with no hook of the user's, no optional lock and no network."""
 
 import os
 import re
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from handoff_tools.project.errors import ContinuityError
+from handoff_tools.project.errors import GitError
 from handoff_tools.project.places import WorkTree
 
 _CONFIG = (
     *("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.fsync=committed"),
     "pack.compression=1",  # a small commit's pack is unpacked again at once
 )
-_ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
+_ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "CONTINUITY_NO": "false"}
+# A partial clone would fetch what it lacks. Older versions of git know only the second of these.
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_FIRE_NO_HOOK = {"config", "cat-file", "ls-tree", "ls-files", "symbolic-ref", "log", "rev-list"}
 # Inside a git hook these point at another repository, index or author.
 _INHERITED = re.compile(
     r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|QUARANTINE_PATH"
@@ -27,10 +30,6 @@ _NOBODY = "continuity", "continuity@localhost"
 SUBJECT = "continuity: "  # starts the message of each of our commits
 
 
-class GitError(ContinuityError):
-    """Git is missing, or refused."""
-
-
 class Git:
     """A work tree's repository. Paths are relative to the top of the work tree."""
 
@@ -39,17 +38,7 @@ class Git:
 
     def run_bytes(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
         """The output of a git command that exits with a code in `ok`."""
-        unset = [word for name in os.environ if _INHERITED.fullmatch(name) for word in ("-u", name)]
-        options = [word for setting in _CONFIG for word in ("-c", setting)]
-        # In a session of its own, git finishes and drops its locks even if we are killed.
-        # Only a signer needs the terminal.
-        handle = self._wrapper.execute(
-            [*(["env", *unset] if unset else []), "git", *options, *args],
-            istream=subprocess.PIPE,
-            as_process=True,
-            env=_ENVIRONMENT,
-            start_new_session="-S" not in args,
-        )
+        handle = self._start(args)
         try:
             output, errors = handle.proc.communicate(stdin, timeout=_PATIENCE)
         except subprocess.TimeoutExpired as error:
@@ -69,6 +58,23 @@ class Git:
     def records(self, *args: str, stdin: str = "", ok: tuple[int, ...] = (0,)) -> list[str]:
         """The same, for output that ends each record with NUL."""
         return self.run(*args, stdin=stdin, ok=ok).split("\0")[:-1]
+
+    def _start(self, args: tuple[str, ...]) -> Any:
+        unset = [word for name in os.environ if _INHERITED.fullmatch(name) for word in ("-u", name)]
+        options = [word for setting in _CONFIG for word in ("-c", setting)]
+        # From 2.54, hooks can stand in git's config, where `core.hooksPath` does not reach them.
+        for name in () if args[0] in _FIRE_NO_HOOK else self.config:
+            if hook := re.fullmatch(r"(hook\..+)\.event", name):
+                options.append(f"--config-env={hook[1]}.enabled=CONTINUITY_NO")
+        # In a session of its own, git finishes and drops its locks even if we are killed.
+        # Only a signer needs the terminal.
+        return self._wrapper.execute(
+            [*(["env", *unset] if unset else []), "git", *options, *args],
+            istream=subprocess.PIPE,
+            as_process=True,
+            env=_ENVIRONMENT | _OFFLINE,
+            start_new_session="-S" not in args,
+        )
 
     @cached_property
     def _wrapper(self) -> Any:
@@ -95,6 +101,11 @@ class Git:
         folders = self.git_dir, self.common_dir, self.common_dir / "objects"
         return all(os.access(folder, os.W_OK) for folder in folders)
 
+    @property
+    def may_be_sparse(self) -> bool:
+        """Whether this work tree has ever had a sparse checkout, known without running git."""
+        return (self.git_dir / "info/sparse-checkout").exists()
+
     def resolve(self, *names: str) -> list[str]:
         """The object id of each name; empty for one that does not exist."""
         stdin = "".join(f"{name}\n" for name in names)
@@ -105,18 +116,30 @@ class Git:
         """The branch that is checked out; empty if HEAD is detached."""
         return self.run("symbolic-ref", "-q", "HEAD", ok=(0, 1)).removeprefix("refs/heads/")
 
-    def blobs(self, ids: list[str]) -> list[bytes]:
-        """The content of each of these objects."""
-        output = self.run_bytes("cat-file", "--batch", stdin="\n".join([*ids, ""]).encode())
-        contents, position = [], 0
-        for id in ids:
-            start = output.index(b"\n", position) + 1
-            size = output[position:start].split()[-1]
-            if not size.isdigit():
-                raise GitError(f"git has lost the object {id}. Run `git fsck`.")
-            contents.append(output[start : start + int(size)])
-            position = start + int(size) + 1
-        return contents
+    def is_on(self, setting: str) -> bool:
+        """Whether a setting is true."""
+        return self.config.get(setting, "").lower() not in ("", "false", "no", "off", "0")
+
+    def tracks(self, path: str, but: str = "") -> bool:
+        """Whether the index has this file, or any in this folder other than `but`."""
+        spared = [f":(exclude,literal){path}/{but}"] if but else []
+        return bool(self.run("ls-files", "--", f":(literal,icase){path}", *spared))
+
+    def blobs(self, ids: list[str], limit: int) -> Iterator[bytes | None]:
+        """The content of each object, one at a time; None for one of over `limit` bytes."""
+        for start in range(0, len(ids), 200):  # so many fit into any pipe
+            handle = self._start(("cat-file", "--batch"))
+            with handle.proc as process:
+                process.stdin.write("\n".join([*ids[start : start + 200], ""]).encode())
+                process.stdin.close()
+                for id in ids[start : start + 200]:
+                    size = process.stdout.readline().rpartition(b" ")[2].strip()
+                    if not size.isdigit():
+                        raise GitError(f"git has lost the object {id}. Run `git fsck`.")
+                    content = process.stdout.read(min(int(size), limit))
+                    for left in range(int(size) - len(content) + 1, 0, -(2**20)):
+                        process.stdout.read(min(left, 2**20))
+                    yield content if int(size) <= limit else None
 
     def make_commit(self, parent: str, changes: Mapping[str, bytes | str | None], what: str) -> str:
         """A commit that no ref points to yet, made without the index.

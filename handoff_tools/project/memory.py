@@ -1,25 +1,38 @@
-"""What a clone remembers of a project, where no checkout, stash or `git clean` reaches it."""
+"""What a clone remembers, under git's own folder, where no checkout, stash or clean reaches it."""
 
 import json
 import os
 
 from handoff_tools.project import files
 from handoff_tools.project.files import Json
-from handoff_tools.project.text import checksum
 
 
 class Memory:
     """Small JSON records in `folder`. A missing one is empty."""
 
-    def __init__(self, common_dir: str, prefix: str) -> None:
-        self.folder = f"{common_dir}/continuity/{checksum(prefix):08x}"
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+
+    def has(self, name: str) -> bool:
+        """Whether there is a record called `name`."""
+        return os.path.exists(self._path(name))
 
     def load(self, name: str) -> Json:
         """The record called `name`."""
-        return files.read_json(f"{self.folder}/{name}.json")
+        return files.read_json(self._path(name))
 
     def store(self, name: str, record: Json) -> None:
         """Replace a record, unless it says this already."""
         if record != self.load(name):
-            os.makedirs(self.folder, exist_ok=True)
-            files.write(f"{self.folder}/{name}.json", json.dumps(record).encode(), durable=False)
+            os.makedirs(os.path.dirname(self._path(name)), exist_ok=True)
+            files.write(self._path(name), json.dumps(record).encode())
+
+    def note(self, name: str, record: Json) -> None:
+        """Store a record if that can be done. In an agent's sandbox, a later run does it."""
+        try:
+            self.store(name, record)
+        except OSError:
+            return
+
+    def _path(self, name: str) -> str:
+        return f"{self.folder}/{name}.json"

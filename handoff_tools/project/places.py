@@ -1,15 +1,20 @@
 """Finds the project and its work trees, from git's own pointer files and without running git."""
 
 import os
+from importlib import import_module
 from typing import NamedTuple
 
 from handoff_tools.project.errors import ContinuityError
+from handoff_tools.project.memory import Memory
+from handoff_tools.project.text import checksum
 
 SESSIONS = "conductor/sessions"
 ACTIVE = "conductor/sessions/active"
 ARCHIVE = "conductor/sessions/archive"
 CACHE = "conductor/.cache"
+INDEX = f"{CACHE}/artifact-index.db"
 SETTINGS = "conductor/continuity.toml"
+IGNORE_ALL = "# Made by continuity.\n*\n"
 
 
 class WorkTree(NamedTuple):
@@ -27,14 +32,14 @@ class WorkTree(NamedTuple):
         linked = f"{self.common_dir}/worktrees"
         for name in sorted(os.listdir(linked)) if os.path.isdir(linked) else []:
             tops.append(os.path.dirname(_follow(f"{linked}/{name}/gitdir")))
-        trees = (_work_tree_at(top) for top in dict.fromkeys([*tops, self.top]) if top)
+        trees = (work_tree_at(top) for top in dict.fromkeys([*tops, self.top]) if top)
         return [tree.top for tree in trees if tree and tree.common_dir == self.common_dir]
 
 
 def find_project(start: str) -> tuple[str, WorkTree | None]:
     """The root of the project around `start`, and the work tree that it is in."""
     folders = [os.path.realpath(start)]
-    while not (tree := _work_tree_at(folders[-1])) and folders[-1] != "/":
+    while not (tree := work_tree_at(folders[-1])) and folders[-1] != "/":
         folders.append(os.path.dirname(folders[-1]))
     for folder in folders:
         if os.path.isdir(f"{folder}/{SESSIONS}"):
@@ -51,23 +56,67 @@ def counterparts(root: str, tree: WorkTree | None) -> list[str]:
 
 
 def has_opted_in(root: str, tree: WorkTree | None) -> bool:
-    """Whether any work tree keeps sessions for this project."""
-    if os.path.isdir(f"{root}/{SESSIONS}"):
+    """Whether any work tree keeps sessions for this project, or the clone remembers so."""
+    if os.path.isdir(f"{root}/{SESSIONS}") or (tree and memory_of(root, tree).has("project")):
         return True
     return any(os.path.isdir(f"{folder}/{SESSIONS}") for folder in counterparts(root, tree))
 
 
-def inside(root: str, path: str) -> str:
-    """Where a path in the project really leads. A cloned repository may not lead us out of it."""
-    real = os.path.realpath(os.path.join(root, path))
-    if not real.startswith(root.rstrip("/") + "/") or ".git" in real[len(root) :].lower().split(
-        "/"
-    ):
+def memory_of(root: str, tree: WorkTree | None) -> Memory:
+    """What is remembered of a project, for all its work trees."""
+    if not tree:
+        return Memory(inside(root, f"{ACTIVE}/.memory"))
+    return Memory(f"{tree.common_dir}/continuity/{checksum(root[len(tree.top) :]):08x}")
+
+
+def is_off(root: str, tree: WorkTree | None, session_id: str) -> bool:
+    """Whether the running session is never to be read. `CONTINUITY_OFF` makes it so for good."""
+    asks = os.environ.get("CONTINUITY_OFF", "").lower() not in ("", "0", "false", "no")
+    if asks and session_id and (tree or has_opted_in(root, tree)):
+        unread(root, tree).note(session_key(session_id), {"off": True})
+    return asks or unread(root, tree).has(session_key(session_id))
+
+
+def unread(root: str, tree: WorkTree | None) -> Memory:
+    """The sessions that are never to be read, in any project of a repository."""
+    return Memory(f"{tree.common_dir}/continuity/off") if tree else memory_of(root, tree)
+
+
+def session_key(session_id: str) -> str:
+    """A session's id, fit for a file's name."""
+    return f"{checksum(session_id):08x}"
+
+
+def inside(root: str, path: str, follow_tracked: bool = False) -> str:
+    """Where a path in the project really leads. A clone may not lead us out, or astray."""
+    written = os.path.normpath(os.path.join(root, path))
+    real = os.path.realpath(written)
+    if not real.startswith(root.rstrip("/") + "/") or "/.git/" in f"{real[len(root) :]}/".lower():
         raise ContinuityError(
             f"{path} leads outside the project's own files ({root}). "
             "Use a path inside the project, or replace the symlink."
         )
+    if real != written and not follow_tracked and (link := tracked_link(root, written)):
+        raise ContinuityError(
+            f"{link} is a symlink that came with the repository, so it is not followed. "
+            "Put a real folder or file in its place."
+        )
     return real
+
+
+def tracked_link(root: str, path: str) -> str:
+    """The first symlink between `root` and `path` that git tracks, in a submodule too."""
+    parts = path.removeprefix(root).split("/")
+    for link in filter(
+        os.path.islink, (root + "/".join(parts[: n + 1]) for n in range(len(parts)))
+    ):
+        folder, name = os.path.split(link)
+        folder = os.path.realpath(folder)
+        if tree := find_project(folder)[1]:
+            git = import_module("handoff_tools.project.git").Git(tree)  # too slow for every hook
+            if git.tracks(os.path.relpath(f"{folder}/{name}", tree.top)):
+                return link
+    return ""
 
 
 def ignored_folder(root: str, path: str) -> str:
@@ -78,11 +127,12 @@ def ignored_folder(root: str, path: str) -> str:
     if not os.path.lexists(marker) or not os.lstat(marker).st_size:
         os.makedirs(folder, exist_ok=True)
         with open(marker, "w") as file:
-            file.write("*\n")
+            file.write(IGNORE_ALL)
     return folder
 
 
-def _work_tree_at(top: str) -> WorkTree | None:
+def work_tree_at(top: str) -> WorkTree | None:
+    """The work tree that has this folder for its top."""
     git_dir = os.path.join(top, ".git")
     git_dir = _follow(git_dir) if os.path.isfile(git_dir) else os.path.realpath(git_dir)
     if not os.path.lexists(f"{git_dir}/HEAD"):

@@ -51,7 +51,7 @@ def outcome(project: Project, job: str, failure: str, now: datetime) -> None:
     """Note that a job failed, or with no `failure`, that it works again."""
     with suppress(*_UNRECORDABLE):
         if failure:
-            entry = {"at": utc_stamp(now), "failure": one_line(redact(failure), 500)}
+            entry = {"at": utc_stamp(now), "failure": one_line(redact(printable(failure)), 500)}
             cache.store(str(project.root), f"failures/{job}", entry)
             log(project, f"{job} failed: {entry['failure']}", now)
         else:
@@ -69,7 +69,9 @@ def failures(project: Project, now: datetime) -> list[str]:
     for path in sorted(project.path(f"{CACHE}/failures").glob("*.json")):
         entry = cache.load(str(project.root), f"failures/{path.stem}")
         if (at := instant(str(entry.get("at", "")))) and now - at < _NEWS_FOR:
-            lines.append(f"{path.stem} failed at {utc_minute(at)}: {entry.get('failure')}")
+            lines.append(
+                one_line(f"{path.stem} failed at {utc_minute(at)}: {entry.get('failure')}", 600)
+            )
     return lines
 
 

@@ -1,13 +1,12 @@
-"""`conductor/continuity.toml`. A flag beats the file, and the file beats the default."""
+"""The text and the values of `conductor/continuity.toml`. `trust.py` decides which of them hold."""
 
 import json
 import re
-from dataclasses import dataclass, fields
-from pathlib import Path
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from handoff_tools.project import files
 from handoff_tools.project.errors import ContinuityError
+from handoff_tools.project.files import Json
 
 SHARES = ("all", "manual", "none")
 LONGEST_DAYS = 36_500
@@ -16,7 +15,7 @@ TEMPLATE = """\
 # Settings for continuity. Each line shows its default.
 
 # Which handoffs are also committed on the current branch: "all", "manual" or "none".
-# The default is "all" in a repository with no remote, and "manual" in one that has a remote.
+# The default is "manual" with a remote, and otherwise every handoff that holds no conversation.
 # share = "manual"
 
 # ledger = "conductor/sessions/active/LEDGER.md"
@@ -39,15 +38,24 @@ class Settings:
     redact: tuple[str, ...] = ()
 
 
-def load(path: Path | None, flags: dict[str, Any]) -> Settings:
-    """The settings in a file, if there is one, under the flags that were given."""
-    values = _checked(_parse(files.read_text(path, 2**20), path), str(path)) if path else {}
-    given = _checked({k: v for k, v in flags.items() if v is not None}, "the command line")
-    patterns = values.get("redact", ()) + given.get("redact", ())
-    return Settings(**(values | given | {"redact": patterns}))
+def values_in(text: str, source: str) -> Json:
+    """The checked values of a settings file."""
+    return checked(_parse(text, source), source)
 
 
-def with_values(text: str, values: dict[str, str]) -> str:
+def under_flags(values: Json, flags: Json) -> Settings:
+    """A flag beats the file, and the file beats the default."""
+    given = checked({k: v for k, v in flags.items() if v is not None}, "the command line")
+    patterns = (*values.get("redact", ()), *given.get("redact", ()))
+    return replace(Settings(**(values | given)), redact=patterns)
+
+
+def setting_in_words(key: str, value: Any) -> str:
+    """A value as its file would give it."""
+    return f"the default `{key}`" if value is None else f"`{key} = {json.dumps(value)}`"
+
+
+def with_values(text: str, values: Json) -> str:
     """The text of a settings file with these keys set, and its other lines as they were."""
     for key, value in values.items():
         line = f"{key} = {json.dumps(value, ensure_ascii=False)}"
@@ -59,7 +67,9 @@ def with_values(text: str, values: dict[str, str]) -> str:
     return text
 
 
-def _parse(text: str, path: Path) -> dict[str, Any]:
+def _parse(text: str, path: str) -> Json:
+    if not re.search(r"(?m)^[ \t]*[^#\s]", text):  # as `init` writes it; tomllib is slow to import
+        return {}
     import tomllib
 
     try:
@@ -68,7 +78,8 @@ def _parse(text: str, path: Path) -> dict[str, Any]:
         raise ContinuityError(f"{path} is not valid TOML: {error}. Correct that line.") from error
 
 
-def _checked(values: dict[str, Any], source: str) -> dict[str, Any]:
+def checked(values: Json, source: str) -> Json:
+    """Values in their one form. Raises ContinuityError for a bad one."""
     try:
         return {key: _value(key, value) for key, value in values.items()}
     except ValueError as error:
@@ -90,7 +101,7 @@ def _value(key: str, value: Any) -> Any:
                 raise ValueError(f"{key} must be a number, zero or more, not {value!r}")
             return min(value, LONGEST_DAYS) if key == "max_age_days" else value
         case "redact":
-            return tuple(map(_pattern, value if isinstance(value, list) else [value]))
+            return list(map(_pattern, value if isinstance(value, list) else [value]))
     known = ", ".join(field.name for field in fields(Settings))
     raise ValueError(f"{key!r} is not one of {known}")
 
@@ -98,5 +109,5 @@ def _value(key: str, value: Any) -> Any:
 def _pattern(value: Any) -> str:
     try:
         return str(re.compile(value).pattern)
-    except (re.error, TypeError, OverflowError) as error:
+    except (re.error, TypeError, OverflowError, RecursionError) as error:
         raise ValueError(f"redact holds {value!r}, which is not a regular expression") from error

@@ -1,6 +1,8 @@
 """Small operations on text that several formats share."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice
 from zlib import crc32
 
 # What every briefing says, by which one is known when it comes back in a transcript.
@@ -12,13 +14,24 @@ BRIEFING_CLOSING = (
 )
 
 _LINE = r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+"
-_ESCAPE_SEQUENCE = r"\x1b\[[0-?]*[ -/]*[@-~]"
+_ESCAPE_SEQUENCE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[()][0-9A-Z]"
 _CONTROL = _ESCAPE_SEQUENCE + r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]"
 
 
 def split_lines(text: str) -> list[str]:
     """Lines with their ends. Unlike `str.splitlines`, it breaks only where markdown does."""
     return re.findall(_LINE, text)
+
+
+def each_line(text: str) -> Iterator[str]:
+    """The same, one at a time."""
+    return (line[0] for line in re.finditer(_LINE, text))
+
+
+def cut_after(text: str, lines: int) -> tuple[str, str]:
+    """So many lines of `text`, and the rest."""
+    end = sum(map(len, islice(each_line(text), lines))) if len(text) > lines else len(text)
+    return text[:end], text[end:]
 
 
 def unix_lines(text: str) -> str:
@@ -49,7 +62,7 @@ def clip(text: str, limit: int) -> str:
 
 def one_line(text: str, limit: int) -> str:
     """The start of `text` on a single line."""
-    return clip(" ".join(text.split()), limit)
+    return clip(" ".join(text.split(None, limit)[:limit]), limit)
 
 
 def code(text: str) -> str:

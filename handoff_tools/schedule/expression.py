@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from handoff_tools.project.errors import ContinuityError
 
 SNAPSHOTS = "*/30 * * * *"
 CLEANUPS = "17 12 * * *"  # at noon a laptop is more likely awake than at night
 
+_DAY = timedelta(days=1)
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 _WEEKDAYS = "sun mon tue wed thu fri sat".split()
 _FIELDS: list[tuple[str, int, int, list[str]]] = [
@@ -48,11 +49,19 @@ class Schedule:
     def next_after(self, time: datetime) -> datetime:
         """The first run later than `time`."""
         from croniter import CroniterError, croniter
-        from dateutil.tz import tzlocal
 
+        # Libraries misread some zones, such as Dublin's, so only the system converts local times.
+        # Around a change of the clocks, a run that is earlier on the wall can be later in truth.
+        shift = abs(_offset(time - _DAY) - _offset(time + _DAY))
+        start = time.astimezone().replace(tzinfo=None) - shift
+        folds = (0, 1) if self.expression.split()[1].startswith("*") else (0,)  # as in cron
+        runs, found = croniter(self.expression, start, implement_cron_bug=True), []
         try:
-            runs = croniter(self.expression, time.astimezone(tzlocal()), implement_cron_bug=True)
-            return runs.get_next(datetime).astimezone(time.tzinfo)
+            while True:
+                wall = runs.get_next(datetime)
+                found += [t for f in folds if (t := wall.replace(fold=f).astimezone(UTC)) > time]
+                if found and wall >= start + 2 * shift:
+                    return min(found)
         except CroniterError as error:
             raise ValueError("it never comes round") from error
 
@@ -65,6 +74,10 @@ class Schedule:
     def second_after(self, time: datetime) -> datetime:
         """When a job that last ran at `time` has missed two runs."""
         return self.next_after(self.next_after(time))
+
+
+def _offset(time: datetime) -> timedelta:
+    return time.astimezone().utcoffset() or timedelta()
 
 
 def _check(field: str, name: str, lowest: int, highest: int, names: list[str]) -> None:

@@ -1,8 +1,12 @@
 """Whether a project's cron jobs are installed, and running."""
 
 import os
+import re
 import shlex
+import shutil
 from datetime import datetime, timedelta
+from itertools import pairwise
+from pathlib import Path
 
 from handoff_tools.project import runs
 from handoff_tools.project.dates import utc_minute
@@ -10,12 +14,40 @@ from handoff_tools.project.project import Project
 from handoff_tools.schedule import crontab, lines
 from handoff_tools.schedule.expression import Schedule
 
+_PLACES = "XDG_CONFIG_HOME GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM XDG_DATA_HOME XDG_STATE_HOME".split()
 _GRACE = timedelta(minutes=1)
+
+
+def paths_of(project: Project) -> list[Path]:
+    """The folders that the project's lines may have been installed for."""
+    trees = project.work_trees or [project]
+    return [Path(root) for tree in trees for root in (str(tree.root), *tree.former_roots)]
+
+
+def environment(project: Project) -> dict[str, str]:
+    """What cron's git needs in order to see the user's own configuration and filters."""
+    config = project.git.config if project.git else {}
+    filters = (config[key] for key in config if re.fullmatch(r"filter\..+\.(clean|process)", key))
+    words = (word.strip("\"'") for command in filters for word in command.split()[:1])
+    found = filter(None, map(shutil.which, ["git", *(word for word in words if "/" not in word)]))
+    folders = [*(os.path.dirname(os.path.abspath(path)) for path in found), "/usr/bin", "/bin"]
+    paths = {name: os.path.abspath(os.environ[name]) for name in _PLACES if os.environ.get(name)}
+    return {"PATH": ":".join(dict.fromkeys(folders))} | paths
+
+
+def missing_from(line: str, project: Project) -> list[str]:
+    """The variables whose lack would make this line's git act unlike the user's."""
+    wanted = environment(project)
+    given = dict(word.partition("=")[::2] for word in shlex.split(lines.parts_of(line)[1]))
+    given.setdefault("XDG_CONFIG_HOME", f"{Path.home()}/.config")
+    missing = [name for name in wanted if "CONFIG" in name and given.get(name) != wanted[name]]
+    has_filters = set(wanted["PATH"].split(":")[1:]) <= set(given.get("PATH", "").split(":"))
+    return missing + ([] if has_filters else ["PATH"])
 
 
 def installed(project: Project) -> list[str]:
     """Our lines in the crontab."""
-    return lines.our_lines(crontab.read(), project.home.root) if crontab.is_available() else []
+    return lines.our_lines(crontab.read(), paths_of(project)) if crontab.is_available() else []
 
 
 def schedule_of(line: str, now: datetime) -> Schedule:
@@ -27,6 +59,9 @@ def trouble(project: Project, line: str, now: datetime) -> str:
     """Why the job of this line is not running; empty if, as far as we can tell, it is."""
     (expression, command), home = lines.parts_of(line), project.home
     program = next((word for word in shlex.split(command) if word.startswith("/")), "")
+    folder = dict(pairwise(shlex.split(command))).get("-C", "/")
+    if not os.path.isdir(folder) or folder in home.former_roots:
+        return f"The cron job runs in {folder}, which has moved. Run `continuity schedule install`."
     if not os.access(program, os.X_OK):
         return f"The cron job cannot start: {program} is gone. Run `continuity schedule install`."
     signs = [run for job in ("scheduled", "watched") if (run := runs.last(home, job))]

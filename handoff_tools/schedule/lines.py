@@ -31,13 +31,13 @@ def line(schedule: str, environment: dict[str, str], command: list[str], project
     return f"{schedule} {job}"
 
 
-def our_lines(crontab: str, project: Path) -> list[str]:
-    """The project's lines that are in force."""
+def our_lines(crontab: str, project: list[Path]) -> list[str]:
+    """The lines in force that are marked with any of the paths that a project has, or has had."""
     lines = (line.strip() for line in crontab.split("\n") if _is_ours(line, project))
     return [line for line in lines if not line.startswith("#")]
 
 
-def with_lines(crontab: str, project: Path, lines: list[str]) -> str:
+def with_lines(crontab: str, project: list[Path], lines: list[str]) -> str:
     """`crontab` with `lines` as the project's only ones.
 
     New lines go on top, where the user's own SHELL, PATH and HOME do not reach them.
@@ -58,5 +58,5 @@ def _mark(project: Path) -> str:
     return f"# continuity:{hashlib.sha256(os.fsencode(project)).hexdigest()[:12]}"
 
 
-def _is_ours(line: str, project: Path) -> bool:
-    return line.rstrip().endswith(_mark(project))
+def _is_ours(line: str, project: list[Path]) -> bool:
+    return "# continuity:" in line and line.rstrip().endswith(tuple(map(_mark, project)))

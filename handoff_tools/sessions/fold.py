@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 
+from handoff_tools.project.privacy import without_private
 from handoff_tools.project.project import Project
 from handoff_tools.project.text import clip, one_line, without_briefings
 from handoff_tools.project.thinking import without_thinking
@@ -127,7 +128,7 @@ class _Fold:
                     del self.open[id]
             self.failures.pop(command, None)
             if result.outcome != "ok":
-                self.failures[command] = result.text[-_KEPT:]
+                self.failures[command] = without_private(result.text)[-_KEPT:]
             if len(self.failures) > _MOST_FAILURES:
                 del self.failures[next(iter(self.failures))]
 
@@ -141,11 +142,12 @@ def _scrubbed(session: Session, project: Project) -> Session:
     def short(text: str, limit: int = 300) -> str:
         return one_line(clean(text), limit)
 
+    roots = tuple(f"{root}/" for root in (project.root, *project.former_roots))
     edits = {os.path.normpath(project.root / path): new for path, new in session.edits.items()}
     todos = [todo for todo in session.todos.items() if todo[1] not in ("deleted", "cancelled")]
     return replace(
         session,
-        id=short(session.id, 100),
+        id=one_line(project.redact(session.id), 100),
         error=short(session.error) if session.ending == "api-error" else "",
         first_request=clip(clean(session.first_request), 1500),
         last_request=clip(clean(session.last_request), 1500),
@@ -157,7 +159,7 @@ def _scrubbed(session: Session, project: Project) -> Session:
         failures=[
             Failure(short(ran), clean(out)[-450:].strip()) for ran, out in session.failures[-1:]
         ],
-        edits={clean(p): new for p, new in edits.items() if p.startswith(f"{project.root}/")},
+        edits={clean(p): new for p, new in edits.items() if p.startswith(roots)},
         todos={
             short(without_thinking(text), 200): short(status, 20)
             for text, status in todos[-_MOST_TODOS:]

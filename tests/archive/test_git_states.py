@@ -52,13 +52,14 @@ STATES = {
     "post-index-change": (hook("post-index-change", "touch ran"), "both"),
     "reference-transaction fails": (hook("reference-transaction", "touch ran; exit 1"), "both"),
     "reference-transaction is slow": (hook("reference-transaction", "sleep 200"), "both"),
-    "failing signer": ("git config commit.gpgsign true; git config gpg.program false", "none"),
-    "folder ignored": ("echo conductor/ > .gitignore", "none"),
-    "files ignored": ("echo '*.md' > .gitignore", "none"),
-    "sparse checkout": ("git sparse-checkout set src", "both"),
-    "sparse index": ("git sparse-checkout set --sparse-index src", "both"),
+    "failing signer": ("git config commit.gpgsign true; git config gpg.program false", "never"),
+    "folder ignored": ("echo conductor/ > .gitignore", "never"),
+    "files ignored": ("echo '*.md' > .gitignore", "never"),
+    "outside the sparse cone": ("git sparse-checkout set src", "never"),
+    "sparse checkout": ("git sparse-checkout set src conductor", "both"),
+    "sparse index": ("git sparse-checkout set --sparse-index src conductor", "both"),
     "autocrlf": ("git config core.autocrlf true", "both"),
-    "safecrlf": ("git config core.autocrlf true; git config core.safecrlf true", "none"),
+    "safecrlf": ("git config core.autocrlf true; git config core.safecrlf true", "never"),
     "index v4": ("git update-index --index-version 4", "both"),
     "split index": ("git update-index --split-index", "both"),
 }
@@ -77,7 +78,7 @@ def users_work(box):
     }
 
 
-def check(box, command, may_commit, **options):
+def check(box, command, may_commit, excuse="waits", **options):
     box.save(next=["go"])
     before, head = users_work(box), box.git("rev-parse", "-q", "--verify", "HEAD", code=None)
     said = box.out(command, **options)
@@ -87,7 +88,7 @@ def check(box, command, may_commit, **options):
         assert box.git("show", "--format=", "--name-only").endswith(f"archive/{name}")
         assert len(box.git("show", "--format=", "--name-only").splitlines()) == 1
     else:
-        assert "waits" in said and box.git("rev-parse", "-q", "--verify", "HEAD", code=None) == head
+        assert excuse in said and box.git("rev-parse", "-q", "--verify", "HEAD", code=None) == head
 
 
 @pytest.mark.parametrize("command", ["handoff", "snapshot"])
@@ -95,7 +96,8 @@ def check(box, command, may_commit, **options):
 def test_states(box, state, command):
     script, who = STATES[state]
     box.shell("sh", "-c", script, code=None)
-    check(box, command, who == "both" or (who == "manual" and command == "handoff"))
+    may_commit = who == "both" or (who == "manual" and command == "handoff")
+    check(box, command, may_commit, "Not committed on the branch" if who == "never" else "waits")
 
 
 @pytest.mark.parametrize("option", ["--object-format=sha256", "--ref-format=reftable"])

@@ -36,6 +36,8 @@ def test_sixty_days_of_a_team_never_break_a_pull_or_a_merge(origin, place, share
 
     for clone in team:
         sync(clone)
+        if share:
+            clone.run("init")  # a tracked setting cannot widen sharing by itself
     for day in range(60):
         now = ago(days=60 - day)
         for number, clone in random.sample(list(enumerate(team)), 2):

@@ -90,10 +90,10 @@ def cron(random, _place):
         Schedule.parse(expression, ago())
     with suppress(ContinuityError):
         ours = [crontab.line("* * * * *", {}, ["/bin/continuity", str(project)], project)]
-        installed = crontab.with_lines(theirs, project, ours)
-        assert crontab.our_lines(installed, project) == ours
-        assert crontab.with_lines(installed, project, ours) == installed
-        assert crontab.with_lines(installed, project, []) == theirs
+        installed = crontab.with_lines(theirs, [project], ours)
+        assert crontab.our_lines(installed, [project]) == ours
+        assert crontab.with_lines(installed, [project], ours) == installed
+        assert crontab.with_lines(installed, [project], []) == theirs
 
 
 TARGETS = ledger, transcript, cron

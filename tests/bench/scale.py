@@ -1,4 +1,4 @@
-"""Large inputs: ten times the size should cost about ten times as much."""
+"""Large inputs: ten times the size should cost about ten times as much, and never 150 MB."""
 
 import json
 
@@ -6,18 +6,24 @@ from sandbox import BIN, Sandbox
 
 from bench.measure import MOST_MEGABYTES, PYTHON, measure
 
-LARGEST = 2 * 2**20 - 2000
+LARGEST_LEDGER, LARGEST_HANDOFF = 2 * 2**20 - 2000, 8 * 2**20 - 2000
 MOST_GROWTH = 15
-LEDGERS = {
-    "flat ledger": lambda n: f"- step {n} of the plan to move `billing/table{n}.py` and test it\n",
-    "nested ledger": lambda n: f"{'  ' * (n % 200)}- step {n}\n",
+SHAPES = {
+    "flat": lambda n: f"- step {n} of the plan to move `billing/table{n}.py` and test it\n",
+    "nested": lambda n: f"{'  ' * (n % 200)}- step {n}\n",
+    "tiny items": lambda n: "- 🎯\n" if n % 1000 == 0 else "- a\n",
+    "blank lines": lambda n: "\n" * 99 + "a\n",
+    "headings": lambda n: "## Next\n- a\n",
+    "one line": lambda n: "🎯 ab " * 20,
+    "wide table": lambda n: "|a" * 500 + "|\n" if n != 1 else "|-" * 500 + "|\n",
 }
 COMMANDS = {"handoff": ["handoff"], "load": ["load"], "save": ["save", "--done", "one more"]}
+CONTINUITY = BIN / "continuity"
 
 
-def ledger(line, size):
+def note(line, size):
     lines, total = ["## Next\n- Ship\n## Done\n"], 0
-    while (total := total + len(line(len(lines) - 1))) < size:
+    while (total := total + len(line(len(lines) - 1).encode())) < size:
         lines.append(line(len(lines) - 1))
     return "".join(lines)
 
@@ -30,35 +36,53 @@ def write_transcript(box, size):
         number = 0
         while file.tell() < size:
             row = rows[number % len(rows)] | {"uuid": f"u{number}", "parentUuid": f"u{number - 1}"}
-            file.write(json.dumps(row).replace("toolu_", f"toolu_{number // len(rows)}") + "\n")
+            line = json.dumps(row, separators=(",", ":"))
+            file.write(line.replace("toolu_", f"toolu_{number // len(rows)}") + "\n")
             number += 1
+    return path, number
 
 
-def run(place, rounds=9):
-    def box_named(name):
-        return Sandbox.repository(place / name)
+def notes(place, scale, rounds):
+    """The worst of all shapes, for each command."""
+    worst = {}
+    for shape, line in SHAPES.items():
+        box = Sandbox.repository(place / f"{shape} {scale}")
+        box.write("HANDOFF.md", note(line, LARGEST_LEDGER * scale // 10))
+        jobs = {f"`{name}`, 2 MiB ledger": words for name, words in COMMANDS.items()}
+        box.write(box.archive / "2020-01-01-00-00-a.md", note(line, LARGEST_HANDOFF * scale // 10))
+        jobs |= {"`load`, 8 MiB handoff": ["load", "2020"], "`log`, the same": ["log"]}
+        for name, words in jobs.items():
+            cost = measure(box, [CONTINUITY, *words])
+            worst[name] = type(cost)(*map(max, cost, worst.get(name, cost)))
+    return [(name, cost, None) for name, cost in worst.items()]
 
-    baseline = box_named("baseline")
-    unit = sorted(measure(baseline, PYTHON).seconds for _ in range(rounds))[rounds // 2]
-    costs, misses = {}, []
-    for name, line in LEDGERS.items():
-        for size in LARGEST // 10, LARGEST:
-            box = box_named(f"{name} {size}")
-            box.write("HANDOFF.md", ledger(line, size))
-            for command, words in COMMANDS.items():
-                cost = measure(box, [BIN / "continuity", *words])
-                costs.setdefault(f"{command}, 2 MiB {name}", []).append(cost)
-    for size in 20_000_000, 200_000_000:
-        write_transcript(box := box_named(f"transcript{size}"), size)
-        for name in "snapshot, 200 MB transcript", "the same, unchanged":
-            costs.setdefault(name, []).append(measure(box, [BIN / "continuity", "snapshot"]))
-            misses += [f"{name}: memory"] * (costs[name][-1].megabytes > MOST_MEGABYTES)
-        assert len(box.handoffs()) == 1
+
+def work_trees(place, scale, rounds):
+    box = Sandbox.repository(place / f"trees{scale}")
+    trees = [box.work_tree(place / f"trees{scale}-{n}", f"b{n}") for n in range(5 * scale - 1)]
+    for number, tree in enumerate([box, *trees]):
+        tree.save(next=[f"step {number}"])
+        tree.place_transcript("claude", "normal")
+    box.run("snapshot")
+    cost = min(measure(box, [CONTINUITY, "snapshot"]) for _ in range(rounds))
+    yield "idle `snapshot`, 50 work trees", cost, 100
+
+
+PARTS = [notes, work_trees]
+
+
+def run(place, rounds=5):
+    baseline = Sandbox(place)
+    unit, misses = min(measure(baseline, PYTHON).seconds for _ in range(5 * rounds)), []
     print(f"`python -c pass` takes {unit * 1000:.1f} ms\n")
-    print(f"| Job | A tenth of the size | Full size | Growth | Peak MB |\n|{'---|' * 5}")
-    for name, (small, large) in costs.items():
-        growth = large.seconds / small.seconds
-        ratios = f"{small.seconds / unit:.0f} | {large.seconds / unit:.0f} | {growth:.1f}"
-        print(f"| {name} | {ratios} | {large.megabytes:.0f} |")
-        misses += [f"{name}: growth"] * (growth > MOST_GROWTH)
+    print(f"| Job | A tenth of the size | Full size | Target | Growth | Peak MB |\n|{'---|' * 6}")
+    for part in PARTS:
+        sides = [list(part(place, scale, rounds)) for scale in (1, 10)]
+        for (name, small, target), (_, large, _) in zip(*sides, strict=True):
+            growth = large.seconds / small.seconds
+            cells = f"{small.seconds / unit:.0f} | {large.seconds / unit:.0f} | {target or ''}"
+            print(f"| {name} | {cells} | {growth:.1f} | {large.megabytes:.0f} |", flush=True)
+            misses += [f"{name}: growth"] * (growth > MOST_GROWTH)
+            misses += [f"{name}: memory"] * (large.megabytes > MOST_MEGABYTES)
+            misses += [f"{name}: time"] * bool(target and large.seconds / unit > target)
     return misses

@@ -74,3 +74,10 @@ def test_outside_git_the_newest_stays(place):
     newest = old_and_new(folder)[-1]
     folder.run("artifact-cleanup", "--max-age", "0")
     assert folder.handoffs() == [newest]
+
+
+def test_outside_git_no_timer_deletes(place):
+    folder = Sandbox(place / "plain")
+    paths = old_and_new(folder)
+    folder.run("artifact-cleanup", "--scheduled")
+    assert folder.handoffs() == paths

@@ -55,9 +55,9 @@ def test_any_crontab_survives_our_lines():
     for seed in range(300):
         random = Random(seed)
         text = "".join(random.choices(["\n", "\r", "# continuity:", "a=b", "\x0c", " ", "*"], k=20))
-        installed = crontab.with_lines(text, project, ours)
-        assert crontab.with_lines(installed, project, ours) == installed
-        assert crontab.with_lines(installed, project, []) == text
+        installed = crontab.with_lines(text, [project], ours)
+        assert crontab.with_lines(installed, [project], ours) == installed
+        assert crontab.with_lines(installed, [project], []) == text
 
 
 def test_a_crontab_that_cannot_be_read_is_not_replaced(box, home):

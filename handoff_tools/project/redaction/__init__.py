@@ -17,8 +17,8 @@ _RULES = (shapes.private_keys, shapes.tokens, shapes.placed, labels.columns, lab
 _MOST_PASSES = 4
 
 
-def redact(text: str, extra: Iterable[str] = (), *, conversation: bool = False) -> str:
-    """`text` with each secret, and each match of the `extra` patterns, replaced.
+def redact(text: str, *, conversation: bool = False) -> str:
+    """`text` with each secret replaced.
 
     In `conversation`, where people paste keys with no comment, a long random word is a secret too.
     """
@@ -30,8 +30,6 @@ def redact(text: str, extra: Iterable[str] = (), *, conversation: bool = False) 
             text = _without(text, rule(text))
         if text == before:
             break
-    for pattern in extra:
-        text = re.sub(pattern, lambda match: REDACTED if match[0] else "", text)
     return text
 
 

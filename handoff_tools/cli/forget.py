@@ -1,0 +1,49 @@
+"""The command `forget`."""
+
+import sys
+from typing import Annotated
+
+import typer
+from typer import Argument
+
+from handoff_tools.cli import options as opt
+from handoff_tools.cli import output
+from handoff_tools.cli.output import say, shown
+from handoff_tools.jobs import forget as job
+from handoff_tools.project.errors import ContinuityError
+from handoff_tools.project.text import count, unix_lines
+
+
+def forget(
+    text: Annotated[
+        str | None,
+        Argument(
+            help="Leave it out to be asked, or to give it on stdin, and keep it out of history."
+        ),
+    ] = None,
+    dry_run: opt.DryRun = False,
+    yes: opt.Yes = False,
+    _: opt.Directory = None,
+) -> None:
+    """Erase every handoff that holds a text, for good, and keep the text out from now on."""
+    project, now = opt.here()
+    if text is None:
+        text = typer.prompt("Text", hide_input=True) if sys.stdin.isatty() else sys.stdin.read()
+    text = unix_lines(str(text)).strip()
+    if dry_run or not yes:
+        found = job.find(project, text)
+        say("\n".join(f"Would erase {name}" for name in found.names) or "No handoff holds it.")
+    if not (dry_run or yes) and found.names:
+        if not output.can_ask():
+            raise ContinuityError("Nothing was erased, as that cannot be undone. Add --yes.")
+        typer.confirm(f"Erase {count(len(found.names), 'handoff')} for good?", abort=True)
+    if not dry_run:
+        found = job.forget(project, text, now)
+        say(f"Erased {count(len(found.names), 'handoff')}. The text is kept out from now on.")
+    for ledger in found.ledgers:
+        say(f"It is still in the ledger {shown(ledger)}. Take it out by hand.")
+    if found.refs:
+        say(f"It is still in the history of {', '.join(found.refs)}. Rewrite that as for any file.")
+    if found.is_packed:
+        say("Git's packs still hold it. `git gc --prune=now` erases it, and dropped stashes too.")
+    say("Remotes that you pushed it to, and the clients' own transcripts, are not changed.")

@@ -1,0 +1,116 @@
+"""Erases the handoffs that hold a text, and keeps that text out from then on."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from handoff_tools.archive import erasure
+from handoff_tools.archive.archive import LARGEST_HANDOFF, Archive, names_in
+from handoff_tools.archive.branch import Waiting
+from handoff_tools.archive.ref import REF
+from handoff_tools.project import cache
+from handoff_tools.project.errors import ContinuityError, GitError
+from handoff_tools.project.git import Git, literal
+from handoff_tools.project.places import ARCHIVE
+from handoff_tools.project.privacy import Forgotten
+from handoff_tools.project.project import Project
+from handoff_tools.project.text import count
+
+_SHORTEST = 4  # characters
+
+
+@dataclass
+class Whereabouts:
+    """Where a text is. We erase the first two; the others are the user's to deal with."""
+
+    files: list[Path] = field(default_factory=list)
+    in_ref: dict[str, str] = field(default_factory=dict)  # blobs, by path
+    ledgers: list[Path] = field(default_factory=list)
+    refs: list[str] = field(default_factory=list)  # branches, here and on remotes, and others
+    is_packed: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        """The handoffs that hold it."""
+        return sorted({Path(path).name for path in [*map(str, self.files), *self.in_ref]})
+
+
+def find(project: Project, text: str) -> Whereabouts:
+    """Look for a text, and change nothing."""
+    if len(text) < _SHORTEST:
+        raise ContinuityError(f"Give at least {_SHORTEST} characters: less would match too much.")
+    # As a handoff may have it: wrapped, indented, quoted or in a table.
+    words = (re.escape(word).replace(r"\|", r"\\?\|") for word in text.split())
+    pattern = re.compile(r"(?:\s|<br>|>)+".join(words).encode(errors="replace"))
+    found = Whereabouts()
+
+    def holds(data: bytes) -> bool:
+        return bool(pattern.search(data))
+
+    for tree in project.work_trees:
+        paths = (tree.path(ARCHIVE) / name for name in sorted(names_in(tree.path(ARCHIVE))))
+        found.files += [path for path in paths if holds(path.read_bytes())]
+        found.ledgers += [path for path in tree.ledgers() if holds(path.read_bytes())]
+    if git := project.git:
+        found.in_ref = erasure.holding(git, REF, holds)
+        found.refs = _refs_with(git, holds, project.prefix)
+    return found
+
+
+def forget(project: Project, text: str, now: datetime) -> Whereabouts:
+    """Erase what we can. The mark comes first, so that nothing brings the text back meanwhile."""
+    with Archive.opened(project, now):
+        found, marks = find(project, text), project.forgotten
+        if not any(
+            any(True for _ in mark.places_in(text.encode(errors="replace"))) for mark in marks
+        ):
+            project.memory.store("forgotten", {"marks": [*marks, Forgotten.of(text)]})
+        for tree in project.work_trees:
+            _remove_files(
+                Archive(tree, now), [p for p in found.files if p.parent == tree.path(ARCHIVE)]
+            )
+            cache.clear(str(tree.root))
+            tree.identity.memory.store("spare-ledger", {})
+        if git := project.git:
+            if found.in_ref:
+                tip = erasure.rewrite(git, REF, list(found.in_ref), project.memory)
+                project.memory.store("ref", {"tip": tip})
+            erasure.delete_objects(git, project.memory)
+            found.is_packed = not found.refs and any(git.resolve(*found.in_ref.values(), "0"))
+    return found
+
+
+def _remove_files(archive: Archive, paths: list[Path]) -> None:
+    branch = archive.branch
+    if branch and (tracked := [path.name for path in paths if path.name in branch.tracked]):
+        with suppress(Waiting, GitError):  # then the deletion shows in `git status`
+            branch.commit([], tracked, f"forget {count(len(tracked), 'handoff')}", unattended=False)
+    for path in paths:
+        path.unlink(missing_ok=True)
+
+
+def _refs_with(git: Git, holds: Callable[[bytes], bool], prefix: str) -> list[str]:
+    """The user's refs whose history has it. Git is not given the text, as `ps` would show it."""
+    where = literal([f"{prefix}conductor", f"{prefix}HANDOFF.md", f"{prefix}CONTINUITY.md"])
+    options = "--no-show-signature", "--format=%H", "--raw", "--no-abbrev", "--no-renames"
+    log = git.run(
+        "log", *options, "--full-history", "--exclude=refs/continuity/*", "--all", "--", *where
+    )
+    added, commit = [], ""
+    for line in filter(None, log.split("\n")):
+        if not line.startswith(":"):
+            commit = line
+        elif (blob := line.split()[3]).strip("0"):
+            added.append((commit, blob))
+    contents = git.blobs([blob for _, blob in added], LARGEST_HANDOFF)
+    found = [
+        f"--contains={c}"
+        for (c, _), data in zip(added, contents, strict=True)
+        if holds(data or b"")
+    ]
+    return (
+        git.run("for-each-ref", "--format=%(refname:short)", *found[-500:]).split() if found else []
+    )

@@ -1,0 +1,101 @@
+"""Which settings are in force. Tracked ones may narrow what we do; only `init` lets them widen it.
+
+The clone remembers the values in force, so they hold while their file is stashed or elsewhere.
+"""
+
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from handoff_tools.project import files, places, settings
+from handoff_tools.project.errors import GitError
+from handoff_tools.project.files import Json
+from handoff_tools.project.git import Git
+from handoff_tools.project.places import ACTIVE, SETTINGS
+
+OWN_LEDGER = f"{ACTIVE}/LEDGER.md"
+ANY_MINUTE = "????-??-??-??-??-"  # in each of our lines in git's `info/exclude`
+_NARROWEST_FIRST = ["none", "manual", None, "all"]
+_LARGEST = 2**20
+
+
+class InForce(NamedTuple):
+    """`pending` has each tracked value that waits for `init`; None stands for the default."""
+
+    values: Json
+    pending: Json
+    lasting: Json  # what to remember
+
+
+def written_in(root: str, git: Git | None) -> Json | None:
+    """The values in a work tree's settings file, even one that a sparse checkout leaves out."""
+    path = places.inside(root, SETTINGS)
+    if os.path.exists(path):
+        return settings.values_in(files.read_text(path, _LARGEST), path)
+    if git and git.may_be_sparse:
+        with suppress(GitError):
+            id = git.resolve(f":{os.path.relpath(path, git.top)}")[0]
+            if content := id and next(git.blobs([id], _LARGEST)):
+                return settings.values_in(files.decode(content, path), path)
+    return None
+
+
+def in_force(written: Json | None, record: Json, root: str, git: Git | None) -> InForce:
+    """The values of the file in `root`, as far as they may differ from those remembered."""
+    known = record.get("settings", {})
+    if written is None:
+        return InForce(known, {}, known)
+    wider = {key: written.get(key) for key in _wider(written, known)}
+    if (
+        not wider
+        or not git
+        or is_own(f"{root}/{SETTINGS}", git)
+        or (not record and _is_format_1(root, git))
+    ):
+        return InForce(written, {}, written)
+    held = {key: value for key, value in written.items() if key not in wider}
+    held |= {key: known[key] for key in wider if key in known}
+    if "redact" in wider:
+        held["redact"] = list(dict.fromkeys(known["redact"] + written.get("redact", [])))
+    if "ledger" in wider and _is_tracked(places.inside(root, written["ledger"], True), git):
+        # Not remembered: a later commit could stop tracking it, and a secret take its place.
+        return InForce(held | {"ledger": wider.pop("ledger")}, wider, held)
+    return InForce(held, wider, held)
+
+
+def _wider(new: Json, old: Json) -> list[str]:
+    shares = [_NARROWEST_FIRST.index(values.get("share")) for values in (new, old)]
+    tests = {
+        "share": shares[0] > shares[1],
+        "redact": not set(new.get("redact", [])) >= set(old.get("redact", [])),
+        "ledger": new.get("ledger") not in (None, OWN_LEDGER, old.get("ledger")),
+    }
+    return [key for key in tests if tests[key]]
+
+
+def is_own(path: str, git: Git) -> bool:
+    """Whether no repository, a submodule included, has brought the file. In doubt, one has."""
+    path = os.path.realpath(path)
+    tree = places.find_project(os.path.dirname(path))[1]
+    holder = git if not tree or tree.top == str(git.top) else Git(tree)
+    with suppress(GitError):
+        return not holder.tracks(os.path.relpath(path, holder.top))
+    return False
+
+
+def _is_tracked(path: str, git: Git) -> bool:
+    with suppress(GitError):
+        return git.tracks(os.path.relpath(path, git.top))
+    return False
+
+
+def _is_format_1(root: str, git: Git) -> bool:
+    """Whether a version that remembered nothing has worked here, and so under these values."""
+    with suppress(OSError):
+        if ANY_MINUTE.encode() in (git.common_dir / "info/exclude").read_bytes():
+            return True
+    marker = f"{root}/{ACTIVE}/.gitignore"
+    with suppress(OSError):
+        is_old = os.lstat(marker).st_size == len("*\n") and os.path.realpath(marker) == marker
+        return is_old and is_own(marker, git)
+    return False
