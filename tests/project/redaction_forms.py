@@ -17,6 +17,7 @@ ALNUM = string.ascii_letters + string.digits
 ALPHABETS = {
     "mixed": ALNUM,
     "hex": "0123456789abcdef",
+    "digits": string.digits,
     "lower": string.ascii_lowercase + string.digits,
     "base": ALNUM + "+/",
     "odd": ALNUM + "!@#%^*-_",
@@ -28,6 +29,10 @@ def made(kind, dice):
     first, second = dice.sample(WORDS, 2)
     if size := re.search(r"\d+", kind):
         return "".join(dice.choices(ALPHABETS[kind[: size.start()]], k=int(size[0])))
+    if kind == "chosen":
+        return made(dice.choice(["human", "weak", "mixed12"]), dice)
+    if kind == "signed":
+        return f"{dice.choice('#%*~-.@+^')}{made('mixed5', dice)}!4{made('mixed7', dice)}"
     return {
         "word": first + second,
         "phrase": " ".join(dice.sample(WORDS, 4)),

@@ -79,7 +79,18 @@ def test_the_rest_stays(text):
     assert redact(text) == text
 
 
-@pytest.mark.parametrize("name", ["secrets", "later-secrets", "last-secrets"])
+# The first word of each form that is known to get through: its value reads as words, an id or a
+# digest, or no label marks it.
+MISSED = {
+    "secrets": [],
+    "later-secrets": [],
+    "last-secrets": ["rabbitmqctl", "wpa-psk"],
+    "wide-secrets": ["Key", "I", "pw"],
+    "wider-secrets": ["sonar-scanner", "https://api.example.com/data", "snmp-server"],
+}
+
+
+@pytest.mark.parametrize("name", MISSED)
 def test_secrets_go_as_people_paste_them(name):
     missed = []
     for text, secrets in forms(name):
@@ -87,16 +98,17 @@ def test_secrets_go_as_people_paste_them(name):
         assert redact(result, conversation=True) == result
         assert result.count("\n") == text.count("\n") or ": >-" in text
         assert all(result.count(mark) == text.count(mark) for mark in ("`", "|", " **"))
-        missed += [] if is_right(text, secrets, result) else [text.split()[0]]
-    # Nothing marks the first as a password, and the second reads as a caption.
-    assert missed == (["rabbitmqctl", "wpa-psk"] if name == "last-secrets" else [])
+        missed += [] if is_right(text, secrets, result) else [text.split()[0][:28]]
+    assert missed == MISSED[name]
 
 
 def test_a_label_is_enough_outside_conversation():
     assert [case for case in forms("secrets") if not is_right(*case, redact(case[0]))] == []
 
 
-@pytest.mark.parametrize("name", ["harmless", "later-harmless", "last-harmless"])
+@pytest.mark.parametrize(
+    "name", ["harmless", "later-harmless", "last-harmless", "wide-harmless", "wider-harmless"]
+)
 def test_look_alikes_stay(name):
     texts = [text for text, _ in forms(name)]
     assert [text for text in texts if redact(text) != text] == []
@@ -118,7 +130,10 @@ def test_a_key_with_headers_goes_whole(end):
 
 @pytest.mark.parametrize(
     "unit",
-    ["eyJ--", " ", '"', "password", "pw ", 'token="', "://a:", "mysql ", f"-----BEGIN {KEY}"],
+    [
+        *("eyJ--", " ", '"', "password", "pw ", 'token="', "://a:", "mysql ", f"-----BEGIN {KEY}"),
+        *("\nuser,pw", "\n|pw|\n|-|", "\nA  PW", "(pw) VALUES ", "login a/", "pw a: b "),
+    ],
 )
 def test_time_grows_in_line_with_the_text(unit):
     def seconds(size):
@@ -139,6 +154,22 @@ def test_plain_text_compiles_no_pattern():
 
 def test_a_line_that_gives_only_a_password_loses_even_a_plain_word():
     assert redact("- **Password:** correcthorse") == "- **Password:** [REDACTED]"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Add api_key credentials ([#1184](https://example.com/org/repo/issues/1184))",
+        ".. _refresh token: https://example.com/html/rfc6749#section-6",
+        "arn:aws:secretsmanager:us-west-2:123456789012:secret:MyTestSecret-a1b2c3",
+        f"MARKERS = ('-----BEGIN {KEY}', '-----END {KEY}')",
+        "const noCreds = !(creds.token || creds.username)",
+        "https://example.com/get?key1=value1&key2=value2",
+        "Pass `strict` to the parser",
+    ],
+)
+def test_library_docs_and_source_stay(text):
+    assert redact(text, conversation=True) == text
 
 
 def test_a_cut_key_does_not_take_the_text_after_it():

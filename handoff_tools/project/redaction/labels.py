@@ -17,6 +17,7 @@ from handoff_tools.project.redaction.values import (
     Span,
     compiled,
     folded,
+    in_arn,
     is_digest,
     is_public,
     line_before,
@@ -30,26 +31,28 @@ class Label(Enum):
     WEAK = "the word often means something else"
 
 
-_PASSWORDS = "password passwd passphrase passcode pass pwd pw psk identified passwort пароль 密码"
+_FOREIGN = "passwort kennwort senha contraseña пароль 密码 パスワード 비밀번호"
+_PASSWORDS = f"password passwd passphrase passcode pass pwd pw psk identified {_FOREIGN}"
 _PASSWORD_ENDS = "password", "passwd", "dbpass", "requirepass", "storepass", "keypass"
 _SECRETS = "secret token credential cred authorization bearer"
 _WEAK = "key keys auth cookie session phpsessid jsessionid sid sig signature salt pepper pat login"
-_WEAK += " 密钥"
-_STEMS = "pass pw psk identified пароль 密码 密钥 secret token cred auth bearer key cookie sess"
-_STEMS += " sid sig salt pepper pat login"
+_WEAK += " hmac 密钥"
+_STEMS = f"pass pw psk identified {_FOREIGN} 密钥 secret token cred auth bearer key cookie sess"
+_STEMS += " sid sig salt pepper pat login hmac"
 _SECRET_KEYS = "api access secret private account auth signing encryption master license app client"
 _OTHER_KEYS = "public pub publishable cache primary foreign sort partition idempotency object"
-_OTHER_TOKENS = "page next continuation cancellation max eos bos pad"
+_OTHER_TOKENS = "page pagination starting next continuation cancellation max eos bos pad"
 # A name that ends in one of these tells about a secret and does not hold it.
 _ABOUT = """id ids name file path dir url uri endpoint type kind count length len size limit ttl
     field label prompt hint policy regex pattern header prefix env var ref arn at expiry timeout
     algorithm method mode provider format version error message sha fingerprint stdin usage
-    hash digest issuer audience seconds minutes hours days"""
+    hash digest issuer audience seconds minutes hours days source"""
 
 _CLOSE = r"""[\\"'`*\[\])]{0,6}"""
 # What may stand between a name and its value. The first that fits is taken.
 _LINK = rf"""(?xi)
-    (?P<pair> {_CLOSE} (?:[\s,{{]|\\n|</\w{{1,9}}>){{1,80}} (?:\w{{1,20}}:[ ]\w{{1,20}}\s{{1,80}})?
+    (?P<pair> {_CLOSE} (?:[\s,{{]|\\n|</\w{{1,9}}>){{1,80}}
+        (?:\w{{1,20}}(?::|[ ]{{1,20}}=)[ ](?:\w{{1,20}}|"[^"\n]{{0,80}}")\s{{1,80}}){{0,3}}
         [\\"'<]{{0,3}} (?:[a-z]{{0,12}}value|default|string) [\\"']{{0,3}} [ ]{{0,40}} [:=>] )
   | (?P<sign> {_CLOSE} (?:(?:\??:[ ]?|[ ])[&\w.\[\]<>|' ]{{0,30}}?(?:str|string|\])[\]?]?(?=[ ]=))?
         [ \t]{{0,80}} (?:[:?+]?=(?![=>~])|=>|<-) | [ ]for[ ]\S{{1,80}}[ ]= )
@@ -57,18 +60,33 @@ _LINK = rf"""(?xi)
         (?:\*\*(?=\s))? )
   | (?P<call> (?:\\?["'][ ]?,[ ]?|\(|[ ]={{2,3}}[ ]) (?=\\?["']) )
   | (?P<tag> (?:["']|[ ][^<>\n]{{1,60}})? > (?:<!\[CDATA\[|(?=[^<]{{1,500}}</)\s{{0,80}}) )
-  | (?P<said> {_CLOSE} (?:[ ][\w@.'-]{{1,30}}){{0,5}}? (?:[ ](?:is|was|to|by|be|as)(?:[ ]now)?:?|:)
-        (?=\s) | 's(?=[ ]) | {_CLOSE} [ ]{{0,80}} (?:[|→—–是]|->|-(?=[ ])) )
+  | (?P<said> {_CLOSE} (?:[ ](?:[\w@.'-]{{1,30}}|\([^()\n]{{1,30}}\))){{0,5}}?
+        (?:[ ](?:is|was|to|by|be|as)(?:[ ](?:now|still|just))?:?|:) (?=\s)
+      | 's(?=[ ]) | {_CLOSE} [ ]{{0,80}} (?:[|→—–是]|->|-(?=[ ])) )
   | (?P<space> {_CLOSE} (?=[ \t]) (?![ ][a-z_-]{{1,30}}=[^=\s]) )
 """
 _VALUE = rf"""(?x)
     [ \t]{{0,80}} (?:\*\*(?=[^\s*]{{1,{SAMPLE}}}\*\*))?
-    (?:[A-Z]\w{{1,20}}\((?=["'])|[bruN@\[](?=["']))?
+    (?:(?:(?:new[ ])?[A-Z]\w{{1,20}}(?:(?:::|\.)(?:from|new|of))?|\[\]byte)\((?=["'])
+      | [bruN@\[](?=["']))?
     (?P<quote>\\{{0,3}}(?:\"\"\"|["'`])|[“‘])? (?P<scheme>(?i:bearer|basic|token|bot|apikey)[ ])?
 """
-_BARE = r"""(?:(?!\\[nr"]|</|\]\]>|[&;,][\w .-]{1,30}=|\*\*(?:\s|$))[^\s"'`，。])"""
+_BARE = r"""(?:(?!\\[nr"]|</|\]\]>|[&;,][\w .-]{1,40}=|\*\*(?:\s|$))[^\s"'`，。])"""
 _REACH = r"(?:(?!\. )[^\n]){0,100}(?:(?<=[:=(\[\\])\n(?:```\w{0,20}\n|\s){0,40}[^\n]{0,9})?"
 _WORD = r"""(?![*.])[^\s"'`,;:=|()<>\[\]{}\\]{8,}(?<!\*)(?:==?(?![^\s"'`,;)]))?"""
+_PADDING = " *`\"'\r\n"
+_NEXT_LINE = r"\r?\n([^\n]+)"
+# A table's header, one of its rows, and one cell of either.
+_TABLES = (
+    (r"(?m)^(?=.*\|)(.+)\n[|:+ ]*-[|:+ -]*(?=\r?$)", r"\r?\n(?=.*\|)(.+)", r"(?<![^|\n])[^|]*"),
+    (r'(?m)^([\w"]+(?:[,;\t][\w"][\w" ]*)+)(?=\r?$)', _NEXT_LINE, r"(?<![^,;\t\n])[^,;\t]*"),
+    (r"(?m)^([A-Z][\w-]*(?:  +[A-Z][\w-]*(?: \w+)?)+) *(?=\r?$)", _NEXT_LINE, r"\S+(?: \S+)*"),
+    (
+        r"""\(([\w\s,"`]{1,500})\)\s{0,40}(?:VALUES|values)""",
+        r"[\s,]{0,40}\(((?:'[^'\n]{0,200}'|\(\)|[^()']){1,200})\)",
+        r"'[^']*'|[^\s,]+",
+    ),
+)
 # A resource's name or a quantity: `tls-cert-2`, `200_000`.
 _NAME = r"[a-z]+\d?(?:[-_](?:[a-z]+\d?|\d{1,4}))+|[\d_,]{1,9}"
 _REMARK = (
@@ -89,9 +107,14 @@ def labelled(text: str) -> Iterator[Span]:
         lead = compiled(r"[A-Za-z0-9_.-]*").match(text[max(0, start - 60) : start][::-1])
         start -= lead.end() if lead else 0
         name = text[start:end]
-        if not (label := _label(name)):
+        # "API key" and "public key" say more than "key" does.
+        kind = text[max(0, start - 12) : start].split(" ")[-2:] if name.lower() == "key" else []
+        label = _label(f"{kind[0].lower()}_{name}" if kind[1:] == [""] else name)
+        if not label or (text[start - 1 : start] == ":" and in_arn(line_before(text, start))):
             continue
-        spans = list(_linked(text, name, (start, end), label))
+        # No link reaches past this many plain words, and only a flag takes one as its value.
+        is_prose = name[0] != "-" and compiled(r"(?: [a-z_]{1,30}){8} ").match(text, end)
+        spans = [] if is_prose else list(_linked(text, name, (start, end), label))
         if not spans and end >= searched:
             searched, spans = _nearby(text, end, name, label)
         if not spans and label is not Label.WEAK:
@@ -103,25 +126,27 @@ def labelled(text: str) -> Iterator[Span]:
 
 
 def columns(text: str) -> Iterator[Span]:
-    """The cells of a markdown table that stand under a label."""
-    if "|" not in text or not ("-|" in text or "- |" in text or ":|" in text or ": |" in text):
+    """The cells that stand under a label: in markdown, CSV, aligned output or an SQL insert."""
+    lower = folded(text)
+    if not any(stem in lower for stem in ("pass", "pw", "secret", "token", "cred", "key")):
         return
-    under: dict[int, Label] = {}
-    above, position = "", 0
-    for line in text.split("\n"):
-        if "|" not in line:
-            under = {}
-        elif not line.strip("|:- \r"):
-            names = (cell.strip(" *`\r")[:60].replace(" ", "_") for cell in above.split("|"))
-            under = {index: label for index, name in enumerate(names) if (label := _label(name))}
-        elif under:
-            start = position
-            for index, cell in enumerate(line.split("|")):
-                value = cell.strip(" *`\r")
-                if index in under and _is_secret(value[:SAMPLE], under[index], Look.MIXED):
-                    yield start + cell.index(value), start + cell.index(value) + len(value)
-                start += len(cell) + 1
-        above, position = line, position + len(line) + 1
+    for header, row, cell in _TABLES:
+        position = 0
+        while head := compiled(header).search(text, position):
+            labels = [_label(name.strip(_PADDING)[:60]) for name in compiled(cell).findall(head[1])]
+            position = head.end()
+            if not any(labels):
+                continue
+            while line := compiled(row).match(text, position):
+                cells = list(compiled(cell).finditer(text, *line.span(1)))
+                if len(cells) != len(labels) and "|" not in head[1]:
+                    break
+                for label, found in zip(labels, cells, strict=False):
+                    value = found[0].strip(_PADDING)
+                    if label and _is_secret(value[:SAMPLE], label, Look.MIXED):
+                        start = found.start() + found[0].index(value)
+                        yield start, start + len(value)
+                position = line.end()
 
 
 @lru_cache(maxsize=1024)
@@ -143,7 +168,7 @@ def _label(name: str) -> Label | None:
             return Label.SECRET
         if single == "key" and kind in _OTHER_KEYS.split():
             return None
-        if single == "key" and before and name.isupper():
+        if single in ("key", "auth") and before and name.isupper():
             return Label.SECRET
     is_weak = any(word in _WEAK.split() for word in words[-2:])
     return Label.WEAK if is_weak else None
@@ -165,6 +190,10 @@ def _linked(text: str, name: str, at: Span, label: Label) -> Iterator[Span]:
         yield from _below(text, link.end(), label)
         return
     value, kind = text[start:end], link.lastgroup
+    if len(value) < 3 or look(value) is Look.REFERENCE:
+        return
+    if kind == "space" and not quote and name[0] != "-" and look(value) is Look.WORDS:
+        return  # the next word of a sentence
     if quote and link[0].strip(" :=") == "" and before.endswith(("'", '"')) and value[:1] in ", )":
         return  # the quote closes a prompt such as "Password: "
     is_plain = label is Label.PASSWORD or (label is Label.SECRET and _is_setting(name, link))
@@ -212,9 +241,10 @@ def _value(text: str, position: int, most: int = SAMPLE) -> tuple[int, int, str]
     bare = compiled(f"{_BARE}*").match(text, start, start + most)
     assert bare
     value = bare[0].rstrip(",;.:|\\")
-    # A bracket that the value did not open belongs to the text around it.
-    unopened = "".join(right for left, right in ("()", "[]", "{}", "<>") if left not in value)
-    value = value.rstrip(unopened + ",;.")
+    if value.endswith((")", "]", "}", ">")):
+        # A bracket that the value did not open belongs to the text around it.
+        unopened = "".join(right for left, right in ("()", "[]", "{}", "<>") if left not in value)
+        value = value.rstrip(unopened + ",;.")
     if text[position - 1] == "|":
         value = value.partition("|")[0]
     return start, start + len(value), ""
@@ -236,8 +266,11 @@ def _takes_words(name: str, before: str, link: re.Match[str], at: Span, quote: s
     text, kind = link.string, link.lastgroup
     value, after = text[at[0] : at[1]], text[at[1] : at[1] + 1]
     names_one = bool(re.search(r"(?i)passw|passphrase|secret|token|pwd", value))
+    if name == "Pass" and kind in ("said", "space"):
+        return False  # the verb
     if quote not in ("", "`"):
         is_message = names_one and (" " in value or value.lower() in name.lower())
+        is_message = is_message or value.rstrip().endswith(":")
         return not is_message and (kind not in ("said", "space") or " " not in value)
     if " " in value or (value.isupper() and "_" in value):
         return False
@@ -260,7 +293,7 @@ def _takes_words(name: str, before: str, link: re.Match[str], at: Span, quote: s
 
 
 def _is_secret(value: str, label: Label, least: Look, *, is_quoted: bool = False) -> bool:
-    if len(value) < {Label.PASSWORD: 3, Label.SECRET: 6, Label.WEAK: 12}[label]:
+    if len(value) < (3 if label is Label.PASSWORD else 6 if label is Label.SECRET else 12):
         return False
     if label is Label.WEAK:
         # 32 hex digits make many an API key, and neither a commit nor a SHA-256 digest.
@@ -328,6 +361,8 @@ def _nearby(text: str, position: int, name: str, label: Label) -> tuple[int, lis
     spans = []
     for word in compiled(_WORD).finditer(text, position, reach.end() + SAMPLE):
         start, value = word.start(), word[0].rstrip(".")
+        if "&" in value and text.startswith("=", word.end()):
+            continue  # it spans two parameters of a URL
         if start >= reach.end() or (REDACTED in text[position:start] and not is_cookie):
             break
         if is_cookie and text[start - 1] == "=" and len(value) >= 16:
@@ -336,7 +371,9 @@ def _nearby(text: str, position: int, name: str, label: Label) -> tuple[int, lis
             # A literal in the expression: `secret = env.SECRET || "hunter22"`.
             is_secret = _is_secret(value, Label.SECRET, Look.MIXED) and not value.isupper()
         else:
-            is_secret = look(value) is Look.RANDOM and not is_public(text, start, value)
+            is_hex_key = label is Label.SECRET and len(value) == 32 and is_digest(value)
+            stands_out = is_hex_key or look(value) is Look.RANDOM
+            is_secret = stands_out and not is_public(text, start, value)
         if is_secret and start > position:
             whole = compiled(_WORD).match(text, start)
             assert whole

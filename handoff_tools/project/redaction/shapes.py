@@ -34,17 +34,38 @@ _TOKENS = {
 }
 _ARGUMENT = r"""(?P<quote>["'])?(?P<value>(?(quote)[^\n"']{1,200}|[^\s"'`|;]{1,200}))"""
 _SAME_COMMAND = r"(?:[^\n|;&`]{0,200}? )??"
+_SIGN_IN = r"(?:[Ll]og ?[Ii]n|[Ss]ign ?[Ii]n|[Aa]uth|[Cc]red|sqlplus)[A-Za-z]{0,12}"
+_SIGN_IN_WORDS = "log Log sign Sign auth Auth cred Cred sqlplus"
 # Words that call for a pattern, the pattern, and how secret its `value` must look.
 _PLACES = (
     # A password may itself hold `@` or `/`, so it runs to the `@` that most looks like a host's.
     (
         "://",
-        r"://[^\s:/\[]{0,100}:(?!\d+[/?#])(?P<value>(?:(?!://)\S){1,200}?"
+        r"://[^\s:/\[]{0,100}:(?!\d+(?:[/?#]|;\w+=))(?P<value>(?:(?!://)\S){1,200}?"
         r"(?=@[\w-]{1,63}\.[\w.-]{1,200}(?![\w.@-]))|[^\s/]{1,200}(?=@[\w\[$])"
         r"|(?:(?!://)\S){1,200}?(?=@\w))",
         Look.WORDS,
     ),
     ("://", r"://(?P<value>[\w.~%+=-]{20,500})(?::[^\s/@]{0,20})?@", Look.MIXED),
+    # A user and a password side by side: `login("bob", "hunter2")`, "sign in as bob / hunter2".
+    (
+        _SIGN_IN_WORDS,
+        rf"""{_SIGN_IN}[ =:]{{0,3}}[(\[]["'][\w@.+-]{{1,60}}["'], ?(?=["']){_ARGUMENT}["'][)\]]""",
+        Look.MIXED,
+    ),
+    (
+        _SIGN_IN_WORDS,
+        rf"{_SIGN_IN}(?: (?:as|with|using|is|are))?:? `?[\w@.+-]{{1,60}}`?(?: / |[/:])`?"
+        r"(?P<value>[A-Za-z]{4}[^\s\"'`/:.,@()_=-]{2,60})(?![^\s`,@.]|\.\w)",
+        Look.MIXED,
+    ),
+    ("login", r"\slogin \S{1,80}\s{1,20}password (?P<value>\S{1,200})(?![^\r\n])", Look.WORDS),
+    (":543 :*:", r"(?m)^[\w.*-]{1,99}:(?:543\d|\*)(?::[\w*-]{1,63}){2}:(?P<value>\S+)", Look.WORDS),
+    (
+        "PIN OTP CVV erification",
+        r"\b(?:PIN|OTP|CVV|[Vv]erification)(?: code)?(?: is|:|=) ?(?P<value>\d{4,8})\b(?![.-]\d)",
+        Look.MIXED,
+    ),
     ("@tcp(", r"\w:(?P<value>[^\s:]{1,200})@tcp\(", Look.WORDS),
     (
         "hooks.slack.com /api/webhooks/",
@@ -60,7 +81,7 @@ _PLACES = (
         Look.WORDS,
     ),
     ("ldap", rf"ldap[a-z]{{3,7}} {_SAME_COMMAND}-w {_ARGUMENT}", Look.WORDS),
-    ("-p -P", rf" -[pP] {_ARGUMENT}", Look.RANDOM),
+    ("-p -P", rf" -[pP] ?{_ARGUMENT}", Look.RANDOM),
     ("chpasswd", r""":(?P<value>[^\s"':]{1,200})["']? ?\| ?(?:sudo )?chpasswd""", Look.WORDS),
     ("SecureString", rf"To-SecureString (?:-String )?{_ARGUMENT}", Look.MIXED),
     ("-U", r"-U ?[\w\\/.]{1,60}%(?P<value>[^\s\"'`]+)", Look.MIXED),  # Samba
@@ -83,6 +104,7 @@ def private_keys(text: str) -> Iterator[Span]:
         return
     pattern = (
         r"-----BEGIN[A-Z0-9 ]{0,30} PRIVATE KEY(?: BLOCK)?-----"
+        r"(?!\W{0,80}END)"  # source code that only names the two markers
         r"(?:(?:(?!-----|\n#)[^`]){0,20000}-----END[A-Z0-9 ]{0,50}-----"
         # A key that was cut short ends where its headers and base64 do.
         r"|(?:(?:[\s>]|\\[rn]){1,200}"

@@ -24,22 +24,28 @@ class Look(IntEnum):
 
 
 _STAND_IN = r"""(?x)
-    \$\{?[A-Z_][A-Z\d_]*(?:[}:/].*)? | \$\d | \$[{(].*[)}].* | \$(?:\{\{?|\([a-z]+) | \{[{%].*
+    \$\{?[A-Z_][A-Z\d_]*(?:[}:/=].*)? | \$\d | \$[{(].*[)}].* | \$(?:\{\{?|\([a-z]+) | \{[{%].*
   | (?:(?:%(?:\(\w+\))?[sdrvq]|\{\w*(?:![rs])?\})[^\w%{]*)+ | %[A-Z_\d]+%
   | (?:.*[ _-])?(?i:x{3,}|[*•.…]+) | .{0,16}(?:\.\.\.|…)
   | [a-z][a-z\d+]*://.* | arn:.* | (?:sha\d+|SHA\d+|md5)[:-].* | \d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?
   | [v^~]?\d+(?:\.\d+)+\S{0,8} | (?:~|\.\.?|[A-Z]:)[/\\][\w./\\ -]* | RFC-?\d+ | \d\d?-\d{1,3}
   | (?i:none|null|nil|true|false|undefined|str|string|bytes|bool|boolean|number|text|required)
   | (?i:your[ _-].*|.*[ _-]here) | (?:toolu|srvtoolu|call|msg|req)_\w+
+  | [(\[]*[#@]?[\w.-]*\]\(.* | \#[\da-f]{6} | \#[\da-z]+(?:-[\da-z]+){2,} | \(\d[\d.]*[ a-z%]{0,3}\)
+  | https?%3A.* | //www\..* | [a-z][a-z-]*@[v^~]?\d+(?:\.\d+){2}
 """
 # These are references only if they are made of words: a password may start with `$` or hold a dot.
 _WORDY_REFERENCE = r"""(?x)
     [$@:&*!]{1,2}[A-Za-z_]+(?:(?:\.|->|:)\w+)* | \$[a-z_]+\d | [#$]?\{[\w.:\[\]'"() -]*\}? | <.*>
   | <[A-Za-z-]+ | \[[A-Za-z _-]*\]? | [&*!$(]*[A-Za-z_][\w.:>?!-]*[(\[<].* | [\w.@-]*(?:/[\w.@-]*)+
   | [A-Za-z_][\w-]*(?:\??\.[A-Za-z_]\w*)+(?::\d+|!)? | --?[a-z][a-z-]*(?:=.*)? | \w+(?:::\w+)+
-  | [\w.+-]+@[a-z\d-]+(?:\.[a-z]+)+ | \([A-Za-z_]+(?:[\[.)].*)?
+  | [\w.+-]+@[a-z\d-]+(?:\.[a-z]+)+ | (?:!?\(|\$\{)[A-Za-z_]+(?:[\[.)?=].*)?
+  | [*&]?(?:\[\w*\]\*?)+[A-Za-z][\w.]*(?:[({].*)?
 """
-_TERM = r"(?i)(?:sha|aes|[hre]s|utf|base|oauth|argon|pbkdf|ed|rsa|[xv]|md|u?int|http)-?\d+|k8s|s3"
+_TERM = r"""(?xi)
+    (?:sha|aes|[hre]s|utf|base|oauth|argon|pbkdf|ed|rsa|[xv]|md|u?int|http|urllib)-?\d+
+  | k8s | s3 | ec2 | 2fa | ^1password$
+"""
 # What a random word is when it is no secret: an id, a checksum, a public key or an image.
 _PUBLIC = r"""(?x)
     (?:toolu|srvtoolu|call|msg|req|resp|rs|fc|chatcmpl|run|thread|asst|file|session|sha\d+|pk)[_-].*
@@ -90,10 +96,16 @@ def is_public(text: str, start: int, word: str) -> bool:
     """Whether a random word with no label of its own is an id, a checksum, or part of a name."""
     return bool(
         is_path(word)
+        or in_arn(line_before(text, start))
         or compiled(_PUBLIC).fullmatch(word)
         or compiled(r"\.[a-z]{1,4}\b|\(").match(text, start + len(word))
         or compiled(_SAID_TO_BE_PUBLIC).search(line_before(text, start)[-20:])
     )
+
+
+def in_arn(before: str) -> bool:
+    """An ARN such as `arn:aws:secretsmanager:…:secret:db-a1b2c3` only names a resource."""
+    return "arn:" in before and bool(compiled(r"arn:aws[\w:/-]*$").search(before))
 
 
 def is_digest(value: str) -> bool:
@@ -102,7 +114,7 @@ def is_digest(value: str) -> bool:
 
 def is_path(value: str) -> bool:
     """Base64 has slashes too, but seldom a plain word between two of them."""
-    if "/" not in value or not compiled(r"[\w./@~:-]+").fullmatch(value):
+    if "/" not in value or not compiled(r"[\w./@~:-]+(?:#[\w.-]+)?").fullmatch(value):
         return False
     return bool(compiled(r"(?:^|/)(?:[a-z._-]{3,}|Users)/|\.[a-z]{1,4}$").search(value))
 
