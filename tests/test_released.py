@@ -6,7 +6,7 @@ import json
 import shutil
 
 import pytest
-from sandbox import BIN, CLIENTS, ROOT, Sandbox
+from sandbox import BIN, CLIENTS, ROOT, Sandbox, ago
 
 STORED = ROOT / "tests/released"
 REPORT = "project written ref_commit branch branch_commit notes warnings commit_failure error"
@@ -27,6 +27,8 @@ def old(place, home):
     box.git("reset", "-q", "--hard")
     for path, text in json.loads((STORED / "files.json").read_text()).items():
         box.write(path, here(text))
+    for run in box.root.glob("conductor/.cache/runs/*"):  # as if cron had just run
+        run.write_text(json.dumps(json.loads(run.read_text()) | {"at": ago().isoformat()}))
     index = gzip.decompress((STORED / "artifact-index.db.gz").read_bytes())
     box.write("conductor/.cache/artifact-index.db", index)
     box.write(home / "crontab", here((STORED / "crontab").read_text()))

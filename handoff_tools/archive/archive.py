@@ -13,13 +13,14 @@ from handoff_tools.archive import ignoring
 from handoff_tools.archive.branch import Branch
 from handoff_tools.archive.header import Handoff, Header, is_handoff, minute_of, read_header
 from handoff_tools.archive.ref import Ref, twin_name
-from handoff_tools.project import files
+from handoff_tools.project import checkout, files
 from handoff_tools.project.errors import ContinuityError, GitError, explain
 from handoff_tools.project.places import ACTIVE, ARCHIVE
 from handoff_tools.project.project import Project
 from handoff_tools.project.text import unix_lines
 
 LARGEST_HANDOFF = 8 * 2**20  # no ledger within its own limit gives a larger one
+_LONGEST_READ = 2_300_000  # characters that are briefed and searched: a full ledger's
 _LARGEST_HELD = 2**15
 _LFS_POINTER = b"version https://git-lfs"
 _CLOCK_SLACK = timedelta(minutes=5)
@@ -84,6 +85,12 @@ class Archive:
         return self.project.redact(self.branch.name_at_work) if self.branch else ""
 
     @cached_property
+    def status(self) -> checkout.Status:
+        """What git says of the user's own work. Raises GitError rather than say "no changes"."""
+        git = self.project.git
+        return checkout.status(git, self.project.prefix) if git else checkout.Status([])
+
+    @cached_property
     def names(self) -> list[str]:
         """Every name, sorted."""
         return sorted([*self.in_ref, *self.in_folder.difference(self.in_ref)])
@@ -142,9 +149,9 @@ class Archive:
             return ContinuityError(f"{name} holds forgotten text. Run `continuity forget` again.")
         return content
 
-    def read(self, name: str) -> Handoff:
+    def read(self, name: str, whole: bool = False) -> Handoff:
         """One handoff."""
-        return handoff_from(*next(self.contents([name])))
+        return handoff_from(*next(self.contents([name])), whole)
 
     def readable(self, names: list[str]) -> list[Handoff]:
         """Those of these handoffs that can be read, and any that their files hide."""
@@ -228,9 +235,9 @@ def names_in(folder: Path) -> set[str]:
         return {e.name for e in entries if e.is_file(follow_symlinks=False) and is_handoff(e.name)}
 
 
-def handoff_from(name: str, content: bytes | ContinuityError) -> Handoff:
+def handoff_from(name: str, content: bytes | ContinuityError, whole: bool = False) -> Handoff:
     """A handoff, from what `Archive.contents` gives."""
     if isinstance(content, ContinuityError):
         raise content
-    text = unix_lines(files.decode(content, name))
+    text = unix_lines(files.decode(content, name))[: None if whole else _LONGEST_READ]
     return Handoff(name, read_header(name, text), text)

@@ -61,7 +61,7 @@ def session_coverage(session: Session, transcript: Transcript, archive: Archive)
     began, first = instant(session.began), _SESSION_LOOK_BACK
     for number, (_, header, _) in enumerate(islice(archive.own(), _SESSION_LOOK_BACK)):
         if header.transcript and header.session_id == session.id:
-            if not _holds(header, session, transcript):
+            if not _holds(header, session, transcript, archive.now):
                 break
             holders, first = [*holders, header], min(first, number)
         elif began and header.date and header.date < began <= archive.now:
@@ -70,13 +70,23 @@ def session_coverage(session: Session, transcript: Transcript, archive: Archive)
             break
     if any(process_in(header) == "exited" for header in holders):
         session = replace(session, process="exited")
-    elif transcript.client.is_gone(session.id):
-        session = replace(session, process="gone")
+    if (
+        process := transcript.client.process(transcript, session.id)
+    ) == "running" or session.process == "unknown":
+        session = replace(session, process=process)
     return SessionCoverage(session, holders)
 
 
-def _holds(header: Header, session: Session, transcript: Transcript) -> bool:
+def _holds(header: Header, session: Session, transcript: Transcript, now: datetime) -> bool:
     """Only a record beyond what had been read is news, whatever a later version sees in it."""
+    helped = instant(session.helpers_active)
+    if (
+        header.ending
+        and helped
+        and header.date
+        and header.date < helped.replace(microsecond=0) <= now
+    ):
+        return False
     if header.ending:
         if header.transcript == session.position:
             return True

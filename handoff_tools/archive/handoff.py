@@ -62,7 +62,7 @@ def tally(state: State) -> str:
 
 def _summary(content: Content) -> str:
     counts = tally(content.state) or f"{count(len(content.changes), 'file')} changed"
-    request = content.session.first_request if content.session else ""
+    request = content.session.request if content.session else ""
     subject = one_line(content.state.goal or request, 160)
     return f"{subject} ({counts})" if subject else counts
 

@@ -47,6 +47,8 @@ class Header:
     transcript: str = ""  # how far the session had been read; in format 1, a digest
     ending: str = ""  # how that session stood, and what was known of its process
     process: str = ""
+    headless: bool = False
+    forked_from: str = ""
     session_began: datetime | None = None
     session_active: datetime | None = None
 
@@ -111,6 +113,8 @@ def read_header(name: str, text: str) -> Header:
         transcript=values.get("transcript", ""),
         ending=values.get("ending", ""),
         process=values.get("process", ""),
+        headless=values.get("headless") == "true",
+        forked_from=values.get("forked_from", ""),
         session_began=instant(values.get("session_began", "")),
         session_active=instant(values.get("session_active", "")),
     )

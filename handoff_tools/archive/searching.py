@@ -1,6 +1,7 @@
 """Prepares handoffs and typed words for SQLite's full-text search."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 START, END = "\x02", "\x03"  # around each match in a snippet
@@ -55,7 +56,7 @@ def _query(terms: list[str]) -> Query:
 def searchable(text: str) -> str:
     """`text` in the form that the tokenizer needs."""
     if not text.isascii():
-        text = _UNSPACED.sub(rf"{_SPACE}\g<0>{_SPACE}", text)
+        text = _UNSPACED.sub(rf"{_SPACE}\g<0>{_SPACE}", unicodedata.normalize("NFKC", text))
     if "++" in text or "#" in text:
         text = re.sub(r"(?<=[A-Za-z])(?:\+\+|#)(?![A-Za-z])", lambda s: _SIGNS[s[0]] + s[0], text)
     return text

@@ -21,7 +21,8 @@ _FRAME = (
     r"|\| (?:Decision \| Reasoning|File \| Change|File \| Purpose) \||\|---\|---\|"
     r"|> (?:updated: \S+|\w+: unknown))(?=\n)"
 )
-_QUOTE = rf"\n\*\*{UNPLACED}:\*\*((?:\n>.*)+)"
+
+_LONGEST_QUOTE = 300_000  # characters
 
 
 class Stored(NamedTuple):
@@ -36,11 +37,11 @@ def read_stored(handoff: Handoff, project: Project) -> Stored:
     if not handoff.header.worktree:
         return Stored(state_of(handoff.text, project), "")
     text = handoff.text.replace(_section(handoff.text, "Summary"), "", 1)
-    quote = re.search(_QUOTE, text)
-    state = state_of(text.replace(quote[0], "") if quote else text, project)
-    unplaced = re.sub(
-        r"\n>(?: (?:updated|session_id|platform): .*| ?)", "\n", quote[1] if quote else ""
-    )
+    quote = _labelled(text, UNPLACED)
+    text = text.replace(quote, "", 1).replace(_labelled(text, Field.TRANSCRIPT), "", 1)
+    state = state_of(text, project)
+    quote = quote.partition(":**")[2][:_LONGEST_QUOTE]
+    unplaced = re.sub(r"\n>(?: (?:updated|session_id|platform): .*| ?)", "\n", quote)
     summary = project.redact(summary_of(handoff, whole=True))
     counts = re.escape(tally(state)) or r"[\d,]+ files? changed"
     is_ours = re.fullmatch(rf"{counts}|.* \({counts}\)", summary)
@@ -56,17 +57,17 @@ def stored_session(handoff: Handoff, project: Project) -> Session | None:
     """The session that a handoff took from a transcript."""
     if not handoff.header.transcript:
         return None
-    block = re.search(
-        rf"\n\*\*{Field.TRANSCRIPT}:\*\*((?:\n(?:- .*|  .*|(?=\n  |\n\n)))*)", handoff.text
-    )
-    items = project.redact(block[1] if block else "").split("\n- ")[1:]
+    block = _labelled(handoff.text, Field.TRANSCRIPT)[:_LONGEST_QUOTE]
+    items = project.redact(block).split("\n- ")[1:]
     return session_from(handoff.header, [item.replace("\n  ", "\n").strip() for item in items])
 
 
 def summary_of(handoff: Handoff, whole: bool = False) -> str:
     """A line that says what a handoff is about: its summary, else its first words."""
     body = _section(handoff.text, "Summary") or front.split(handoff.text)[1]
-    lines = (line.strip("\\-*> \t") for line in body.split("\n") if not line.startswith("#"))
+    lines = (
+        line.strip("\\-*> \t") for line in body[:20_000].split("\n") if not line.startswith("#")
+    )
     return next(filter(None, lines), "")[: None if whole else 200]
 
 
@@ -83,3 +84,10 @@ def _section(text: str, title: str) -> str:
     start = text.find(f"\n## {title}\n")
     end = text.find("\n## ", start + 1)
     return "" if start < 0 else text[start + 1 : end if end > 0 else None]
+
+
+def _labelled(text: str, label: str) -> str:
+    """One part of the context: its label, and its list or quote."""
+    start = text.find(f"\n**{label}:**\n")
+    end = re.compile(r"\n\n[*#]|\Z").search(text, start + 1)
+    return text[start : end.start()] if start >= 0 and end else ""

@@ -47,8 +47,9 @@ def position_in(header: Header) -> Position:
 
 def since(then: Position | None, archive: Archive, briefing: Briefing) -> Drift:
     """How the work tree has moved."""
-    if not (then and archive.branch and archive.ref and archive.ref.head):
+    if not (archive.branch and archive.ref and archive.ref.head):
         return Drift()
+    then = then or Position("", "")
     git, project, drift = archive.branch.git, archive.project, Drift()
     if then.branch and project.redact(then.branch) != archive.branch_name:
         drift = Drift(branches=(project.redact(then.branch), archive.branch_name))
@@ -57,14 +58,16 @@ def since(then: Position | None, archive: Archive, briefing: Briefing) -> Drift:
         drift = Drift(
             is_rewritten=commits is None, commits=tuple(map(project.redact, commits or []))
         )
-    state, edited = briefing.state, briefing.sessions[0].edits if briefing.sessions else {}
+    state = briefing.state
     # A name that is not on disk may be a plan or a command, so it must once have been there.
     absent = [path for path in _paths_in(state) if not os.path.lexists(project.root / path)]
     in_repository = [project.prefix + path for path in absent]
     known = checkout.files_in(git, then.commit, in_repository) if absent and then.commit else []
     gone = [path.removeprefix(project.prefix) for path in known]
-    gone += [path for path in edited if not os.path.lexists(project.root / path)]
-    return drift._replace(gone=tuple(dict.fromkeys(gone)))
+    undone = [project.prefix + path for task in briefing.tasks[:1] for path in task.undone]
+    ignored = checkout.ignored(git, undone) if undone and not drift.branches else []
+    undone = [path.removeprefix(project.prefix) for path in undone if path not in ignored]
+    return drift._replace(gone=tuple(gone), undone=tuple(undone))
 
 
 def _paths_in(state: State) -> list[str]:

@@ -11,7 +11,7 @@ from handoff_tools.archive.header import Handoff
 from handoff_tools.archive.stored import read_stored, stored_session
 from handoff_tools.briefing import drift, history
 from handoff_tools.briefing.model import Briefing, LastHandoff, Origin, Reader
-from handoff_tools.briefing.sessions import recent_sessions
+from handoff_tools.briefing.tasks import tasks_for, tasks_of
 from handoff_tools.ledger.deadlines import deadline_of, is_relative
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.vocabulary import Field
@@ -26,18 +26,22 @@ _MOST_DEADLINES = 500  # that are read for their date
 _LOOK_BACK = 1000  # handoffs, searched for one of this branch
 
 
-def gather(archive: Archive, reader: Reader) -> Briefing:
-    """The briefing for this work tree."""
+def gather(archive: Archive, reader: Reader, may_write: bool = True) -> Briefing:
+    """The briefing for this work tree. It writes only the cache of sessions, and only if it may."""
     ledger, error = None, ""
     try:
         ledger = Ledger.read(archive.project, archive.now)
     except (ContinuityError, OSError) as failure:
         error = explain(failure)
-    sessions = recent_sessions(archive, reader)
+    tasks = tasks_for(archive, reader, may_write)
+    sessions = [task.facts for task in tasks]
     if briefing := _own(archive, ledger, sessions, reader):
-        briefing.sessions, briefing.last_handoff = sessions, _last_handoff(archive, sessions)
+        briefing.tasks, briefing.last_handoff = tasks, _last_handoff(archive, sessions)
+        own = (h for h in islice(archive.own(), 100) if h.header.transcript)
+        stored = (h.name for h in own if h.header.session_id == briefing.task.id)
+        briefing.task_handoff = next(stored, "") if tasks else ""
         changed = max(
-            [briefing.origin.written, *filter(None, (instant(s.active) for s in sessions))]
+            [briefing.origin.written, *filter(None, (instant(s.active) for s in sessions[:1]))]
         )
         with suppress(GitError):
             then = drift.position_after(archive, changed, ledger.digest if ledger else "")
@@ -45,7 +49,16 @@ def gather(archive: Archive, reader: Reader) -> Briefing:
     else:
         briefing = _borrowed(archive)
     briefing.reader, briefing.ledger_error = reader, error
-    troubles = [error, *_failures(archive), *(ledger.warnings if ledger else [])]
+    try:
+        briefing.branch, briefing.git = archive.branch_name, _redacted_status(archive)
+    except GitError as failure:
+        briefing.troubles.append(f"What is uncommitted is unknown: {failure}")
+    troubles = [
+        *briefing.troubles,
+        error,
+        *_failures(archive),
+        *(ledger.warnings if ledger else []),
+    ]
     briefing.troubles = list(filter(None, troubles))
     return briefing
 
@@ -104,12 +117,13 @@ def _of_ledger(
 def _of_handoff(handoff: Handoff, archive: Archive, origin: Origin) -> Briefing:
     header, (state, summary) = handoff.header, read_stored(handoff, archive.project)
     written = header.ledger_active or header.date or archive.now
+    sessions = list(filter(None, [stored_session(handoff, archive.project)]))
     is_long = archive.now - written > history.LONG_BLOCK
     briefing = Briefing(
         origin._replace(written=written, name=handoff.name),
         archive.now,
         state=state,
-        sessions=list(filter(None, [stored_session(handoff, archive.project)])),
+        tasks=[task._replace(undone=[]) for task in tasks_of(sessions, archive, Reader())],
         last_handoff=None if header.trigger == "stale" else LastHandoff(header, summary),
         deadlines=_deadlines(dict.fromkeys(state.texts(Field.TIME_SENSITIVE), written)),
         long_blockers=state.texts(Field.BLOCKED) if is_long else [],
@@ -150,9 +164,19 @@ def _last_handoff(archive: Archive, sessions: list[Session]) -> LastHandoff | No
         if began and header.date and header.date < began.replace(microsecond=0):
             break
         is_stuck = header.trigger == "scheduled" and header.status == "interrupted"
-        if not header.transcript and (header.closes_session or is_stuck):
+        if not header.is_automatic or (
+            not header.transcript and (header.closes_session or is_stuck)
+        ):
             return LastHandoff(header, read_stored(handoff, archive.project).summary)
     return None
+
+
+def _redacted_status(archive: Archive) -> checkout.Status | None:
+    if not archive.ref:
+        return None
+    status, redact = archive.status, archive.project.redact
+    named = [change._replace(path=redact(change.path)) for change in status.changes[:20]]
+    return status._replace(changes=named + status.changes[20:], upstream=redact(status.upstream))
 
 
 def _deadlines(written: dict[str, datetime]) -> dict[str, datetime | None]:

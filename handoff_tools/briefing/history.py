@@ -15,6 +15,7 @@ from handoff_tools.project.dates import instant
 from handoff_tools.sessions.session import Session
 
 LONG_BLOCK = timedelta(hours=48)
+_MOST_COMPARED = 500_000  # characters in all
 _MOST_VERSIONS = 50  # of a ledger, compared for dropped promises
 
 
@@ -49,11 +50,13 @@ def broken_promises(
 ) -> list[str]:
     """Open items that have left the ledger on this branch since the previous session began."""
     versions: dict[str, State] = {}
+    room = _MOST_COMPARED - len(ledger.text)
     for handoff in _since_previous_session(ledger, archive, previous, current_id):
         digest = handoff.header.ledger
         if digest == ledger.digest:
             versions.setdefault(digest, ledger.state)
-        elif digest not in versions and len(versions) < _MOST_VERSIONS:
+        elif digest not in versions and len(versions) < _MOST_VERSIONS and room > 0:
+            room -= len(handoff.text)
             versions[digest] = read_stored(handoff, ledger.project).state
     return dropped_promises(list(versions.values())[::-1], ledger.state)
 

@@ -7,7 +7,10 @@ from typing import Literal, NamedTuple
 from handoff_tools.archive.header import Header
 from handoff_tools.clients.client import Transcript
 from handoff_tools.ledger.state import State
-from handoff_tools.sessions.session import Session
+from handoff_tools.ledger.vocabulary import Field
+from handoff_tools.project.checkout import Status
+from handoff_tools.sessions.session import Said, Session
+from handoff_tools.sessions.words import says_nothing_new
 
 
 class Reader(NamedTuple):
@@ -21,6 +24,18 @@ class Reader(NamedTuple):
     def carries_on(self) -> bool:
         """Whether it has a past of its own."""
         return self.occasion in ("resume", "compact", "fork")
+
+
+class Task(NamedTuple):
+    """What the user wants done. `facts` are those of all its sessions, under the latest's name."""
+
+    facts: Session
+    sessions: int
+    is_own: bool  # the reader is one of them
+    is_aside: bool
+    is_settled: bool
+    uncommitted: list[str]
+    undone: list[str]  # files that it edited, and whose changes are gone without a commit
 
 
 class Origin(NamedTuple):
@@ -46,7 +61,8 @@ class Drift(NamedTuple):
     branches: tuple[str, str] | None = None  # then and now, if they differ
     is_rewritten: bool = False
     commits: tuple[str, ...] = ()
-    gone: tuple[str, ...] = ()
+    gone: tuple[str, ...] = ()  # files that the ledger names
+    undone: tuple[str, ...] = ()  # files whose recorded changes are gone without a commit
 
 
 @dataclass
@@ -57,7 +73,10 @@ class Briefing:
     now: datetime
     reader: Reader = field(default_factory=Reader)
     state: State = field(default_factory=State)
-    sessions: list[Session] = field(default_factory=list)  # the one that matters most first
+    tasks: list[Task] = field(default_factory=list)  # the one to take up first
+    task_handoff: str = ""  # the name of its latest
+    branch: str = ""
+    git: Status | None = None
     last_handoff: LastHandoff | None = None
     deadlines: dict[str, datetime | None] = field(default_factory=dict)
     long_blockers: list[str] = field(default_factory=list)
@@ -65,3 +84,42 @@ class Briefing:
     drift: Drift = field(default_factory=Drift)
     ledger_error: str = ""
     troubles: list[str] = field(default_factory=list)
+
+    @property
+    def task(self) -> Session:
+        """The facts of the task to take up; empty if there is none."""
+        return self.tasks[0].facts if self.tasks else Session("")
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether that task needs nothing more."""
+        return bool(self.tasks) and self.tasks[0].is_settled
+
+    @property
+    def steps(self) -> list[str]:
+        """The ledger's open steps: work in progress comes before the next."""
+        return self.state.texts(Field.NOW) + self.state.texts(Field.NEXT)
+
+    @property
+    def latest_words(self) -> list[Said]:
+        """The latest real request, and all that the user has said since."""
+        said = self.task.said
+        starts = (
+            n
+            for n, each in enumerate(said)
+            if each.channel in ("prompt", "goal") and not is_filler(each)
+        )
+        return [
+            each for each in said[max(starts, default=0) :] if each.text and not is_filler(each)
+        ]
+
+    @property
+    def next_action(self) -> str | None:
+        """The ledger's, or else the latest request. It is never a guess."""
+        words = [] if self.is_settled else [each.text for each in self.latest_words]
+        return next(iter(self.steps), None) or "\n".join(words) or None
+
+
+def is_filler(said: Said) -> bool:
+    """Whether words are a bare "continue", and not a yes to something that the agent asked."""
+    return says_nothing_new(said.text) and "?" not in said.about

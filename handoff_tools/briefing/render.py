@@ -1,49 +1,78 @@
 """Puts a briefing into words."""
 
 import re
-from dataclasses import replace
 
-from handoff_tools.archive.conversation import items_of
-from handoff_tools.briefing.layout import Part, lay_out
-from handoff_tools.briefing.model import Briefing, Drift
-from handoff_tools.clients import title_of
+from handoff_tools.briefing import task_parts
+from handoff_tools.briefing.layout import BUDGET, Part, lay_out
+from handoff_tools.briefing.model import Briefing
 from handoff_tools.ledger.vocabulary import WORKING_SET, Field
 from handoff_tools.project.dates import duration, instant, utc_minute
 from handoff_tools.project.text import code, count, one_line
 from handoff_tools.sessions.findings import finding_of
-from handoff_tools.sessions.session import Session, how_it_ended
+from handoff_tools.sessions.session import Session
+
+_SETTLED_BUDGET = 2_900
 
 
 def render(briefing: Briefing) -> str:
     """The whole text, within its budget."""
-    state, sessions = briefing.state, briefing.sessions
-    steps, old = state.texts(Field.NEXT), briefing.long_blockers
+    state, old = briefing.state, briefing.long_blockers
+    task = Session("") if briefing.is_settled else briefing.task
     blockers = [f"**Blocked for over 48 hours:** {item}" for item in old]
-    blockers += [item for item in state.texts(Field.BLOCKED) if item not in set(old)]
+    blockers += [item for item in state.texts(Field.BLOCKED) if item not in old]
+    at_work = task_parts.others_at_work(briefing)
+    others = [each for each in briefing.tasks[1:] if each not in at_work]
+    stopped = task_parts.how_it_stopped(briefing) + _last_handoff(briefing)
+    stopped += [
+        f"Another agent may be at work here. {task_parts.task_line(each)}" for each in at_work[:3]
+    ]
+    in_progress = len(state.of(Field.NOW))
     parts = [
-        _last_session(briefing),
-        Part("Next action", steps[:1], is_urgent=True),
+        Part("How it stopped", stopped, is_urgent=True, longest=1500),
+        Part("Next action", _next_action(briefing), is_urgent=True, longest=1500),
         Part("Deadlines", _deadlines(briefing), is_urgent=True),
         Part("Blockers", blockers, is_urgent=True),
-        Part("Goal", state.texts(Field.GOAL)),
-        Part("In progress", state.texts(Field.NOW)),
-        *map(_from_transcript, sessions[:1]),
+        Part("Goal", state.texts(Field.GOAL), weight=3),
+        task_parts.what_was_said(briefing),
+        Part("Rules and dead ends", task_parts.refusals(task), weight=4),
+        Part("Also in progress", briefing.steps[1:in_progress], weight=2),
+        Part("Later steps", briefing.steps[max(in_progress, 1) :], weight=2),
+        *task_parts.plan_parts(task),
+        Part(
+            "Failing",
+            list(map(task_parts.failure_text, task.failures[::-1][:3])),
+            weight=4,
+            shortest=400,
+            longest=1100,
+        ),
+        task_parts.already_done(task),
+        task_parts.last_reply(briefing.task)._replace(longest=300 if briefing.is_settled else 1500),
+        Part("Git now", _git_now(briefing), weight=1.5, longest=500, keeps_ends=False),
         Part(
             "Dropped promises (left the ledger unfinished; do them, or `save --drop` them)",
             briefing.dropped_promises,
         ),
-        Part("Drift since this was recorded", _drift(briefing.drift)),
-        Part("Recent sessions", list(map(_session_line, sessions)) if sessions[1:] else []),
-        Part("Faults in the transcript (see `continuity recover`)", _faults(briefing)),
-        Part("Later steps", steps[1:]),
         Part("Recently done", state.texts(Field.DONE)[::-1], most=8),
         Part("Decisions", state.texts(Field.DECISIONS)[::-1], most=8),
         Part("Open questions", state.texts(Field.QUESTIONS)),
-        Part("Files", state.texts(*WORKING_SET), most=8),
-        Part("Other notes", _notes(state.rest), most=20),
-        Part("Trouble in continuity itself (see `continuity status`)", briefing.troubles),
+        Part("Files", state.texts(*WORKING_SET), weight=0.5, most=8),
+        Part("Other notes", _notes(state.rest[:100_000]), most=20),
+        Part("Other sessions", list(map(task_parts.task_line, others[:4])), shortest=300),
+        Part("Faults in the transcript (see `continuity recover`)", _faults(task)),
+        Part("Trouble in continuity itself (see `continuity status`)", briefing.troubles, weight=3),
+        Part("Where to read more", _read_more(briefing), weight=3),
     ]
-    return lay_out(*_origin(briefing), parts)
+    is_short = briefing.is_settled and not (briefing.steps or blockers or state.rest)
+    return lay_out(*_origin(briefing), parts, _SETTLED_BUDGET if is_short else BUDGET)
+
+
+def _next_action(briefing: Briefing) -> list[str]:
+    if not briefing.steps:
+        return task_parts.latest_request(briefing)
+    spoken = instant(briefing.latest_words[-1].time) if briefing.latest_words else None
+    is_outdated = spoken and spoken > briefing.origin.written and not briefing.is_settled
+    note = "The user has spoken since the ledger was written, and their words below come first."
+    return briefing.steps[:1] + [note] * bool(is_outdated)
 
 
 def _origin(briefing: Briefing) -> tuple[str, str]:
@@ -52,7 +81,7 @@ def _origin(briefing: Briefing) -> tuple[str, str]:
     if origin.kind == "ledger":
         idle = duration(briefing.now - origin.written)
         age = f"{'stale, ' * origin.is_stale}last active {idle} ago"
-        also = ", and this work tree's sessions" * bool(briefing.sessions)
+        also = ", and this work tree's sessions" * bool(briefing.tasks)
         return f"From the ledger {code(origin.name)}, {age}{also}.", "`continuity show`"
     if origin.kind == "sessions":
         return "From this work tree's sessions; nothing is written in a ledger.", "`continuity log`"
@@ -67,56 +96,52 @@ def _origin(briefing: Briefing) -> tuple[str, str]:
     return f"From the handoff {code(origin.name)}{whose}.", code(f"continuity show {origin.name}")
 
 
-def _title(session: Session) -> str:
-    active = instant(session.active)
-    words = [
-        title_of(session.client),
-        "session",
-        session.id[:13],
-        f"of {utc_minute(active)}" if active else "",
-    ]
-    return " ".join(filter(None, words))
+def _last_handoff(briefing: Briefing) -> list[str]:
+    if not briefing.last_handoff or (briefing.tasks and not briefing.last_handoff.summary):
+        return []
+    header, summary = briefing.last_handoff
+    when = f" of {utc_minute(header.date)}" if header.date else ""
+    about = one_line(f"a {header.trigger} one{when} (status: {header.status})", 150)
+    return [f"The last handoff was {about}{f': {summary}' if summary else '.'}"]
 
 
-def _last_session(briefing: Briefing) -> Part:
-    if briefing.reader.occasion == "compact":  # a call that looks open only lags in the file
-        return Part("This session", ["Its context has just been compacted."], is_urgent=True)
-    lines, title = [], "Last session"
-    for last in briefing.sessions[:1]:
-        title = "This session so far" if last.id == briefing.reader.session_id else title
-        in_flight = items_of(Session("", in_flight=last.in_flight))
-        lines.append("\n".join([f"The {_title(last)} {how_it_ended(last)}.", *in_flight]))
-        for fault in [fault for fault in last.faults if fault.kind in ("lost", "stuck")][-3:]:
-            lines.append(f"{code(fault.subject or fault.tool)}: {finding_of(fault).meaning}")
-    if last_handoff := briefing.last_handoff:
-        header, summary = last_handoff
-        when = f" of {utc_minute(header.date)}" if header.date else ""
-        about = one_line(f"a {header.trigger} one{when} (status: {header.status})", 150)
-        lines.append(f"The last handoff was {about}{f': {summary}' if summary else '.'}")
-    return Part(title, lines, is_urgent=True)
+def _read_more(briefing: Briefing) -> list[str]:
+    if not briefing.tasks or briefing.is_settled:
+        return []
+    stored = [f"All that is kept of it: {code(f'continuity show {briefing.task_handoff}')}"]
+    is_own = briefing.task.id == briefing.reader.session_id
+    return stored * bool(briefing.task_handoff) + task_parts.resume_command(briefing.task) * (
+        not is_own
+    )
 
 
-def _from_transcript(session: Session) -> Part:
-    lines = items_of(replace(session, in_flight=[]))
-    lines += [f"Files edited: {', '.join(map(code, session.edits))}"] if session.edits else []
-    return Part(f"From the transcript of the {_title(session)}", lines)
-
-
-def _session_line(session: Session) -> str:
-    """A session that ended badly keeps its details here, whatever has happened since."""
-    details = replace(session, reply="", todos={}, error="")
-    facts = [session.first_request] if session.ending == "finished" else items_of(details)
-    parts = [f"The {_title(session)} {how_it_ended(session)}.", *facts]
-    return " ".join(one_line(part, 200) for part in parts)
-
-
-def _faults(briefing: Briefing) -> list[str]:
-    found = (finding_of(fault) for session in briefing.sessions[:1] for fault in session.faults)
+def _faults(task: Session) -> list[str]:
+    found = map(finding_of, task.faults)
     return [f"{f.kind} at line {f.line}: {f.meaning} {f.next_step}" for f in found if f.matters][:3]
 
 
-def _drift(drift: Drift) -> list[str]:
-    lines = []
+def _git_now(briefing: Briefing) -> list[str]:
+    drift, lines = briefing.drift, []
+    if drift.undone:
+        lines.append(
+            f"Recorded edits that are gone without a commit: {', '.join(map(code, drift.undone))}"
+        )
+    if git := briefing.git:
+        gaps = [
+            f"{n} {side}" for side, n in {"ahead of": git.ahead, "behind": git.behind}.items() if n
+        ]
+        gap = f", {' and '.join(gaps)} {code(git.upstream)}" if gaps else ""
+        paths = ", ".join(code(change.path) for change in git.changes[:12]) + ", …" * (
+            len(git.changes) > 12
+        )
+        changes = (
+            f"{count(len(git.changes), 'file')} uncommitted: {paths}"
+            if paths
+            else "nothing uncommitted."
+        )
+        lines.append(
+            f"On {code(briefing.branch) if briefing.branch else 'a detached HEAD'}{gap}; {changes}"
+        )
     if drift.branches:
         then, now = drift.branches
         here = code(now) if now else "a detached HEAD"

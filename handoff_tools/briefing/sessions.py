@@ -1,41 +1,58 @@
 """A work tree's latest sessions, from their transcripts or else from their handoffs."""
 
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
 from handoff_tools.archive.archive import Archive
 from handoff_tools.archive.coverage import session_coverage
+from handoff_tools.archive.header import Handoff
 from handoff_tools.archive.stored import stored_session
 from handoff_tools.briefing.model import Reader
 from handoff_tools.clients.catalog import Catalog
-from handoff_tools.project.dates import instant
 from handoff_tools.sessions.session import Session
 
-_MOST = 3
-_LOOK_BACK = 100  # handoffs
+_ENOUGH = 8  # sessions in which work was done
+_MOST = 100  # sessions and handoffs that are looked at
+_PATIENCE = 10  # seconds
 
 
-def recent_sessions(archive: Archive, reader: Reader) -> list[Session]:
-    """The latest first. One that carries on comes before all, and after a compaction, alone."""
-    catalog = Catalog(archive.project, archive.now)
-    own = [reader.transcript] if reader.transcript and reader.carries_on else []
+def recent_sessions(archive: Archive, reader: Reader, may_write: bool = True) -> list[Session]:
+    """Enough of them that no run of side questions and headless runs hides the real work."""
+    catalog = Catalog(archive.project, archive.now, _PATIENCE)
+    own = [reader.transcript] if reader.transcript else []
     found: dict[str, Session] = {}
-    for transcript in own + ([] if reader.occasion == "compact" else catalog.recent()):
+    for transcript in own + catalog.recent()[:_MOST]:
         with suppress(OSError):
             session = catalog.session(transcript)
-            session.id = reader.session_id if transcript in own else session.id
-            if session.has_activity and (session.id or transcript.path) not in found:
-                known = session_coverage(session, transcript, archive).session
-                found[session.id or transcript.path] = known
-        if len(found) > _MOST:
+            session.id = (
+                reader.session_id if transcript in own else session.id or transcript.path[-40:]
+            )
+            # A fork may have said nothing yet, and still leads to its parent.
+            if (session.has_activity or session.parent) and session.id not in found:
+                found[session.id] = session_coverage(session, transcript, archive).session
+        if _are_enough(found.values()):
             break
-    catalog.remember()
-    stored = (h for h in islice(archive.own(), _LOOK_BACK) if h.header.session_id not in found)
-    for past in islice(filter(None, (stored_session(h, archive.project) for h in stored)), _MOST):
-        found[past.id] = past
-    sessions = sorted(found.values(), key=lambda s: instant(s.active) or archive.now, reverse=True)
-    others = (
-        [] if reader.occasion == "compact" else [s for s in sessions if s.id != reader.session_id]
-    )
-    itself = [s for s in sessions if s.id == reader.session_id and reader.carries_on]
-    return (itself + others)[:_MOST]
+    if may_write:
+        catalog.remember()
+    if not _are_enough(found.values()):
+        found |= {s.id: s for s in stored_sessions(archive.own(), archive, set(found))}
+    return list(found.values())
+
+
+def stored_sessions(
+    handoffs: Iterable[Handoff], archive: Archive, known: set[str]
+) -> Iterator[Session]:
+    """The sessions in these handoffs, which come the latest first, other than the `known`."""
+    found: list[Session] = []
+    for handoff in islice(handoffs, _MOST):
+        id = handoff.header.session_id
+        if id not in known and (session := stored_session(handoff, archive.project)):
+            known, found = known | {id}, [*found, session]
+            yield session
+        if _are_enough(found):
+            break
+
+
+def _are_enough(sessions: Iterable[Session]) -> bool:
+    return sum(bool(not s.is_headless and (s.edits or s.in_flight)) for s in sessions) >= _ENOUGH

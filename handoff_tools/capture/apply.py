@@ -12,7 +12,7 @@ from handoff_tools.capture.report import Report
 from handoff_tools.ledger.file import Ledger, keep_spare
 from handoff_tools.ledger.state import Item, Shape, State
 from handoff_tools.ledger.vocabulary import Field
-from handoff_tools.project import checkout, runs
+from handoff_tools.project import runs
 from handoff_tools.project.checkout import FileChange
 from handoff_tools.project.dates import instant
 from handoff_tools.project.errors import GitError
@@ -76,7 +76,9 @@ def _header(due: Due, ledger: Ledger | None, archive: Archive) -> Header:
             platform=session.client,
             transcript=session.position,
             ending=session.ending,
-            process="" if session.process == "unknown" else session.process,
+            process=session.process if session.process in ("exited", "gone") else "",
+            headless=session.is_headless,
+            forked_from=session.parent,
             session_began=instant(session.began),
             session_active=instant(session.active),
         )
@@ -91,7 +93,7 @@ def _changes(
     if project.git and archive.ref:
         failure = ""
         try:
-            changes |= {c.path: c for c in checkout.changed_files(project.git, project.prefix)}
+            changes |= {c.path: c for c in archive.status.changes}
         except GitError as error:
             failure = f"The changed files are not listed: {error}"
             changes = {"?": FileChange("?", False, "unknown, since `git status` failed")} | changes

@@ -6,7 +6,9 @@ from datetime import datetime, timedelta
 from itertools import islice, takewhile
 
 from handoff_tools.archive.archive import Archive
-from handoff_tools.archive.coverage import ledger_coverage, session_coverage
+from handoff_tools.archive.coverage import SessionCoverage, ledger_coverage, session_coverage
+from handoff_tools.briefing.model import Reader
+from handoff_tools.briefing.tasks import tasks_for
 from handoff_tools.capture.plan import Observation, Request
 from handoff_tools.clients.catalog import Catalog
 from handoff_tools.clients.client import Transcript
@@ -16,6 +18,8 @@ from handoff_tools.project.project import Project
 from handoff_tools.project.text import one_line
 from handoff_tools.sessions.session import Session
 
+_HOOK_PATIENCE = 15  # seconds; a snapshot finishes what a hook could not read
+
 
 @dataclass
 class Sources:
@@ -24,6 +28,7 @@ class Sources:
     ledger: Ledger | None = None
     sessions: list[tuple[Session, Transcript]] = field(default_factory=list)
     error: str = ""  # why the ledger could not be read
+    catalog: Catalog | None = None
 
 
 def read_sources(
@@ -38,10 +43,12 @@ def read_sources(
             raise
         sources.error = explain(error)  # sessions and owed commits are still worth saving
     if transcript or request.cause == "timer":
-        catalog = Catalog(project, now)
+        sources.catalog = catalog = Catalog(project, now, _HOOK_PATIENCE if transcript else 600)
         for each in [transcript] if transcript else _since_opting_in(project, catalog, now):
             with suppress(OSError):  # clients delete their old transcripts at any time
-                if (session := catalog.session(each)).has_activity:
+                if not transcript and catalog.is_at_rest(each):
+                    continue
+                if (session := catalog.session(each)).has_activity and not session.is_partial:
                     session.id = one_line(project.redact(request.session_id), 100) or session.id
                     sources.sessions.append((session, each))
         catalog.remember()
@@ -54,6 +61,8 @@ def observe(sources: Sources, request: Request, archive: Archive) -> Observation
     sessions = [session_coverage(*each, archive) for each in sources.sessions]
     if (request.cause, request.trigger) == ("hook", "session-end"):
         sessions = [s._replace(session=replace(s.session, process="exited")) for s in sessions]
+    if request.from_session:
+        sessions = [SessionCoverage(_task_at_hand(archive, request.session_id), [])]
     digest = ledger.digest if ledger else ""
     looks_back = request.cause in ("hook", "program-exit")
     recent = (handoff.header for handoff in islice(archive.own(), 50 if looks_back else 0))
@@ -71,6 +80,15 @@ def observe(sources: Sources, request: Request, archive: Archive) -> Observation
     )
 
 
+def put_to_rest(sources: Sources, seen: Observation) -> None:
+    """Once they are archived, sessions in which nothing more can happen need no second look."""
+    if catalog := sources.catalog:
+        for (_, transcript), (session, _) in zip(sources.sessions, seen.sessions, strict=True):
+            if session.has_died or not (session.is_open_ended or session.in_flight):
+                catalog.put_to_rest(transcript)
+        catalog.remember()
+
+
 def _since_opting_in(project: Project, catalog: Catalog, now: datetime) -> list[Transcript]:
     """The oldest first. Of the sessions from before the project opted in, only today's last."""
     if not (recent := catalog.recent()):
@@ -78,3 +96,9 @@ def _since_opting_in(project: Project, catalog: Catalog, now: datetime) -> list[
     opted_in, yesterday = project.opted_in_at, (now - timedelta(days=1)).timestamp()
     eligible = [transcript for transcript in recent if transcript.modified >= opted_in]
     return eligible[::-1] or [t for t in recent[:1] if t.modified > yesterday]
+
+
+def _task_at_hand(archive: Archive, session_id: str) -> Session:
+    if not (tasks := tasks_for(archive, Reader(session_id, "compact"))):
+        raise ContinuityError("No client has a session here. Leave --from-session out.")
+    return tasks[0].facts

@@ -21,6 +21,7 @@ class Request(NamedTuple):
     status: str = ""
     session_id: str = ""
     summary: str = ""
+    from_session: bool = False  # a person asks for conversation
 
 
 @dataclass(frozen=True)

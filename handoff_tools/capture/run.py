@@ -7,7 +7,7 @@ from handoff_tools.archive.archive import Archive
 from handoff_tools.archive.header import AUTOMATIC
 from handoff_tools.capture.apply import write
 from handoff_tools.capture.commit import commit
-from handoff_tools.capture.observe import observe, read_sources
+from handoff_tools.capture.observe import observe, put_to_rest, read_sources
 from handoff_tools.capture.plan import Observation, Request, plan
 from handoff_tools.capture.report import Report
 from handoff_tools.clients.client import Transcript
@@ -43,6 +43,14 @@ def capture(
                 idle = duration(now - seen.ledger.active)
                 report.notes.append(f"The ledger is stale: it has been idle for {idle}.")
         commit(archive, report, unattended=request.trigger in AUTOMATIC)
+    put_to_rest(sources, seen)
+    ledger = sources.ledger
+    if request.cause == "person" and not (
+        request.summary or seen.sessions or (ledger and not ledger.state.is_empty)
+    ):
+        report.warnings.append(
+            "This handoff says nothing. Give it --summary or --next, or add --from-session."
+        )
     return report
 
 

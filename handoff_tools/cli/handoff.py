@@ -36,6 +36,12 @@ def handoff(
         str, Option(metavar="ID", help="By default the agent's own, or the ledger's.")
     ] = "",
     reset: Annotated[bool, Option("--reset", help="Afterwards, empty the ledger's Done.")] = False,
+    from_session: Annotated[
+        bool,
+        Option(
+            "--from-session", help="Add the current task's conversation, which is then shared too."
+        ),
+    ] = False,
     goal: opt.Goal = None,
     done: opt.Done = None,
     now: opt.Now = None,
@@ -62,7 +68,7 @@ def handoff(
     project, time = opt.here(ledger=ledger, share=share, redact=redact)
     saved = save(project, edits, time) if (edits := edits_in(context.params)) else None
     session_id = session_id or session_id_in_environment()
-    request = Request("person", trigger, str(status or ""), session_id, summary)
+    request = Request("person", trigger, str(status or ""), session_id, summary, from_session)
     report = hand_off(project, request, time, reset)
     if saved:
         report.written.insert(0, saved.path)

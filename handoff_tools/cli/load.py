@@ -5,8 +5,9 @@ from typing import Annotated
 import typer
 from typer import Argument
 
-from handoff_tools.briefing.model import Reader
+from handoff_tools.briefing.model import Briefing, Reader
 from handoff_tools.briefing.render import render
+from handoff_tools.briefing.task_parts import open_calls
 from handoff_tools.capture.report import Report
 from handoff_tools.cli import options as opt
 from handoff_tools.cli import output
@@ -35,9 +36,20 @@ def load(
         briefing, report = job.load(project, Reader(session_id_in_environment()), now)
     text = render(briefing)
     if as_json:
-        say_json({"briefing": text})
+        say_json({"briefing": text} | _facts(briefing))
     else:
         output.say_markdown(text)
     for line in lines_of(report):
         output.complain(line, "note")
     raise typer.Exit(say_reports([report], quiet=True))
+
+
+def _facts(briefing: Briefing) -> dict[str, object]:
+    task = briefing.task
+    return {
+        "next_action": briefing.next_action,
+        "in_flight": [c.command or f"{c.tool} {c.target}".strip() for c in open_calls(briefing)],
+        "failing": [f"{failure.command}\n{failure.output}".strip() for failure in task.failures],
+        "said": [said.text for said in task.said if said.text],
+        "dropped_promises": briefing.dropped_promises,
+    }

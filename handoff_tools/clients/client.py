@@ -4,11 +4,11 @@ import json
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from handoff_tools.clients.hook_settings import HookFile
 from handoff_tools.project.files import Json
-from handoff_tools.sessions.events import Entry, Event, Start
+from handoff_tools.sessions.events import Entry, Event, Process, Start
 from handoff_tools.sessions.guidance import ToolUse
 
 Moment = Literal["start", "prompt", "tool", "compact", "end"]
@@ -48,8 +48,16 @@ class Client(ABC):
     # Its sessions
 
     @abstractmethod
-    def transcripts(self, root: str) -> Iterator[Transcript]:
-        """Those that may be of sessions started at or below `root`."""
+    def transcripts(self, root: str, home: str) -> Iterator[Transcript]:
+        """Those in one of its folders that may be of sessions at or below `root`."""
+
+    @abstractmethod
+    def home_of(self, path: str) -> str:
+        """The folder of its own that a transcript is in; empty if it is in none."""
+
+    def helpers(self, transcript: Transcript, cursor: Json) -> list[Transcript]:
+        """The transcripts of a session's subagents."""
+        return []
 
     @abstractmethod
     def transcript_at(self, path: str) -> Transcript | None:
@@ -64,8 +72,11 @@ class Client(ABC):
         """Which session a transcript holds, without reading it all."""
 
     @abstractmethod
-    def entries(self, transcript: Transcript, cursor: Json) -> Iterator[Entry]:
-        """What has happened since `cursor`, which starts empty and is moved along."""
+    def entries(self, transcript: Transcript, cursor: Json, skim: bool = False) -> Iterator[Entry]:
+        """What has happened since `cursor`, which starts empty and is moved along.
+
+        With `skim`, it may pass over the calls of the far past in a very long session.
+        """
 
     @abstractmethod
     def position(self, transcript: Transcript, cursor: Json) -> str:
@@ -75,13 +86,21 @@ class Client(ABC):
     def end_of(self, transcript: Transcript, position: str) -> int:
         """The last `Entry.end` that a position covers; -1 if that part has been rewritten."""
 
+    def can_go_on(self, transcript: Transcript, position: str) -> bool:
+        """Whether reading can be taken up at a position. Else it starts again."""
+        return self.end_of(transcript, position) > 0
+
     @abstractmethod
     def recent_events(self, payload: Json, thorough: bool = False) -> list[Event]:
         """The latest events of a hook's session, at a cost that does not grow with it."""
 
-    def is_gone(self, session_id: str) -> bool:
-        """Whether the session's process is known to have ended."""
-        return False
+    def process(self, transcript: Transcript, session_id: str) -> Process:
+        """What the client's own records show of a session's process."""
+        return "unknown"
+
+    @abstractmethod
+    def resume_command(self, session_id: str) -> list[str]:
+        """The client's own command to take a session up again."""
 
     def repaired(self, transcript: Transcript) -> Iterator[bytes] | None:
         """A copy without broken links and lines, for a client that does not mend those itself."""
@@ -122,3 +141,12 @@ class Client(ABC):
         """A hook's output that puts `context` before the model. Codex refuses any other key."""
         output = {"hookEventName": payload["hook_event_name"], "additionalContext": context}
         return json.dumps({"hookSpecificOutput": output})
+
+
+def is_alive(pid: Any) -> bool:
+    """Whether a process may have this number."""
+    try:
+        os.kill(pid, 0)
+    except (OSError, TypeError, OverflowError) as error:
+        return not isinstance(error, ProcessLookupError)
+    return True

@@ -5,26 +5,16 @@ import re
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from handoff_tools.clients.client import Moment
-from handoff_tools.clients.jsonl import JsonlClient
+from handoff_tools.clients.client import Moment, Transcript
+from handoff_tools.clients.jsonl import WORDS, WORK, JsonlClient, literally
 from handoff_tools.project.files import Json
-from handoff_tools.sessions.content import canonical, strings_in, text_of
-from handoff_tools.sessions.events import (
-    Call,
-    Edit,
-    Event,
-    Mark,
-    Message,
-    Outcome,
-    Result,
-    Start,
-    Todos,
-    Usage,
-)
+from handoff_tools.sessions import events
+from handoff_tools.sessions.content import canonical, strings_in, target_of, text_of
+from handoff_tools.sessions.events import Call, Event, Mark, Message, Note, Outcome, Result
 from handoff_tools.sessions.guidance import ToolUse
 
 _SHELLS = ("Bash", "shell", "shell_command", "exec_command", "local_shell")
-_JS_STRING = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
+_JS_STRING = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`)"""
 _EXIT_CODE = r'(?m)(?:^Exit code: |^Process exited with code |(?<!\\)"exit_code": ?)(-?\d{1,9})'
 _STILL_RUNNING = r'(?m)^Process running with session|^Script running|(?<!\\)"session_id": ?\d'
 _TIMED_OUT = r"command timed out after \d+ milliseconds"
@@ -53,14 +43,32 @@ class Codex(JsonlClient):
     hurries_exit = True
 
     def patterns(self, root: str) -> list[str]:
-        return ["sessions/*/*/*/*.jsonl"]
+        return ["sessions/*/*/*/*.jsonl", "archived_sessions/*.jsonl"]
+
+    def home_of(self, path: str) -> str:
+        return path.rpartition("/sessions/")[0] or path.rpartition("/archived_sessions/")[0]
+
+    def helper_patterns(self, transcript: Transcript, memory: Json) -> list[str]:
+        home = literally(self.home_of(transcript.path))
+        return [f"{home}/sessions/*/*/*/*{literally(id)}.jsonl" for id in memory.get("helpers", [])]
+
+    def weight(self, line: bytes) -> int:
+        head = line[:400]
+        if b"UserMessage" in head or b"user_message" in head or b"thread_" in head[:130]:
+            return WORDS
+        return (
+            WORK if b"FileChange" in head or b"update_plan" in head or b'"compacted"' in head else 0
+        )
+
+    def resume_command(self, session_id: str) -> list[str]:
+        return ["codex", "resume", session_id]
 
     def recognises(self, record: Json) -> bool:
         kinds = "session_meta", "response_item", "event_msg"
         return "payload" in record and record.get("type") in kinds
 
     def read(self, record: Json, memory: Json) -> Iterator[Event]:
-        return _read(record)
+        return _read(record, memory)
 
     def tool_use(self, payload: Json) -> ToolUse:
         call = _call(payload.get("tool_use_id"), payload["tool_name"], payload.get("tool_input"))
@@ -78,20 +86,25 @@ class Codex(JsonlClient):
         return 3 if moment == "end" else 30
 
 
-def _read(record: Json) -> Iterator[Event]:
+def _read(record: Json, memory: Json) -> Iterator[Event]:
     kind, payload = record["type"], record["payload"]
     if kind == "session_meta":
         source = payload.get("source")
         depths = re.findall(r'"depth": (\d+)', json.dumps(source))
         is_subagent = payload.get("thread_source") == "subagent" or "subagent" in str(source)
         depth = int(depths[0]) if depths else int(is_subagent)
-        yield Start(text_of(payload.get("id")), text_of(payload.get("cwd")), depth)
+        id, folder = text_of(payload.get("id")), text_of(payload.get("cwd"))
+        parent = payload.get("forked_from_id") or (payload.get("history_base") or {}).get(
+            "thread_id"
+        )
+        yield events.Start(id, folder, depth, source == "exec", text_of(parent))
     elif kind == "compacted":
         yield Mark("compaction")
+        yield Note("summary", text_of(payload.get("message")))
     elif kind == "response_item":
         yield from _history(payload)
     elif kind == "event_msg":
-        yield from _display(payload)
+        yield from _display(payload, memory)
 
 
 def _history(item: Json) -> Iterator[Event]:
@@ -106,28 +119,35 @@ def _history(item: Json) -> Iterator[Event]:
         yield call
         if call.tool == "update_plan" or "tools.update_plan(" in call.input:
             steps, statuses = _values("step", written), _values("status", written)
-            yield Todos(list(zip(steps, statuses, strict=True)))
-        if call.tool == "apply_patch":  # called directly, as older models do
-            patch = strings_in(arguments)
-            for verb, path in re.findall(r"(?m)^\*\*\* (Add|Update) File: (.+)", patch):
-                yield Edit(path, verb == "Add")
+            yield events.Todos(list(zip(steps, statuses, strict=True)))
     elif item["type"] in ("function_call_output", "custom_tool_call_output"):
         text = text_of(item["output"])
-        yield Result(str(item["call_id"]), _outcome(text), _output_in(text))
+        outcome = _outcome(text)
+        yield Result(
+            str(item["call_id"]), outcome, "" if outcome == "refused" else _output_in(text)
+        )
+        if text.startswith('{"answers"'):
+            for question, answer in json.loads(text)["answers"].items():
+                yield Message("user", strings_in(answer), "answer", question)
 
 
-def _display(event: Json) -> Iterator[Event]:
+def _display(event: Json, memory: Json) -> Iterator[Event]:
     """Everything else is clearer in the records made for display."""
     match event["type"]:
         case "item_completed":
-            yield from _item(event["item"])
-        case "user_message" | "agent_message":
-            is_user = event["type"] == "user_message"
-            yield Message("user" if is_user else "model", text_of(event["message"]))
+            yield from _item(event["item"], memory)
+        case "user_message":
+            yield from _typed(text_of(event["message"]), memory)
+        case "agent_message":
+            yield Message("model", text_of(event["message"]))
+        case "task_started":
+            memory["is_at_work"] = False
+        case "thread_goal_updated":
+            yield Message("user", event["goal"]["objective"], "goal")
         case "token_count":
             info = event["info"]
             tokens = int(info["last_token_usage"]["total_tokens"])
-            yield Usage(tokens, int(info.get("model_context_window") or 0))
+            yield events.Usage(tokens, int(info.get("model_context_window") or 0), compacts_at=0.9)
         case "task_complete" if event.get("error"):
             yield Message("api-error", strings_in(event["error"]))
         case "task_complete":
@@ -135,22 +155,35 @@ def _display(event: Json) -> Iterator[Event]:
         case "turn_aborted":
             yield Mark("stopped")
         case "thread_rolled_back":
-            yield Mark("gap")
+            yield events.Rewind(int(event["num_turns"]))
 
 
-def _item(item: Json) -> Iterator[Event]:
+def _typed(text: str, memory: Json) -> Iterator[Event]:
+    """An editor puts its context first. A second message within one turn steers it."""
+    text = re.sub(r"(?s)\A.*?^## My request(?: for Codex)?:", "", text, flags=re.M).strip()
+    if text and not text.startswith(("<user_shell_command", "<subagent_notification")):
+        yield Message("user", text, "mid-turn" if memory.get("is_at_work") else "prompt")
+        if "is_at_work" in memory:
+            memory["is_at_work"] = True
+
+
+def _item(item: Json, memory: Json) -> Iterator[Event]:
     match item["type"]:
         case "UserMessage":
-            yield Message("user", text_of(item["content"]))
+            yield from _typed(text_of(item["content"]), memory)
+        case "Plan":
+            yield Note("proposal", item["text"])
+        case "SubAgentActivity" if item["kind"] == "started":
+            memory["helpers"] = [*memory.get("helpers", []), str(item["agent_thread_id"])][-10:]
         case "AgentMessage":
             yield Message("model", text_of(item["content"]))
         case "FileChange" if item.get("status") == "completed":
             for path, change in item["changes"].items():
-                yield Edit(path, change["type"] == "add")
-        # A negative code is a process that the client itself ended.
-        case "CommandExecution" if item["exit_code"] >= 0:
+                yield events.Edit(path, change["type"] == "add")
+        case "CommandExecution":
             text = text_of(item.get("aggregated_output"))
-            outcome = _ended(item["exit_code"], text)
+            # A negative code is a process that the client itself ended.
+            outcome = _ended(item["exit_code"], text) if item["exit_code"] >= 0 else "skipped"
             yield Result(str(item["id"]), outcome, text, _command(item["command"]) or "?")
 
 
@@ -162,7 +195,15 @@ def _call(id: Any, tool: Any, arguments: Any) -> Call:
     elif tool == "exec" and isinstance(arguments, str):
         command = "; ".join(_values("(?:cmd|command)", arguments))
     brief = text_of(named.get("message")) if str(tool).endswith("spawn_agent") else ""
-    return Call(str(id or ""), str(tool), canonical(arguments), command, brief)
+    script = strings_in(arguments) if tool in ("apply_patch", "exec") else ""
+    patched = tuple(re.findall(r"\*\*\* (?:Add|Update) File: ([^\n\\]+)", script))
+    asks = "\n".join(text_of(each.get("question")) for each in named.get("questions") or [])
+    return Call(
+        *(str(id or ""), str(tool), canonical(arguments), command, brief),
+        target=", ".join(patched) or target_of(named),
+        edits=patched if tool == "apply_patch" else (),  # a script's show as a `FileChange`
+        asks=asks,
+    )
 
 
 def _command(words: Any) -> str:
@@ -189,7 +230,9 @@ def _outcome(text: str) -> Outcome:
         return "cancelled" if "by user" in text[:30] else "lost"
     if len(codes := re.findall(_EXIT_CODE, text)) == 1:
         return _ended(int(codes[0]), text)
-    if text.startswith("Script failed"):
+    if "rejected by user" in text[:300].lower():
+        return "refused"
+    if re.match(r"Script failed|apply_patch verification failed|patch rejected", text):
         return "failed"
     return "running" if re.search(_STILL_RUNNING, text) else "returned"
 

@@ -1,32 +1,26 @@
 """Gemini CLI."""
 
+import json
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, ClassVar
 
 from handoff_tools.clients.client import Moment, Transcript
-from handoff_tools.clients.jsonl import JsonlClient
+from handoff_tools.clients.hook_settings import parse_settings
+from handoff_tools.clients.jsonl import WORDS, JsonlClient, literally
 from handoff_tools.project.files import Json, read_json
 from handoff_tools.project.text import checksum
-from handoff_tools.sessions.content import canonical, strings_in, text_of
-from handoff_tools.sessions.events import (
-    Call,
-    Edit,
-    Entry,
-    Event,
-    Mark,
-    Message,
-    Outcome,
-    Result,
-    Start,
-    Todos,
-    Usage,
-)
+from handoff_tools.sessions import events
+from handoff_tools.sessions.content import canonical, strings_in, target_of, text_of
+from handoff_tools.sessions.events import Call, Entry, Event, Mark, Message, Outcome, Result, Start
 from handoff_tools.sessions.guidance import ToolUse
 
 _WINDOW = 1_048_576
 _INJECTED = r"(?s)<(session_context|hook_context)>.*?(?:</\1>|\Z)"
+_COMPACTS_AT = 0.5  # of the window, by default
+_MOST_SEEN = 3000
 _INTERRUPTED = "[The previous response was interrupted"
 
 
@@ -59,13 +53,26 @@ class Gemini(JsonlClient):
     def patterns(self, root: str) -> list[str]:
         return ["tmp/*/chats/*.jsonl"]
 
+    def home_of(self, path: str) -> str:
+        return path.rpartition("/tmp/")[0] if "/chats/" in path else ""
+
+    def helper_patterns(self, transcript: Transcript, memory: Json) -> list[str]:
+        folder = os.path.join(os.path.dirname(transcript.path), memory.get("id") or "none")
+        return [f"{literally(folder)}/*.jsonl"]
+
+    def weight(self, line: bytes) -> int:
+        return WORDS if b'"user"' in line[:200] and b"functionResponse" not in line[:300] else 0
+
+    def resume_command(self, session_id: str) -> list[str]:
+        return ["gemini", "--resume", session_id]
+
     def wrote(self, path: str) -> bool:
         return super().wrote(path) or "projectHash" in _document(path)
 
-    def entries(self, transcript: Transcript, cursor: Json) -> Iterator[Entry]:
+    def entries(self, transcript: Transcript, cursor: Json, skim: bool = False) -> Iterator[Entry]:
         if document := _document(transcript.path):
             return iter([Entry(1, 0, "", list(self.events_in(document, {})))])
-        return super().entries(transcript, cursor)
+        return super().entries(transcript, cursor, skim)
 
     def start_of(self, transcript: Transcript) -> Start | None:
         start = super().start_of(transcript)
@@ -76,7 +83,7 @@ class Gemini(JsonlClient):
         if os.path.isfile(marker := f"{store}/.project_root"):
             with open(marker, "rb") as file:
                 return os.fsdecode(file.read().strip())
-        projects = read_json(f"{self.home()}/projects.json").get("projects") or {}
+        projects = read_json(f"{self.home_of(transcript)}/projects.json").get("projects") or {}
         return next(
             (str(path) for path in projects if projects[path] == os.path.basename(store)), ""
         )
@@ -93,7 +100,7 @@ class Gemini(JsonlClient):
         if not response:
             return ToolUse(call, Result("", "lost", ""))
         answer = {"output": text_of(response.get("llmContent")), "error": response.get("error")}
-        return ToolUse(call, _result("", call.tool, answer))
+        return ToolUse(call, _result("", call.tool, answer), compacts_at=self._threshold(payload))
 
     def compacts(self, payload: Json, memory: Json, tokens: Callable[[], int]) -> bool:
         """It tries again at every request until it succeeds. That is one compaction."""
@@ -108,11 +115,13 @@ class Gemini(JsonlClient):
 
     def _threshold(self, payload: Json) -> float:
         """`PreCompress` fires before every request, ahead of the client's own test of this."""
-        threshold = 0.5
+        threshold = _COMPACTS_AT
         for folder in self.home(), f"{payload.get('cwd')}/.gemini":
-            model = read_json(f"{folder}/settings.json").get("model")
-            if isinstance(model, dict):
-                threshold = float(model.get("compressionThreshold") or threshold)
+            with (
+                suppress(OSError, ValueError, LookupError, TypeError),
+                open(f"{folder}/settings.json") as file,
+            ):
+                threshold = float(parse_settings(file.read(2**20))["model"]["compressionThreshold"])
         return threshold
 
     def briefing_due(self, moment: Moment, payload: Json, memory: Json) -> str:
@@ -138,9 +147,13 @@ class _Reader:
 
     def read(self, record: Json) -> Iterator[Event]:
         if "projectHash" in record:
-            yield Start(text_of(record.get("sessionId")), "", int(record.get("kind") == "subagent"))
+            self.memory["id"] = text_of(record.get("sessionId"))
+            yield Start(self.memory["id"], "", int(record.get("kind") == "subagent"))
         if "$rewindTo" in record:
-            yield Mark("gap")
+            prompts = self.memory.get("prompts", [])
+            kept = prompts[: prompts.index(record["$rewindTo"])]
+            self.memory["prompts"] = kept
+            yield events.Rewind(len(prompts) - len(kept))
         if "$patch" in record or "$set" in record:
             self.memory["is_replaying"] = False
         for message in record.get("$set", record).get("messages") or [record]:
@@ -150,6 +163,8 @@ class _Reader:
     def _is_new(self, *key: Any) -> bool:
         seen, name = self.memory.setdefault("seen", {}), str(checksum(repr(key)))
         is_new, seen[name] = name not in seen, True
+        if len(seen) > _MOST_SEEN:
+            del seen[next(iter(seen))]
         return is_new
 
     def _message(self, message: Json) -> Iterator[Event]:
@@ -158,14 +173,26 @@ class _Reader:
         if kind == "user" and text.startswith("<state_snapshot>"):
             self.memory["is_replaying"] = True  # the kept turns come again, under new ids
             yield Mark("compaction")
+            yield events.Note("summary", text)
             return
+        if kind == "user":  # with `@file`, the content holds the file too
+            text = text_of(message.get("displayContent")).strip() or text
+            text = text.partition("--- Content from referenced files ---")[0].strip()
         if (tokens := message.get("tokens")) and self._is_new("tokens", message.get("id")):
             window = 256_000 if "gemma" in str(message.get("model")) else _WINDOW
-            yield Usage(int(tokens["input"]) + int(tokens.get("output") or 0), window)
+            yield events.Usage(
+                int(tokens["input"]) + int(tokens.get("output") or 0), window, _COMPACTS_AT
+            )
         answers = list(self._answers(content))
         yield from answers
         if text and not answers and self._is_new("text", message.get("id"), text):
-            yield from _words(kind, text)
+            for event in _words(kind, text):
+                if kind == "user":
+                    self.memory["prompts"] = [
+                        *self.memory.get("prompts", [])[-200:],
+                        message.get("id"),
+                    ]
+                yield event
         for entry in message.get("toolCalls") or []:
             yield from self._tool_call(entry)
 
@@ -175,12 +202,18 @@ class _Reader:
             yield call
             if call.tool == "write_todos":
                 todos = entry["args"]["todos"]
-                yield Todos([(text_of(t["description"]), text_of(t["status"])) for t in todos])
+                yield events.Todos(
+                    [(text_of(t["description"]), text_of(t["status"])) for t in todos]
+                )
         for result in self._answers(entry.get("result")):
             yield result
+            if call.asks and result.text.startswith('{"answers"'):
+                answers = json.loads(result.text)["answers"].values()
+                for question, answer in zip(call.asks.split("\n"), answers, strict=False):
+                    yield Message("user", strings_in(answer), "answer", question)
             shown = entry.get("resultDisplay")
             if result.outcome == "ok" and isinstance(shown, dict) and "filePath" in shown:
-                yield Edit(text_of(shown["filePath"]), bool(shown.get("isNewFile")))
+                yield events.Edit(text_of(shown["filePath"]), bool(shown.get("isNewFile")))
 
     def _answers(self, parts: Any) -> Iterator[Result]:
         """Each result is stored twice: with its call, and as a message."""
@@ -191,7 +224,7 @@ class _Reader:
 
 
 def _words(kind: str, text: str) -> Iterator[Event]:
-    if kind == "user":
+    if kind == "user" and not text.startswith(("I ran the following shell command", "System: ")):
         yield Message("user", text)
     elif kind == "error":
         yield Message("api-error", text)
@@ -206,7 +239,10 @@ def _call(id: Any, tool: Any, arguments: Any) -> Call:
     named = arguments if isinstance(arguments, dict) else {}
     command = text_of(named.get("command")) if tool == "run_shell_command" else ""
     brief = text_of(named.get("prompt")) if tool == "invoke_agent" else ""
-    return Call(str(id), str(tool), canonical(arguments), command, brief)
+    asks = "\n".join(text_of(each.get("question")) for each in named.get("questions") or [])
+    return Call(
+        str(id), str(tool), canonical(arguments), command, brief, target_of(named), asks=asks
+    )
 
 
 def _result(id: str, tool: Any, response: Json) -> Result:
@@ -219,6 +255,8 @@ def _result(id: str, tool: Any, response: Json) -> Result:
             outcome = "timeout"
         elif re.search(r"(?m)^Exit Code: [1-9]", text[-300:]):  # its status stays `success`
             outcome = "failed"
+    if re.match(r"\[Operation Cancelled\] Reason: User (?:denied|did not allow)", error):
+        return Result(id, "refused", "")
     if error.startswith("[Operation Cancelled]") or text.startswith("Command was cancelled by"):
         outcome = "cancelled"
     elif error.startswith("Operation interrupted"):

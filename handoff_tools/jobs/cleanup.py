@@ -95,11 +95,12 @@ def _not_yet_safe(going: dict[str, bool], archive: Archive) -> Iterator[tuple[st
 
 
 def _drop_hook_memories(project: Project, now: datetime) -> None:
-    with suppress(OSError, ContinuityError):
-        for memory in project.path(f"{CACHE}/hooks").iterdir():
-            is_old = memory.lstat().st_mtime < (now - _HOOK_MEMORY).timestamp()
-            if is_old and re.fullmatch(r"[a-z]+-[0-9a-f]{8}\.json", memory.name):
-                memory.unlink()
+    for folder in "hooks", "sessions":
+        with suppress(OSError, ContinuityError):
+            for memory in project.path(f"{CACHE}/{folder}").iterdir():
+                is_old = memory.lstat().st_mtime < (now - _HOOK_MEMORY).timestamp()
+                if is_old and re.fullmatch(r"[a-z]+-[0-9a-f]{8}\.json", memory.name):
+                    memory.unlink()
 
 
 def _plan(

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from handoff_tools.clients.client import Client, Moment
-from handoff_tools.project import cache, files
+from handoff_tools.project import cache, files, places
 from handoff_tools.project.files import Json
 from handoff_tools.project.text import checksum
 from handoff_tools.sessions import guidance
@@ -47,6 +47,9 @@ def react(call: HookCall, moment: Moment) -> Reaction:
         memory = cache.load(call.root, name)
         if not _claim(call, memory):
             return Reaction()
+        if not memory.get("is_home_noted"):
+            _note_home(call)
+            memory["is_home_noted"] = True
         reaction = _judge(call, moment, memory)
         try:
             cache.store(call.root, name, memory)
@@ -62,6 +65,15 @@ def _claim(call: HookCall, memory: Json) -> bool:
     scope = claims.pop(event, call.scope)
     memory["claims"] = dict([*claims.items(), (event, scope)][-_REMEMBERED:])
     return bool(scope == call.scope)
+
+
+def _note_home(call: HookCall) -> None:
+    """Cron, and the user's other account, know of a second configuration folder only from this."""
+    home = call.client.home_of(str(call.payload.get("transcript_path") or "")) or call.client.home()
+    memory = places.memory_of(*places.find_project(call.root))
+    homes = memory.load("homes")
+    known = homes.get(call.client.name, [])
+    memory.note("homes", homes | {call.client.name: sorted({*known[-9:], home})})
 
 
 def _judge(call: HookCall, moment: Moment, memory: Json) -> Reaction:

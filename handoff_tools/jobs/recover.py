@@ -13,7 +13,7 @@ from typing import Any
 from handoff_tools.archive.archive import Archive
 from handoff_tools.archive.coverage import session_coverage
 from handoff_tools.clients import all_clients
-from handoff_tools.clients.catalog import Catalog, read_session
+from handoff_tools.clients.catalog import Catalog, read_on
 from handoff_tools.clients.client import Transcript
 from handoff_tools.project import files
 from handoff_tools.project.errors import ContinuityError
@@ -21,6 +21,7 @@ from handoff_tools.project.files import Json
 from handoff_tools.project.project import Project
 from handoff_tools.sessions import arrays
 from handoff_tools.sessions.findings import Finding
+from handoff_tools.sessions.fold import Fold
 from handoff_tools.sessions.session import findings_in
 
 _LARGEST_DOCUMENT = 64 * 2**20  # twice what an API accepts
@@ -79,7 +80,7 @@ def _session(transcript: Transcript, out: Path | None, archive: Archive) -> Reco
 
 
 def _findings(transcript: Transcript, archive: Archive) -> list[Finding]:
-    session = read_session(transcript, archive.project)
+    session = read_on(transcript, Fold(transcript.client.name, archive.project), {})
     return findings_in(session_coverage(session, transcript, archive).session, archive.now)
 
 

@@ -25,5 +25,5 @@ def read(project: Project, name: str | None, now: datetime) -> str:
         text = files.read_text(path, LARGEST_HANDOFF if is_archived else LARGEST_LEDGER)
     else:
         archive = Archive(project, now)
-        text = archive.read(archive.find(name)).text
+        text = archive.read(archive.find(name), whole=True).text
     return without_tags(text)

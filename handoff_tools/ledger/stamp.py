@@ -10,7 +10,7 @@ from handoff_tools.ledger import front
 from handoff_tools.project.dates import instant, utc_stamp
 from handoff_tools.project.text import cut_after, each_line, split_lines, unix_lines
 
-MOST_LINES = 60_000  # of a note, that are looked at one by one
+MOST_LINES = 50_000  # of a note, that are looked at one by one
 
 _LINE = re.compile(
     r"""(?:[-*+][ ](?=[*_]*last))?[>*_ \t\ufeff]*+

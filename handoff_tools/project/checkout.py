@@ -26,15 +26,61 @@ class Position(NamedTuple):
     branch: str
 
 
-def changed_files(git: Git, prefix: str) -> list[FileChange]:
-    """The project's uncommitted changes, with paths relative to the project."""
+class Status(NamedTuple):
+    """The project's uncommitted changes, and how its branch stands to its upstream."""
+
+    changes: list[FileChange]
+    upstream: str = ""
+    ahead: int = 0
+    behind: int = 0
+
+
+def users_files(prefix: str) -> list[str]:
+    """Pathspecs for the project without our own files."""
     ours = (f":(exclude,literal){prefix}{path}" for path in (SESSIONS, CACHE, SETTINGS))
-    options = "-z", "--porcelain", "--no-renames", "--untracked-files=all"
+    return [*literal([prefix or "."]), *ours]
+
+
+def status(git: Git, prefix: str) -> Status:
+    """What `git status` says, with paths relative to the project."""
+    options = "-z", "--porcelain", "--branch", "--no-renames", "--untracked-files=all"
+    branch, *entries = git.records("status", *options, "--", *users_files(prefix))
     changes = []
-    for entry in git.records("status", *options, "--", *literal([prefix or "."]), *ours):
+    for entry in entries:
         note = next((note for letter, note in _NOTES.items() if letter in entry[:2]), "modified")
         changes.append(FileChange(entry[3 + len(prefix) :], note in ("untracked", "added"), note))
-    return changes
+    counts = dict(re.findall(r"[\[ ](ahead|behind) (\d+)", branch))
+    upstream = branch.partition("...")[2].partition(" ")[0]
+    return Status(changes, upstream, int(counts.get("ahead", 0)), int(counts.get("behind", 0)))
+
+
+def last_commits(git: Git, paths: list[str], since: datetime) -> dict[str, int]:
+    """When each of these files was last committed or stashed, on any branch, if since then."""
+    options = "--no-show-signature", "-z", "--name-only", "--no-renames", "--format=/%ct", "-m"
+    where = (
+        f"--since={since.isoformat()}",
+        "--branches",
+        "--glob=refs/stas[h]",
+        "HEAD",
+        "--",
+        *literal(paths),
+    )
+    times: dict[str, int] = {}
+    time = 0
+    for record in git.records("log", *options, *where, ok=(0, 128)):
+        if record.startswith("/"):
+            time = int(record[1:])
+        else:
+            times[record.lstrip("\n")] = max(time, times.get(record.lstrip("\n"), 0))
+    return times
+
+
+def ignored(git: Git, paths: list[str]) -> list[str]:
+    """Those of `paths` that git ignores."""
+    stdin = "".join(f"./{path}\0" for path in paths)
+    return [
+        p[2:] for p in git.records("check-ignore", "-z", "--stdin", stdin=stdin, ok=(0, 1, 128))
+    ]
 
 
 def position_at(git: Git, time: datetime, branch: str) -> Position | None:

@@ -25,7 +25,7 @@ _IN_A_CHILD = "from handoff_tools.project.privacy import _serve; _serve()"
 
 def without_private(text: str) -> str:
     """`text` without what stands in `<private>` tags. One that is not closed runs to the end."""
-    if "private>" not in text.lower():
+    if "<" not in text:
         return text
     kept, start, depth = [], 0, 0
     for tag in re.finditer(_TAG, text):

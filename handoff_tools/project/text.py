@@ -60,6 +60,14 @@ def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
 
 
+def both_ends(text: str, limit: int) -> str:
+    """The start and the end of `text`, marked where it was cut."""
+    if len(text) <= limit:
+        return text
+    start = (limit - 5) * 11 // 20
+    return f"{text[:start].rstrip()} […] {text[start + 5 - limit :].lstrip()}"
+
+
 def one_line(text: str, limit: int) -> str:
     """The start of `text` on a single line."""
     return clip(" ".join(text.split(None, limit)[:limit]), limit)

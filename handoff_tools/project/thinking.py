@@ -3,15 +3,15 @@
 import re
 
 _CODE = (
-    r"^[ \t>]*+(?P<fence>`{3,}+|~{3,}+)[^`\n]*$(?s:.*?)(?:^[ \t>]*(?P=fence)|\Z)"
-    r"|(?<!`)(?P<ticks>`++)[^\n]{1,500}?(?<!`)(?P=ticks)(?!`)"
+    r"^[ \t>]*(?P<fence>`{3,}(?!`)|~{3,}(?!~))[^`\n]*$(?s:.*?)(?:^[ \t>]*(?P=fence)|\Z)"
+    r"|(?<!`)(?P<ticks>`{1,9})(?!`)[^\n]{1,500}?(?<!`)(?P=ticks)(?!`)"
     r"|[\"'“]</?think(?:ing)?>[\"'”]"
 )
 _CODE_OR_TAG = rf"(?im){_CODE}|(?P<tag><(?P<closing>/)?(?:antml:)?think(?:ing)?>)"
 
 
 def _tags(text: str) -> list[re.Match[str]]:
-    if "think" not in text.lower():
+    if "<" not in text or not re.search("(?i)<[/a-z:]{0,7}think", text):
         return []
     return [match for match in re.finditer(_CODE_OR_TAG, text) if match["tag"]]
 

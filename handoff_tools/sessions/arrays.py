@@ -5,10 +5,12 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count, zip_longest
+from operator import ne
 from typing import Any
 
 from handoff_tools.project.errors import ContinuityError
 from handoff_tools.project.thinking import has_leak, without_tags
+from handoff_tools.sessions import malformed
 from handoff_tools.sessions.calls import Tracker
 from handoff_tools.sessions.content import canonical, text_of
 from handoff_tools.sessions.detectors import Detectors
@@ -28,7 +30,10 @@ def diagnose(messages: list[dict[str, Any]]) -> list[Finding]:
     # How calls and results pair up is judged by the provider's own rules instead.
     others = (fault for fault in tracker.faults if fault.kind not in ("lost", "orphan"))
     advice = map(finding_of, [*others, *detectors.damage])
-    return sorted([*history.faults(), *advice], key=lambda finding: finding.line)
+    return sorted(
+        [*history.faults(), *malformed.faults_in(messages), *advice],
+        key=lambda finding: finding.line,
+    )
 
 
 def repair(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -36,11 +41,16 @@ def repair(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
     No user text is dropped and no successful result is invented. A sound array comes back equal.
     """
-    history = _History(messages)
-    pieces = history.repaired()
+    provider_of(messages)  # refuses what is no array
+    sound = malformed.mended(messages)
+    changed = next(
+        (n for n, pair in enumerate(zip(sound, messages, strict=True), 1) if ne(*pair)), None
+    )
+    history = _History(sound)
+    pieces = history.repaired(changed)
     if pieces == history.pieces:
-        return copy.deepcopy(messages)
-    repaired = history.provider.assemble(pieces, messages)
+        return copy.deepcopy(sound)
+    repaired = malformed.mended(history.provider.assemble(pieces, sound))
     if fault := next(_History(repaired).faults(), None):
         raise ContinuityError(
             f"A repair would leave a fault ({fault.kind}), so none was made. "
@@ -92,8 +102,8 @@ class _History:
         for piece in self._rejected_thinking(self.pieces):
             yield fault(self.provider.thinking_fault, piece, "The API will refuse this thinking.")
 
-    def repaired(self) -> list[Piece]:
-        """The pieces of a sound array. Those that need no change are the same objects."""
+    def repaired(self, changed: int | None) -> list[Piece]:
+        """The pieces of a sound array. `changed` is the first message that has been mended."""
         pieces = [mended for piece in self._paired() if (mended := _without_leak(piece))]
         if not self.provider.thinking_binds_prefix:
             while rejected := self._rejected_thinking(pieces):
@@ -101,6 +111,7 @@ class _History:
             return pieces
         # Signed thinking is valid only while everything before it stays as the model saw it.
         rejected = self._rejected_thinking(pieces)
+        rejected |= {piece for piece in pieces if changed and piece.position >= changed}
         pairs = enumerate(zip_longest(pieces, self.pieces))
         change = next((n for n, (new, old) in pairs if new is not old or new in rejected), None)
         if change is None:

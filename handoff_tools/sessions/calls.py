@@ -6,11 +6,12 @@ It holds numbers, ids and names of tools, never a session's text, and it imports
 import re
 from typing import NamedTuple
 
+from handoff_tools.project.files import Json
 from handoff_tools.project.text import checksum
-from handoff_tools.sessions.events import Call, Event, Mark, Message, Result, Start, Usage
+from handoff_tools.sessions.events import Call, Event, Mark, Message, Result, Rewind, Start, Usage
 
 _LARGE_RESULT = 40_000  # characters; under 1% of real results are larger
-_FULL_CONTEXT = 0.8
+_NEARLY = 0.9  # of the point where the client compacts, which leaves a few steps' warning
 _FAILURES_TO_STOP = 3
 _REPEATS_IN_A_LOOP = 5
 _DEEPEST_DELEGATION = 3
@@ -36,7 +37,7 @@ class Fault(NamedTuple):
 class Tracker:
     """Feed it events in order. `faults` are those that still stand."""
 
-    def __init__(self) -> None:
+    def __init__(self, state: Json | None = None) -> None:
         self.faults: list[Fault] = []
         self.waiting: dict[str, tuple[int, str, int, bool, bool]] = {}  # by call id
         self.answered: dict[str, bool] = {}
@@ -45,6 +46,8 @@ class Tracker:
         self.reported = ""  # how a command went, for a client that says so apart from its result
         self.depth = 0
         self.has_gap = False
+        if state:  # its own `vars`, after a trip through JSON
+            vars(self).update(state, faults=[Fault(*fault) for fault in state.get("faults", [])])
 
     def see(self, event: Event, line: int = 0, agent: str = "") -> None:
         """Take in one event of the main thread or, in a hook, of the subagent `agent`."""
@@ -55,25 +58,27 @@ class Tracker:
                 self._result(event, line, agent)
             case Result(outcome=outcome):
                 self.reported = outcome
-            case Usage(tokens, window) if tokens:
+            case Usage(tokens, window, compacts_at) if tokens:
                 self._clear("full-context")
-                if tokens >= _FULL_CONTEXT * window > 0:
+                if tokens >= _NEARLY * compacts_at * window > 0:
                     self.faults.append(Fault("full-context", line, amount=tokens, limit=window))
             case Start(depth=depth):
                 self.depth = depth
                 if depth > _DEEPEST_DELEGATION:
                     self.faults.append(Fault("too-deep", line, amount=depth))
-            case Message("user", text):
+            case Message("user", text, "prompt"):
                 if self.depth and not self.briefs:
                     self.briefs.append(("its parent", _words(text)))
                 self.begin_turn()
                 self.give_up_waiting()
             case Mark("turn-end"):
                 self.give_up_waiting()
-            case Mark("compaction" | "gap" as kind):
+            case Rewind():
                 self.waiting.clear()
-                self.has_gap |= kind == "gap"
-                if kind == "compaction":  # that history is no longer sent
+            case Mark("compaction" | "gap" | "skimmed" as kind):
+                self.waiting.clear()
+                self.has_gap |= kind != "compaction"
+                if kind != "gap":  # that history is no longer sent, or was not really seen
                     self.faults.clear()
         del self.faults[:-_MOST_CALLS]
 
@@ -134,7 +139,7 @@ class Tracker:
             self.faults.append(Fault(outcome, place, tool, subject=result.id))
         if has_failed and repeats == _FAILURES_TO_STOP and not (sleeps and outcome == "failed"):
             self.faults.append(Fault("stuck", line, tool, repeats, request, result.id))
-        elif not has_failed and repeats == _REPEATS_IN_A_LOOP and not polls:
+        elif outcome in ("ok", "returned") and repeats == _REPEATS_IN_A_LOOP and not polls:
             self.faults.append(Fault("loop", line, tool, repeats))
 
     def _count(self, agent: str, fingerprint: int) -> int:

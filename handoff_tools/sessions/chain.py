@@ -3,9 +3,12 @@
 from array import array
 from typing import NamedTuple
 
+from handoff_tools.project.files import Json
+from handoff_tools.project.text import checksum
 from handoff_tools.sessions.events import Link
 
 _TURN, _ROOT, _AFTER_GAP = 1, 2, 4  # flags
+_MOST_STORED = 5000  # records
 _NEARBY = 1000  # records; a parent nearly always stands just before its child
 _MOST_SEARCHES = 100  # of the whole file, for a parent that is not nearby
 
@@ -27,21 +30,34 @@ class Walk(NamedTuple):
 class Chain:
     """Holds hashes in arrays, since a transcript can have a million records."""
 
-    def __init__(self) -> None:
-        self._ids, self._parents, self._lines = array("q"), array("q"), array("q")
-        self._flags = bytearray()
-        self._after_gap = False
+    def __init__(self, state: Json | None = None) -> None:
+        ids, parents, lines, flags = state["columns"] if state else ([], [], [], [])
+        self._ids, self._parents = array("q", ids), array("q", parents)
+        self._lines = array("q", lines)
+        self._flags = bytearray(flags)
+        self._after_gap = bool(state and state["after_gap"])
+        self.is_partial = bool(state and state["is_partial"])  # a missing parent may be unseen
+
+    def state(self) -> Json:
+        """Its latest records, as plain JSON."""
+        columns = self._ids, self._parents, self._lines, self._flags
+        return {
+            "columns": [list(column[-_MOST_STORED:]) for column in columns],
+            "after_gap": self._after_gap,
+            "is_partial": self.is_partial or len(self) > _MOST_STORED,
+        }
 
     def __len__(self) -> int:
         return len(self._ids)
 
     def add(self, link: Link, line: int) -> None:
         """Note the next record."""
-        self._ids.append(hash(link.id))
-        self._parents.append(hash(link.parent))
+        self._ids.append(_hash(link.id))
+        self._parents.append(_hash(link.parent))
         self._lines.append(line)
-        flags = {_TURN: link.is_turn, _ROOT: link.is_root, _AFTER_GAP: self._after_gap}
-        self._flags.append(sum(flag for flag, is_set in flags.items() if is_set))
+        self._flags.append(
+            _TURN * link.is_turn | _ROOT * link.is_root | _AFTER_GAP * self._after_gap
+        )
         self._after_gap = False
 
     def add_gap(self) -> None:
@@ -67,7 +83,7 @@ class Chain:
                 parent = visited.rfind(False, root, index)  # the nearest record not yet walked
                 if parent < turns[0]:
                     break
-                if not flags[index] & _AFTER_GAP:
+                if not flags[index] & _AFTER_GAP and not self.is_partial:
                     walk.breaks.append(Break(self._lines[index], self._lines[parent]))
             index = parent
         return walk
@@ -79,3 +95,7 @@ class Chain:
             if self._ids[earlier] == wanted:
                 return earlier
         return self._ids.index(wanted) if wanted in self._ids else -1
+
+
+def _hash(id: str) -> int:
+    return checksum(id) << 16 ^ checksum(id[::-1])  # `hash` differs from one run to the next

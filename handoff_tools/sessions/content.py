@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+_TARGETS = "file_path filePath notebook_path pattern path url query skill description".split()
+
 
 def text_of(content: Any) -> str:
     """The visible words in a string, a block or a list of blocks."""
@@ -19,6 +21,12 @@ def strings_in(value: Any) -> str:
         parts = value.values() if isinstance(value, dict) else value
         return "\n".join(filter(None, map(strings_in, parts)))
     return value if isinstance(value, str) else ""
+
+
+def target_of(arguments: Any) -> str:
+    """What a call works on, by the names that tools commonly give to that."""
+    named = arguments if isinstance(arguments, dict) else {}
+    return next((named[key] for key in _TARGETS if isinstance(named.get(key), str)), "")
 
 
 def canonical(arguments: Any) -> str:

@@ -2,8 +2,15 @@
 
 from typing import Literal, NamedTuple
 
-# `returned`: the call came back, and says nothing of how its commands went.
-Outcome = Literal["ok", "failed", "timeout", "cancelled", "lost", "running", "returned"]
+# `returned`: the call came back, and says nothing of how its commands went. `cancelled`: it was
+# stopped while it ran. `refused` (by the user) and `skipped`: it never ran, or no longer matters.
+Outcome = Literal[
+    "ok", "failed", "timeout", "cancelled", "lost", "running", "returned", "refused", "skipped"
+]
+# `exited`: the client said so itself. `gone`: its process has vanished without a word.
+Process = Literal["unknown", "running", "exited", "gone"]
+# How the user's words came. Only a `prompt` begins a turn; `withdrawn` takes queued words back.
+Channel = Literal["prompt", "mid-turn", "refusal", "answer", "goal", "withdrawn"]
 
 
 class Start(NamedTuple):
@@ -12,6 +19,8 @@ class Start(NamedTuple):
     id: str
     folder: str
     depth: int = 0  # of delegation; 0 is a session that a person started
+    is_headless: bool = False
+    parent: str = ""  # the session that it was forked from
 
 
 class Message(NamedTuple):
@@ -19,6 +28,8 @@ class Message(NamedTuple):
 
     author: Literal["user", "model", "api-error"]
     text: str
+    channel: Channel = "prompt"
+    about: str = ""  # the question that an answer is to
 
 
 class Call(NamedTuple):
@@ -29,6 +40,9 @@ class Call(NamedTuple):
     input: str
     command: str = ""
     brief: str = ""
+    target: str = ""  # the file, pattern or address that another tool works on
+    edits: tuple[str, ...] = ()  # the files that it writes, if it succeeds
+    asks: str = ""  # a question that it puts to the user
 
 
 class Result(NamedTuple):
@@ -38,6 +52,13 @@ class Result(NamedTuple):
     outcome: Outcome
     text: str
     command: str = ""
+
+
+class Aside(NamedTuple):
+    """What happens beside the conversation, in a subagent or the background, under one call."""
+
+    call_id: str
+    event: Call | Result
 
 
 class Edit(NamedTuple):
@@ -53,11 +74,19 @@ class Todos(NamedTuple):
     items: list[tuple[str, str]]
 
 
+class Note(NamedTuple):
+    """A plan, approved or only proposed; a compaction's summary; or a pull request's address."""
+
+    kind: Literal["plan", "proposal", "summary", "pull-request"]
+    text: str
+
+
 class Usage(NamedTuple):
-    """The tokens in context after a successful response."""
+    """The tokens in context after a response, and the share of the window that is compacted."""
 
     tokens: int
     window: int
+    compacts_at: float = 0.8
 
 
 class Link(NamedTuple):
@@ -69,16 +98,24 @@ class Link(NamedTuple):
     is_root: bool
 
 
+class Rewind(NamedTuple):
+    """The user has taken back so many of the latest turns."""
+
+    turns: int
+
+
 class Mark(NamedTuple):
-    """Something with no content of its own. A `gap` is history that we cannot follow."""
+    """Something with no content of its own. A `gap` is a record that we cannot follow, and
+    `skimmed` ends a stretch of which only some records were read.
+    """
 
     kind: Literal[
-        "turn-end", "stopped", "cut-off", "compaction", "unsigned-thinking",
-        "gap", "damaged-line", "unfinished-line",
+        "turn-end", "stopped", "cut-off", "exit", "compaction", "unsigned-thinking",
+        "gap", "skimmed", "damaged-line", "unfinished-line",
     ]  # fmt: skip
 
 
-Event = Start | Message | Call | Result | Edit | Todos | Usage | Link | Mark
+Event = Start | Message | Call | Result | Aside | Edit | Todos | Note | Usage | Link | Rewind | Mark
 
 
 class Entry(NamedTuple):

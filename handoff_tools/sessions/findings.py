@@ -23,6 +23,11 @@ _NEXT_STEPS = {
     "context-overflow": "Save the ledger, then compact or start a new session from the briefing.",
     "large-result": "Read ranges of a file, or search, instead of taking everything.",
     "delegation-loop": "Collect the results that are finished, and do the work without delegating.",
+    "request-refused": "Rewind to before it, or start a new session from `continuity load`.",
+    "empty-content": _REPAIR,
+    "bad-unicode": _REPAIR,
+    "bad-call": _REPAIR,
+    "split-server-tool": _REPAIR,
     "broken-chain": _REPAIR,
     "damaged-line": "For Claude Code, `--repair OUT` saves the records that are whole.",
 }

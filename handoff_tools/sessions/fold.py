@@ -1,168 +1,239 @@
-"""Folds the events of a transcript into a `Session`."""
+"""Folds the events of a transcript into a `Session`. A fold can be stored, and taken up again."""
 
-import os
-from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
+from typing import Any
 
+from handoff_tools.project.files import Json
 from handoff_tools.project.privacy import without_private
 from handoff_tools.project.project import Project
-from handoff_tools.project.text import clip, one_line, without_briefings
+from handoff_tools.project.text import both_ends, clip, one_line, without_briefings
 from handoff_tools.project.thinking import without_thinking
+from handoff_tools.sessions import events, words
 from handoff_tools.sessions.calls import Fault, Tracker
-from handoff_tools.sessions.chain import Chain
+from handoff_tools.sessions.chain import Chain, Walk
 from handoff_tools.sessions.detectors import Detectors
-from handoff_tools.sessions.events import (
-    Call,
-    Edit,
-    Entry,
-    Event,
-    Link,
-    Mark,
-    Message,
-    Result,
-    Start,
-    Todos,
-)
-from handoff_tools.sessions.session import Failure, OpenCall, Session
+from handoff_tools.sessions.events import Call, Entry, Event, Mark, Message, Note, Result
+from handoff_tools.sessions.session import Said, Session
+from handoff_tools.sessions.work import Work
 
-# Far more is kept than is ever shown, so that a secret is whole when it is looked for.
-_KEPT = 30_000
-_MOST_EDITS = 200
-_MOST_TODOS = 30
-_MOST_FAILURES = 50
+# Text is redacted before it is cut to its real length, so that no half secret is left.
+_KEPT = 60_000
+_LONGEST_SAID, _LONGEST_PLAN = 3_000, 14_000
+_MOST_SAID = 100
+_MOST_TODOS = 40
 
 
-def fold(client: str, entries: Iterable[Entry], project: Project) -> Session:
-    """The session that these entries make."""
-    folded = _Fold(client)
-    for entry in entries:
+class Fold:
+    """Feed it entries in order. Its size does not grow with the transcript."""
+
+    def __init__(self, client: str, project: Project, state: Json | None = None) -> None:
+        state = state or {}
+        self.clean = cache(lambda text: text and project.scrub(without_briefings(text)))
+        self._project = project
+        self._session = Session.from_json(state["session"]) if state else Session(client)
+        self._tracker, self._detectors = (
+            Tracker(state.get("tracker")),
+            Detectors(state.get("detectors")),
+        )
+        self._chain = Chain(state.get("chain"))
+        self._work_state: Json = state.get("work", {})
+        self._work = Work(self._session, self._work_state, self.clean)
+        self._subjects: dict[str, str] = state.get("subjects", {})  # of calls that went wrong
+        self._plans: list[Any] = state.get("plans", [])  # each with its line, in case of a rewind
+
+    def see(self, entry: Entry) -> None:
+        """Take in the events of one record."""
+        session = self._session
         for event in entry.events:
-            folded.see(event, entry)
-    return _scrubbed(folded.result(), project)
-
-
-class _Fold:
-    def __init__(self, client: str) -> None:
-        self.session = Session(client)
-        self.tracker, self.detectors, self.chain = Tracker(), Detectors(), Chain()
-        self.open: dict[str, OpenCall] = {}  # by id
-        self.commands: dict[str, str] = {}  # of the calls that did not go well, by id
-        self.failures: dict[str, str] = {}  # output, by command
-
-    def see(self, event: Event, entry: Entry) -> None:
-        session = self.session
-        self.tracker.see(event, entry.line)
-        self.detectors.see(event, entry.line)
-        if isinstance(event, Message | Call | Result):
-            session.last_event = entry.line, entry.end
-            session.began, session.active = (
-                session.began or entry.time,
-                entry.time or session.active,
-            )
-        match event:
-            case Link():
-                self.chain.add(event, entry.line)
-            case Call(id, tool, command=command):
-                session.ending = "unfinished"
-                self.open[id] = OpenCall(tool, command[:_KEPT], entry.line)
-            case Result():
-                self._result(event)
-            case Message():
-                self._message(event)
-            case Start():
-                session.id = session.id or event.id
-            case Edit(path, is_new) if len(session.edits) < _MOST_EDITS:
-                session.edits.setdefault(path, is_new)
-            case Todos(items):
-                session.todos = dict(items)
-            case Mark("turn-end"):
-                self._close_calls()
-                session.ending = "finished"
-            case Mark("gap"):
-                self._close_calls()
-                self.chain.add_gap()
-            case Mark("stopped" | "cut-off" as kind):
-                session.ending = kind
+            if isinstance(event, events.Link):
+                self._link(event, entry.line)
+                continue
+            known = self._tracker.faults[-1:]
+            self._tracker.see(event, entry.line)
+            if self._tracker.faults[-1:] != known:
+                self._name_subjects()
+            self._detectors.see(event, entry.line)
+            if isinstance(event, Message | Call | Result | events.Aside | Note):
+                session.last_event, session.process = (entry.line, entry.end), "unknown"
+                session.began, session.active = (
+                    session.began or entry.time,
+                    entry.time or session.active,
+                )
+            self._event(event, entry)
 
     def result(self) -> Session:
-        walk = self.chain.walk()
+        """The session so far."""
+        session, walk = self._session, self._drop_rewound()
+        session.reply = both_ends(self.clean(without_thinking(session.reply)), _LONGEST_SAID)
+        is_live = not self._chain
         calls = [
-            fault._replace(subject=self.commands.get(fault.subject, ""))
-            for fault in self.tracker.faults
+            fault._replace(
+                tool=self.clean(fault.tool)[:100], subject=self._subjects.get(fault.subject, "")
+            )
+            for fault in self._tracker.faults
             # A call on an abandoned branch is no part of the history.
-            if not self.chain or fault.kind not in ("lost", "orphan") or fault.line in walk.lines
+            if fault.kind not in ("lost", "orphan") or fault.line in walk.lines or is_live
         ]
         breaks = [Fault("broken-chain", line) for line, _ in walk.breaks]
+        asked = words.question_in(session.reply) if session.ending == "finished" else ""
         return replace(
-            self.session,
-            in_flight=list(self.open.values()),
-            failures=[Failure(*each) for each in self.failures.items()],
-            faults=calls + breaks + self.detectors.damage + self.detectors.refusals,
+            session,
+            error=session.error if session.ending == "api-error" else "",
+            question=clip(self._work.question or asked, 1500),
+            plan=self._plans[-1][1] if self._plans else "",
+            in_flight=self._work.open_calls(),
+            failures=self._work.standing_failures(),
+            faults=calls + breaks + self._detectors.faults,
         )
 
-    def _message(self, message: Message) -> None:
-        session, text = self.session, message.text[:_KEPT]
-        if message.author == "user":
-            session.first_request, session.last_request = session.first_request or text, text
-            session.ending = "unfinished"
-            self._close_calls()
-        elif message.author == "model":
-            session.reply = text
+    def state(self) -> Json:
+        """What a later fold starts from. Taken after `result`, it holds no raw text."""
+        subjects = {fault.subject for fault in self._tracker.faults}
+        return {
+            "session": vars(self._session),
+            "tracker": vars(self._tracker),
+            "detectors": vars(self._detectors),
+            "chain": self._chain.state(),
+            "work": self._work_state,
+            "subjects": {id: text for id, text in self._subjects.items() if id in subjects},
+            "plans": self._plans,
+        }
+
+    def _event(self, event: Event, entry: Entry) -> None:
+        session, work = self._session, self._work
+        match event:
+            case Call():
+                session.ending = "unfinished"
+                work.call(event, entry.line)
+            case Result(id, outcome, text):
+                if outcome == "refused":
+                    self._hear(Said(text, "refusal", work.subject_of(id), entry.line, entry.time))
+                work.result(event, entry.line)
+            case Message("model", text):
+                session.reply, session.ending = text[:_KEPT], "unfinished"
+            case Message("user", text, channel, about):
+                self._hear(Said(text, channel, about, entry.line, entry.time))
+            case Message("api-error", text):
+                session.ending, session.error = "api-error", one_line(self.clean(text[:_KEPT]), 300)
+            case events.Aside(parent, Call() as call):
+                work.call(call, entry.line, parent)
+            case events.Aside(_, Result() as result):
+                work.result(result, entry.line)
+            case events.Edit(path, is_new):
+                work.edit(path, is_new)
+            case events.Todos(items):
+                kept = [todo for todo in items if todo[1] not in ("deleted", "cancelled")]
+                session.todos = {
+                    self._short(t): self._short(status) for t, status in kept[-_MOST_TODOS:]
+                }
+                self._work_state["todos_line"] = entry.line
+            case Note():
+                self._note(event, entry.line)
+            case events.Rewind(turns):
+                prompts = [said.line for said in session.said if said.channel == "prompt"]
+                self._drop(
+                    range(
+                        min(prompts[-turns:], default=entry.line) if turns else entry.line,
+                        entry.line,
+                    )
+                )
+                work.end_turn()
+                session.ending, session.reply = "finished", ""
+            case events.Start(id, _, _, is_headless, parent) if not session.id:
+                session.id, session.parent = (
+                    one_line(self._project.redact(x), 100) for x in (id, parent)
+                )
+                session.is_headless = is_headless
+            case Mark():
+                self._mark(event)
+
+    def _short(self, text: str) -> str:
+        return one_line(self.clean(without_thinking(text[:_KEPT])), 200)
+
+    def _mark(self, mark: Mark) -> None:
+        if mark.kind in ("turn-end", "gap", "skimmed"):
+            self._work.end_turn()
+        if mark.kind == "gap":
+            self._chain.add_gap()
+        elif mark.kind == "skimmed":  # whatever failed back then may have passed unseen
+            self._chain, self._session.failures = Chain(), []
+            self._chain.is_partial = True
+        elif mark.kind == "exit":
+            self._session.process = "exited"
+        elif mark.kind == "turn-end":
+            self._session.ending = "finished"
+        elif mark.kind == "stopped" or mark.kind == "cut-off":
+            self._session.ending = mark.kind
+
+    def _note(self, note: Note, line: int) -> None:
+        session, text = self._session, without_private(note.text)[:_KEPT]
+        if note.kind == "pull-request":
+            self._work.publish(text)
+        elif note.kind == "summary":
+            session.pending = both_ends(self.clean(words.pending_in(text)), _LONGEST_SAID)
+        elif note.kind == "proposal":
+            session.proposal = both_ends(self.clean(text), _LONGEST_PLAN)
         else:
-            session.ending, session.error = "api-error", text
+            plan = both_ends(self.clean(text), _LONGEST_PLAN) or session.proposal
+            self._plans, session.proposal = [*self._plans[-1:], (line, plan)], ""
 
-    def _close_calls(self) -> None:
-        self.commands |= {id: call.command for id, call in self.open.items()}
-        self.open.clear()
+    def _hear(self, said: Said) -> None:
+        session, raw = self._session, without_private(said.text)
+        text = both_ends(self.clean(both_ends(raw, _KEPT)), _LONGEST_SAID)
+        said = said._replace(text=text, about=clip(self.clean(said.about), 400))
+        if said.channel in ("prompt", "withdrawn"):
+            # Queued words come again, alone or joined to others, once they are sent or taken back.
+            while (
+                session.said
+                and session.said[-1].channel == "mid-turn"
+                and session.said[-1].text in text
+            ):
+                session.said.pop()
+        if said.channel == "prompt":
+            if session.ending == "finished" and words.is_short(text):
+                reply = self.clean(without_thinking(session.reply))
+                said = said._replace(about=both_ends(reply, 1500))
+            if not words.says_nothing_new(text):
+                session.published = [each._replace(is_earlier=True) for each in session.published]
+            session.ending, session.reply = "unfinished", ""
+            self._work.end_turn()
+        is_repeat = said.channel != "prompt" and any(
+            old.text == text and (old.about == said.about or (text and old.channel == "refusal"))
+            for old in session.said[-5:]
+        )
+        if said.channel != "withdrawn" and not is_repeat and (text or said.channel == "refusal"):
+            session.said.append(said)
+        if len(session.said) > _MOST_SAID:
+            older = session.said[1 : _MOST_SAID // 2]
+            session.said.remove(min(older, key=lambda old: words.sounds_like_a_rule(old.text)))
 
-    def _result(self, result: Result) -> None:
-        call = None if result.command else self.open.pop(result.id, None)
-        command = call.command if call else result.command[:_KEPT]
-        if call and result.outcome in ("running", "cancelled"):
-            self.open[result.id] = call._replace(is_running=True)
-        if any(fault.subject == result.id for fault in self.tracker.faults[-2:]):
-            self.commands[result.id] = command
-        if command and result.outcome in ("ok", "failed", "timeout"):
-            for id, other in list(self.open.items()):
-                if other.is_running and other.command == command:
-                    del self.open[id]
-            self.failures.pop(command, None)
-            if result.outcome != "ok":
-                self.failures[command] = without_private(result.text)[-_KEPT:]
-            if len(self.failures) > _MOST_FAILURES:
-                del self.failures[next(iter(self.failures))]
+    def _name_subjects(self) -> None:
+        waiting = {fault.subject for fault in self._tracker.faults[-40:]}
+        for id in waiting.intersection(self._work.open_ids()):
+            self._subjects[id] = self._work.subject_of(id)
 
+    def _link(self, link: events.Link, line: int) -> None:
+        if link.is_root:
+            self._drop_rewound()
+            self._chain = Chain()
+        self._chain.add(link, line)
 
-def _scrubbed(session: Session, project: Project) -> Session:
-    """Text is redacted before it is cut, so that no half secret is left."""
+    def _drop_rewound(self) -> Walk:
+        """A prompt that the last turn does not descend from was taken back, with its whole turn."""
+        walk, start = self._chain.walk(), 0
+        prompts = [said.line for said in self._session.said if said.channel == "prompt"]
+        for line in (line for line in prompts if line > min(walk.lines, default=line)):
+            if line in walk.lines and start:
+                self._drop(range(start, line))
+            start = 0 if line in walk.lines else start or line
+        return walk
 
-    def clean(text: str) -> str:
-        return project.scrub(without_briefings(text))
-
-    def short(text: str, limit: int = 300) -> str:
-        return one_line(clean(text), limit)
-
-    roots = tuple(f"{root}/" for root in (project.root, *project.former_roots))
-    edits = {os.path.normpath(project.root / path): new for path, new in session.edits.items()}
-    todos = [todo for todo in session.todos.items() if todo[1] not in ("deleted", "cancelled")]
-    return replace(
-        session,
-        id=one_line(project.redact(session.id), 100),
-        error=short(session.error) if session.ending == "api-error" else "",
-        first_request=clip(clean(session.first_request), 1500),
-        last_request=clip(clean(session.last_request), 1500),
-        reply=clip(clean(without_thinking(session.reply)), 1500),
-        in_flight=[
-            call._replace(tool=short(call.tool), command=short(call.command))
-            for call in session.in_flight[-20:]
-        ],
-        failures=[
-            Failure(short(ran), clean(out)[-450:].strip()) for ran, out in session.failures[-1:]
-        ],
-        edits={clean(p): new for p, new in edits.items() if p.startswith(roots)},
-        todos={
-            short(without_thinking(text), 200): short(status, 20)
-            for text, status in todos[-_MOST_TODOS:]
-        },
-        faults=[f._replace(tool=short(f.tool), subject=short(f.subject)) for f in session.faults],
-    )
+    def _drop(self, lines: range) -> None:
+        """Edits and publications stay: a rewind takes back words, and not what they caused."""
+        session = self._session
+        session.said = [said for said in session.said if said.line not in lines]
+        session.failures = [failure for failure in session.failures if failure.line not in lines]
+        self._plans = [plan for plan in self._plans if plan[0] not in lines]
+        if self._work_state.get("todos_line", 0) in lines:
+            session.todos = {}

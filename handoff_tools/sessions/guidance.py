@@ -21,18 +21,20 @@ _ADVICE = {
     "{tool}. Collect the finished results, and do the work yourself.",
     "large": "That {tool} result has {amount:,} characters. "
     "Read ranges or search instead, so that the context lasts.",
-    "full-context": "The context is {percent}% full: {amount:,} of {limit:,} tokens. Save the "
-    "ledger now (`continuity save --done … --next …`), finish the current step, and read narrowly.",
+    "full-context": "The context is {percent}% full: {amount:,} of {limit:,} tokens, and will "
+    "soon be compacted. Save the ledger now (`continuity save --done … --next …`), finish the "
+    "current step, and read narrowly.",
 }
 
 
 class ToolUse(NamedTuple):
-    """A finished call. `agent` is empty on the main thread, and `window` 0 where unknown."""
+    """A finished call. `agent` is empty on the main thread, and the others 0 where unknown."""
 
     call: Call
     result: Result
     agent: str = ""
     window: int = 0
+    compacts_at: float = 0
 
 
 def new_faults(use: ToolUse, recent: list[Event], memory: Json) -> list[Fault]:
@@ -49,7 +51,7 @@ def new_faults(use: ToolUse, recent: list[Event], memory: Json) -> list[Fault]:
         return stuck  # "stop" must not come with "retry"
     if use.agent:  # the transcript is the main thread's
         return tracker.faults
-    standing = {f.subject or f.kind: f for f in tracker.faults + _earlier(recent, use.window)}
+    standing = {f.subject or f.kind: f for f in tracker.faults + _earlier(recent, use)}
     told, memory["told"] = memory.get("told", []), list(standing)
     earlier = [fault for key, fault in standing.items() if key not in told]
     return list(dict.fromkeys(tracker.faults + earlier))
@@ -71,7 +73,7 @@ def latest_usage(recent: list[Event]) -> Usage:
     return Usage(0, 0)
 
 
-def _earlier(recent: list[Event], window: int) -> list[Fault]:
+def _earlier(recent: list[Event], use: ToolUse) -> list[Fault]:
     """Calls that a later turn left behind, and a context that is nearly full."""
     tracker, usage = Tracker(), latest_usage(recent)
     answered = {event.id for event in recent if isinstance(event, Result)}
@@ -81,5 +83,8 @@ def _earlier(recent: list[Event], window: int) -> list[Fault]:
             tracker = Tracker()
         elif not isinstance(event, Call | Result) or event.id not in answered:
             tracker.see(event)
-    tracker.see(usage._replace(window=window) if window >= usage.tokens else usage)
+    window = use.window if use.window >= usage.tokens else usage.window
+    # The count is from before this result, which adds about a token for four characters.
+    tokens = usage.tokens and usage.tokens + min(len(use.result.text), 100_000) // 4_000 * 1000
+    tracker.see(Usage(tokens, window, use.compacts_at or usage.compacts_at))
     return [fault for fault in tracker.faults if fault.kind in ("lost", "full-context")]

@@ -6,11 +6,10 @@ from typing import Any, Literal, NamedTuple
 
 from handoff_tools.project.dates import instant
 from handoff_tools.sessions.calls import Fault
+from handoff_tools.sessions.events import Channel, Process
 from handoff_tools.sessions.findings import Finding, finding_of
 
 Ending = Literal["finished", "unfinished", "stopped", "cut-off", "api-error"]
-# `exited`: the client said so in a hook. `gone`: its process has vanished without a word.
-Process = Literal["unknown", "exited", "gone"]
 
 _LONGEST_CALL = timedelta(minutes=10)
 _ENDINGS = {
@@ -22,74 +21,126 @@ _ENDINGS = {
 }
 
 
+class Said(NamedTuple):
+    """Words of the user's. `about` is the question that they answer, or the call refused."""
+
+    text: str
+    channel: Channel = "prompt"
+    about: str = ""
+    line: int = 0
+    time: str = ""
+
+
 class OpenCall(NamedTuple):
     """A call that had not come back. Without a `command`, the tool is no shell."""
 
     tool: str
     command: str
+    target: str = ""
+    place: Literal["main", "stopped", "background", "subagent"] = "main"
     line: int = 0
-    is_running: bool = False  # the client has said that it goes on in the background
 
 
 class Failure(NamedTuple):
-    """A command that failed and has not succeeded since."""
+    """A command that failed and has not passed since, with the lines that say why."""
 
     command: str
     output: str
+    is_edited_since: bool = False
+    line: int = 0
+    call_number: int = 0
+
+
+class Publication(NamedTuple):
+    """A commit, push or comment, which must not be repeated."""
+
+    command: str
+    is_earlier: bool = False  # than the latest request
 
 
 @dataclass
 class Session:
-    """One session, from its transcript or from a handoff. Its text is redacted and capped."""
+    """One session, or the few that make a task. Its text is redacted and capped."""
 
     client: str
     id: str = ""
+    parent: str = ""
+    is_headless: bool = False
     began: str = ""
     active: str = ""
     ending: Ending = "finished"
     process: Process = "unknown"
     error: str = ""
-    first_request: str = ""
-    last_request: str = ""
+    said: list[Said] = field(default_factory=list)
     reply: str = ""
+    question: str = ""  # that awaits the user
+    plan: str = ""
+    proposal: str = ""  # a plan that awaits approval
+    pending: str = ""  # by the client's own summary
+    todos: dict[str, str] = field(default_factory=dict)  # the status of each
     in_flight: list[OpenCall] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)  # the latest last
-    edits: dict[str, bool] = field(default_factory=dict)  # whether each file is new
-    todos: dict[str, str] = field(default_factory=dict)  # the status of each
+    passed: list[str] = field(default_factory=list)  # the latest checks that did
+    published: list[Publication] = field(default_factory=list)
+    edits: dict[str, bool] = field(default_factory=dict)  # whether each is new; the latest last
     faults: list[Fault] = field(default_factory=list)
     position: str = ""  # how far it has been read, in its client's own terms
     last_event: tuple[int, int] = (1, 0)  # the line and the end of its latest words or call
+    helpers_active: str = ""  # when a subagent with a transcript of its own last did anything
+    is_partial: bool = False  # time ran out before its end was read
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Session":
         """The inverse of `vars`, after a trip through JSON."""
-        rows = {"in_flight": OpenCall, "failures": Failure, "faults": Fault}
+        rows: dict[str, Any] = {"said": Said, "in_flight": OpenCall, "failures": Failure}
+        rows |= {"published": Publication, "faults": Fault}
         data = data | {key: [row(*each) for each in data[key]] for key, row in rows.items()}
         return cls(**data)
 
     @property
+    def request(self) -> str:
+        """The words that began it."""
+        return next((said.text for said in self.said if said.text), "")
+
+    @property
+    def open_todos(self) -> dict[str, str]:
+        """The status of each todo that is not completed."""
+        return {text: status for text, status in self.todos.items() if status != "completed"}
+
+    @property
     def has_activity(self) -> bool:
         """Whether anyone said or did anything."""
-        return bool(self.first_request or self.reply or self.in_flight or self.edits)
+        return bool(self.said or self.reply or self.in_flight or self.edits)
+
+    @property
+    def is_open_ended(self) -> bool:
+        """Whether the end of its process would be a death."""
+        return self.ending in ("unfinished", "api-error")
 
     @property
     def has_died(self) -> bool:
         """Only a session whose process is known to have ended is called dead."""
-        return self.ending in ("unfinished", "api-error") and self.process != "unknown"
+        return self.is_open_ended and self.process in ("exited", "gone")
+
+    def may_be_at_work(self, now: datetime) -> bool:
+        """Whether its process is there or, where that is unknown, was there a moment ago."""
+        active = instant(self.active)
+        is_recent = active and now - active < _LONGEST_CALL
+        return self.process == "running" or bool(self.process == "unknown" and is_recent)
 
     def standing_faults(self, now: datetime) -> list[Fault]:
         """Its faults. While it may be at work, an open call or half a line is none."""
-        active = instant(self.active)
-        if self.process == "unknown" and active and now - active < _LONGEST_CALL:
+        if self.may_be_at_work(now):
             return [fault for fault in self.faults if fault.kind != "unfinished-line"]
-        lost = (call for call in self.in_flight if call.line and not call.is_running)
+        lost = (call for call in self.in_flight if call.line and call.place == "main")
         return self.faults + [Fault("lost", c.line, c.tool, subject=c.command) for c in lost]
 
 
 def how_it_ended(session: Session) -> str:
     """Completes "The session ..."."""
-    has_died = session.has_died and session.ending == "unfinished"
-    return "died in mid-turn" if has_died else _ENDINGS[session.ending]
+    if session.ending == "unfinished" and session.process != "unknown":
+        return "died in mid-turn" if session.has_died else "is still running, in mid-turn"
+    return _ENDINGS[session.ending]
 
 
 def findings_in(session: Session, now: datetime) -> list[Finding]:

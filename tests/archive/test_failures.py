@@ -148,5 +148,5 @@ def test_a_handoff_over_the_limit_is_refused(box):
 
 def test_a_ledger_of_very_many_lines_is_archived_whole(box):
     box.write("HANDOFF.md", "## Next\n- go\n" + "\n" * 70_000 + "- the last line\n")
-    assert "60,000 lines" in box.run("handoff", "--done", "x").stderr
+    assert "50,000 lines" in box.run("handoff", "--done", "x").stderr
     assert "the last line" in box.handoffs()[0].read_text()

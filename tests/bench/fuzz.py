@@ -16,7 +16,7 @@ from handoff_tools.archive.conversation import items_of
 from handoff_tools.archive.handoff import Content, render
 from handoff_tools.archive.header import Header
 from handoff_tools.clients import client_named
-from handoff_tools.clients.catalog import read_session
+from handoff_tools.clients.catalog import Catalog
 from handoff_tools.jobs.recover import recover
 from handoff_tools.ledger.deadlines import deadline_of
 from handoff_tools.ledger.editor import Editor
@@ -77,7 +77,9 @@ def transcript(random, place):
     out.unlink(missing_ok=True)
     with suppress(ContinuityError):
         recover(Project.find(place), str(path), out, ago())
-    session = read_session(client_named(client).transcript_at(str(path)), Project.find(place))
+    session = Catalog(Project.find(place), ago()).session(
+        client_named(client).transcript_at(str(path))
+    )
     "".join([session.id, *items_of(session), *session.edits]).encode()
 
 

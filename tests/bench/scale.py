@@ -1,8 +1,10 @@
 """Large inputs: ten times the size should cost about ten times as much, and never 150 MB."""
 
 import json
+import shutil
 
 from sandbox import BIN, Sandbox
+from story import Story
 
 from bench.measure import MOST_MEGABYTES, PYTHON, measure
 
@@ -68,7 +70,39 @@ def work_trees(place, scale, rounds):
     yield "idle `snapshot`, 50 work trees", cost, 100
 
 
-PARTS = [notes, work_trees]
+def transcripts(place, scale, rounds):
+    box = Sandbox.repository(place / f"transcript{scale}")
+    box.run("init")
+    path, number = write_transcript(box, 10_000_000 * scale)
+    first, appended = [], []
+    for _ in range(rounds):
+        shutil.rmtree(box.root / "conductor/.cache")
+        first.append(measure(box, [CONTINUITY, "load"]))
+        row = {"type": "user", "uuid": f"u{number}", "parentUuid": f"u{number - 1}"}
+        with path.open("a") as file:
+            file.write(json.dumps(row | {"message": {"content": f"Step {number}"}}) + "\n")
+        appended.append(measure(box, [CONTINUITY, "load"]))
+        assert f"Step {number}" in box.out("load")
+        number += 1
+    yield "`load`, 100 MB transcript", min(first), 60
+    yield "the same, after an append", min(appended), 20
+
+
+def sessions(place, scale, rounds):
+    box = Sandbox.repository(place / f"sessions{scale}")
+    box.run("init")
+    for number in range(30 * scale):
+        Story(box, 400 - number).user(f"Task {number}").edit(f"{number}.py").reply("Done.")
+    box.run("snapshot")
+    for name in "snapshot", "load":
+        yield (
+            f"`{name}`, 300 sessions",
+            min(measure(box, [CONTINUITY, name]) for _ in range(rounds)),
+            None,
+        )
+
+
+PARTS = [notes, work_trees, transcripts, sessions]
 
 
 def run(place, rounds=5):

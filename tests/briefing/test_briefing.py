@@ -146,10 +146,10 @@ def test_a_reset_or_another_branch_drops_no_promise(box):
 
 def test_drift_counts_the_users_commits_and_not_ours(box):
     box.run("handoff", "--next", "Edit `app.py`, then create new.py")
-    assert "Drift" not in box.briefing()
+    assert "new commit" not in box.briefing()
     box.git("rm", "-q", "app.py")
     box.commit("lib.py", "")
-    drift = section(box.briefing(), "Drift")
+    drift = section(box.briefing(), "Git now")
     assert "1 new commit," in drift and drift.endswith("Named, but gone: `app.py`")
 
 

@@ -5,10 +5,10 @@ import os
 from pathlib import Path
 
 import pytest
-from capture import FAILING, LONG_ANSWER, PROMPT, READY, say, shell, start
+from capture import FAILING, LONG_ANSWER, PROMPT, READY, say, script, shell, start
 from drive import KILL_MID_TOOL, SLOW_COMMAND, Rig
 from fake_model import Turn
-from sandbox import BIN, CLIENTS
+from sandbox import BIN, CLIENTS, Sandbox
 
 pytestmark = pytest.mark.clients
 BRIEFING = "# Continuity briefing"
@@ -18,6 +18,10 @@ BRIEFING = "# Continuity briefing"
 def rig(box, place):
     box.run("hooks", "install", *CLIENTS)
     return Rig(Path(os.environ["CONTINUITY_CLIENTS"]), box.root, place / "rig")
+
+
+def loaded(box, rig):
+    return box.json("load", env={"HOME": str(rig.home)})
 
 
 def play(rig, client, prompt, turns=(), **options):
@@ -110,3 +114,62 @@ def test_claude_code_resumes_a_repair_with_the_turns_that_were_hidden(box, rig, 
     for file, is_seen in (path, False), (place / "repaired.jsonl", True):
         run = play(rig, "claude", "Go on", resume=str(file), args=["--fork-session"], linger=0)
         assert run.model_saw("Second request") and run.model_saw("aardvark") == is_seen
+
+
+def test_claude_code_in_the_background_and_in_a_work_tree(box, rig):
+    failing = {"command": "sleep 1; ./absent-check", "run_in_background": True}
+    serving = {"command": "sleep 300", "run_in_background": True}
+    turns = [Turn(calls=[("Bash", each)]) for each in (failing, serving, {"command": "sleep 3"})]
+    turns += [Turn(calls=[("EnterWorktree", {"name": "exp"})])]
+    turns += [Turn(calls=shell("claude", f"cd {box.root}; {SLOW_COMMAND}"))]
+    play(rig, "claude", PROMPT, turns, steps=KILL_MID_TOOL, linger=0)
+    facts = loaded(Sandbox(box.root / ".claude/worktrees/exp"), rig)
+    assert facts["said"] == [PROMPT] and "./absent-check" in facts["failing"][0]
+    assert facts["in_flight"][0] == "sleep 300" and "sleep 60" in facts["in_flight"][1]
+    assert loaded(box, rig)["said"] == []
+
+
+def test_claude_code_killed_inside_a_subagent(box, rig):
+    brief = {"description": "Migrate", "prompt": "Apply it", "run_in_background": False}
+    turns = [Turn(calls=[("Agent", brief)]), Turn(calls=shell("claude", SLOW_COMMAND))]
+    play(rig, "claude", PROMPT, turns, steps=KILL_MID_TOOL, linger=0)
+    assert "In flight in a subagent" in loaded(box, rig)["briefing"][:2000]
+
+
+def test_claude_code_words_in_mid_turn_and_in_a_slash_command(box, rig):
+    box.write(".claude/commands/fix.md", "Fix this: $ARGUMENTS")
+    steps = [("expect", READY["claude"]), ("sleep", 3), ("type", "/fix sort List<User> by name")]
+    steps += [("sleep", 2), ("type", "keep the ids"), ("expect", "Sorted."), ("type", "/exit")]
+    play(
+        rig, "claude", None, [Turn(calls=shell("claude", "sleep 6")), Turn("Sorted.")], steps=steps
+    )
+    assert loaded(box, rig)["said"] == ["/fix sort List<User> by name", "keep the ids"]
+
+
+def test_codex_fork_goal_and_rejected_patch(box, rig):
+    patch = "*** Begin Patch\n*** Update File: absent.py\n@@\n-a\n+b\n*** End Patch"
+    turns = [Turn("Planned."), Turn(calls=[script("apply_patch", patch)]), Turn("Second.")]
+    turns += [Turn(calls=shell("codex", SLOW_COMMAND))]
+    steps = [("expect", READY["codex"]), ("sleep", 3), *say(PROMPT, "Planned."), ("type", "/fork")]
+    steps += [("sleep", 2), ("type", "1"), ("sleep", 3), *say("Patch it", "Second.")]
+    play(
+        rig,
+        "codex",
+        None,
+        turns,
+        steps=[*steps, ("type", "/goal ship it"), *KILL_MID_TOOL],
+        linger=0,
+    )
+    facts = loaded(box, rig)
+    assert facts["said"] == [PROMPT, "Patch it", "ship it"] and "absent.py" not in facts["briefing"]
+
+
+def test_gemini_file_and_shell_escape(box, rig):
+    box.write("notes.txt", "FILE BODY")
+    steps = [("expect", READY["gemini"]), ("sleep", 3), *say("Read @notes.txt now", "Read it.")]
+    steps += [("type", "!echo OUT$((6*7))"), ("expect", "OUT42"), ("sleep", 2), ("kill", 9)]
+    play(rig, "gemini", None, [Turn("Read it.")], steps=steps, linger=0)
+    facts = loaded(box, rig)
+    assert (
+        facts["said"] == ["Read @notes.txt now"] and "finished its last turn" in facts["briefing"]
+    )

@@ -45,7 +45,7 @@ def test_a_session_whose_process_is_gone_has_died(box, home):
 def test_a_quick_question_does_not_hide_the_crash_before_it(box):
     box.place_transcript("claude", "killed")
     box.place_transcript("gemini", "normal")
-    assert "sleep 60" in section(box.briefing(), "Recent sessions")
+    assert "sleep 60" in section(box.briefing(), "How it stopped")
 
 
 @pytest.mark.parametrize("client", CLIENTS)
@@ -73,7 +73,7 @@ def test_an_unchanged_transcript_is_not_read_or_archived_again(box):
     stat = path.stat()
     path.write_bytes(b"x" * stat.st_size)
     os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
-    assert "Faults" not in box.briefing() and PROMPT in section(box.briefing(), "From the tr")
+    assert "Faults" not in box.briefing() and PROMPT in section(box.briefing(), "Next action")
 
 
 def test_sessions_from_before_the_project_opted_in_are_left_alone(box):
@@ -134,7 +134,7 @@ def test_a_slash_command_is_a_request_only_if_the_model_answers_it(box):
     printed = "user", "<local-command-stdout>Set</local-command-stdout>"
     turns = [typed("/fix", "the login"), ("assistant", "Done."), typed("/effort", "high"), printed]
     box.place_transcript("claude", "normal", lambda _: box.claude_rows(turns))
-    assert "Request: /fix the login" in box.briefing() and "finished its last" in box.briefing()
+    assert "“/fix the login”" in box.briefing() and "finished its last" in box.briefing()
 
 
 @pytest.mark.parametrize("variable", ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID"])

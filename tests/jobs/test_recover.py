@@ -162,3 +162,22 @@ def test_a_request_is_repaired_with_its_other_keys(box):
     box.run("recover", "request.json", "--repair", "out.json")
     out = json.loads((box.root / "out.json").read_text())
     assert out["model"] == "m" and "unknown" in out["messages"][2]["content"][0]["content"]
+
+
+@pytest.mark.parametrize(
+    ("error", "prompts", "blocks"),
+    [
+        ("400 Image was too large", 2, True),
+        ("Something new", 3, True),
+        ("Something new", 1, False),
+        ("529 Overloaded", 3, False),
+    ],
+)
+def test_a_refusal_at_every_prompt_blocks_whatever_its_wording(box, error, prompts, blocks):
+    found = findings(box, box.claude_rows([ASK, REPLY, *[ASK, refusal(error)] * prompts]))
+    assert any(finding.grade == "blocks" for finding in found) == blocks
+
+
+def test_a_cleared_context_is_no_broken_chain(box):
+    cleared = "progress", "", {}, {"parentUuid": None, "data": {"hookName": "SessionStart:clear"}}
+    assert findings(box, box.claude_rows([ASK, REPLY, cleared, ASK, REPLY])) == []

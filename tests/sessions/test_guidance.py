@@ -93,10 +93,11 @@ def test_a_brief_that_is_passed_down_is_a_loop_and_fanning_out_is_not(ran):
     assert "delegation loop" in delegated("child", "Review the parser")
 
 
-@pytest.mark.parametrize(("tokens", "told"), [(150_000, 0), (170_000, 1)])
-def test_a_full_context_is_named_once(box, ran, tokens, told):
-    usage = {"model": "claude-haiku-4-5", "usage": {"input_tokens": tokens}}
+@pytest.mark.parametrize("model", ["claude-haiku-4-5", "claude-opus-4-6"])
+@pytest.mark.parametrize(("tokens", "told"), [(130_000, 0), (146_000, 1)])
+def test_a_full_context_is_named_once_and_before_the_compaction(box, ran, model, tokens, told):
+    usage = {"model": model, "usage": {"input_tokens": tokens}}
     path = box.write("../t.jsonl", box.claude_rows([("assistant", "hello", usage)]))
     said = [ran("claude", f"{n}", transcript_path=str(path)) for n in range(2)]
-    assert sum("85% full: 170,000 of 200,000 tokens" in text for text in said) == told
+    assert sum("73% full: 146,000 of 200,000 tokens" in text for text in said) == told
     assert sum(map(bool, said)) == told

@@ -144,3 +144,33 @@ def test_a_leaked_tag_goes_and_its_text_stays():
         {"role": "assistant", "content": "<think>a"},
     ]
     assert [message["content"] for message in repair(messages)] == ["<think>", "a"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "said", "answer"),
+    [
+        ("empty-content", [{"type": "text", "text": " "}], "Go on"),
+        ("empty-content", "Hello", ""),
+        ("bad-unicode", "half \ud83d", "Go on"),
+        (
+            "split-server-tool",
+            [{"type": "web_search_tool_result", "tool_use_id": "s", "content": []}],
+            "Go on",
+        ),
+        (
+            "split-server-tool",
+            [{"type": "server_tool_use", "id": "s", "input": {"query": "q"}}],
+            "Go on",
+        ),
+        (
+            "bad-call",
+            [{"type": "tool_use", "id": "t", "name": "x" * 201, "input": {}}],
+            [{"type": "tool_result", "tool_use_id": "t"}],
+        ),
+    ],
+)
+def test_malformed_parts_block_and_are_mended(kind, said, answer):
+    turns = ("user", "Draw it"), ("assistant", said), ("user", answer)
+    messages = [{"role": role, "content": content} for role, content in turns]
+    assert [(finding.kind, finding.grade) for finding in diagnose(messages)] == [(kind, "blocks")]
+    assert diagnose(mended := repair(messages)) == [] and repair(mended) == mended

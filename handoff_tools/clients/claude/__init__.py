@@ -3,15 +3,16 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib import import_module
 from typing import Any, ClassVar
 
 from handoff_tools.clients.claude import reader
-from handoff_tools.clients.client import Moment, Transcript
-from handoff_tools.clients.jsonl import JsonlClient
+from handoff_tools.clients.client import Moment, Transcript, is_alive
+from handoff_tools.clients.jsonl import WORDS, WORK, JsonlClient, literally, matching
 from handoff_tools.project.files import Json, read_json
 from handoff_tools.sessions.content import strings_in, text_of
-from handoff_tools.sessions.events import Call, Event, Result
+from handoff_tools.sessions.events import Call, Event, Process, Result, Start
 from handoff_tools.sessions.guidance import ToolUse
 
 
@@ -36,9 +37,40 @@ class Claude(JsonlClient):
     }
 
     def patterns(self, root: str) -> list[str]:
-        # The client counts UTF-16 units, so a character beyond them becomes two dashes.
-        slug = re.sub(r"[^A-Za-z0-9]", lambda c: "--" if c[0] > "\uffff" else "-", root)
-        return [f"projects/{slug[:200]}*/*.jsonl"]
+        return [f"projects/{_slug(root)}*/*.jsonl"]
+
+    def home_of(self, path: str) -> str:
+        return path.rpartition("/projects/")[0]
+
+    def helper_patterns(self, transcript: Transcript, memory: Json) -> list[str]:
+        return [f"{literally(transcript.path.removesuffix('.jsonl'))}/subagents/*.jsonl"]
+
+    def start_of(self, transcript: Transcript) -> Start | None:
+        """A session that enters a work tree takes its file along, and keeps its first rows."""
+        start, place = (
+            super().start_of(transcript),
+            os.path.basename(os.path.dirname(transcript.path)),
+        )
+        if start and _slug(start.folder) != place[:200]:
+            rows = self.last_records(transcript)
+            folders = (text_of(row.get("relocatedCwd") or row.get("cwd")) for row in rows)
+            return start._replace(
+                folder=next((f for f in folders if _slug(f) == place[:200]), start.folder)
+            )
+        return start
+
+    def weight(self, line: bytes) -> int:
+        head = line[:1000]
+        if b'"tool_result"' in head:
+            if b"he user doesn" in head or b"User has a" in head or b'},{"type":"text"' in line:
+                return WORDS
+            return WORK if b"ask #" in head else 0
+        if b'"tool_use"' in head:
+            return WORK if b'"Task' in head or b'Write"' in head or b'Edit"' in head else 0
+        is_users = b'"role":"user"' in head or b'"role": "user"' in head or b'"queue' in head
+        return (
+            WORDS if is_users and b'"api-request' not in head and b'"progress"' not in head else 0
+        )
 
     def recognises(self, record: Json) -> bool:
         return "parentUuid" in record or ("sessionId" in record and "type" in record)
@@ -46,12 +78,15 @@ class Claude(JsonlClient):
     def read(self, record: Json, memory: Json) -> Iterator[Event]:
         return reader.read(record, memory)
 
-    def is_gone(self, session_id: str) -> bool:
-        from glob import escape, iglob
+    def process(self, transcript: Transcript, session_id: str) -> Process:
+        records = map(
+            read_json, matching(f"{literally(self.home_of(transcript.path))}/sessions/*.json")
+        )
+        states = {_process(each) for each in records if each.get("sessionId") == session_id}
+        return "running" if "running" in states else "gone" if states == {"gone"} else "unknown"
 
-        processes = map(read_json, iglob(f"{escape(self.home())}/sessions/*.json"))
-        pids = [each.get("pid") for each in processes if each.get("sessionId") == session_id]
-        return bool(pids) and not any(map(_may_be_alive, pids))
+    def resume_command(self, session_id: str) -> list[str]:
+        return ["claude", "--resume", session_id]
 
     def repaired(self, transcript: Transcript) -> Iterator[bytes]:
         yield from import_module(f"{__name__}.relink").repaired_lines(self, transcript.path)
@@ -77,12 +112,24 @@ class Claude(JsonlClient):
         return ToolUse(call, result, str(payload.get("agent_id") or ""), window)
 
 
-def _may_be_alive(pid: Any) -> bool:
-    try:
-        os.kill(pid, 0)
-    except (OSError, TypeError, OverflowError) as error:
-        return not isinstance(error, ProcessLookupError)
-    return True
+def _slug(folder: str) -> str:
+    # The client counts UTF-16 units, so a character beyond them becomes two dashes.
+    return re.sub(r"[^A-Za-z0-9]", lambda c: "--" if c[0] > "\uffff" else "-", folder)[:200]
+
+
+def _process(record: Json) -> Process:
+    """The record outlives `kill -9`, and its number may since have gone to another process."""
+    with suppress(OSError):
+        if "pid:[" in (domain := str(record.get("pidDomain"))) and not domain.endswith(
+            os.readlink("/proc/self/ns/pid")
+        ):
+            return "unknown"  # it ran in another container
+    if not is_alive(record.get("pid")):
+        return "gone"
+    with suppress(OSError, KeyError), open(f"/proc/{record['pid']}/stat") as file:
+        started = file.read().rpartition(")")[2].split()[19]
+        return "running" if started == str(record["procStart"]) else "gone"
+    return "unknown"
 
 
 def _shown(call: Call, response: Any) -> str:

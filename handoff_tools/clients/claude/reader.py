@@ -4,35 +4,44 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from handoff_tools.clients.claude import prompts
 from handoff_tools.project.files import Json
-from handoff_tools.sessions.content import canonical, text_of
-from handoff_tools.sessions.events import (
-    Call,
-    Edit,
-    Event,
-    Link,
-    Mark,
-    Message,
-    Outcome,
-    Result,
-    Start,
-    Todos,
-    Usage,
-)
+from handoff_tools.sessions import events
+from handoff_tools.sessions.content import canonical, strings_in, target_of, text_of
+from handoff_tools.sessions.events import Call, Event, Mark, Message, Note, Outcome, Result
+from handoff_tools.sessions.words import announces_a_step
 
 EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
-_NOT_TYPED = ("<local-command-", "<bash-", "<task-notification", "<ide_", "Caveat: The messages")
+_ASKING = ("AskUserQuestion", "ExitPlanMode")
+_TASK_TOOLS = ("TaskCreate", "TaskUpdate", "TaskStop", "KillShell", "TaskOutput", "BashOutput")
 _LOST = ("[Tool result missing", "[Tool call interrupted")
-_REFUSED = ("The user doesn't want to proceed", "[Request interrupted by user")
-_TOKEN_KEYS = "input", "cache_creation_input", "cache_read_input", "output"
+_NEVER_RAN = (
+    "<tool_use_error>",
+    "Permission to use",
+    "Permission for this",
+    "PreToolUse:",
+    "Hook ",
+)
+_TOKEN_KEYS = (
+    "input_tokens cache_creation_input_tokens cache_read_input_tokens output_tokens".split()
+)
 
 
 def call_of(id: Any, tool: Any, arguments: Any) -> Call:
     """A `tool_use` block as an event."""
-    named = arguments if isinstance(arguments, dict) else {}
+    named, target = arguments if isinstance(arguments, dict) else {}, target_of(arguments)
     command = text_of(named.get("command")) if tool in ("Bash", "PowerShell") else ""
     brief = text_of(named.get("prompt")) if tool in ("Agent", "Task") else ""
-    return Call(str(id or ""), str(tool), canonical(arguments), command, brief)
+    asks = "May the proposed plan go ahead?" if tool == "ExitPlanMode" else ""
+    if tool == "AskUserQuestion":
+        asks = "\n".join(map(_question, named.get("questions") or []))
+    edits = (target,) if tool in EDITORS and target else ()
+    return Call(str(id or ""), str(tool), canonical(arguments), command, brief, target, edits, asks)
+
+
+def _question(asked: Json) -> str:
+    choices = " / ".join(text_of(option.get("label")) for option in asked.get("options") or [])
+    return f"{asked['question']} ({choices})" if choices else text_of(asked["question"])
 
 
 def outcome_of(text: str, is_error: bool) -> Outcome:
@@ -40,126 +49,183 @@ def outcome_of(text: str, is_error: bool) -> Outcome:
     if text.startswith(_LOST):
         return "lost"
     if not is_error:
-        is_running = "was moved to the background" in text[:200]
-        return "running" if is_running or text.startswith("Command running in") else "ok"
-    if text.startswith(_REFUSED):
+        is_running = text.startswith(("Command running in", "Async agent launched"))
+        return (
+            "running" if is_running or re.search(r"(?:to the |ly )background", text[:200]) else "ok"
+        )
+    if text.startswith("The user doesn't want to"):
+        return "refused"
+    if text.startswith(_NEVER_RAN):
+        return "skipped"
+    if "[Request interrupted by user" in text[:200]:
         return "cancelled"
-    return (
-        "timeout" if re.search(r"(?m)^\W*(?:Error: )?Command timed out after", text) else "failed"
-    )
+    has_timed_out = re.search(r"(?m)^\W{0,9}(?:Error: )?Command timed out after", text)
+    return "timeout" if has_timed_out else "failed"
 
 
 def window_of(model: str, tokens: int) -> int:
-    """The model's name is only a hint: usage above its window proves a larger one."""
-    is_small = re.search(r"haiku|claude-3|(?:sonnet|opus)-4(?:-[0-5]\b|-20|$)", model)
+    """The model's name is only a hint, as plans hold 4.6 to less. Usage proves a larger window."""
+    is_small = re.search(r"haiku|claude-3|(?:sonnet|opus)-4(?:-[0-6]\b|-20|$)", model)
     return 200_000 if is_small and tokens <= 200_000 else 1_000_000
 
 
 def read(row: Json, memory: Json) -> Iterator[Event]:
     """The events of one row."""
     kind = row.get("type")
+    if kind == "queue-operation":
+        yield from prompts.queued(row, memory)
+    elif kind == "pr-link":
+        yield Note("pull-request", row["prUrl"])
     is_turn = kind in ("user", "assistant")
     if "uuid" not in row and not (is_turn and isinstance(row.get("message"), dict)):
         return
     is_sidechain = bool(row.get("isSidechain"))
     if "is_subagent" not in memory:
-        memory |= {"is_subagent": is_sidechain, "calls": {}, "tasks": {}, "slash_command": ""}
-        yield Start(text_of(row.get("sessionId")), text_of(row.get("cwd")), int(is_sidechain))
+        memory |= {"is_subagent": is_sidechain, "calls": {}, "tasks": {}}
+        id, folder = text_of(row.get("sessionId")), text_of(row.get("cwd"))
+        yield events.Start(id, folder, int(is_sidechain), row.get("entrypoint") == "sdk-cli")
     if is_sidechain != memory["is_subagent"]:
         return
-    is_boundary = row.get("subtype") == "compact_boundary"
+    data = row["data"] if kind == "progress" else {}
+    # Accepting a plan can clear the context within one file.
+    is_root = row.get("subtype") == "compact_boundary" or (
+        not row.get("parentUuid")
+        and ("planContent" in row or data.get("hookName") == "SessionStart:clear")
+    )
     if "uuid" in row and "parentUuid" in row:
         is_turn = is_turn and not row.get("isMeta")
-        yield Link(str(row["uuid"]), str(row["parentUuid"] or ""), is_turn, is_boundary)
-    if is_boundary:
+        yield events.Link(str(row["uuid"]), str(row["parentUuid"] or ""), is_turn, is_root)
+    if is_root:
         yield Mark("compaction")
-    elif kind == "user":
+    if kind == "user":
         yield from _user(row, memory)
     elif kind == "assistant":
         yield from _assistant(row, memory)
+    elif kind == "attachment":
+        yield from prompts.attached(row["attachment"], memory)
+    elif data.get("type") == "agent_progress":
+        yield from _subagent(str(row["parentToolUseID"]), data["message"]["message"]["content"])
+    elif row.get("subtype") in ("turn_duration", "stop_hook_summary") and memory.pop(
+        "has_spoken", 0
+    ):
+        yield Mark("turn-end")
 
 
 def _user(row: Json, memory: Json) -> Iterator[Event]:
     content = row["message"]["content"]
     blocks = content if isinstance(content, list) else [{"text": content}]
     results = [block for block in blocks if block.get("type") == "tool_result"]
+    memory.pop("has_spoken", None)
     for block in results:
         yield from _result(block, row, memory)
-    if results or row.get("isMeta") or row.get("isCompactSummary"):
-        return
-    text = "\n".join(filter(None, (_typed(text_of(block)) for block in blocks)))
-    if text.startswith("[Request interrupted by user"):
-        yield Mark("stopped")
-    elif text.startswith("<command-"):  # a request only if the model answers it, not the client
-        parts = dict(re.findall(r"<command-(name|args)>([^<]*)", text))
-        memory["slash_command"] = " ".join(parts.values()).strip()
-    elif text:
-        memory["slash_command"] = ""
-        yield Message("user", text)
-    elif "<local-command-std" in text_of(content):
-        memory["slash_command"] = ""
+    if len(results) < len(blocks):
+        yield from prompts.in_row(row, list(map(text_of, blocks)), bool(results), memory)
 
 
 def _result(block: Json, row: Json, memory: Json) -> Iterator[Event]:
     id, text = str(block["tool_use_id"]), text_of(block.get("content"))
     outcome = outcome_of(text, bool(block.get("is_error")))
-    yield Result(id, outcome, text)
-    tool, arguments = memory["calls"].pop(id, ("", {}))
     details = row["toolUseResult"] if isinstance(row.get("toolUseResult"), dict) else {}
-    if outcome != "ok" or not tool:
+    tool, arguments = memory["calls"].pop(id, ("", {}))
+    if outcome == "refused" and row.get("toolCallEnded") == "stopped_during_run":
+        outcome = "cancelled"
+    elif outcome == "refused":
+        text = prompts.refusal_words(row, text)
+        outcome = "skipped" if tool in _ASKING and not text else outcome
+    elif outcome == "running" or details.get("backgroundTaskId"):
+        outcome, task = "running", details.get("backgroundTaskId") or details.get("agentId")
+        memory.setdefault("background", {})[str(task)] = id
+    yield Result(id, outcome, text)
+    if outcome != "ok":
         return
-    if tool in EDITORS:
-        path = text_of(arguments.get("file_path") or arguments["notebook_path"])
-        yield Edit(path, details.get("type") == "create")
-        return
+    if details.get("type") == "create" and "filePath" in details:
+        yield events.Edit(text_of(details["filePath"]), True)
+    elif text.startswith("User has approved"):
+        yield Note("plan", text_of(details.get("plan")) or text.partition("Approved Plan:")[2])
+    elif "answers" in details or text.startswith("User has answered"):
+        yield from prompts.answers(details, text)
+    elif tool in _TASK_TOOLS:
+        yield from _task(tool, arguments, text, memory)
+
+
+def _task(tool: str, arguments: Json, text: str, memory: Json) -> Iterator[Event]:
+    """Todos and background commands are both called tasks."""
     tasks = memory["tasks"]
     if tool == "TaskCreate":
-        tasks[str(details["task"]["id"])] = text_of(arguments["subject"]), "pending"
-    else:
+        number = re.search(r"#(\w+)", text)
+        tasks[number[1] if number else str(len(tasks) + 1)] = (
+            text_of(arguments["subject"]),
+            "pending",
+        )
+    elif tool == "TaskUpdate":
         subject, status = tasks[key := str(arguments["taskId"])]
-        subject = text_of(arguments.get("subject")) or subject
-        tasks[key] = subject, text_of(arguments.get("status")) or status
-    yield Todos(list(tasks.values())[-100:])
+        tasks[key] = arguments.get("subject") or subject, arguments.get("status") or status
+    else:
+        task = str(arguments.get("task_id") or arguments.get("shell_id") or arguments["bash_id"])
+        if "<status>running" not in text:
+            has_failed = re.search(r"<status>failed|<exit_code>[1-9]", text)
+            outcome: Outcome = "failed" if has_failed else "ok" if "Output" in tool else "skipped"
+            yield events.Aside("", Result(memory["background"][task], outcome, text))
+        return
+    memory["tasks"] = dict(list(tasks.items())[-100:])
+    yield events.Todos(list(memory["tasks"].values()))
 
 
 def _assistant(row: Json, memory: Json) -> Iterator[Event]:
     message = row["message"]
-    content, model = message["content"], text_of(message.get("model"))
+    content, model, stop = (
+        message["content"],
+        text_of(message.get("model")),
+        message.get("stop_reason"),
+    )
     if row.get("isApiErrorMessage"):
+        memory.pop("has_spoken", None)
         yield Message("api-error", text_of(content))
     if row.get("isApiErrorMessage") or model == "<synthetic>":
         return
-    if memory["slash_command"]:
-        yield Message("user", memory["slash_command"])
-        memory["slash_command"] = ""
+    yield from prompts.answered_command(memory)
     usage = message.get("usage") or {}
-    tokens = sum(int(usage.get(f"{key}_tokens") or 0) for key in _TOKEN_KEYS)
-    yield Usage(tokens, window_of(model, tokens))
+    tokens = sum(int(usage.get(key) or 0) for key in _TOKEN_KEYS)
+    yield events.Usage(tokens, window_of(model, tokens))
     for block in content if isinstance(content, list) else [{"text": content}]:
         if block.get("type") == "tool_use":
             yield from _call(block, memory)
         elif block.get("type") == "thinking" and not block.get("signature"):
             yield Mark("unsigned-thinking")
         elif text := text_of(block).strip():
+            memory["has_spoken"] = True
             yield Message("model", text)
             # Older versions give no stop reason; a call that follows reopens the turn.
-            if message.get("stop_reason") != "tool_use":
+            if stop != "tool_use" and (stop or not announces_a_step(text)):
                 yield Mark("turn-end")
-    if message.get("stop_reason") in ("max_tokens", "end_turn"):
-        yield Mark("cut-off" if message["stop_reason"] == "max_tokens" else "turn-end")
+    if stop in ("max_tokens", "end_turn"):
+        yield Mark("cut-off" if stop == "max_tokens" else "turn-end")
 
 
 def _call(block: Json, memory: Json) -> Iterator[Event]:
-    call = call_of(block["id"], block["name"], block.get("input"))
+    call, arguments = call_of(block["id"], block["name"], block.get("input")), block.get("input")
     yield call
-    if call.tool in (*EDITORS, "TaskCreate", "TaskUpdate"):  # their results change files or todos
-        memory["calls"][call.id] = call.tool, dict(block["input"])
-    elif call.tool == "TodoWrite":
-        todos = block["input"]["todos"]
-        yield Todos([(text_of(todo["content"]), text_of(todo["status"])) for todo in todos])
+    if call.tool in (*_TASK_TOOLS, *_ASKING):  # what these mean shows only with their result
+        kept = {
+            key: value
+            for key, value in block["input"].items()
+            if key.lower().endswith(("id", "subject", "status"))
+        }
+        memory["calls"][call.id] = call.tool, kept
+    if call.tool == "ExitPlanMode":
+        yield Note("proposal", strings_in(block["input"].get("plan")))
+    elif call.tool == "TodoWrite" and arguments:
+        yield events.Todos(
+            [(text_of(t["content"]), text_of(t["status"])) for t in arguments["todos"]]
+        )
 
 
-def _typed(text: str) -> str:
-    """What the user typed, out of a block that the client may have written or added to."""
-    text = re.sub(r"(?s)<system-reminder>.*?(?:</system-reminder>|\Z)", "", text).strip()
-    return "" if text.startswith(_NOT_TYPED) else text
+def _subagent(parent: str, blocks: list[Json]) -> Iterator[Event]:
+    """Older versions copy a subagent's turns into its parent's transcript."""
+    for block in blocks:
+        if block.get("type") == "tool_use":
+            yield events.Aside(parent, call_of(block["id"], block["name"], block.get("input")))
+        elif block.get("type") == "tool_result":
+            text = text_of(block.get("content"))
+            outcome = outcome_of(text, bool(block.get("is_error")))
+            yield events.Aside(parent, Result(str(block["tool_use_id"]), outcome, text))

@@ -5,7 +5,6 @@ it. Each scan is bounded or consumes what it reads, which keeps the time linear.
 possessive quantifier or an atomic group, because Python 3.11.2 matches those wrongly.
 """
 
-import re
 from collections.abc import Iterable
 
 from handoff_tools.project.redaction import labels, shapes
@@ -14,6 +13,7 @@ from handoff_tools.project.redaction.values import REDACTED, Span
 __all__ = ["REDACTED", "redact"]
 
 _RULES = (shapes.private_keys, shapes.tokens, shapes.placed, labels.columns, labels.labelled)
+_LONGEST = 2**20  # characters
 _MOST_PASSES = 4
 
 
@@ -22,6 +22,8 @@ def redact(text: str, *, conversation: bool = False) -> str:
 
     In `conversation`, where people paste keys with no comment, a long random word is a secret too.
     """
+    if len(text) > _LONGEST and (cut := _seam(text)):  # in halves, which bounds the memory
+        return "".join(redact(part, conversation=conversation) for part in (text[:cut], text[cut:]))
     rules = (*_RULES, shapes.unlabelled) if conversation else _RULES
     # Taking out one secret can change how the text beside it reads.
     for _ in range(_MOST_PASSES):
@@ -31,6 +33,12 @@ def redact(text: str, *, conversation: bool = False) -> str:
         if text == before:
             break
     return text
+
+
+def _seam(text: str) -> int:
+    """A place near the middle that no secret spans; 0 if there is none."""
+    places = (text.find(seam, len(text) // 2) for seam in ("\n#", "\n- ", "\n\n", "\n|"))
+    return next((place + 1 for place in places if 0 < place < 0.9 * len(text)), 0)
 
 
 def _without(text: str, spans: Iterable[Span]) -> str:

@@ -1,0 +1,89 @@
+"""The simple commands in a shell line, as far as they can be told without running it."""
+
+import os
+import re
+from collections.abc import Iterator
+
+_HERE_DOCUMENT = r"<<-?[ \t]*['\"\\]?(\w+)['\"]?"
+_TOKEN = r"""(?sx) \#[^\n]* | [;&|()`\n] | \d?[<>]+&?[ \t]*[^\s;&|()<>]* | &>+[ \t]*\S+
+    | (?P<word> (?: [^\s;&|()`<>'"\\] | \\. | '[^']*(?:'|\Z) | "(?:[^"\\]|\\.)*(?:"|\Z) )+ )"""
+_QUOTED = r"""(?s)'([^']*)'?|"((?:[^"\\]|\\.)*)"?|\\\n|\\(.)"""
+_KEYWORDS = {"if", "then", "else", "elif", "while", "until", "do", "!", "{", "}"}
+# Each runs the command that follows its own options.
+_WRAPPERS = {"sudo", "doas", "env", "time", "timeout", "nice", "nohup", "command", "exec", "xargs"}
+_LAUNCHERS = {
+    "npx",
+    "bunx",
+    "uvx",
+    "uv run",
+    "poetry run",
+    "pipenv run",
+    "bundle exec",
+    "pnpm exec",
+}
+_TAKE_A_VALUE = {"-u", "-g", "-n", "-I", "-P", "-s", "-k", "--with", "--python", "--extra"}
+_LONGEST = 50_000  # characters
+_DEEPEST = 3
+
+
+def commands_in(line: str, depth: int = 0) -> Iterator[list[str]]:
+    """The words of each, from its program's name on. Quoted text and here-documents are data."""
+    words: list[str] = []
+    for token in re.finditer(_TOKEN, _without_here_documents(line[:_LONGEST]) + "\n"):
+        if word := token["word"]:
+            words.append(re.sub(_QUOTED, lambda q: q[1] or q[2] or q[3] or "", word))
+            if '"' in word and "$(" in word and not word.startswith("'") and depth < _DEEPEST:
+                for inner in re.findall(r"\$\(([^()]*)\)", word):
+                    yield from commands_in(inner, depth + 1)
+        elif token[0] in ";&|()`\n":
+            yield from _unwrapped(words, depth)
+            words = []
+    yield from _unwrapped(words, depth)
+
+
+def git_verb(words: list[str]) -> list[str]:
+    """A git command's words from its verb on; empty for any other program."""
+    start = 1
+    while start < len(words) and words[start].startswith("-"):
+        start += 2 if words[start] in ("-C", "-c", "--git-dir", "--work-tree") else 1
+    return words[start:] if words[0] == "git" else []
+
+
+def _without_here_documents(line: str) -> str:
+    if "<<" not in line:
+        return line
+    kept, closer = [], ""
+    for each in line.split("\n"):
+        if closer:
+            closer = "" if each.strip() == closer else closer
+        else:
+            kept.append(each)
+            opener = re.search(f"(?<!<){_HERE_DOCUMENT}", each)
+            closer = opener[1] if opener and not opener[1].isdigit() else ""
+    return "\n".join(kept)
+
+
+def _unwrapped(words: list[str], depth: int) -> Iterator[list[str]]:
+    start = 0
+    while start < len(words):
+        name, pair = os.path.basename(words[start]), " ".join(words[start : start + 2])
+        if name in _KEYWORDS or re.match(r"\w+=", words[start]):
+            start += 1
+        elif (
+            pair in _LAUNCHERS
+            or re.fullmatch(r"\S*python[\d.]* -m", pair)
+            or name in _WRAPPERS | _LAUNCHERS
+        ):
+            start += 1 if name in _WRAPPERS | _LAUNCHERS else 2
+            while start < len(words) and re.match(r"-|\d", words[start]):
+                start += 2 if words[start] in _TAKE_A_VALUE else 1
+        else:
+            rest = words[start + 1 :]
+            is_script = (
+                name in ("sh", "bash", "zsh") and rest[1:] and re.fullmatch(r"-\w*c", rest[0])
+            )
+            if (is_script or name == "eval") and depth < _DEEPEST:
+                yield from commands_in(rest[1] if is_script else " ".join(rest), depth + 1)
+            else:
+                yield [name, *rest]
+            return
