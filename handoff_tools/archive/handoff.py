@@ -45,7 +45,7 @@ def render(header: Header, content: Content) -> str:
     if not sections["Time-Sensitive"]:
         del sections["Time-Sensitive"]
     parts = [f"## {title}\n\n" + "\n".join(lines or ["None"]) for title, lines in sections.items()]
-    return front.dump(header.values(), "\n\n".join([TITLE, *parts]))
+    return "\n".join([front.dump(header.values(), TITLE), "\n\n".join(parts), ""])
 
 
 def tally(state: State) -> str:

@@ -19,7 +19,7 @@ _IN_FLIGHT = {
     "background": "Started in the background, and never reported back",
     "subagent": "In flight in a subagent, outcome unknown (check before repeating)",
 }
-_CHANNELS = {"mid-turn": "While the agent worked: ", "goal": "Set as the goal: "}
+_CHANNELS = {"mid-turn": "(in mid-turn) ", "goal": "Set as the goal: "}
 
 
 def title(session: Session) -> str:
@@ -109,7 +109,10 @@ def latest_request(briefing: Briefing) -> list[str]:
     )
     lines = [
         "\n".join(
-            [f"{lead}: {first}", *(f"Then, and this overrides it. {text}" for text in later[-3:])]
+            [
+                f"{lead}: {first}",
+                *(f"Then, which overrides it where they differ: {text}" for text in later[-3:]),
+            ]
         )
     ]
     if latest[0].channel == "prompt" and latest[0].about:
@@ -176,7 +179,11 @@ def plan_parts(task: Session) -> list[Part]:
     todos = [f"[{status.replace('_', ' ')}] {text}" for text, status in task.open_todos.items()]
     done = [one_line(text, 70) for text in task.todos if text not in task.open_todos]
     todos += [f"[completed] {'; '.join(done)}"] if done and todos else []
-    pending = [re.sub(r"\n\s*", "\n", task.pending)] if task.pending else []
+    pending = (
+        [re.sub(r"\n\s*", "\n", re.sub(r"(?m)^\d+\. (?=.*:$)", "", task.pending))]
+        if task.pending
+        else []
+    )
     return [
         Part(heading, lines, weight=5, shortest=90, longest=3000, keeps_ends=False, mark="> "),
         Part("Todo list", todos, weight=3, shortest=110),
@@ -191,7 +198,9 @@ def plan_parts(task: Session) -> list[Part]:
 
 def already_done(task: Session) -> Part:
     """What must not be repeated, and the files that were edited."""
-    lines = [f"{code(each.command)}" for each in task.published if not each.is_earlier]
+    lines = [
+        f"Do not repeat: {code(each.command)}" for each in task.published if not each.is_earlier
+    ]
     if earlier := [code(one_line(each.command, 90)) for each in task.published if each.is_earlier][
         -2:
     ]:
@@ -200,7 +209,7 @@ def already_done(task: Session) -> Part:
         lines.append(
             f"Files edited, the latest first: {', '.join(map(code, reversed(task.edits)))}"
         )
-    return Part("Already done (do not repeat)", lines, weight=3, longest=1200, keeps_ends=False)
+    return Part("Already done", lines, weight=3, longest=1200, keeps_ends=False)
 
 
 def last_reply(task: Session) -> Part:

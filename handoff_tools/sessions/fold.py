@@ -232,7 +232,8 @@ class Fold:
     def _drop(self, lines: range) -> None:
         """Edits and publications stay: a rewind takes back words, and not what they caused."""
         session = self._session
-        session.said = [said for said in session.said if said.line not in lines]
+        kept = (said for said in session.said if said.line not in lines)
+        session.said = [s._replace(about="") if s.line == lines.stop else s for s in kept]
         session.failures = [failure for failure in session.failures if failure.line not in lines]
         self._plans = [plan for plan in self._plans if plan[0] not in lines]
         if self._work_state.get("todos_line", 0) in lines:

@@ -167,7 +167,7 @@ def test_codex_fork_goal_and_rejected_patch(box, rig):
 def test_gemini_file_and_shell_escape(box, rig):
     box.write("notes.txt", "FILE BODY")
     steps = [("expect", READY["gemini"]), ("sleep", 3), *say("Read @notes.txt now", "Read it.")]
-    steps += [("type", "!echo OUT$((6*7))"), ("expect", "OUT42"), ("sleep", 2), ("kill", 9)]
+    steps += [("type", "!echo OUT$((6*7))"), ("expect", "OUT42"), ("sleep", 2), KILL_MID_TOOL[-1]]
     play(rig, "gemini", None, [Turn("Read it.")], steps=steps, linger=0)
     facts = loaded(box, rig)
     assert (
