@@ -67,6 +67,7 @@ class Archive:
         """The archive, with every other run in every work tree kept out."""
         project.prepare()
         with files.locked(project.git.common_dir if project.git else project.path(ARCHIVE)):
+            vars(project).pop("identity", None)  # the run before us may have drawn the id
             yield cls(project, now)
 
     @cached_property
@@ -104,9 +105,9 @@ class Archive:
         if not matches:
             raise ContinuityError(f"No handoff is named {name!r}. `continuity log` lists them.")
         if len(matches) > 1:
+            listed = ", ".join(matches if len(matches) < 7 else [matches[0], "…", *matches[-5:]])
             raise ContinuityError(
-                f"{name!r} matches {len(matches)} handoffs, from {matches[0]} to {matches[-1]}. "
-                "Type more of the name."
+                f"{name!r} matches {len(matches)} handoffs: {listed}. Type more of the name."
             )
         return matches[0]
 

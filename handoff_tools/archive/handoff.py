@@ -101,7 +101,8 @@ def _artifacts(content: Content) -> list[str]:
 
 def _context(content: Content) -> list[str]:
     state = content.state
-    fields = Field.GOAL, Field.BRANCH, Field.FILES, Field.DROPPED
+    fields = [Field.GOAL, Field.RULES, Field.BRANCH, Field.FILES]
+    fields += Field.TRIED, Field.DROPPED, Field.RESOLVED
     parts = {str(field): _bullets(state.texts(field)) for field in fields}
     told = conversation.items_of(content.session) if content.session else []
     parts[Field.TRANSCRIPT] = _bullets(state.texts(Field.TRANSCRIPT) + told)

@@ -16,6 +16,7 @@ AUTOMATIC = {
     "session-end": "complete",
     "stale": "interrupted",
     "scheduled": "handoff",
+    "replaced": "handoff",
 }
 UNKNOWN = "unknown"
 
@@ -41,6 +42,7 @@ class Header:
     shared: bool = False  # whether it belongs on its branch
     ledger_file: str = ""
     ledger: str = ""  # digest of the ledger's content
+    ledger_branch: str = ""  # where it was last written, if that is not `branch`
     ledger_stamp: datetime | None = None
     ledger_active: datetime | None = None
     ledger_stale: bool = False  # whether a `stale` handoff of that content and activity exists
@@ -61,6 +63,11 @@ class Header:
     def closes_session(self) -> bool:
         """Whether it was written to end a session rather than in the course of one."""
         return self.trigger == "session-end" or not self.is_automatic
+
+    @property
+    def plan_branch(self) -> str:
+        """The branch whose plan it holds."""
+        return self.ledger_branch or self.branch
 
     def values(self) -> dict[str, Any]:
         """The keys to write."""
@@ -107,6 +114,7 @@ def read_header(name: str, text: str) -> Header:
         shared=values.get("shared") == "true",
         ledger_file=values.get("ledger_file", ""),
         ledger=values.get("ledger", ""),
+        ledger_branch=values.get("ledger_branch", ""),
         ledger_stamp=instant(values.get("ledger_stamp", "")),
         ledger_active=instant(values.get("ledger_active", "")),
         ledger_stale=values.get("ledger_stale") == "true",

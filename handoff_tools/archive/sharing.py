@@ -21,6 +21,8 @@ class Obstacle(NamedTuple):
 
 def is_shared(share: Share, trigger: str, has_conversation: bool) -> bool:
     """Whether a handoff belongs on the branch. Conversation needs `all`, or a person's asking."""
+    if trigger == "replaced":  # it may be another branch's
+        return False
     if share == "no-conversation":
         return trigger not in AUTOMATIC or not has_conversation
     return share == "all" or (share == "manual" and trigger not in AUTOMATIC)

@@ -9,7 +9,7 @@ from handoff_tools.archive.handoff import UNPLACED, tally
 from handoff_tools.archive.header import Handoff
 from handoff_tools.ledger import front
 from handoff_tools.ledger.file import state_of
-from handoff_tools.ledger.state import State
+from handoff_tools.ledger.state import Item, State
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.project.project import Project
 from handoff_tools.sessions.session import Session
@@ -17,12 +17,17 @@ from handoff_tools.sessions.session import Session
 _FRAME = (
     r"\n(?:#+ (?:Session Handoff|Summary|Completed|In Progress|Blocked|Next Steps|Time-Sensitive"
     r"|Key Decisions|Artifacts|Modified|Created|Context for Next Session|Open Questions)|None"
-    r"|\*\*(?:Goal|Branch|Working Set|Dropped|From the transcript|Also in the ledger):\*\*"
+    r"|\*\*(?:Goal|Branch|Working Set|Dropped|Rules|Tried|Resolved):\*\*"
+    r"|\*\*(?:From the transcript|Also in the ledger):\*\*"
     r"|\| (?:Decision \| Reasoning|File \| Change|File \| Purpose) \||\|---\|---\|"
     r"|> (?:updated: \S+|\w+: unknown))(?=\n)"
 )
 
-_LONGEST_QUOTE = 300_000  # characters
+_FILE_NOTE = (
+    r" — (?:modified|untracked|added|deleted|in conflict|edited in the session"
+    r"|unknown, since .*|and [\d,]+ more files?)$"
+)
+_LONGEST_SESSION = 500_000  # characters
 
 
 class Stored(NamedTuple):
@@ -40,8 +45,12 @@ def read_stored(handoff: Handoff, project: Project) -> Stored:
     quote = _labelled(text, UNPLACED)
     text = text.replace(quote, "", 1).replace(_labelled(text, Field.TRANSCRIPT), "", 1)
     state = state_of(text, project)
-    quote = quote.partition(":**")[2][:_LONGEST_QUOTE]
-    unplaced = re.sub(r"\n>(?: (?:updated|session_id|platform): .*| ?)", "\n", quote)
+    state.items = [item for item in state.items if not _is_from_git(item)]
+    if handoff.header.transcript and not handoff.header.ledger:
+        state.items = []  # its lists are the session's todos, which are conversation
+    quote = quote.partition(":**")[2]
+    quote = re.sub(r"\n> (?:updated|began|session_id|platform): .*", "", quote)
+    unplaced = quote.replace("\n> ", "\n\0").replace("\n>", "\n").replace("\n\0", "\n")
     summary = project.redact(summary_of(handoff, whole=True))
     counts = re.escape(tally(state)) or r"[\d,]+ files? changed"
     is_ours = re.fullmatch(rf"{counts}|.* \({counts}\)", summary)
@@ -57,7 +66,7 @@ def stored_session(handoff: Handoff, project: Project) -> Session | None:
     """The session that a handoff took from a transcript."""
     if not handoff.header.transcript:
         return None
-    block = _labelled(handoff.text, Field.TRANSCRIPT)[:_LONGEST_QUOTE]
+    block = _labelled(handoff.text, Field.TRANSCRIPT)[:_LONGEST_SESSION]
     items = project.redact(block).split("\n- ")[1:]
     return session_from(handoff.header, [item.replace("\n  ", "\n").strip() for item in items])
 
@@ -78,6 +87,10 @@ def own_words(handoff: Handoff) -> str:
     if header.worktree:
         yaml = f"{header.branch} {header.session_id}".removesuffix("unknown")
     return re.sub(_FRAME, "", f"\n{body}\n") + yaml
+
+
+def _is_from_git(item: Item) -> bool:
+    return item.field in (Field.MODIFIED, Field.CREATED) and bool(re.search(_FILE_NOTE, item.text))
 
 
 def _section(text: str, title: str) -> str:

@@ -1,29 +1,37 @@
 """Gathers a briefing: from this work tree's own record, or else from its branch's."""
 
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
-from itertools import chain, islice
+from itertools import islice
 
 from handoff_tools.archive import sharing
 from handoff_tools.archive.archive import Archive
-from handoff_tools.archive.coverage import handoffs_of, ledger_coverage
+from handoff_tools.archive.coverage import ledger_coverage
 from handoff_tools.archive.header import Handoff
 from handoff_tools.archive.stored import read_stored, stored_session
 from handoff_tools.briefing import drift, history
-from handoff_tools.briefing.model import Briefing, LastHandoff, Origin, Reader
+from handoff_tools.briefing.model import Briefing, LastHandoff, Offer, Origin, Reader, Task
+from handoff_tools.briefing.quote import passages
+from handoff_tools.briefing.record import Record, current_record
 from handoff_tools.briefing.tasks import tasks_for, tasks_of
 from handoff_tools.ledger.deadlines import deadline_of, is_relative
 from handoff_tools.ledger.file import Ledger
+from handoff_tools.ledger.ranking import is_ours, steps_in
+from handoff_tools.ledger.state import State
+from handoff_tools.ledger.status import is_work
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.project import checkout, runs
+from handoff_tools.project.checkout import Position
 from handoff_tools.project.dates import instant
 from handoff_tools.project.errors import ContinuityError, GitError, explain
 from handoff_tools.project.project import Project
+from handoff_tools.project.text import one_line
+from handoff_tools.project.thinking import without_tags
 from handoff_tools.schedule import health
 from handoff_tools.sessions.session import Session
 
 _MOST_DEADLINES = 500  # that are read for their date
-_LOOK_BACK = 1000  # handoffs, searched for one of this branch
 
 
 def gather(archive: Archive, reader: Reader, may_write: bool = True) -> Briefing:
@@ -33,21 +41,13 @@ def gather(archive: Archive, reader: Reader, may_write: bool = True) -> Briefing
         ledger = Ledger.read(archive.project, archive.now)
     except (ContinuityError, OSError) as failure:
         error = explain(failure)
-    tasks = tasks_for(archive, reader, may_write)
-    sessions = [task.facts for task in tasks]
-    if briefing := _own(archive, ledger, sessions, reader):
-        briefing.tasks, briefing.last_handoff = tasks, _last_handoff(archive, sessions)
-        own = (h for h in islice(archive.own(), 100) if h.header.transcript)
-        stored = (h.name for h in own if h.header.session_id == briefing.task.id)
-        briefing.task_handoff = next(stored, "") if tasks else ""
-        changed = max(
-            [briefing.origin.written, *filter(None, (instant(s.active) for s in sessions[:1]))]
-        )
-        with suppress(GitError):
-            then = drift.position_after(archive, changed, ledger.digest if ledger else "")
-            briefing.drift = drift.since(then, archive, briefing)
-    else:
-        briefing = _borrowed(archive)
+    record = current_record(archive, ledger)
+    began = instant(record.ledger.value("began")) if record.ledger else None
+    briefing = _of_record(record, archive, reader, tasks_for(archive, reader, may_write, began))
+    briefing.origin = briefing.origin._replace(written_on=record.written_on)
+    if offer := record.offer:
+        steps = read_stored(offer, archive.project).state
+        briefing.offer = Offer(offer.name, whose(offer, archive), "".join(_steps(steps)[:1]))
     briefing.reader, briefing.ledger_error = reader, error
     try:
         briefing.branch, briefing.git = archive.branch_name, _redacted_status(archive)
@@ -68,7 +68,7 @@ def gather_ledger(project: Project, now: datetime) -> Briefing:
     briefing = Briefing(Origin("nothing", now), now)
     if ledger := Ledger.read(project, now):
         written = ledger.stamp or ledger.modified
-        briefing = Briefing(Origin("ledger", written, ledger.name), now, state=ledger.state)
+        briefing = _showing(ledger, Origin("ledger", written, ledger.name))
         briefing.deadlines = dict.fromkeys(ledger.state.texts(Field.TIME_SENSITIVE))
     return briefing
 
@@ -80,19 +80,66 @@ def gather_from(handoff: Handoff, archive: Archive) -> Briefing:
     return briefing
 
 
-def _own(
-    archive: Archive, ledger: Ledger | None, sessions: list[Session], reader: Reader
-) -> Briefing | None:
-    if ledger and (not ledger.state.is_empty or any(handoffs_of(ledger, archive))):
-        return _of_ledger(ledger, archive, sessions, reader)
-    # The last of a ledger, or else the last by hand. The others only tell of their session.
-    recent = list(islice(archive.own(), 50))
-    by_hand = (handoff for handoff in recent if not handoff.header.is_automatic)
-    if handoff := next(chain((h for h in recent if h.header.ledger), by_hand), None):
-        return _of_handoff(handoff, archive, Origin("own", archive.now))
-    if sessions:
-        return Briefing(Origin("sessions", instant(sessions[0].active) or archive.now), archive.now)
-    return None
+def whose(handoff: Handoff, archive: Archive) -> str:
+    """Who a handoff is from; empty for this work tree."""
+    if archive.is_own(handoff.header):
+        return ""
+    with suppress(GitError):  # a partial clone may lack the trees
+        if (branch := archive.branch) and (
+            author := checkout.author_of(branch.git, branch.paths([handoff.name])[0])
+        ):
+            return f"committed by {one_line(author, 60)}"
+    return "written elsewhere"
+
+
+def _of_record(record: Record, archive: Archive, reader: Reader, tasks: list[Task]) -> Briefing:
+    sessions, ledger, handoff = [task.facts for task in tasks], record.ledger, record.handoff
+    active = instant(sessions[0].active) if sessions else None
+    if ledger:
+        briefing = _of_ledger(ledger, archive, sessions, reader)
+    elif handoff:
+        author = whose(handoff, archive)
+        briefing = _of_handoff(
+            handoff, archive, Origin("borrowed" if author else "own", archive.now, author=author)
+        )
+        is_later = active and handoff.header.date and active > handoff.header.date
+        if author and not (
+            tasks
+            and (tasks[0].is_own or not briefing.tasks or (is_later and not tasks[0].is_aside))
+        ):
+            briefing.tasks += tasks
+            return briefing
+    else:
+        briefing = Briefing(
+            Origin("sessions" if tasks else "nothing", active or archive.now), archive.now
+        )
+    briefing.tasks = tasks
+    briefing.last_handoff = _last_handoff(archive, sessions) or briefing.last_handoff
+    own = (h for h in islice(archive.own(), 100 if tasks else 0) if h.header.transcript)
+    briefing.task_handoff = next(
+        (h.name for h in own if h.header.session_id == briefing.task.id), ""
+    )
+    with suppress(GitError):
+        changed = max(briefing.origin.written, active or briefing.origin.written)
+        if handoff and changed == briefing.origin.written:
+            then: Position | None = drift.position_in(handoff.header)
+        else:
+            then = drift.position_after(archive, changed, ledger.digest if ledger else "")
+        briefing.drift = drift.since(then, archive, briefing)
+    return briefing
+
+
+def _showing(ledger: Ledger, origin: Origin) -> Briefing:
+    state = ledger.state
+    quote = (
+        [] if is_ours(state) else passages(ledger.project.redact(without_tags(ledger.text)), state)
+    )
+    return Briefing(origin, ledger.now, state=state, steps=steps_in(state), quote=quote)
+
+
+def _steps(state: State) -> list[str]:
+    """Those of a handoff, whose lists are in order already."""
+    return [text for text in state.texts(Field.NOW) if is_work(text)] + state.texts(Field.NEXT)
 
 
 def _of_ledger(
@@ -104,10 +151,8 @@ def _of_ledger(
     relative = list(filter(is_relative, items[:_MOST_DEADLINES]))
     written = history.first_seen(ledger, archive, Field.TIME_SENSITIVE, relative, timedelta.max)
     previous = next((session for session in sessions if session.id != reader.session_id), None)
-    return Briefing(
-        origin,
-        archive.now,
-        state=ledger.state,
+    return replace(
+        _showing(ledger, origin),
         deadlines=_deadlines({item: written.get(item, coverage.active) for item in items}),
         long_blockers=history.long_blockers(ledger, archive),
         dropped_promises=history.broken_promises(ledger, archive, previous, reader.session_id),
@@ -123,37 +168,20 @@ def _of_handoff(handoff: Handoff, archive: Archive, origin: Origin) -> Briefing:
         origin._replace(written=written, name=handoff.name),
         archive.now,
         state=state,
+        steps=_steps(state) if header.worktree else steps_in(state),
+        quote=[]
+        if header.worktree
+        else passages(archive.project.redact(without_tags(handoff.text)), state),
         tasks=[task._replace(undone=[]) for task in tasks_of(sessions, archive, Reader())],
-        last_handoff=None if header.trigger == "stale" else LastHandoff(header, summary),
+        last_handoff=None
+        if header.trigger in ("stale", "replaced")
+        else LastHandoff(header, summary),
         deadlines=_deadlines(dict.fromkeys(state.texts(Field.TIME_SENSITIVE), written)),
         long_blockers=state.texts(Field.BLOCKED) if is_long else [],
     )
     with suppress(GitError):
         briefing.drift = drift.since(drift.position_in(header), archive, briefing)
     return briefing
-
-
-def _borrowed(archive: Archive) -> Briefing:
-    """From the latest handoff of this branch, for a work tree that has done nothing yet."""
-    found, merged, branch = None, None, archive.branch
-    for handoff in islice(chain.from_iterable(archive.newest_first()), _LOOK_BACK):
-        header = handoff.header
-        if archive.is_own(header):
-            continue  # another session's, which one that has just been compacted must not get
-        is_here = handoff.name in archive.in_folder and header.date
-        if header.branch == archive.branch_name if header.branch else is_here:
-            found = handoff
-            break
-        merged = merged or (handoff if is_here else None)
-    # On the default branch, work that has been merged is this branch's work.
-    if not found and merged and (not branch or branch.is_default):
-        found = merged
-    if not found:
-        return Briefing(Origin("nothing", archive.now), archive.now)
-    author = ""
-    with suppress(GitError):  # a partial clone may lack the trees
-        author = checkout.author_of(branch.git, branch.paths([found.name])[0]) if branch else ""
-    return _of_handoff(found, archive, Origin("borrowed", archive.now, author=author))
 
 
 def _last_handoff(archive: Archive, sessions: list[Session]) -> LastHandoff | None:
@@ -164,6 +192,8 @@ def _last_handoff(archive: Archive, sessions: list[Session]) -> LastHandoff | No
         if began and header.date and header.date < began.replace(microsecond=0):
             break
         is_stuck = header.trigger == "scheduled" and header.status == "interrupted"
+        if header.plan_branch != archive.branch_name or header.trigger == "replaced":
+            break
         if not header.is_automatic or (
             not header.transcript and (header.closes_session or is_stuck)
         ):

@@ -12,6 +12,7 @@ from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.vocabulary import Field, plain
 from handoff_tools.project.dates import instant
+from handoff_tools.project.text import checksum
 from handoff_tools.sessions.session import Session
 
 LONG_BLOCK = timedelta(hours=48)
@@ -58,7 +59,9 @@ def broken_promises(
         elif digest not in versions and len(versions) < _MOST_VERSIONS and room > 0:
             room -= len(handoff.text)
             versions[digest] = read_stored(handoff, ledger.project).state
-    return dropped_promises(list(versions.values())[::-1], ledger.state)
+    removed = archive.project.identity.memory.load("ledger").get("removed", [])
+    lost = dropped_promises(list(versions.values())[::-1], ledger.state)
+    return [text for text in lost if checksum(plain(text)) not in removed]
 
 
 def _since_previous_session(
@@ -68,8 +71,10 @@ def _since_previous_session(
     session, began = None, instant(previous.began) if previous else None
     for handoff in handoffs_of(ledger, archive):
         header = handoff.header
-        if header.branch != archive.branch_name:
+        if header.plan_branch != archive.branch_name:
             continue
+        if header.trigger == "replaced":  # on purpose, by `resume` or `save --new`
+            return
         yield handoff
         if header.trigger == "stale" or header.session_id == current_id:
             continue

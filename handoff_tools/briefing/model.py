@@ -5,9 +5,9 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from handoff_tools.archive.header import Header
+from handoff_tools.briefing.layout import Line
 from handoff_tools.clients.client import Transcript
 from handoff_tools.ledger.state import State
-from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.project.checkout import Status
 from handoff_tools.sessions.session import Said, Session
 from handoff_tools.sessions.words import says_nothing_new
@@ -46,6 +46,15 @@ class Origin(NamedTuple):
     name: str = ""
     author: str = ""
     is_stale: bool = False
+    written_on: str = ""  # the branch of the ledger on disk, if that is not the present one
+
+
+class Offer(NamedTuple):
+    """A record of this branch that `resume` would take up. With no `author`, it is our own."""
+
+    name: str
+    author: str
+    next_action: str
 
 
 class LastHandoff(NamedTuple):
@@ -73,6 +82,9 @@ class Briefing:
     now: datetime
     reader: Reader = field(default_factory=Reader)
     state: State = field(default_factory=State)
+    steps: list[str] = field(default_factory=list)  # the next action first; empty if it is unclear
+    quote: list[Line] = field(default_factory=list)  # of a record that is not in our own format
+    offer: Offer | None = None
     tasks: list[Task] = field(default_factory=list)  # the one to take up first
     task_handoff: str = ""  # the name of its latest
     branch: str = ""
@@ -94,11 +106,6 @@ class Briefing:
     def is_settled(self) -> bool:
         """Whether that task needs nothing more."""
         return bool(self.tasks) and self.tasks[0].is_settled
-
-    @property
-    def steps(self) -> list[str]:
-        """The ledger's open steps: work in progress comes before the next."""
-        return self.state.texts(Field.NOW) + self.state.texts(Field.NEXT)
 
     @property
     def latest_words(self) -> list[Said]:

@@ -1,66 +1,91 @@
-"""Open items that left a ledger without being done or dropped."""
+"""Steps that left a ledger with no trace. A false alarm costs trust, so in doubt it is silent."""
 
 import re
-from functools import cache
+from functools import lru_cache
 from itertools import pairwise
 
-from handoff_tools.ledger.state import State
-from handoff_tools.ledger.vocabulary import PROMISES, Field, plain
+from handoff_tools.ledger.state import Rank, Shape, State
+from handoff_tools.ledger.status import is_work
+from handoff_tools.ledger.vocabulary import Field, plain
 
 _FILLER = frozenset(
     """a an the to of for in on at by with and or is are was were be been it its this that from as
     into up out all our we i still now need needs add added adding write wrote written writing
     fix fixed fixing make made do did done implement implemented update updated finish finished
-    waiting wait""".split()
+    waiting wait so then if not new use el la los las de del en y que para le les des du et pour
+    der die das und für mit в и на с для по""".split()
 )
-_SETTLED = (Field.DONE, Field.DROPPED, Field.DECISIONS)
-_MOST_COMPARED = 500
+# Routine, or never firmly promised.
+_LOOSE = (
+    r"^(?:optional|maybe|consider|possibl|if |when |once |monitor|continue|keep |proceed|note )"
+    r"|\b(?:optional(?:ly)?|as needed|if (?:needed|desired|requested))\b"
+    r"|^(?:(?:re ?)?run|commit|push|review|verify|test|merge|report|open|create)(?: (?:and|the"
+    r"|a|all|full|changes?|tests?|suite|pr|push|commit|results?|to|user|build|lint|it))*$"
+)
+_ID = r"^\W*((?:[A-Z]{1,8}-?|#|(?i:phase|step|task) )\d[\w.]*)"
+_MOST_COMPARED = 300
 
 
 def dropped_promises(earlier: list[State], current: State) -> list[str]:
-    """The promises of `earlier` states, oldest first, that `current` neither holds nor settles."""
-    states = [*earlier, current]
-    lost: dict[str, str] = {}
-    for before, after in pairwise(states):
-        known = {plain(item.text) for item in before.items}
-        present = {plain(item.text) for item in after.items}
-        lost |= {plain(text): text for text in before.texts(*PROMISES)}
-        # An item that stood beside a promise is not its new wording, however alike they are.
-        arrivals = [item.text for item in after.items if plain(item.text) not in known]
-        fields = (*PROMISES, *_SETTLED, Field.QUESTIONS, Field.GOAL)
-        candidates = set(arrivals[:_MOST_COMPARED]).intersection(after.texts(*fields))
-        notes = f" {plain(after.rest)} "
-        gone = [(key, text) for key, text in lost.items() if key not in present]
-        lost = {key: text for key, text in gone[:_MOST_COMPARED] if f" {key} " not in notes}
-        reworded = {old for new in candidates for old in _originals(new, list(lost.values()))}
-        lost = {key: text for key, text in lost.items() if text not in reworded}
-    return list(lost.values())
+    """The promises of `earlier` states, oldest first, of which nothing later says anything."""
+    lost: list[str] = []
+    for before, after in pairwise([*earlier, current]):
+        known, present = _lines(before), _lines(after)
+        lost = [
+            x for x in dict.fromkeys(lost + _promises(before, current)) if plain(x) not in present
+        ]
+        del lost[_MOST_COMPARED:]
+        # A line that stood beside a promise is not its new wording, however alike they are.
+        arrivals = [line for key, line in present.items() if key not in known][:_MOST_COMPARED]
+        traced = {old for text, is_open in arrivals for old in _originals(text, is_open, lost)}
+        lost = [text for text in lost if text not in traced]
+    return lost
 
 
-def _originals(new: str, promises: list[str]) -> list[str]:
+def _promises(state: State, current: State) -> list[str]:
+    """Work in progress, a blocker and a lone next action come and go in the course of work."""
+    steps = [item.text for item in state.of(Field.NEXT) if item.rank <= Rank.TRACKED]
+    slots = [item for item in (*current.items, *current.placeholders) if item.field is Field.NEXT]
+    is_slot = any(item.shape in (Shape.PARAGRAPH, Shape.LABELLED, Shape.YAML) for item in slots[:1])
+    is_slot |= any(section.name in ("next action", "next step") for section in current.sections)
+    texts = steps[is_slot:] + state.texts(Field.TIME_SENSITIVE)
+    return [
+        text
+        for text in texts
+        if is_work(text) and not re.search(_LOOSE, plain(text)) and text[-1] != ":"
+    ]
+
+
+def _lines(state: State) -> dict[str, tuple[str, bool]]:
+    """Each item and line of the notes, and whether it is a step still to take."""
+    notes = {plain(line): (line, False) for line in state.rest.split("\n", 2000)[:2000]}
+    return notes | {plain(item.text): (item.text, item.field is Field.NEXT) for item in state.items}
+
+
+def _originals(new: str, is_open: bool, promises: list[str]) -> list[str]:
     """The promises that `new` stands for. `Deployed to staging` is not also `to production`."""
-    fit = {
-        old: len(_stems(old) & _stems(new)) / len(_stems(old))
-        for old in promises
-        if _rewords(old, new)
-    }
-    best = max(fit.values(), default=0)
-    return [old for old in fit if fit[old] == best]
+    fit = {old: len(_stems(old) & _stems(new)) / max(1, len(_stems(old))) for old in promises}
+    exact = [old for old in fit if fit[old] == 1]
+    by_id = [
+        old
+        for old in fit
+        if (id := re.match(_ID, old)) and f" {plain(id[1])} " in f" {plain(new)} "
+    ]
+    return by_id + (exact or [old for old in fit if _is_akin(old, new, is_open)])
 
 
-def _rewords(old: str, new: str) -> bool:
-    ours, theirs = _stems(old), _stems(new)
-    shared = len(ours & theirs)
-    if ours - theirs and theirs - ours and all(stem.isdigit() for stem in ours ^ theirs):
-        return False  # `Phase 3` and `Phase 4`
-    smaller, larger = sorted([len(ours), len(theirs)])
-    return shared >= 0.6 * smaller and (shared > 1 or 0 < larger <= 2 * shared)
+def _is_akin(old: str, new: str, is_open: bool) -> bool:
+    """A result is told in other words than its plan, so there a single telling word will do."""
+    shared = _stems(old) & _stems(new)
+    if len(_stems(old)) <= 2 and shared:
+        return True
+    return len(shared) > 1 or (not is_open and any(len(stem) > 4 for stem in shared))
 
 
-@cache
+@lru_cache(2000)
 def _stems(text: str) -> frozenset[str]:
     """The telling words of an item, cut so that `migrate` meets `migration`."""
-    words = re.findall(r"[\u3040-\u9fff]|[^\s\u3040-\u9fff]+", plain(text.partition("\n")[0]))
+    words = re.findall(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+", plain(text[:600]))
     telling = [word for word in words if word not in _FILLER] or words
     return frozenset(
         word if word.isdigit() else re.sub(r"(?<=\w{3})(?:ing|ed|es|e|s)$", "", word)[:6]

@@ -5,6 +5,7 @@ import re
 from handoff_tools.briefing import task_parts
 from handoff_tools.briefing.layout import BUDGET, Part, lay_out
 from handoff_tools.briefing.model import Briefing
+from handoff_tools.ledger.state import State
 from handoff_tools.ledger.vocabulary import WORKING_SET, Field
 from handoff_tools.project.dates import duration, instant, utc_minute
 from handoff_tools.project.text import code, count, one_line
@@ -22,21 +23,35 @@ def render(briefing: Briefing) -> str:
     blockers += [item for item in state.texts(Field.BLOCKED) if item not in old]
     at_work = task_parts.others_at_work(briefing)
     others = [each for each in briefing.tasks[1:] if each not in at_work]
+    if task and task.is_own:  # in the middle of its own task, another's request would mislead
+        others = []
     stopped = task_parts.how_it_stopped(briefing) + _last_handoff(briefing)
+    # A quoted ledger says the rest itself.
+    listed = State() if briefing.quote else state
+    steps = [] if briefing.quote else briefing.steps
     stopped += [
         f"Another agent may be at work here. {task_parts.task_line(each)}" for each in at_work[:3]
     ]
     in_progress = len(state.of(Field.NOW))
     parts = [
+        Part("Another record of this branch", _offer(briefing), is_urgent=True),
         Part("How it stopped", stopped, is_urgent=True, longest=1500),
         Part("Next action", _next_action(briefing), is_urgent=True, longest=1500),
         Part("Deadlines", _deadlines(briefing), is_urgent=True),
         Part("Blockers", blockers, is_urgent=True),
-        Part("Goal", state.texts(Field.GOAL), weight=3),
+        Part("Goal", listed.texts(Field.GOAL), weight=3),
         task_parts.what_was_said(briefing),
-        Part("Rules and dead ends", task_parts.refusals(task), weight=4),
-        Part("Also in progress", briefing.steps[1:in_progress], weight=2),
-        Part("Later steps", briefing.steps[max(in_progress, 1) :], weight=2),
+        Part("Rules and dead ends", _rules(briefing) + task_parts.refusals(task), weight=8),
+        Part("Also in progress", steps[1:in_progress], weight=2),
+        Part("Later steps", steps[max(in_progress, 1) :], weight=2),
+        Part(
+            "The record, in its own words",
+            briefing.quote,
+            weight=16,
+            shortest=1200,
+            longest=6000,
+            mark="> ",
+        ),
         *task_parts.plan_parts(task),
         Part(
             "Failing",
@@ -49,21 +64,47 @@ def render(briefing: Briefing) -> str:
         task_parts.last_reply(briefing.task)._replace(longest=300 if briefing.is_settled else 1500),
         Part("Git now", _git_now(briefing), weight=1.5, longest=500, keeps_ends=False),
         Part(
-            "Dropped promises (left the ledger unfinished; do them, or `save --drop` them)",
+            "Dropped promises (no longer listed, and not recorded as done; a note, not an order)",
             briefing.dropped_promises,
+            most=5,
         ),
-        Part("Recently done", state.texts(Field.DONE)[::-1], most=8),
-        Part("Decisions", state.texts(Field.DECISIONS)[::-1], most=8),
-        Part("Open questions", state.texts(Field.QUESTIONS)),
-        Part("Files", state.texts(*WORKING_SET), weight=0.5, most=8),
-        Part("Other notes", _notes(state.rest[:100_000]), most=20),
+        Part("Recently done", listed.texts(Field.DONE)[::-1], most=8),
+        Part("Decisions", listed.texts(Field.DECISIONS)[::-1], most=8),
+        Part("Open questions", listed.texts(Field.QUESTIONS)),
+        Part("Files", listed.texts(*WORKING_SET), weight=0.5, most=8),
+        Part("Other notes", _notes(listed.rest[:100_000]), most=20),
         Part("Other sessions", list(map(task_parts.task_line, others[:4])), shortest=300),
         Part("Faults in the transcript (see `continuity recover`)", _faults(task)),
         Part("Trouble in continuity itself (see `continuity status`)", briefing.troubles, weight=3),
         Part("Where to read more", _read_more(briefing), weight=3),
     ]
-    is_short = briefing.is_settled and not (briefing.steps or blockers or state.rest)
+    is_short = briefing.is_settled and not (briefing.steps or blockers or briefing.quote)
     return lay_out(*_origin(briefing), parts, _SETTLED_BUDGET if is_short else BUDGET)
+
+
+def _offer(briefing: Briefing) -> list[str]:
+    if not (offer := briefing.offer):
+        return []
+    about = f"A newer handoff, {offer.author}" if offer.author else "This branch's earlier plan"
+    action = f" Its next action: {one_line(offer.next_action, 200)}" if offer.next_action else ""
+    name = "" if offer.author else f" {offer.name}"
+    return [
+        f"{about}: {code(offer.name)}. "
+        f"{code(f'continuity resume{name}')} makes it the ledger.{action}"
+    ]
+
+
+def _rules(briefing: Briefing) -> list[str]:
+    """The latest dead ends first. What a short quote holds anyway is not said twice."""
+    state, leads = (
+        briefing.state,
+        {Field.TRIED: "Tried, and it did not work: ", Field.DROPPED: "Given up: "},
+    )
+    if briefing.quote and sum(len(line.text.encode()) for line in briefing.quote) < 3000:
+        return []
+    return state.texts(Field.RULES) + [
+        leads[f] + text for f in leads for text in state.texts(f)[::-1]
+    ]
 
 
 def _next_action(briefing: Briefing) -> list[str]:
@@ -78,20 +119,22 @@ def _next_action(briefing: Briefing) -> list[str]:
 def _origin(briefing: Briefing) -> tuple[str, str]:
     """Where the record comes from, and the command that shows all of it."""
     origin = briefing.origin
+    branch = f"last written on the branch {code(origin.written_on)}"
     if origin.kind == "ledger":
         idle = duration(briefing.now - origin.written)
         age = f"{'stale, ' * origin.is_stale}last active {idle} ago"
         also = ", and this work tree's sessions" * bool(briefing.tasks)
-        return f"From the ledger {code(origin.name)}, {age}{also}.", "`continuity show`"
+        note = f" It was {branch}." * bool(origin.written_on)
+        return f"From the ledger {code(origin.name)}, {age}{also}.{note}", "`continuity show`"
     if origin.kind == "sessions":
         return "From this work tree's sessions; nothing is written in a ledger.", "`continuity log`"
     if origin.kind == "nothing":
         nothing = "Nothing is recorded for this work tree or branch."
         return f"{nothing} `continuity log` lists all handoffs.", "`continuity log`"
-    by = f"committed by {one_line(origin.author, 60)}" if origin.author else "written elsewhere"
+    own = f", this branch's own record (the file on disk was {branch}; `save` brings this one back)"
     whose = {
-        "own": ", the last of this work tree",
-        "borrowed": f", {by}; this work tree has no record of its own",
+        "own": own if origin.written_on else ", the last of this work tree",
+        "borrowed": f", {origin.author}",
     }.get(origin.kind, "")
     return f"From the handoff {code(origin.name)}{whose}.", code(f"continuity show {origin.name}")
 
@@ -142,7 +185,7 @@ def _git_now(briefing: Briefing) -> list[str]:
         lines.append(
             f"On {code(briefing.branch) if briefing.branch else 'a detached HEAD'}{gap}; {changes}"
         )
-    if drift.branches:
+    if drift.branches and not briefing.origin.written_on:
         then, now = drift.branches
         here = code(now) if now else "a detached HEAD"
         lines.append(f"Another branch: this record is from {code(then)}; you are on {here}.")

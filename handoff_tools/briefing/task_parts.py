@@ -84,7 +84,7 @@ def others_at_work(briefing: Briefing) -> list[Task]:
 
 def _remark(task: Task) -> str:
     if task.is_settled:
-        return " It exited with nothing open, so its task is settled."
+        return " Its task is settled."
     if task.facts.process == "running" and not task.is_own:
         return " That is another agent at work here: leave this task to it, unless the user asks."
     return f" The task has had {task.sessions} sessions." if task.sessions > 1 else ""

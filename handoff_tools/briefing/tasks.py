@@ -18,9 +18,32 @@ _LONG_AGO = datetime.fromtimestamp(0, UTC)
 _MOST_PATHS = 400
 
 
-def tasks_for(archive: Archive, reader: Reader, may_write: bool = True) -> list[Task]:
-    """This work tree's tasks, the one that the reader should take up first."""
-    return tasks_of(recent_sessions(archive, reader, may_write), archive, reader)
+def tasks_for(
+    archive: Archive, reader: Reader, may_write: bool = True, new_at: datetime | None = None
+) -> list[Task]:
+    """This work tree's tasks, the one to take up first. Those before `new_at` are settled."""
+    sessions, start = recent_sessions(archive, reader, may_write), new_at or _LONG_AGO
+    before = [each for each in sessions if _active(each) < start]
+    since = [_from(each, start) for each in sessions if _active(each) >= start]
+    settled = (task._replace(is_settled=True) for task in tasks_of(before, archive, reader))
+    return [*tasks_of(since, archive, reader), *settled]
+
+
+def _from(session: Session, start: datetime) -> Session:
+    """A session that began a new task, from the request that led to it."""
+    earlier = [
+        n
+        for n, said in enumerate(session.said)
+        if said.channel == "prompt" and (instant(said.time) or start) < start
+    ]
+    if not earlier[1:]:
+        return session
+    line = session.said[earlier[-1]].line
+    return replace(
+        session,
+        said=session.said[earlier[-1] :],
+        failures=[f for f in session.failures if f.line > line],
+    )
 
 
 def tasks_of(sessions: list[Session], archive: Archive, reader: Reader) -> list[Task]:

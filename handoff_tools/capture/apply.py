@@ -70,6 +70,11 @@ def _header(due: Due, ledger: Ledger | None, archive: Archive) -> Header:
             ledger_active=coverage.active,
             ledger_stale=coverage.is_reported or due.trigger == "stale",
         )
+        if (branch := ledger.written_on) and branch != header.branch:
+            header = replace(header, ledger_branch=branch)
+            if due.trigger == "replaced" and project.git and archive.ref:
+                (tip,) = project.git.resolve(f"refs/heads/{branch}")
+                header = replace(header, branch=branch, commit=tip, ledger_branch="")
     if session := due.session:
         header = replace(
             header,

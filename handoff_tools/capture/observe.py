@@ -39,7 +39,7 @@ def read_sources(
     try:
         sources.ledger = Ledger.read(project, now)
     except (ContinuityError, OSError) as error:
-        if request.cause in ("person", "program-exit"):
+        if request.cause in ("person", "program-exit", "replacement"):
             raise
         sources.error = explain(error)  # sessions and owed commits are still worth saving
     if transcript or request.cause == "timer":

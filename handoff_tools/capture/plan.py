@@ -9,7 +9,7 @@ from handoff_tools.archive.sharing import is_shared
 from handoff_tools.project.project import Share
 from handoff_tools.sessions.session import Session
 
-Cause = Literal["person", "program-exit", "hook", "timer", "briefing"]
+Cause = Literal["person", "program-exit", "hook", "timer", "briefing", "replacement"]
 Reason = Literal["asked", "ledger-stale", "ledger-changed", "session-moved", "session-died"]
 
 
@@ -54,7 +54,7 @@ def plan(request: Request, seen: Observation) -> list[Due]:
         return _news(request, seen)
     known = seen.sessions[0] if seen.sessions else None
     due = _due("asked", request, seen, known and known.session)
-    if request.cause == "person" or request.summary:
+    if request.cause in ("person", "replacement") or request.summary:
         return [due]
     if (
         request.cause == "hook"

@@ -21,6 +21,7 @@ _COMMANDS = {
     "handoff": "handoff.handoff",
     "snapshot": "snapshot.snapshot",
     "load": "load.load",
+    "resume": "save.resume",
     "status": "status.status",
     "log": "search.log",
     "show": "show.show",

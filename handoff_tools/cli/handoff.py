@@ -9,11 +9,11 @@ from typer import Argument, Option
 from handoff_tools.archive.header import checked_trigger
 from handoff_tools.capture.plan import Request
 from handoff_tools.cli import options as opt
+from handoff_tools.cli.edits import with_edits
 from handoff_tools.cli.reports import say_reports
-from handoff_tools.cli.save import edits_in
 from handoff_tools.clients import session_id_in_environment
 from handoff_tools.jobs.handoff import hand_off
-from handoff_tools.jobs.save import save
+from handoff_tools.jobs.save import Edits, save
 from handoff_tools.project.errors import ContinuityError
 
 
@@ -25,8 +25,9 @@ class Status(StrEnum):
     HANDOFF = "handoff"
 
 
+@with_edits
 def handoff(
-    context: typer.Context,
+    edits: Edits | None,
     trigger: Annotated[str, Argument(help="Why it is written.")] = "manual",
     summary: Annotated[str, Option(metavar="TEXT", help="One line on where the work stands.")] = "",
     status: Annotated[
@@ -42,17 +43,6 @@ def handoff(
             "--from-session", help="Add the current task's conversation, which is then shared too."
         ),
     ] = False,
-    goal: opt.Goal = None,
-    done: opt.Done = None,
-    now: opt.Now = None,
-    next: opt.Next = None,
-    blocked: opt.Blocked = None,
-    questions: opt.Question = None,
-    drop: opt.Drop = None,
-    due: opt.Due = None,
-    by: opt.By = None,
-    decision: opt.Decision = None,
-    because: opt.Because = None,
     ledger: opt.LedgerFile = None,
     share: opt.Share = None,
     redact: opt.Redact = None,
@@ -66,11 +56,12 @@ def handoff(
     except ContinuityError as error:
         raise typer.BadParameter(str(error)) from error
     project, time = opt.here(ledger=ledger, share=share, redact=redact)
-    saved = save(project, edits, time) if (edits := edits_in(context.params)) else None
+    saved = save(project, edits, time) if edits else None
     session_id = session_id or session_id_in_environment()
     request = Request("person", trigger, str(status or ""), session_id, summary, from_session)
     report = hand_off(project, request, time, reset)
     if saved:
         report.written.insert(0, saved.path)
+        report.rewritten = saved.rewritten
         report.warnings = list(dict.fromkeys(saved.warnings + report.warnings))
     raise typer.Exit(say_reports([report], quiet, as_json))

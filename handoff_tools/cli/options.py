@@ -61,18 +61,6 @@ StaleAfter = Annotated[
 ]
 Redact = Annotated[list[str] | None, _text("--redact", "Also redact this pattern.", "REGEX")]
 
-Goal = Annotated[str | None, _text("--goal", "Set the goal.")]
-Done = Annotated[list[str] | None, _text("--done", "Add to Done, closing the open item named.")]
-Now = Annotated[list[str] | None, _text("--now", "Add to Now, moving the open item named.")]
-Next = Annotated[list[str] | None, _text("--next", "Put a step first in Next.")]
-Blocked = Annotated[list[str] | None, _text("--blocked", "Add a blocker.")]
-Question = Annotated[list[str] | None, _text("--question", "Add an open question.")]
-Drop = Annotated[list[str] | None, _text("--drop", "Give up an open item, and record that.")]
-Due = Annotated[list[str] | None, _text("--due", "Add a time-sensitive item.")]
-By = Annotated[list[str] | None, _text("--by", "The deadline of --due.", "WHEN")]
-Decision = Annotated[list[str] | None, _text("--decision", "Record a decision.")]
-Because = Annotated[list[str] | None, _text("--because", "The reason for --decision.")]
-
 Limit = Annotated[int, Option("--limit", "-n", min=0, metavar="N", help="At most N; 0 for all.")]
 Since = Annotated[str | None, _text("--since", "From this date, or an age such as 7d.", "DATE")]
 Trigger = Annotated[str | None, _text("--trigger", "Only this trigger.", "NAME")]

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from handoff_tools.archive.ref import REF
 from handoff_tools.capture.plan import Due
-from handoff_tools.capture.report import Report
+from handoff_tools.capture.report import Report, Rewritten
 from handoff_tools.cli.output import FAILED, NEEDS_ATTENTION, complain, say, say_json, shown, warn
+from handoff_tools.ledger.state import CELL_JOINER
 from handoff_tools.project.files import Json
+from handoff_tools.project.text import one_line
 
 _REASONS = {
     "asked": "it was asked for",
@@ -40,11 +42,43 @@ def lines_of(report: Report) -> list[str]:
     """Each file, commit and ref that a run wrote or would write, and why it did no more."""
     commits = (report.ref_commit, f"to {REF}"), (report.branch_commit, f"on {report.branch}")
     return [
+        *(ledger_lines(report.rewritten) if report.rewritten else ()),
         *(f"Wrote {shown(path)}" for path in report.written),
         *map(_would_write, [] if report.written else report.due),
         *(f"Committed {commit[:7]} {where}" for commit, where in commits if commit),
         *report.notes,
     ]
+
+
+def ledger_lines(rewritten: Rewritten) -> list[str]:
+    """What was archived and started from, and each item that was added, moved or removed."""
+    of = f" of {rewritten.archived_branch}" if rewritten.archived_branch else ""
+    lines = [f"The ledger{of} is archived as {rewritten.archived_as}."] * bool(
+        rewritten.archived_as
+    )
+    lines += ["Its secrets and private text are not in that copy."] * rewritten.lost_private
+    lines += [f"Started from {rewritten.started_from}."] * bool(rewritten.started_from)
+    before, after = (
+        {(item.field, item.text): None for item in state.items}
+        for state in (rewritten.before, rewritten.after)
+    )
+    gone = {
+        text.partition(CELL_JOINER)[0]: (field, text)
+        for field, text in before
+        if (field, text) not in after
+    }
+    for field, text in (key for key in after if key not in before):
+        old = gone.pop(text.partition(CELL_JOINER)[0], None)
+        verb = (
+            f"Moved from {old[0]} to {field}"
+            if old and old[0] is not field
+            else f"Added to {field}"
+        )
+        lines.append(f"{verb}: {one_line(text, 100)}")
+    lines += [f"Removed from {field}: {one_line(text, 100)}" for field, text in gone.values()]
+    kept = {item.text for item in rewritten.after.placeholders}
+    sentences = (item.text for item in rewritten.before.placeholders if len(item.text) > 12)
+    return lines + [f"Replaced: {text}" for text in sentences if text not in kept]
 
 
 def json_of(report: Report) -> Json:

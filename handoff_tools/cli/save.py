@@ -1,51 +1,43 @@
-"""The command `save`."""
+"""The commands `save` and `resume`."""
 
-from itertools import zip_longest
-from typing import Any
+from typing import Annotated
 
-import typer
+from typer import Argument
 
 from handoff_tools.cli import options as opt
 from handoff_tools.cli import output
+from handoff_tools.cli.edits import with_edits
 from handoff_tools.cli.output import say, shown
-from handoff_tools.jobs import save as job
+from handoff_tools.cli.reports import ledger_lines
+from handoff_tools.jobs import resume as resuming
+from handoff_tools.jobs import save as saving
 from handoff_tools.jobs.save import Edits
 
 
+@with_edits
 def save(
-    context: typer.Context,
-    goal: opt.Goal = None,
-    done: opt.Done = None,
-    now: opt.Now = None,
-    next: opt.Next = None,
-    blocked: opt.Blocked = None,
-    questions: opt.Question = None,
-    drop: opt.Drop = None,
-    due: opt.Due = None,
-    by: opt.By = None,
-    decision: opt.Decision = None,
-    because: opt.Because = None,
+    edits: Edits | None,
     ledger: opt.LedgerFile = None,
     redact: opt.Redact = None,
     quiet: opt.Quiet = False,
     _: opt.Directory = None,
 ) -> None:
     """Edit the ledger, in its own style. Flags that add or move an item can be repeated."""
-    project, time = opt.here(ledger=ledger, redact=redact)
-    saved = job.save(project, edits_in(context.params) or Edits(), time)
+    project, now = opt.here(ledger=ledger, redact=redact)
+    saved = saving.save(project, edits or Edits(), now)
     if not quiet:
-        say(f"Saved {shown(saved.path)}")
+        say("\n".join([*ledger_lines(saved.rewritten), f"Saved {shown(saved.path)}"]))
         output.warn(saved.warnings)
 
 
-def edits_in(flags: dict[str, Any]) -> Edits | None:
-    """The edits among a command's flags, if there are any."""
-    for flag, needs in ("by", "due"), ("because", "decision"):
-        if flags[flag] and len(flags[flag]) != len(flags[needs] or []):
-            raise typer.BadParameter(f"give one --{flag} for each --{needs}, or none")
-    flags = flags | {
-        "deadlines": list(zip_longest(flags["due"] or [], flags["by"] or [])),
-        "decisions": list(zip_longest(flags["decision"] or [], flags["because"] or [])),
-    }
-    given = {name: flags[name] for name in vars(Edits()) if flags.get(name) not in (None, (), [])}
-    return Edits(**given) if given else None
+def resume(
+    name: Annotated[
+        str | None,
+        Argument(help="A handoff or a branch; by default this branch's newest from elsewhere."),
+    ] = None,
+    _: opt.Directory = None,
+) -> None:
+    """Make a handoff's plan the ledger. The present ledger is archived first."""
+    project, now = opt.here()
+    rewritten = resuming.resume(project, name, now)
+    say("\n".join([*ledger_lines(rewritten), f"Saved {shown(project.ledger)}"]))

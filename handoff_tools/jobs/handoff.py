@@ -2,12 +2,14 @@
 
 from datetime import datetime
 
+from handoff_tools.archive.archive import Archive
 from handoff_tools.archive.header import checked_trigger
+from handoff_tools.briefing.record import current_record
 from handoff_tools.capture.plan import Request
 from handoff_tools.capture.report import Report
+from handoff_tools.capture.rewrite import rewrite
 from handoff_tools.capture.run import capture
 from handoff_tools.jobs.guide import HookCall
-from handoff_tools.ledger import file as ledger_file
 from handoff_tools.ledger.editor import Editor
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.reader import read
@@ -18,19 +20,32 @@ from handoff_tools.project.text import one_line
 
 
 def hand_off(project: Project, request: Request, now: datetime, reset: bool = False) -> Report:
-    """A handoff of the ledger and git's state. With `reset`, Done is emptied afterwards."""
+    """A handoff of the record that `load` shows. With `reset`, Done is emptied afterwards."""
     request = request._replace(trigger=checked_trigger(request.trigger))
+    rewritten = rewrite(project, lambda _: None, now) if _is_out_of_place(project, now) else None
     before = Ledger.read(project, now) if reset else None
     report = capture(project, request, now)
+    report.rewritten = rewritten
     if before:
         archived = set(read(before.text).texts(Field.DONE))  # not what has been added since
 
         def empty_done(editor: Editor) -> None:
             editor.remove([item for item in editor.state.of(Field.DONE) if item.text in archived])
 
-        ledger_file.edit(project, empty_done, now)
+        rewrite(project, empty_done, now)
         report.notes.append(f"Emptied Done in {before.name}.")
     return report
+
+
+def _is_out_of_place(project: Project, now: datetime) -> bool:
+    """Whether the ledger on disk is not the record of this branch."""
+    ledger, archive = Ledger.read(project, now), Archive(project, now)
+    if project.flags.get("ledger"):
+        return False
+    if ledger and not ledger.is_unused:
+        return ledger.written_on is not None and archive.branch_name not in ("", ledger.written_on)
+    handoff = current_record(archive, ledger).handoff
+    return bool(handoff and handoff.header.ledger)
 
 
 def for_hook(call: HookCall, trigger: str, stuck: str) -> str:

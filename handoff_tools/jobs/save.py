@@ -3,18 +3,23 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
+from difflib import SequenceMatcher
 from pathlib import Path
 
-from handoff_tools.ledger import file as ledger_file
+from handoff_tools.capture.report import Rewritten
+from handoff_tools.capture.rewrite import rewrite
 from handoff_tools.ledger.deadlines import is_impossible
 from handoff_tools.ledger.editor import Editor
-from handoff_tools.ledger.state import CELL_JOINER
+from handoff_tools.ledger.state import CELL_JOINER, Shape
 from handoff_tools.ledger.templates import new_ledger
-from handoff_tools.ledger.vocabulary import Field
+from handoff_tools.ledger.vocabulary import OPEN, Field, plain
 from handoff_tools.project.dates import utc_minute
 from handoff_tools.project.errors import ContinuityError
 from handoff_tools.project.project import Project
-from handoff_tools.project.text import printable, unix_lines
+from handoff_tools.project.text import one_line, printable, unix_lines
+
+Reasoned = list[tuple[str, str | None]]  # what, and why or by when
+_NEARLY = 0.6  # the share of its letters or words that a near miss has in common with an item
 
 
 @dataclass(frozen=True)
@@ -25,12 +30,18 @@ class Edits:
     done: list[str] = field(default_factory=list)
     now: list[str] = field(default_factory=list)
     next: list[str] = field(default_factory=list)
+    later: list[str] = field(default_factory=list)
     blocked: list[str] = field(default_factory=list)
     questions: list[str] = field(default_factory=list)
-    drop: list[str] = field(default_factory=list)
-    deadlines: list[tuple[str, str | None]] = field(default_factory=list)  # what, and by when
-    decisions: list[tuple[str, str | None]] = field(default_factory=list)  # what, and why
+    rules: list[str] = field(default_factory=list)
+    remove: list[str] = field(default_factory=list)
+    drop: Reasoned = field(default_factory=list)
+    tried: Reasoned = field(default_factory=list)
+    resolve: Reasoned = field(default_factory=list)
+    deadlines: Reasoned = field(default_factory=list)
+    decisions: Reasoned = field(default_factory=list)
     next_action: str | None = None  # takes the place of the first next step
+    new: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,6 +49,7 @@ class Saved:
     """The ledger that was written."""
 
     path: Path
+    rewritten: Rewritten
     warnings: list[str]
 
 
@@ -47,63 +59,106 @@ def save(
     """Apply all of the edits or none, and refresh the stamp."""
     warnings: list[str] = []
 
-    def clean(text: str) -> str:
+    def apply(editor: Editor) -> None:
+        warnings[:] = _Edit(editor, project, now).apply(edits)
+
+    rewritten = rewrite(project, apply, now, is_new_task=edits.new, template=template)
+    warnings += [f"{project.relative(project.ledger)}: {p}." for p in rewritten.after.problems]
+    return Saved(project.ledger, rewritten, list(dict.fromkeys(warnings)))
+
+
+class _Edit:
+    def __init__(self, editor: Editor, project: Project, now: datetime) -> None:
+        self.editor, self.project, self.now = editor, project, now
+        self.warnings: list[str] = []
+
+    def apply(self, edits: Edits) -> list[str]:
+        editor, clean = self.editor, self._clean
+        for text in edits.remove:
+            self._remove(clean(text))
+        if edits.goal is not None:
+            editor.replace(editor.state.of(Field.GOAL), Field.GOAL, clean(edits.goal))
+        if edits.next_action is not None:
+            editor.replace(editor.state.of(Field.NEXT)[:1], Field.NEXT, clean(edits.next_action))
+        for text in reversed(edits.next):
+            editor.move(clean(text), Field.NEXT, first=True)
+        for text in map(clean, edits.later):
+            editor.remove(editor.named(text, Field.NEXT))
+            editor.move(text, Field.NEXT)
+        for texts, list_ in (edits.blocked, Field.BLOCKED), (edits.questions, Field.QUESTIONS):
+            for text in texts:
+                editor.move(clean(text), list_)
+        for text in edits.rules:
+            editor.add(Field.RULES, clean(text))
+        for text, when in edits.deadlines:
+            self._add_deadline(clean(text), when and clean(when))
+        for text, reason in edits.decisions:
+            self._add_decision(clean(text), reason and clean(reason))
+        closing: dict[Field, Reasoned] = {
+            Field.NOW: [(text, None) for text in edits.now],
+            Field.DONE: [(text, None) for text in edits.done],
+            Field.RESOLVED: edits.resolve,
+            Field.TRIED: edits.tried,
+            Field.DROPPED: edits.drop,
+        }
+        for list_, items in closing.items():
+            for text, reason in items:
+                self._move(clean(text), list_, clean(reason) if reason else "")
+        return self.warnings
+
+    def _clean(self, text: str) -> str:
         typed = printable(unix_lines(text)).strip()
         if not typed:
             raise ContinuityError("An item cannot be empty. Give it some text.")
-        if (safe := project.redact(typed)) != typed:
-            warnings.append("A secret was replaced by [REDACTED], or private text left out.")
+        if (safe := self.project.redact(typed)) != typed:
+            self.warnings.append("A secret was replaced by [REDACTED], or private text left out.")
         return safe
 
-    def apply(editor: Editor) -> None:
-        warnings.clear()
-        _apply(edits, editor, clean, now)
-        for text in map(clean, edits.drop):
-            if not editor.move(text, Field.DROPPED):
-                warnings.append(f"No open item reads {text!r}; it is recorded as dropped anyway.")
-        warnings.extend(f"{project.relative(project.ledger)}: {p}." for p in editor.state.problems)
+    def _move(self, text: str, list_: Field, reason: str) -> None:
+        was_there = self.editor.named(text, list_)
+        if self.editor.move(text, list_, reason) or was_there:
+            return
+        hint = self._near_miss(text, *(each for each in OPEN if each is not list_))
+        if hint or list_ in (Field.DROPPED, Field.RESOLVED):
+            self.warnings.append(
+                f"No open item reads {text!r}, so it is recorded as a new one.{hint}"
+            )
 
-    ledger_file.edit(project, apply, now, template)
-    return Saved(project.ledger, list(dict.fromkeys(warnings)))
+    def _remove(self, text: str) -> None:
+        named = self.editor.named(text, *Field)
+        if not named:
+            raise ContinuityError(
+                f"No item reads {text!r}, so nothing was saved.{self._near_miss(text, *Field)}"
+            )
+        if all(item.shape is Shape.YAML for item in named):
+            raise ContinuityError(f"{text!r} stands in the frontmatter. Remove it by hand.")
+        self.editor.remove(named)
 
+    def _near_miss(self, text: str, *fields: Field) -> str:
+        def likeness(item: str) -> float:
+            typed, known = plain(text)[:200], plain(item)[:200]
+            words = set(typed.split())
+            shared = len(words & set(known.split())) / max(len(words), 1)
+            return max(SequenceMatcher(None, typed, known).ratio(), shared * 0.9)
 
-def _apply(edits: Edits, editor: Editor, clean: Callable[[str], str], now: datetime) -> None:
-    if edits.goal is not None:
-        editor.replace(editor.state.of(Field.GOAL), Field.GOAL, clean(edits.goal))
-    if edits.next_action is not None:
-        editor.replace(editor.state.of(Field.NEXT)[:1], Field.NEXT, clean(edits.next_action))
-    for text in reversed(edits.next):
-        editor.add(Field.NEXT, clean(text), first=True)
-    for text in edits.blocked:
-        editor.add(Field.BLOCKED, clean(text))
-    for text in edits.questions:
-        editor.add(Field.QUESTIONS, clean(text))
-    for text, when in edits.deadlines:
-        _add_deadline(editor, clean(text), when and clean(when), now)
-    for text, reason in edits.decisions:
-        _add_decision(editor, clean(text), reason and clean(reason), now)
-    for text in edits.now:
-        editor.move(clean(text), Field.NOW)
-    for text in edits.done:
-        editor.move(clean(text), Field.DONE)
+        best = max(self.editor.state.texts(*fields)[:500], key=likeness, default="")
+        return (
+            f" Did you mean {one_line(best, 200)!r}?" if best and likeness(best) >= _NEARLY else ""
+        )
 
+    def _add_deadline(self, item: str, when: str | None) -> None:
+        if when and is_impossible(when, self.now):
+            raise ContinuityError(f"{when!r} is not a possible date. Write it like 2026-01-15.")
+        earlier = self.editor.named(item, Field.TIME_SENSITIVE)
+        if when or not earlier:
+            text = f"{item} (by {when})" if when else item
+            self.editor.remove([old for old in earlier if old.text != text])
+            self.editor.add(Field.TIME_SENSITIVE, text)
 
-def _add_deadline(editor: Editor, item: str, when: str | None, now: datetime) -> None:
-    if when and is_impossible(when, now):
-        raise ContinuityError(f"{when!r} is not a possible date. Write it like 2026-01-15.")
-    deadlines = editor.state.of(Field.TIME_SENSITIVE)
-    earlier = [old for old in deadlines if old.text == item or old.text.startswith(f"{item} (by ")]
-    if when or not earlier:
-        text = f"{item} (by {when})" if when else item
-        editor.remove([old for old in earlier if old.text != text])
-        editor.add(Field.TIME_SENSITIVE, text)
-
-
-def _add_decision(editor: Editor, decision: str, reason: str | None, now: datetime) -> None:
-    cells = [decision, reason or ""]
-    start = CELL_JOINER.join(filter(None, cells)) + CELL_JOINER
-    if any((old + CELL_JOINER).startswith(start) for old in editor.state.texts(Field.DECISIONS)):
-        return
-    if any(s.field is Field.DECISIONS and s.columns == 3 for s in editor.state.sections):
-        cells.append(utc_minute(now))
-    editor.add(Field.DECISIONS, *cells)
+    def _add_decision(self, decision: str, reason: str | None) -> None:
+        state, cells = self.editor.state, [decision, reason or ""]
+        if self.editor.named(CELL_JOINER.join(filter(None, cells)), Field.DECISIONS):
+            return
+        if any(s.field is Field.DECISIONS and s.columns == 3 for s in state.sections):
+            cells.append(utc_minute(self.now))
+        self.editor.add(Field.DECISIONS, *cells)

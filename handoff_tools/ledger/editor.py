@@ -11,15 +11,21 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from handoff_tools.ledger.blocks import BULLET, cells_of
-from handoff_tools.ledger.labels import MARK, escape, item_lines, leaves_bold_open, table_row, tidy
-from handoff_tools.ledger.reader import read_whole, status_of
+from handoff_tools.ledger.labels import escape, item_lines, leaves_bold_open, table_row, tidy
+from handoff_tools.ledger.reader import read_whole
 from handoff_tools.ledger.stamp import MOST_LINES
-from handoff_tools.ledger.state import CELL_JOINER, Item, Section, Shape
-from handoff_tools.ledger.vocabulary import PROMISES, Field
+from handoff_tools.ledger.state import CELL_JOINER, Item, Rank, Section, Shape
+from handoff_tools.ledger.status import MARK, status_in_cell
+from handoff_tools.ledger.vocabulary import OPEN, Field
 from handoff_tools.project.errors import ContinuityError
 from handoff_tools.project.text import cut_after, split_lines
 
-_OPEN = (*PROMISES, Field.QUESTIONS)
+# An item stands in one of these at a time.
+LISTS = (
+    *(Field.NOW, Field.NEXT, Field.BLOCKED, Field.QUESTIONS),
+    *(Field.DONE, Field.DROPPED, Field.RESOLVED, Field.TRIED),
+)
+_WITH_REASONS = Field.DECISIONS, Field.DROPPED, Field.RESOLVED, Field.TRIED
 _DEADLINE_NOTE = re.compile(r"\s\(by [^()]*\)$")
 
 
@@ -68,17 +74,40 @@ class Editor:
         proposals = self._placements(field, parts, text, first)
         self._apply(([splice] for splice in proposals), added=[(field, text)])
 
-    def move(self, name: str, field: Field) -> bool:
-        """Put an item in `field`, taking out the open items that it names. True if any."""
-        named = [item for item in self._open_items(name) if item.field is not field]
-        if field is Field.NOW:  # starting on something does not lift its deadline
-            named = [item for item in named if item.field is not Field.TIME_SENSITIVE]
+    def move(self, name: str, field: Field, reason: str = "", first: bool = False) -> bool:
+        """Put an item in `field`, taking it out of any other list. True if it stood in one."""
+        # Starting on something does not lift its deadline, and only dropping reverses a decision.
+        sources = [
+            *LISTS,
+            *[Field.TIME_SENSITIVE] * (field not in OPEN),
+            *[Field.DECISIONS] * (field is Field.DROPPED),
+        ]
+        named = [item for item in self.named(name, *sources) if item.field is not field]
         if field is Field.DONE and len(named) == 1 and self._tick(named[0]):
             return True
+        texts = [name if item.field in _WITH_REASONS else item.text for item in named]
+        if field in _WITH_REASONS and (there := self.named(name, field)):
+            if not reason:
+                self.remove(named)
+                return True
+            named += there  # to give it its new reason
         self.remove(named)
-        for text in [item.text for item in named] or [name]:
-            self.add(field, text)
+        for text in texts or [name]:
+            self.add(field, text, reason, first=first)
         return bool(named)
+
+    def named(self, name: str, *fields: Field) -> list[Item]:
+        """The items that `name` gives whole, or without their reason, deadline or other cells."""
+
+        def names(item: Item) -> set[str]:
+            first = item.text.partition("\n")[0]
+            has_cells = item.shape is Shape.ROW or item.field in _WITH_REASONS
+            cells = first.split(CELL_JOINER)[:10] if has_cells else [first]
+            starts = (CELL_JOINER.join(cells[: n + 1]) for n in range(len(cells)))
+            return set(map(_name, (item.text, first, *(_DEADLINE_NOTE.sub("", s) for s in starts))))
+
+        wanted = _name(name)
+        return [item for item in self.state.of(*fields) if wanted in names(item)]
 
     def replace(self, old: list[Item], field: Field, text: str) -> None:
         """Put one item first in `field`, in the place of `old`."""
@@ -101,20 +130,11 @@ class Editor:
         proposals = map(cut, items), map(_placeholder, items)
         self._apply(map(list, proposals), removed=items)
 
-    def _open_items(self, name: str) -> list[Item]:
-        def names(item: Item) -> set[str]:
-            first = item.text.partition("\n")[0]
-            short = first.partition(CELL_JOINER)[0] if item.shape is Shape.ROW else first
-            return set(map(_name, (item.text, first, _DEADLINE_NOTE.sub("", short))))
-
-        wanted = _name(name)
-        return [item for item in self.state.of(*_OPEN) if wanted in names(item)]
-
     def _tick(self, item: Item) -> bool:
         """Check an item's box where it stands, in a ledger that is one checklist."""
         box = MARK.search(item.lead)
         has_done = any(section.field is Field.DONE for section in self.state.sections)
-        if not box or has_done:
+        if not box or has_done or item.field is Field.DROPPED:
             return False
         lead = item.lead.replace(box[1], "[x]")
         splice = _Splice(item.lines, item_lines(lead, item.text))
@@ -124,11 +144,16 @@ class Editor:
         self, field: Field, cells: list[str], text: str, first: bool
     ) -> Iterator[_Splice]:
         """Ways to add an item, from the most to the least like the text around it."""
+        sections = [s for s in self.state.sections if s.field is field and not s.rank]
         items = [item for item in self.state.of(field) if item.shape is not Shape.YAML]
-        sections = [section for section in self.state.sections if section.field is field]
+        # Where a reader looks: the field's own list, else a tracker, and never an older entry.
+        best = Rank.LISTED if sections or not items else min(items[0].rank, Rank.TRACKED)
+        items = [item for item in items if item.rank == best]
+        if not first:
+            items = [item for item in items if item.shape is not Shape.ROW] or items
         if not items:
             for empty in (item for item in self.state.placeholders if item.field is field):
-                if empty.shape is not Shape.ROW and " " not in empty.text.replace("not set", ""):
+                if empty.shape is not Shape.ROW:
                     yield _Splice(empty.lines, _written(_lead_for(empty, sections), text))
         for neighbour in items[:1] if first else items[-1:]:
             line = neighbour.lines.start if first else neighbour.lines.stop
@@ -138,14 +163,32 @@ class Editor:
             if section.columns:
                 yield _insertion(section.end, [_row([""] * section.columns, cells)])
             yield _insertion(section.end, _written(section.lead, text))
+        yield from self._new_sections(field, text)
+
+    def _new_sections(self, field: Field, text: str) -> Iterator[_Splice]:
+        """In the newest entry or else at the end, and under no heading that has no bearing."""
+        state, end = self.state, len(self._lines)
+        level = min((heading.level for heading in state.headings if heading.level > 1), default=2)
+        entry = next(iter(state.entries), None)
+        if (
+            entry
+            and field in (*OPEN, Field.DONE)
+            and any(s.line in e for s in state.sections for e in state.entries if s.line != e.start)
+        ):
+            level = next(h.level for h in state.headings if h.line == entry.start) + 1
+            end = min(entry.stop, end)
+        gap = [""] if end and self._lines[end - 1].strip() else []
+        after = [""] if end < len(self._lines) else []
+        for model in [section for section in state.sections if section.line < end][-1:]:
+            is_last = all(not model.line < heading.line < end for heading in state.headings)
+            if is_last and not model.frame[0].startswith("#"):
+                heading = model.frame[0] + field + model.frame[1]
+                yield _insertion(
+                    end, [*gap, heading, *item_lines(model.lead or "- ", text), *after]
+                )
+        yield _insertion(end, [*gap, f"{'#' * level} {field}", *item_lines("- ", text), *after])
         end = len(self._lines)
-        gap = [""] if self._lines and self._lines[-1].strip() else []
-        if self.state.sections:
-            model = self.state.sections[-1]
-            heading = model.frame[0] + field + model.frame[1]
-            yield _insertion(end, [*gap, heading, *item_lines(model.lead or "- ", text)])
         plain_section = [f"## {field}", *item_lines("- ", text)]
-        yield _insertion(end, gap + plain_section)
         # The file may end inside a fence or a comment that was never closed.
         fences = re.findall(r"^[ \t]*(`{3,}|~{3,})", self.text, re.MULTILINE)
         for closer in [*list(dict.fromkeys(reversed(fences)))[:3], "-->"]:
@@ -160,9 +203,9 @@ class Editor:
             return [_row(fixed, cells)]
         lead = neighbour.lead
         if not first:
-            lead = re.sub(r"^(\s*)(\d+)", lambda n: f"{n[1]}{int(n[2]) + 1}", lead)
+            lead = re.sub(r"^([\s#]*)(\d+)", lambda n: f"{n[1]}{int(n[2]) + 1}", lead)
         lines = _written(lead, text)
-        if neighbour.shape is Shape.PARAGRAPH:
+        if neighbour.shape in (Shape.PARAGRAPH, Shape.HEADING):
             return [*lines, ""] if first else ["", *lines]
         return lines
 
@@ -194,7 +237,18 @@ class Editor:
             position = splice.old.stop
         text = "".join(lines + self._lines[position:])
         state = read_whole(text)
-        if _tally(state.items) != _tally(self.state.items) + Counter(added) - _tally(removed):
+        found, expected = (
+            _tally(state.items),
+            _tally(self.state.items) + Counter(added) - _tally(removed),
+        )
+        # A first real list of steps, or a real goal, rightly takes the place of a doubtful one.
+        doubtful = _tally(
+            i for i in self.state.items if i.rank >= Rank.DOUBTFUL and i.field in OPEN
+        )
+        surfacing = _tally(
+            i for i in state.items if i.rank >= Rank.DOUBTFUL or i.field is Field.GOAL
+        )
+        if expected - found - doubtful or found - expected - (surfacing if removed else Counter()):
             return False
         self._lines, self.state = split_lines(text), state
         return True
@@ -205,7 +259,7 @@ def _tally(items: Iterable[Item]) -> Counter[tuple[Field, str]]:
 
 
 def _placeholder(item: Item) -> _Splice:
-    if item.shape is Shape.ROW or MARK.search(item.lead):
+    if item.shape in (Shape.ROW, Shape.HEADING) or MARK.search(item.lead):
         return _Splice(item.lines, [])
     return _Splice(
         item.lines, [item.lead + "(none)" + ("**" if leaves_bold_open(item.lead) else "")]
@@ -227,7 +281,7 @@ def _written(lead: str, text: str) -> list[str]:
 
 def _fixed_cell(cell: str, field: Field) -> str:
     """What a new row repeats of its neighbour's cell: the status."""
-    return cell if status_of(cell) is field else ""
+    return cell if status_in_cell(cell) is field else ""
 
 
 def _row(model: list[str], cells: list[str]) -> str:

@@ -9,18 +9,18 @@ from functools import cached_property
 from pathlib import Path
 
 from handoff_tools.ledger import front
-from handoff_tools.ledger.editor import Editor
 from handoff_tools.ledger.reader import read
-from handoff_tools.ledger.stamp import content_digest, refreshed, stamps
+from handoff_tools.ledger.stamp import content_digest, stamps
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.templates import new_ledger
-from handoff_tools.project import files
+from handoff_tools.project import checkout, files
 from handoff_tools.project.dates import period
-from handoff_tools.project.errors import ContinuityError
+from handoff_tools.project.errors import ContinuityError, GitError
 from handoff_tools.project.places import ACTIVE
 from handoff_tools.project.project import Project
 from handoff_tools.project.text import one_line, unix_lines
 from handoff_tools.project.thinking import without_tags
+from handoff_tools.project.trust import OWN_LEDGER
 
 LARGEST_LEDGER = 2 * 2**20
 _ATTEMPTS = 200
@@ -74,6 +74,26 @@ class Ledger:
         return "" if value == "unknown" else one_line(self.project.redact(value), 100)
 
     @property
+    def is_unused(self) -> bool:
+        """Whether it is still as `init` wrote it."""
+        return not self.text.strip() or self.digest == content_digest(new_ledger(self.now))
+
+    @cached_property
+    def written_on(self) -> str | None:
+        """The branch that it was last written on. None if that is the present one, or moot."""
+        git, noted = self.project.git, self.project.identity.memory.load("ledger")
+        if not git or self.name != OWN_LEDGER:
+            return None
+        if noted.get("digest") == self.digest:
+            return str(noted["branch"]) or None
+        if (written := self.path.stat().st_mtime) >= (git.git_dir / "HEAD").stat().st_mtime:
+            return None
+        with suppress(GitError):  # the agent wrote it by hand, before a checkout
+            branch = checkout.branch_left_after(git, written)
+            return self.project.redact(branch) if branch else None
+        return None
+
+    @property
     def stamp(self) -> datetime | None:
         """The latest time that it gives for itself."""
         return max(self._stamps[0], default=None)
@@ -102,21 +122,6 @@ def state_of(text: str, project: Project) -> State:
     return read(project.redact(without_tags(text)))
 
 
-def edit(
-    project: Project,
-    change: Callable[[Editor], None],
-    now: datetime,
-    template: Callable[[datetime], str] = new_ledger,
-) -> None:
-    """Change the ledger, starting it if there is none, and refresh its stamp."""
-
-    def edited(text: str) -> str:
-        change(editor := Editor(text if text.strip() else template(now)))
-        return refreshed(editor.text, now)
-
-    update(project, edited, now)
-
-
 def update(project: Project, edit: Callable[[str], str], now: datetime) -> None:
     """Replace the ledger's text. If the agent has written meanwhile, `edit` is applied again."""
     _restore_spare(project)
@@ -132,6 +137,15 @@ def update(project: Project, edit: Callable[[str], str], now: datetime) -> None:
                 keep_spare(project, new)
                 return
     raise ContinuityError(f"{path} keeps changing, so nothing was saved. Try again.")
+
+
+def note_branch(project: Project, branch: str, now: datetime, **more: object) -> None:
+    """Remember that the ledger, as it stands, is the plan of this branch."""
+    if ledger := Ledger.read(project, now):
+        memory = project.identity.memory
+        memory.note(
+            "ledger", memory.load("ledger") | {"digest": ledger.digest, "branch": branch} | more
+        )
 
 
 def keep_spare(project: Project, text: str) -> None:

@@ -6,18 +6,9 @@ from typing import NamedTuple
 
 from handoff_tools.ledger.blocks import BULLET, indent_of
 from handoff_tools.ledger.stamp import is_stamp
+from handoff_tools.ledger.status import MARK, status_in
 from handoff_tools.ledger.vocabulary import Field, field_named, is_placeholder
 from handoff_tools.project.text import as_it_looks
-
-MARKS = {
-    "[x]": Field.DONE, "[X]": Field.DONE, "[✓]": Field.DONE,
-    "✅": Field.DONE, "✓": Field.DONE, "✔": Field.DONE, "☑": Field.DONE,
-    "[→]": Field.NOW, "[->]": Field.NOW, "[>]": Field.NOW, "[~]": Field.NOW, "[/]": Field.NOW,
-    "⏳": Field.NOW, "🔄": Field.NOW, "🚧": Field.NOW,
-    "[ ]": Field.NEXT, "⬜": Field.NEXT, "☐": Field.NEXT,
-    "⛔": Field.BLOCKED, "🚫": Field.BLOCKED,
-}  # fmt: skip
-MARK = re.compile(f"({'|'.join(map(re.escape, MARKS))})\ufe0f?(?:[ \t]+|$|(?<!\\]))")
 
 _ICON = r"(?:[^\w\s!-~—–]{1,3} ?)?"
 _FORMS = [
@@ -86,6 +77,7 @@ def _reads_as_structure(text: str) -> bool:
         _MARKUP.match(first)
         or BULLET.match(first)
         or MARK.match(first)
+        or status_in(first) is Field.DONE
         or is_placeholder(first)
         or is_stamp(first)
         or (label and field_named(label.name, among_files=True))

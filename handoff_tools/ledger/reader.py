@@ -1,27 +1,22 @@
 """One reader for every dialect of ledger, and for handoffs.
 
 A heading or label opens a scope. Each item takes the field of the innermost scope, unless it
-carries a status of its own. Whatever is not an item is kept as `State.rest`.
+carries a status of its own. `ranking.py` then orders the items. Whatever is not an item is kept as
+`State.rest`.
 """
 
 import re
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
-from handoff_tools.ledger import front
+from handoff_tools.ledger import front, ranking
 from handoff_tools.ledger.blocks import BULLET, Block, Kind, blocks, cells_of
-from handoff_tools.ledger.labels import (
-    MARK,
-    MARKS,
-    Label,
-    label_of,
-    leaves_bold_open,
-    tidy,
-    unescape,
-)
+from handoff_tools.ledger.frontmatter_items import items_in
+from handoff_tools.ledger.labels import Label, label_of, leaves_bold_open, tidy, unescape
 from handoff_tools.ledger.stamp import MOST_LINES, stamps
-from handoff_tools.ledger.state import CELL_JOINER, Item, Section, Shape, State
+from handoff_tools.ledger.state import CELL_JOINER, Heading, Item, Rank, Section, Shape, State
+from handoff_tools.ledger.status import MARK, MARKS, status_in, status_in_cell
 from handoff_tools.ledger.vocabulary import (
+    OPEN,
     PROGRESS,
     PROMISES,
     WORKING_SET,
@@ -29,7 +24,9 @@ from handoff_tools.ledger.vocabulary import (
     field_named,
     is_only_a_name,
     is_placeholder,
+    is_reference,
     plain,
+    tracks_work,
 )
 from handoff_tools.project.text import as_it_looks, cut_after
 
@@ -39,7 +36,7 @@ _BULLET_RANK = 8  # plus the bullet's indent
 _TRACKED = (None, Field.STATE, Field.DONE, *PROMISES, Field.QUESTIONS)
 _OUR_COLUMNS = {"decision", "reasoning", "when", "file", "change", "purpose"}
 _NUMBER_COLUMNS = {"", "no", "nr", "step"}  # `#` is no word
-_ONLY_BOOKKEEPING = re.compile(r"(?:(?:updated|session_id|platform): \w[\w:.+-]*\w\n)*")
+_STEP_NUMBER = r"\W{0,4}(?:(?i:step|task|paso|шаг|schritt) )?\d{1,3}[.):]\**\s+"
 _STATUS_COLUMNS = {"status", "state", "done", "estado", "статус", "状态"}
 
 
@@ -65,7 +62,7 @@ def read_whole(text: str) -> State:
     state = reader.read(list(blocks(lines, start)))
     state.front = "\n".join([yaml, *(lines[n] for n in reader.stamp_lines if n >= start)]).strip()
     try:
-        state.items += _yaml_items(yaml, state)
+        state.items += items_in(yaml, state)
     except ValueError as error:
         state.problems.append(
             f"its frontmatter is not valid YAML ({error}) and is kept as text; "
@@ -74,37 +71,12 @@ def read_whole(text: str) -> State:
     return state
 
 
-def _yaml_items(yaml: str, body: State) -> list[Item]:
-    """Fields kept in the frontmatter. We edit only the body, so the body has the last word."""
-    if _ONLY_BOOKKEEPING.fullmatch(yaml):  # as in our own ledgers; importing YAML is slow
-        return []
-    said = {item.text for item in body.items}
-    items = []
-    for key, value in front.load(yaml).items():
-        field = field_named(str(key))
-        if field not in (Field.GOAL, Field.DONE, *PROMISES, Field.QUESTIONS, Field.DECISIONS):
-            continue
-        if field is Field.GOAL and body.goal:
-            continue
-        entries = value if isinstance(value, list) else [value]
-        for text in map(tidy, dict.fromkeys(map(_yaml_text, entries))):
-            if text not in said and text not in ("", "null", "~") and not is_placeholder(text):
-                said.add(text)
-                items.append(Item(field, text, Shape.YAML))
-    return items
-
-
-def _yaml_text(entry: Any) -> str:
-    if isinstance(entry, dict):
-        entry = next(iter(entry.values()), "")
-    return entry if isinstance(entry, str) else ""
-
-
 @dataclass
 class _Scope:
     rank: int
     field: Field | None
     section: Section | None = None
+    title: str = ""  # where it names no field
     is_brief: bool = False  # its label has a value, so it ends at the next blank line
     is_level: bool = False  # a bullet label whose items are not indented below it
 
@@ -118,6 +90,7 @@ class _Draft:
     lead: str
     first: Block
     end: int
+    rank: Rank
 
 
 class _Reader:
@@ -125,7 +98,7 @@ class _Reader:
         self.lines, self.stamp_lines = lines, stamp_lines
         self.state = State()
         self.scopes = [_Scope(0, None)]
-        self.rest: list[str] = []
+        self.rest: dict[int, str] = {}  # by line
         self.draft: _Draft | None = None
         self.following: Block | None = None  # the next block that is not blank
         self.in_footer = False
@@ -143,7 +116,7 @@ class _Reader:
         next(upcoming, None)
         for block in found:
             if block.kind is Kind.BLANK:
-                self._blank()
+                self._blank(block)
                 continue
             self.following = next(upcoming, None)
             if self.draft and self._continues(self.draft, block):
@@ -152,19 +125,23 @@ class _Reader:
                 self._finish()
                 self._begin(block)
         self._finish()
-        self.state.rest = "\n".join(self.rest).strip("\n")
+        for lines in ranking.rank(self.state, len(self.lines)):
+            self.rest |= {line: self.lines[line] for line in lines}
+        rest = "\n".join(self.rest[line] for line in sorted(self.rest))
+        self.state.rest = re.sub(r"\n\0(?:\n\0)*", "\n", f"\n{rest}").strip("\n")
         return self.state
 
-    def _blank(self) -> None:
+    def _blank(self, block: Block) -> None:
         if self.scopes[-1].is_brief:
             self.scopes.pop()
-        if self.rest and self.rest[-1]:
-            self.rest.append("")
+        self.rest[block.lines.start] = "\0"  # of several in a row, one is kept
 
     def _continues(self, draft: _Draft, block: Block) -> bool:
         """Whether `block` is a sub-bullet, wrapped line or fence of the item before it."""
         if block.lines.start in self.stamp_lines:
             return False
+        if draft.shape is Shape.HEADING:
+            return block.kind is not Kind.RULE and not 0 < block.level <= draft.first.level
         # One space more does not nest a bullet: it only lines up `9.` with `10.`.
         margin = draft.first.indent + (block.kind is Kind.BULLET)
         if draft.first.kind is Kind.BULLET and block.indent > margin:
@@ -204,7 +181,13 @@ class _Reader:
         title = re.sub(r"(?<=\s)#+$", "", block.text.strip().lstrip("#")).strip()
         label = label_of(title)
         frame = "#" * block.level + " ", ""
-        if block.level > 1 and label and label.value and (field := self._names(label)):
+        self.state.headings.append(Heading(block.lines.start, block.level, title))
+        if number := self._step_number(title):
+            self._item(block, block.text.partition(number)[2], Shape.HEADING, self.field)
+        elif self.field in OPEN and status_in(title) is Field.DONE:
+            self._keep(block)
+            self.scopes.append(_Scope(block.level, _closed(self.field)))
+        elif block.level > 1 and label and label.value and (field := self._names(label)):
             # `## Goal: ship it` is a goal, but `## Done: backend` is a group of items.
             has_items = self.following and self.following.kind is Kind.BULLET
             self._open(block.level, field, block, Label(label.name, frame, ""))
@@ -214,7 +197,14 @@ class _Reader:
                 self._item(block, label.value, Shape.LABELLED, field)
         else:
             field = self._names(Label(title, frame, ""), heading=block.level > 1)
+            field = _closed(field) if field in OPEN and status_in(title) is Field.DONE else field
             self._open(block.level, field, block, Label(title, frame, ""))
+
+    def _step_number(self, title: str) -> str:
+        """Under next steps, a numbered heading is itself a step, unless it only groups boxes."""
+        number = re.match(_STEP_NUMBER, title) if self.field in (Field.NOW, Field.NEXT) else None
+        groups_boxes = self.following and MARK.match(BULLET.sub("", self.following.text, count=1))
+        return number[0] if number and not groups_boxes and not field_named(title) else ""
 
     def _line_label(self, text: str) -> Label | None:
         heads_a_list = self.following and self.following.kind in (Kind.BULLET, Kind.TABLE_HEAD)
@@ -247,7 +237,9 @@ class _Reader:
         elif self.in_footer:
             self._keep(block)
         else:
-            self._item(block, text, Shape.PARAGRAPH, self.field)
+            section = self.scopes[-1].section
+            is_goal = section and section.name == "task s" and not status_in(text)
+            self._item(block, text, Shape.PARAGRAPH, Field.GOAL if is_goal else self.field)
 
     def _bullet(self, block: Block) -> None:
         text = BULLET.sub("", block.text, count=1).rstrip()
@@ -281,7 +273,7 @@ class _Reader:
             self._keep(block)
             return
         if not is_only_a_name(label.text):
-            self.rest.append(label.text.rstrip())
+            self.rest[block.lines.start] = label.text.rstrip()
         self._item(block, label.value, Shape.LABELLED, field)
 
     def _open(self, rank: int, field: Field | None, block: Block, label: Label) -> None:
@@ -292,13 +284,18 @@ class _Reader:
         if field is None:
             outer = self.scopes[-1]
             is_title = outer.rank == 1 and rank <= 2
-            self.scopes.append(_Scope(rank, None if is_title else outer.field))
+            self.scopes.append(
+                _Scope(
+                    rank, None if is_title else outer.field, title=label.name if rank > 1 else ""
+                )
+            )
             return
         margin = block.text[: len(block.text) - len(block.text.lstrip())]
         bullet = BULLET.match(block.text) if block.kind is Kind.BULLET else None
         frame = (bullet[0] if bullet else margin) + label.frame[0], label.frame[1].rstrip()
         section = Section(field, frame, block.lines.stop, margin + ("  - " if bullet else "- "))
-        if plain(label.name) == "next action" and not bullet:
+        section.name, section.line = plain(label.name), block.lines.start
+        if section.name == "next action" and not bullet:
             section.lead = ""
         self.state.sections.append(section)
         after = self.following
@@ -310,6 +307,7 @@ class _Reader:
             self.scopes.pop()
 
     def _item(self, block: Block, text: str, shape: Shape, field: Field | None) -> None:
+        listed = field
         if (mark := MARK.match(text)) and self._heeds(mark[1], field):
             marked = MARKS[mark[1]]
             # An empty box says only that the item is open; its section says how.
@@ -317,11 +315,33 @@ class _Reader:
             if not is_open or (marked is Field.NOW and mark[1].startswith("[")):
                 field = marked
             text = text[mark.end() :]
+        elif (
+            field is None
+            and shape is Shape.BULLET
+            and self._rank() is Rank.TRACKED
+            and self.scopes[1:]
+        ):
+            field = status_in(text)
+        if field in OPEN and status_in(text) is Field.DONE:
+            field = _closed(field)
+        rank = Rank.LISTED if field is listed else self._rank()
+        if rank is Rank.STRAY and field in OPEN and is_reference(self.scopes[-1].title):
+            field = None
         if field is None or field is Field.STATE or not text:
             self._keep(block)
             return
         lead = block.text[: block.text.rindex(text)]
-        self.draft = _Draft(field, shape, lead, block, block.lines.stop)
+        self.draft = _Draft(field, shape, lead, block, block.lines.stop, rank)
+
+    def _rank(self) -> Rank:
+        """That of an item which has only its own status to go by."""
+        titles = [scope.title for scope in self.scopes if scope.title]
+        is_in_section = self.scopes[-1].field and not (titles and is_reference(titles[-1]))
+        return (
+            Rank.TRACKED
+            if is_in_section or not titles or any(map(tracks_work, titles))
+            else Rank.STRAY
+        )
 
     def _heeds(self, mark: str, field: Field | None) -> bool:
         """A box is a status anywhere; an emoji only where progress is being tracked."""
@@ -335,16 +355,17 @@ class _Reader:
             written = "\n".join(self.lines[lines.start : lines.stop])[len(draft.lead) :]
             if leaves_bold_open(draft.lead):
                 written = written.replace("**", "", 1)
-            self._add(Item(draft.field, tidy(written), draft.shape, lines, draft.lead))
+            self._add(Item(draft.field, tidy(written), draft.shape, lines, draft.lead, draft.rank))
 
     def _add(self, item: Item) -> None:
-        if is_placeholder(item.text):
+        if is_placeholder(item.text) and (
+            item.field in OPEN or len(item.text.split()) < 4 or plain(item.text).startswith("no")
+        ):
             self.state.placeholders.append(item)
             if plain(item.text) not in ("none", "not set"):
-                self.rest.append(f"{item.field}: {item.text}")
+                self.rest[item.lines.start] = f"{item.field}: {item.text}"
         elif item.text:
-            text = unescape(item.text)
-            self.state.items.append(Item(item.field, text, item.shape, item.lines, item.lead))
+            self.state.items.append(replace(item, text=unescape(item.text)))
 
     def _table_head(self, block: Block) -> None:
         names = [plain(cell) for cell in cells_of(block.text)]
@@ -360,25 +381,25 @@ class _Reader:
         cells, field = cells_of(block.text), self.field
         if self.status_column is not None and self.status_column < len(cells) > 1:
             cell = cells[self.status_column]
-            if status := status_of(cell):
+            if status := status_in_cell(cell):
                 field = status
                 if is_only_a_name(cell) or not plain(cell):
                     del cells[self.status_column]
         if self.has_row_numbers and cells[0].isdigit() and any(cells[1:]):
             del cells[0]  # like a list's own numbers, it is no part of the item
         text = CELL_JOINER.join(filter(None, cells))
+        if field in OPEN and status_in(text) is Field.DONE:
+            field = _closed(field)
         if field and text:
-            self._add(Item(field, tidy(text), Shape.ROW, block.lines))
+            rank = Rank.LISTED if field is self.field else self._rank()
+            self._add(Item(field, tidy(text), Shape.ROW, block.lines, rank=rank))
         else:
             self._keep(block)
 
     def _keep(self, block: Block) -> None:
-        self.rest += self.lines[block.lines.start : block.lines.stop]
+        self.rest |= {line: self.lines[line] for line in block.lines}
 
 
-def status_of(cell: str) -> Field | None:
-    """The field that a table's status cell names, by a word or by a mark."""
-    if (field := field_named(cell)) in (*PROGRESS, Field.DROPPED):
-        return field
-    mark = MARK.match(cell)
-    return MARKS[mark[1]] if mark else None
+def _closed(field: Field | None) -> Field:
+    """Where an open item belongs once it is marked as closed."""
+    return Field.RESOLVED if field in (Field.BLOCKED, Field.QUESTIONS) else Field.DONE

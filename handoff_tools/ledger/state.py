@@ -2,7 +2,8 @@
 
 import re
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
+from typing import NamedTuple
 
 from handoff_tools.ledger.vocabulary import Field
 
@@ -15,8 +16,26 @@ class Shape(Enum):
     BULLET = auto()
     PARAGRAPH = auto()
     LABELLED = auto()  # on its label's own line: `Next: ship it`
+    HEADING = auto()  # with all that stands under it
     ROW = auto()
     YAML = auto()
+
+
+class Rank(IntEnum):
+    """How sure it is that an item means what its field says. The best comes first."""
+
+    LISTED = 0  # under a name of its field
+    TRACKED = 1  # by its own status, in a table or list that tracks the work
+    DOUBTFUL = 2  # in an older entry, or a remark before a list
+    STRAY = 3  # by its own status, under any other heading
+
+
+class Heading(NamedTuple):
+    """A heading of a note."""
+
+    line: int
+    level: int
+    title: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +47,7 @@ class Item:
     shape: Shape
     lines: range = range(0)
     lead: str = ""
+    rank: Rank = Rank.LISTED
 
 
 @dataclass
@@ -39,6 +59,9 @@ class Section:
     end: int  # the line after its label, or after the head of its table
     lead: str  # how a first item would begin
     columns: int = 0  # of its table, if it has one
+    name: str = ""  # its plain words
+    line: int = 0
+    rank: Rank = Rank.LISTED
 
 
 @dataclass
@@ -48,12 +71,14 @@ class State:
     items: list[Item] = field(default_factory=list)
     placeholders: list[Item] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
+    headings: list[Heading] = field(default_factory=list)
+    entries: list[range] = field(default_factory=list)  # of a log, the newest first
     front: str = ""  # the frontmatter, as written
     rest: str = ""
     problems: list[str] = field(default_factory=list)
 
     def of(self, *fields: Field) -> list[Item]:
-        """The items of these fields, in file order."""
+        """The items of these fields, the best first and otherwise in file order."""
         return [item for item in self.items if item.field in fields]
 
     def texts(self, *fields: Field) -> list[str]:
@@ -74,4 +99,6 @@ class State:
         """The fields under their public names."""
         lists = Field.DONE, Field.NOW, Field.NEXT, Field.BLOCKED, Field.TIME_SENSITIVE
         lists_too = Field.QUESTIONS, Field.DECISIONS, Field.DROPPED
-        return {"goal": self.goal} | {f.name.lower(): self.texts(f) for f in lists + lists_too}
+        if_any = filter(self.of, (Field.RULES, Field.TRIED, Field.RESOLVED))
+        fields = *lists, *lists_too, *if_any
+        return {"goal": self.goal} | {each.name.lower(): self.texts(each) for each in fields}

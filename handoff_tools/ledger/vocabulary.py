@@ -17,6 +17,9 @@ class Field(StrEnum):
     QUESTIONS = "Open Questions"
     DECISIONS = "Key Decisions"
     DROPPED = "Dropped"
+    RESOLVED = "Resolved"  # blockers and questions that are closed, which is not work done
+    RULES = "Rules"
+    TRIED = "Tried"
     FILES = "Working Set"
     MODIFIED = "Modified"
     CREATED = "Created"
@@ -27,14 +30,15 @@ class Field(StrEnum):
 
 PROGRESS = (Field.DONE, Field.NOW, Field.NEXT, Field.BLOCKED)
 PROMISES = (Field.NOW, Field.NEXT, Field.BLOCKED, Field.TIME_SENSITIVE)
+OPEN = (*PROMISES, Field.QUESTIONS)
 WORKING_SET = (Field.FILES, Field.MODIFIED, Field.CREATED)
 
 # Names are compared without case, accents, emoji, numbering or bracketed notes.
 # A name that ends in `*` may also be a part of a longer heading.
 NAMES = {
     Field.GOAL: """goal, goals, task, current task, current goal, objective, objectives, mission,
-        north star, session purpose, session goal, objetivo, objectif, ziel, цель, 目标, 目標,
-        当前目标, 目的""",
+        north star, session purpose, session goal, feature, focus, purpose, objetivo, objectif,
+        ziel, цель, 目标, 目標, 当前目标, 目的""",
     Field.DONE: """done, completed, complete, finished, accomplished, accomplishments, already did,
         already done, this session, key accomplishments, what was done*, what was accomplished*,
         what was completed*, what this session did, what we did, what i did, what's done,
@@ -50,7 +54,8 @@ NAMES = {
     Field.NEXT: """next, next steps*, next step, next action, next actions*, next task, next tasks,
         next up, up next, what's next, what's left, action items, pending, pending tasks,
         pending work, remaining, remaining work, remaining tasks, todo, todos, to do, todo items,
-        what remains, work remaining,
+        what remains, work remaining, what to do next*, next session, for next session,
+        for the next session, next priorities, immediate priorities, next move, still to do,
         task queue, open priorities, planned, not started, próximos pasos, siguientes pasos,
         pendiente, pendientes, prochaines étapes, à faire, nächste schritte, далее,
         следующие шаги, 下一步*, 待办, 次のステップ*, 次にやること, 次のアクション""",
@@ -66,6 +71,11 @@ NAMES = {
         architecture decisions, design decisions, technical decisions, key technical decisions,
         decisiones, entscheidungen, решения, 关键决策, 決定事項""",
     Field.DROPPED: "dropped, cancelled, canceled, abandoned, won't do",
+    Field.RESOLVED: "resolved, resolved blockers, resolved questions, answered questions",
+    Field.RULES: """rules, constraints, guardrails, ground rules, reglas, restricciones, règles,
+        contraintes, regeln, правила, ограничения, 规则, 约束, 制約""",
+    Field.TRIED: """tried, dead ends, failed approaches, failed attempts, what didn't work,
+        what did not work""",
     Field.FILES: """working set, artifacts, files, key files, relevant files, important files,
         file operations, archivos, файлы, 关键文件*""",
     Field.MODIFIED: "files modified, files changed, modified files, changed files",
@@ -78,6 +88,14 @@ NAMES = {
 
 # Too general to mean files anywhere but inside a working set.
 _FILE_GROUPS = {"modified": Field.MODIFIED, "created": Field.CREATED, "read": Field.FILES}
+
+# A goal under one of these is often only a status line, and gives way to any other.
+WEAK_GOALS = {"task", "task s", "current task"}
+# An unknown heading with one of these words tracks work; under any other, a box may be reference.
+_TRACKING = (
+    r"\b(?:status|progress|phases?|stages?|steps?|tasks?|plan|todo|estado|статус)\b|进度|状态"
+)
+_REFERENCE = r"checklist|template|\b(?:every|each|how to|test plan)\b|чек|清单"
 
 _LONGEST_NAME = 120
 _NOTE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\s[-–—]\s.*")
@@ -93,6 +111,28 @@ _PLACEHOLDER = re.compile(
       | n/a|not\ set|tbd|нет|无|暂无|なし|特になし|ninguno|ninguna|nada|aucun|aucune|keine )
     (?: [\W_]* | [*_)]*(?:[.,;:!]\ |\ ?[–—(]|\ -+\ ).{0,80} )""",
     re.IGNORECASE | re.VERBOSE,
+)
+
+
+# A whole sentence that says the same.
+_THINGS = (
+    r"(?:work|blockers?|blocks|tasks?|steps?|questions?|issues?|items?|actions?|problems?|todos?)"
+)
+_NOTHING = (
+    rf"(?:there (?:is|are) |currently )?(?:no (?:\w+ ){{0,2}}{_THINGS}|nothing|none)"
+    r"(?: (?:is|are|was|has|have|been|else|more|further|left|to|do|under|way|underway|at|the"
+    r"|this|in"
+    r"|for|now|moment|time|present|progress|pending|remains?|remaining|needed|required|planned|open"
+    r"|blocking|blocked|known|outstanding|active|currently|right|identified|here|us|yet|queued))*"
+    r"|(?:all|everything)(?: \w+){0,2} (?:done|completed?|finished)"
+    rf"|(?:\w+ ){{0,2}}(?:проблем|блокеров|задач|вопросов) (?:\w+ )?нет"
+    rf"|нет (?:\w+ )?(?:проблем|блокеров|задач|вопросов)"
+    r"|(?:no hay|sin) (?:bloque\w+|tareas|pendientes|preguntas)(?: \w+){0,3}"
+    r"|nada (?:pendiente|en curso|que hacer)"
+    r"|(?:es gibt |derzeit |aktuell )*(?:keine (?:\w+ )?(?:blocker|aufgaben|fragen|probleme)"
+    r"|nichts (?:mehr )?(?:zu tun|offen))"
+    r"|aucune? (?:blocage|tache|question)(?: \w+){0,3}|rien (?:a faire|en cours|a signaler)"
+    r"|(?:目前|当前)?(?:暂无|没有|无)\w{0,4}(?:阻塞|问题|任务|待办)\w{0,2}|(?:現在|特に|残作業|ブロッカー|課題|問題|タスク|は){1,4}(?:ありません|なし)"
 )
 
 
@@ -133,4 +173,18 @@ def is_only_a_name(label: str) -> bool:
 
 def is_placeholder(text: str) -> bool:
     """Whether `text` stands for "no items", as `(none)` and `None - all clear` do."""
-    return len(text) <= _LONGEST_NAME and bool(_PLACEHOLDER.fullmatch(text))
+    if len(text) > _LONGEST_NAME or text.startswith("\\"):
+        return False
+    last = unicodedata.normalize("NFC", plain(re.split(r"[.;!] +| [-–—] ", text)[-1]))
+    may_deny = re.search(r"no|all|every|нет|sin|nada|kein|nichts|aucun|rien|[无没あな]", last)
+    return bool(_PLACEHOLDER.fullmatch(text) or (may_deny and re.fullmatch(_NOTHING, last)))
+
+
+def tracks_work(heading: str) -> bool:
+    """Whether the boxes and statuses under a heading that names no field are this work's own."""
+    return bool(re.search(_TRACKING, plain(heading))) and not is_reference(heading)
+
+
+def is_reference(heading: str) -> bool:
+    """Whether a heading says that its list is to be used again and again."""
+    return bool(re.search(_REFERENCE, plain(heading)))

@@ -95,6 +95,24 @@ def position_at(git: Git, time: datetime, branch: str) -> Position | None:
     return None
 
 
+def branch_left_after(git: Git, time: float) -> str:
+    """The branch that the first checkout since `time` moved away from."""
+    options = f"-{_REFLOG_DEPTH}", "--walk-reflogs", "--date=unix", "--format=%gd %gs"
+    reflog = git.run("log", "--no-show-signature", *options, "HEAD", "--", ok=(0, 128))
+    moves = re.findall(r"(?m)^HEAD@\{(\d+)\} checkout: moving from (\S+) to ", reflog)
+    later = [branch for moved, branch in moves if int(moved) > time] or [b for _, b in moves[:1]]
+    return "" if not later or re.fullmatch("[0-9a-f]{40,}", later[-1]) else str(later[-1])
+
+
+def created_at(git: Git, branch: str) -> int:
+    """When a branch was made, if its reflog goes back that far; else 0."""
+    options = "--no-show-signature", "--walk-reflogs", "--date=unix", "--format=%gd %gs"
+    reflog = git.run("log", *options, f"refs/heads/{branch}", "--", ok=(0, 128))
+    return (
+        int(made[1]) if (made := re.search(r"@\{(\d+)\} branch: Created from .*\Z", reflog)) else 0
+    )
+
+
 def position_by_date(git: Git, time: datetime) -> Position:
     """The last commit made before `time`, for a clone that is younger than that."""
     before = f"--before={time.isoformat()}"

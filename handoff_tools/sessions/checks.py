@@ -172,8 +172,11 @@ def _covers(new: Check, old: Check, output: str) -> bool:
         )
     if all(_picks(target, list(old.targets)) for target in new.targets):
         return True
-    # A narrower run counts if it picks every test that had failed.
+    # A narrower run counts if it picks every test that had failed, or in Go every such package.
     tests = [name for name in names if "/" not in name or "::" in name] or names
+    packages = re.findall(r"(?m)^FAIL\t(\S+)", output)
+    if packages and all(any(_picks(t, [package]) for t in new.targets) for package in packages):
+        return True
     return all(any(_picks(target, [test]) for target in new.targets) for test in tests) or all(
         _picks(target, names) for target in new.targets
     )

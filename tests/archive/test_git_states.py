@@ -171,7 +171,7 @@ def test_a_reading_git_process_does_not_hold_us_up(box):
 
 def test_a_repository_of_another_user_is_reported(box):
     unsafe = {"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"}
-    assert "safe.directory" in box.refusal("handoff", code=3, env=unsafe)
+    assert "safe.directory" in box.refusal("handoff", "--summary", "Saved", code=3, env=unsafe)
     assert len(box.handoffs()) == 1
 
 
@@ -209,7 +209,7 @@ def test_only_an_abandoned_lock_on_our_ref_is_cleared(box):
     if box.git("config", "extensions.refStorage", code=None):
         pytest.skip("reftable has no lock for one ref")
     lock = box.write(f".git/{REF}.lock", "")
-    assert "not committed" in box.refusal("handoff", code=3) and lock.exists()
+    assert "not committed" in box.refusal("handoff", "--summary", "Saved", code=3) and lock.exists()
     os.utime(lock, (time.time() - 61,) * 2)
     box.run("snapshot")
     assert len(box.in_ref()) == 1

@@ -44,7 +44,7 @@ def test_every_dialect_gives_a_briefing_with_content(box, path):
     state, text = read(path.read_bytes().decode()), box.briefing()
     for item in state.as_dict()["next"][:1] + state.as_dict()["blocked"]:
         assert item.split("\n")[0] in text
-    assert text.count("\n- ") > 1
+    assert text.count("\n- ") + text.count("\n> ") > 1
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ def test_a_dropped_promise_is_reported_until_it_is_closed(box):
     box.save(done=["Write docs"])
     box.ledger.write_text(box.ledger.read_text().replace("Rotate keys", "Call the bank"))
     assert section(box.briefing(), "Dropped promises").splitlines()[1:] == ["- Rotate keys"]
-    box.save(drop=["Rotate keys"])
+    box.save(drop=[("Rotate keys", None)])
     assert "Dropped promises" not in box.briefing()
 
 
@@ -156,7 +156,7 @@ def test_drift_counts_the_users_commits_and_not_ours(box):
 def test_drift_after_a_switch_or_a_rewrite(box):
     box.run("handoff", "--next", "Ship", "--share", "none")
     box.git("switch", "-qc", "other")
-    assert "this record is from `main`; you are on `other`" in box.briefing()
+    assert "last written on the branch `main`" in box.briefing()
     box.git("switch", "-q", "main")
     box.git("commit", "-q", "--amend", "-m", "reworded")
     assert "history rewritten" in box.briefing() and "new commit" not in box.briefing()

@@ -224,7 +224,9 @@ def test_bad_usage(box):
 
 
 def test_without_git_on_path_the_handoff_is_kept_and_committed_later(box):
-    assert "git is not on PATH" in box.refusal("handoff", code=3, env={"PATH": "/nowhere"})
+    assert "git is not on PATH" in box.refusal(
+        "handoff", "--summary", "Saved", code=3, env={"PATH": "/nowhere"}
+    )
     assert "commit failed" in box.out("load") and "commit failed" in box.out("status", code=3)
     box.run("snapshot")
     assert box.in_ref() == box.on_branch() == [box.handoffs()[0].name]

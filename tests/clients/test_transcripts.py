@@ -42,10 +42,10 @@ def test_a_session_whose_process_is_gone_has_died(box, home):
     assert "status: interrupted" in box.snapshot().written[0].read_text()
 
 
-def test_a_quick_question_does_not_hide_the_crash_before_it(box):
+def test_a_later_session_does_not_hide_the_crash_before_it(box):
     box.place_transcript("claude", "killed")
     box.place_transcript("gemini", "normal")
-    assert "sleep 60" in section(box.briefing(), "How it stopped")
+    assert "sleep 60" in section(box.briefing(), "Other sessions")
 
 
 @pytest.mark.parametrize("client", CLIENTS)

@@ -35,7 +35,8 @@ def test_adding_to_any_dialect_changes_only_a_placeholder(path):
         items = read(editor.text).texts(field)
         assert items.pop(0 if field is Field.NEXT else items.index("a new item")) == "a new item"
         assert items == read(text).texts(field)
-        assert all("none" in x.lower() or "Нет" in x for x in lost_lines(text, editor.text))
+        empty = [split_lines(text)[each.lines.start] for each in read(text).placeholders]
+        assert set(lost_lines(text, editor.text)) <= set(empty)
         assert ("\r\n" in text) == (editor.text.count("\r\n") == editor.text.count("\n"))
 
 

@@ -25,7 +25,11 @@ SAVED_AS = {
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
 def test_reads_each_dialect(path, change):
     expected = json.loads(path.with_suffix(".json").read_text())
-    found = read(SAVED_AS[change](path.read_bytes().decode())).as_dict()
+    text = path.read_bytes().decode()
+    found = read(SAVED_AS[change](text)).as_dict()
+    if expected.get("view_is_free"):  # only its quotation is pinned, by the briefing's tests
+        assert json.dumps(found).lower() == json.dumps(read(text).as_dict()).lower()
+        return
     assert (found["goal"] is None) == (expected["goal"] is None)
     assert (expected["goal"] or "").lower() in (found["goal"] or "").lower()
     for field in "done", "now", "next", "blocked", "time_sensitive", "questions":

@@ -1,0 +1,64 @@
+"""Makes a handoff's record the ledger."""
+
+from datetime import datetime
+from itertools import chain
+
+from handoff_tools.archive.archive import Archive
+from handoff_tools.archive.header import Handoff
+from handoff_tools.archive.stored import read_stored
+from handoff_tools.briefing.record import from_elsewhere, own_record
+from handoff_tools.capture.report import Rewritten
+from handoff_tools.capture.rewrite import rewrite
+from handoff_tools.project.errors import ContinuityError
+from handoff_tools.project.project import Project
+
+_MOST_NAMED = 6
+
+
+def resume(project: Project, name: str | None, now: datetime) -> Rewritten:
+    """From a handoff, a branch's latest, or by default this branch's newest from elsewhere."""
+    archive = Archive(project, now)
+    handoff = _named(name, archive) if name else _default(archive)
+    if read_stored(handoff, project).state.is_empty and handoff.header.is_automatic:
+        raise ContinuityError(
+            f"{handoff.name} holds a session and no ledger, so nothing was changed. "
+            f"`continuity load {handoff.name}` briefs from it."
+        )
+    return rewrite(project, lambda _: None, now, start=handoff)
+
+
+def _default(archive: Archive) -> Handoff:
+    here = archive.branch_name
+    if found := _first_record(archive, here) or own_record(archive, here):
+        return found
+    raise ContinuityError(f"This branch has no record to resume. {_candidates(archive)}")
+
+
+def _named(name: str, archive: Archive) -> Handoff:
+    if records := list(
+        filter(None, [own_record(archive, name), _first_record(archive, name, named=True)])
+    ):
+        return max(
+            records,
+            key=lambda h: (h.header.ledger_active or h.header.date or archive.now, h.order()),
+        )
+    if not any(known.startswith(name.rpartition("/")[2]) for known in archive.names):
+        raise ContinuityError(
+            f"No handoff or branch with a record is named {name!r}. {_candidates(archive)}"
+        )
+    return archive.read(archive.find(name))
+
+
+def _first_record(archive: Archive, branch: str, named: bool = False) -> Handoff | None:
+    found = (h for h in from_elsewhere(archive, branch) if h.header.branch or not named)
+    return next((h for h in found if h.header.ledger or not h.header.is_automatic), None)
+
+
+def _candidates(archive: Archive) -> str:
+    latest: dict[str, str] = {}
+    for number, (name, header, _) in enumerate(chain.from_iterable(archive.newest_first())):
+        if len(latest) == _MOST_NAMED or number > 500:
+            break
+        latest.setdefault(header.plan_branch or "no branch", name)
+    listed = ", ".join(f"{branch} ({name})" for branch, name in latest.items())
+    return f"The latest of each branch: {listed}." if listed else "There are no handoffs yet."

@@ -1,0 +1,183 @@
+"""Ranks what the reader has found: a list beats a stray status, and a newer entry an older."""
+
+import re
+from dataclasses import replace
+
+from handoff_tools.ledger.state import Heading, Item, Rank, Shape, State
+from handoff_tools.ledger.status import is_work
+from handoff_tools.ledger.vocabulary import OPEN, WEAK_GOALS, Field, plain
+from handoff_tools.project.dates import instant
+
+_DATE = (
+    r"\d{4}[-/.年]\d\d?[-/.月]\d\d?(?:[T ]\d\d?:\d\d)?|\d\d?[./]\d\d?[./]\d{4}"
+    r"|(?:\d\d? [A-Za-z]{3,9}|[A-Za-z]{3,9} \d\d?),? \d{4}"
+)
+_NUMBER = r"(?i)\b(?:session|sesi[oó]n|sitzung|сессия|update|entry|iteration|day) #?(\d{1,5})\b"
+_NEWEST, _OLDER = (
+    r"(?i)^\W*(?:latest|current session|most recent)\b",
+    r"(?i)^\W*(?:previous|prior|earlier|older|archived?|history|superseded)\b",
+)
+_STEPS = Field.NOW, Field.NEXT
+_OUR_FORMATS = [
+    {"goal", "done", "now", "next", "blocked"},
+    {"blocked on", "already did", "next action", "time sensitive"},
+]
+
+
+def rank(state: State, line_count: int) -> list[range]:
+    """Put the items in order. Those that are not owed are taken out, and their lines returned."""
+    state.entries = _entries(state.headings, line_count)
+    superseded, older = _older_entries(state)
+    for section in state.sections:
+        section.rank = Rank.DOUBTFUL if section.line in older else Rank.LISTED
+    has_list = any(s.field is Field.NEXT and s.line not in older for s in state.sections)
+    has_list |= any(
+        item.field is Field.NEXT and not item.rank and item.lines.start not in older
+        for item in state.items
+    )
+    goals = [item for item in state.of(Field.GOAL) if item.lines.start not in superseded][:100]
+    weak = {id(item) for item in goals if _is_weak_goal(item, state)}
+    remarks = _remarks(state)
+    # A table that holds the work in progress is kept up, and is no mere overview.
+    is_table_live = any(item.shape is Shape.ROW for item in state.of(Field.NOW))
+
+    def is_owed(item: Item) -> bool:
+        if item.field is Field.GOAL:
+            return not goals or (
+                item.lines.start not in superseded
+                and (id(item) not in weak or len(weak) == len(goals))
+            )
+        return item.field not in OPEN or not (
+            item.lines.start in superseded or (has_list and item.rank is Rank.STRAY)
+        )
+
+    def ranked(item: Item) -> Item:
+        if item.lines.start in older or id(item) in remarks:
+            return replace(item, rank=max(item.rank, Rank.DOUBTFUL))
+        is_live = is_table_live and item.shape is Shape.ROW and item.field in _STEPS
+        return replace(item, rank=Rank.LISTED) if is_live and item.rank is Rank.TRACKED else item
+
+    dropped = [item.lines for item in state.items if not is_owed(item)]
+    dropped += [
+        range(s.line, s.line + 1)
+        for s in state.sections
+        if s.field in OPEN and s.line in superseded
+    ]
+    state.items = sorted(map(ranked, filter(is_owed, state.items)), key=lambda item: item.rank)
+    state.placeholders = [item for item in state.placeholders if item.lines.start not in older]
+    state.sections = [s for s in state.sections if s.field not in OPEN or s.line not in superseded]
+    return dropped
+
+
+def steps_in(state: State) -> list[str]:
+    """The open steps, the one to take first at the front. Empty where that is unclear."""
+    steps = sorted(state.of(*_STEPS), key=lambda item: (item.rank, item.field is Field.NEXT))
+    if is_ours(state):
+        return [item.text for item in steps]
+    names = [s.name for s in state.sections if s.field is Field.NEXT and not s.rank]
+    is_under_way = bool(steps) and steps[0].field is Field.NOW
+    is_emptied = any(item.field is Field.NEXT for item in state.placeholders)
+    surest = Rank.LISTED if is_emptied else Rank.TRACKED
+    sure = [
+        item
+        for item in steps
+        if item.rank <= surest and (item.field is Field.NEXT or is_work(item.text))
+    ]
+    if len(set(names)) < len(names):  # of two lists with one name, either may be the old one
+        sure = [item for item in sure if is_under_way and item.field is Field.NOW]
+    if sure and not is_work(sure[0].text) and sure[0].shape is not Shape.BULLET:
+        return []
+    return [item.text for item in sure]
+
+
+def is_ours(state: State) -> bool:
+    """Whether a ledger is in one of the two formats that we write."""
+    names = {section.name for section in state.sections if section.frame[0].startswith("#")}
+    return any(names >= form for form in _OUR_FORMATS) and not state.entries
+
+
+def _entries(headings: list[Heading], line_count: int) -> list[range]:
+    """The lines of each dated or numbered entry of a log, the newest first."""
+    if len(headings) > 2000:
+        return []
+    for key_of in _date_in, _number_in, _age_in:
+        found = [(key, h) for h in headings if (key := key_of(h.title)) is not None]
+        # A date in the title, or inside an entry, makes no entry of its own.
+        levels = [h.level for _, h in found]
+        level = min((each for each in levels if levels.count(each) > 1), default=0)
+        found = [(key, h) for key, h in found if h.level == level or key_of is _age_in]
+        if len(found) > 1 or (key_of is _age_in and found):
+            is_falling = found[0][0] > found[-1][0]
+            found.sort(
+                key=lambda each: (each[0], -each[1].line if is_falling else each[1].line),
+                reverse=True,
+            )
+            ends = (
+                (later.line for later in headings if later.line > h.line and later.level <= h.level)
+                for _, h in found
+            )
+            entries = [
+                range(h.line, next(end, line_count))
+                for (_, h), end in zip(found, ends, strict=True)
+            ]
+            return [range(0)] * (found[0][0] < 0) + entries  # with only older ones, the rest is new
+    return []
+
+
+def _date_in(title: str) -> float | None:
+    match = re.search(_DATE, title[:200])
+    if match and re.match(r"\d\d?\.\d\d?\.", match[0]):  # with dots, the day comes first
+        day, month, year = map(int, match[0].split("."))
+        return (year - 1970) * 31_556_952 + (month - 1) * 2_629_746 + day * 86_400
+    time = instant(match[0] + "日" * ("月" in match[0])) if match else None
+    return time.timestamp() if time else None
+
+
+def _number_in(title: str) -> float | None:
+    return float(match[1]) if (match := re.search(_NUMBER, title[:200])) else None
+
+
+def _age_in(title: str) -> float | None:
+    return 1 if re.match(_NEWEST, title) else -1 if re.match(_OLDER, title) else None
+
+
+def _older_entries(state: State) -> tuple[set[int], set[int]]:
+    """The lines whose open items a newer entry has replaced, and those of every older entry."""
+    older = {line for entry in state.entries[1:] for line in entry}
+    stating = [s.line for s in state.sections if s.field in _STEPS]
+    stating += [
+        item.lines.start
+        for item in (*state.of(*_STEPS), *state.placeholders)
+        if item.field in _STEPS
+    ]
+    if any(line not in older for line in stating):
+        return older, older
+    lines = set(stating)
+    first = next(
+        (n for n, entry in enumerate(state.entries) if not lines.isdisjoint(entry)),
+        len(state.entries),
+    )
+    return {line for entry in state.entries[first + 1 :] for line in entry}, older
+
+
+def _is_weak_goal(item: Item, state: State) -> bool:
+    above = [s.name for s in state.sections if s.line < item.lines.start][-1:]
+    return plain(item.lead) in WEAK_GOALS or (
+        item.shape is not Shape.LABELLED and bool(WEAK_GOALS & {*above})
+    )
+
+
+def _remarks(state: State) -> set[int]:
+    """Prose that only leads up to a list of next steps."""
+    steps = state.of(Field.NEXT)
+    last_listed = max(
+        (item.lines.start for item in steps if item.shape is Shape.BULLET and not item.rank),
+        default=0,
+    )
+    if is_ours(state):
+        return set()
+    return {
+        id(item)
+        for item in steps
+        if item.shape is Shape.PARAGRAPH and item.lines.start < last_listed
+    }

@@ -1,0 +1,80 @@
+"""The status that an item gives itself, wherever it stands, and whether it is work at all."""
+
+import re
+
+from handoff_tools.ledger.vocabulary import PROGRESS, Field, field_named, plain
+
+MARKS = {
+    "[x]": Field.DONE, "[X]": Field.DONE, "[✓]": Field.DONE,
+    "✅": Field.DONE, "✓": Field.DONE, "✔": Field.DONE, "☑": Field.DONE,
+    "[→]": Field.NOW, "[->]": Field.NOW, "[>]": Field.NOW, "[~]": Field.NOW, "[/]": Field.NOW,
+    "⏳": Field.NOW, "🔄": Field.NOW, "🚧": Field.NOW,
+    "[ ]": Field.NEXT, "⬜": Field.NEXT, "☐": Field.NEXT,
+    "⛔": Field.BLOCKED, "🚫": Field.BLOCKED,
+}  # fmt: skip
+MARK = re.compile(f"({'|'.join(map(re.escape, MARKS))})\ufe0f?(?:[ \t]+|$|(?<!\\]))")
+
+_CLOSED = {"confirmed", "resolved", "answered", "fixed", "closed", "decided", "cleared", "merged"}
+_CLOSED |= {
+    "resuelto",
+    "resolu",
+    "gelost",
+    "geklart",
+    "решено",
+    "подтверждено",
+    "已解决",
+    "解決済み",
+}
+_SEPARATOR = r"[:：] *| [-–—→]+>? | ?[(\[（]"
+_NO_WORK = (
+    r"^(?:idle|standing by|await|wait(?:ing)? (?:for|on) (?:the |further |new |next )*(?:user"
+    r"|instr|direc|task|request|input)"
+    r"|ready (?:for|to)|free for|all .{0,40}(?:pass|green|complete|done)|see |tbd)"
+    r"|\b(?:is|are|was|were|been) (?:now |all )?(?:complete|done|finished|merged|deployed|shipped)"
+    r"|^\w{2,}[^e]ed\b(?! \w+ing)|^(?:\w+ ){0,4}(?:complete|completed|done|finished)$"
+)
+
+
+def status_in_cell(cell: str) -> Field | None:
+    """The field that a table's status cell names, by its first words or by a mark."""
+    for words in cell, re.split(_SEPARATOR + "|[,;.] ", cell, maxsplit=1)[0]:
+        if (field := field_named(words)) in (*PROGRESS, Field.DROPPED):
+            return field
+    mark = MARK.match(cell)
+    return MARKS[mark[1]] if mark else None
+
+
+def status_in(line: str) -> Field | None:
+    """The status that a line gives by striking itself out, or by a word or mark at either end."""
+    if line.startswith("\\") or len(line) > 1000:
+        return None
+    if re.match(
+        r"\**~~.+?~~\**(?:\W*$|\s*[-–—(✅✓✔→:]|\s+\**[A-Z]{4})|.*[✅✓✔☑]\ufe0f?\W*(?:\([^()]*\))?$",
+        line,
+    ):
+        return Field.DONE
+    parts = re.split(_SEPARATOR + r"|\] ", line.lstrip("[("))
+    first, *others = [part.strip("*_ ") for part in parts if part.strip("*_ ")] or [""]
+    if (
+        others
+        and _is_closed(first)
+        and (first.isupper() or line[0] in "[(*" or plain(first) in _CLOSED)
+    ):
+        return Field.DONE
+    # The last part may be only a remark on the status, as in `IN_PROGRESS (since Monday)`.
+    for part in others[-2:] if line.rstrip("*. ").endswith(")") else others[-1:]:
+        if _is_closed(part):
+            return Field.DONE
+        if (field := field_named(part.partition(")")[0])) in PROGRESS and len(part) < 20:
+            return field
+    return None
+
+
+def is_work(text: str) -> bool:
+    """Whether an open item asks for something, where `Idle` and `All builds pass` only report."""
+    return not re.search(_NO_WORK, plain(text.partition("\n")[0][:300]))
+
+
+def _is_closed(words: str) -> bool:
+    name = plain(words)
+    return name in _CLOSED or (len(name) < 12 and field_named(name) is Field.DONE)

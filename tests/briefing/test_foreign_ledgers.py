@@ -1,0 +1,49 @@
+"""Ledgers in other people's formats: what the briefing takes from them, and what it misses."""
+
+import json
+
+import pytest
+from ledger_maker import CASES
+
+from handoff_tools.ledger.ranking import steps_in
+from handoff_tools.ledger.reader import read
+
+STEPS = {
+    "## Sitzung 1\n### Nächste Schritte\n- Alt\n## Sitzung 2\n### Nächste Schritte\n- Neu": "Neu",
+    "## Próximos pasos\n- ~~Migrar la tabla~~\n- Probar el filtro": "Probar el filtro",
+    "## 下一步\n- ✅ 建立索引\n- 测试搜索": "测试搜索",
+    "## Release checklist\n- [ ] Tag it\n## Next steps\n- Fix the crop": "Fix the crop",
+    "## Next\nThere is nothing left to do.": None,
+    "Some thoughts on the garden, in no order.": None,
+}
+# The step that was listed, the ledger afterwards, and whether the step is reported.
+PROMISES = [
+    ("Rotate the staging keys", "## Next\n- Paint the logo", True),
+    ("Rotate the staging keys", "## Done\n- Rotated staging keys on Monday", False),
+    ("Rotate the staging keys", "## Notes\nWe still rotate the staging keys.", False),
+    ("T-12 rotate keys", "## Next\n- T-12 new credentials for both hosts", False),
+    ("Maybe try a darker theme", "## Next\n- Paint the logo", False),
+    ("Run the tests", "## Next\n- Paint the logo", False),
+]
+
+
+@pytest.mark.parametrize(("text", "first"), STEPS.items())
+def test_the_next_action_is_sure_or_absent(text, first):
+    assert next(iter(steps_in(read(text))), None) == first
+
+
+def test_every_open_item_reaches_the_briefing(box):
+    for path in CASES:
+        expected = json.loads(path.with_suffix(".json").read_text())
+        (box.root / "HANDOFF.md").write_bytes(path.read_bytes())
+        briefing = box.briefing()
+        for field in "now", "next", "blocked", "time_sensitive", "questions":
+            assert all(item in briefing for item in expected[field]), path.stem
+
+
+@pytest.mark.parametrize(("step", "after", "is_reported"), PROMISES)
+def test_only_a_real_promise_is_missed(box, step, after, is_reported):
+    box.write("HANDOFF.md", f"## Next\n- Sweep the floor\n- {step}\n")
+    box.hand_off()
+    box.write("HANDOFF.md", f"{after}\n\n## Now\n- Sweep the floor\n")
+    assert box.json("load", "--json")["dropped_promises"] == [step] * is_reported
