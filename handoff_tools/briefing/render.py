@@ -23,7 +23,7 @@ def render(briefing: Briefing) -> str:
     blockers += [item for item in state.texts(Field.BLOCKED) if item not in old]
     at_work = task_parts.others_at_work(briefing)
     others = [each for each in briefing.tasks[1:] if each not in at_work]
-    if task and task.is_own:  # in the middle of its own task, another's request would mislead
+    if any(each.is_own for each in briefing.tasks):  # in mid-task, another request would mislead
         others = []
     stopped = task_parts.how_it_stopped(briefing) + _last_handoff(briefing)
     # A quoted ledger says the rest itself.
