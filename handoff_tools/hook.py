@@ -13,7 +13,7 @@ from typing import Any
 
 from handoff_tools.clients import NAMES, client_named
 from handoff_tools.clients.client import PING, Client, Moment
-from handoff_tools.jobs.guide import HookCall, react
+from handoff_tools.jobs.guide import HookCall, Reaction, react
 from handoff_tools.project import cache, places
 from handoff_tools.project.errors import ContinuityError, explain
 from handoff_tools.project.files import Json
@@ -28,6 +28,8 @@ _LATE = {
     "brief": "jobs.load.for_hook",
     "brief in haste": "jobs.load.in_haste",
     "hand off": "jobs.handoff.for_hook",
+    "judge": "sessions.destruction.can_destroy",
+    "keep work": "jobs.work.before_command",
     "record": "project.runs.hook_failed",
 }
 
@@ -58,6 +60,8 @@ def _run(client: Client, scope: str) -> None:
         if payload.get("hook_event_name") == PING:
             print(PING)
         moment = client.moments.get(str(payload.get("hook_event_name")))
+        if moment == "command" and not _is_dangerous(client.command_in(payload)):
+            return
         if not moment or _is_off(payload) or not (root := _project(client, payload)):
             return
         if moment == "end" and client.hurries_exit:
@@ -79,7 +83,9 @@ def _run(client: Client, scope: str) -> None:
 
 
 def _work(call: HookCall, moment: Moment, context: list[str]) -> None:
-    reaction = react(call, moment)
+    if moment == "command":  # it says nothing, so the client decides on the call as it would have
+        _late("keep work")(call, call.client.command_in(call.payload))
+    reaction = Reaction() if moment == "command" else react(call, moment)
     context.append(reaction.advice)
     if reaction.briefing:
         context.extend(_late("brief")(call, reaction.briefing))
@@ -87,6 +93,10 @@ def _work(call: HookCall, moment: Moment, context: list[str]) -> None:
         context.append(_late("hand off")(call, reaction.trigger, reaction.stuck))
     for job in (moment, "input") if moment == "start" else (moment,):
         cache.forget(call.root, f"failures/hook-{call.client.name}-{job}")
+
+
+def _is_dangerous(command: str) -> bool:
+    return ("git" in command or "rm" in command) and _late("judge")(command)
 
 
 def _late(purpose: str) -> Any:

@@ -2,9 +2,11 @@
 
 import os
 import re
+from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import islice
 
+from handoff_tools.archive import kept, restoring
 from handoff_tools.archive.archive import Archive
 from handoff_tools.archive.header import Header
 from handoff_tools.briefing.model import Briefing, Drift
@@ -12,7 +14,9 @@ from handoff_tools.ledger.state import State
 from handoff_tools.ledger.vocabulary import PROMISES, WORKING_SET
 from handoff_tools.project import checkout
 from handoff_tools.project.checkout import Position
+from handoff_tools.project.errors import ContinuityError
 
+_STILL_MISSED = timedelta(days=7)
 _AT_ONCE = timedelta(seconds=2)
 _MOST_PATHS = 200
 
@@ -67,7 +71,31 @@ def since(then: Position | None, archive: Archive, briefing: Briefing) -> Drift:
     undone = [project.prefix + path for task in briefing.tasks[:1] for path in task.undone]
     ignored = checkout.ignored(git, undone) if undone and not drift.branches else []
     undone = [path.removeprefix(project.prefix) for path in undone if path not in ignored]
-    return drift._replace(gone=tuple(gone), undone=tuple(undone))
+    return _with_kept_work(drift._replace(gone=tuple(gone), undone=tuple(undone)), archive)
+
+
+def _with_kept_work(drift: Drift, archive: Archive) -> Drift:
+    """Add the files that a recent copy has changed, and that are now as if it never had."""
+    project = archive.project
+    if not (project.git and kept.may_exist(project.git)):
+        return drift
+    copies = [
+        copy
+        for copy in kept.copies(project)
+        if copy.branch == archive.branch_name
+        and copy.cause != "restore"
+        and (copy.author or kept.is_own(copy, project))
+        and archive.now - copy.date < _STILL_MISSED
+    ]
+    changed = {project.prefix + change.path for change in archive.status.changes}
+    for copy in copies[:3]:
+        with suppress(ContinuityError):
+            steps = restoring.lost_in(copy, project)
+            lost = {s.change.path for s in steps if s.merged is None and not s.is_conflict}
+            if paths := sorted(path.removeprefix(project.prefix) for path in lost - changed):
+                undone = dict.fromkeys([*drift.undone, *map(project.redact, paths)])
+                return drift._replace(undone=tuple(undone), kept_as=copy.name, kept_by=copy.author)
+    return drift
 
 
 def _paths_in(state: State) -> list[str]:

@@ -25,7 +25,7 @@ def render(briefing: Briefing) -> str:
     others = [each for each in briefing.tasks[1:] if each not in at_work]
     if any(each.is_own for each in briefing.tasks):  # in mid-task, another request would mislead
         others = []
-    stopped = task_parts.how_it_stopped(briefing) + _last_handoff(briefing)
+    stopped = task_parts.how_it_stopped(briefing) + _lost_work(briefing) + _last_handoff(briefing)
     # A quoted ledger says the rest itself.
     listed = State() if briefing.quote else state
     steps = [] if briefing.quote else briefing.steps
@@ -163,12 +163,21 @@ def _faults(task: Session) -> list[str]:
     return [f"{f.kind} at line {f.line}: {f.meaning} {f.next_step}" for f in found if f.matters][:3]
 
 
+def _lost_work(briefing: Briefing) -> list[str]:
+    if not (drift := briefing.drift).undone:
+        return []
+    paths = ", ".join(map(code, drift.undone[:8])) + ", …" * (len(drift.undone) > 8)
+    what = "Recorded edits are gone without a commit"
+    if drift.kept_by:
+        what = f"Uncommitted work by {one_line(drift.kept_by, 80)} is not in this work tree"
+    remedy = f"`continuity work restore {drift.kept_as}` brings back what was kept."
+    if not drift.kept_as:
+        remedy = "`continuity work restore` brings them back only if a copy was kept."
+    return [f"{what}: {paths}. {remedy}"]
+
+
 def _git_now(briefing: Briefing) -> list[str]:
     drift, lines = briefing.drift, []
-    if drift.undone:
-        lines.append(
-            f"Recorded edits that are gone without a commit: {', '.join(map(code, drift.undone))}"
-        )
     if git := briefing.git:
         gaps = [
             f"{n} {side}" for side, n in {"ahead of": git.ahead, "behind": git.behind}.items() if n

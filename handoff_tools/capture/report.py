@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from handoff_tools.capture.keep import Kept
 from handoff_tools.capture.plan import Due
 from handoff_tools.ledger.state import State
 from handoff_tools.project.project import Project
@@ -35,3 +36,4 @@ class Report:
     error: str = ""
     due: list[Due] = field(default_factory=list)  # what was planned
     rewritten: Rewritten | None = None
+    kept: Kept | None = None

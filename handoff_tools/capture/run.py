@@ -7,11 +7,13 @@ from handoff_tools.archive.archive import Archive
 from handoff_tools.archive.header import AUTOMATIC
 from handoff_tools.capture.apply import write
 from handoff_tools.capture.commit import commit
+from handoff_tools.capture.keep import keep
 from handoff_tools.capture.observe import observe, put_to_rest, read_sources
 from handoff_tools.capture.plan import Observation, Request, plan
 from handoff_tools.capture.report import Report
 from handoff_tools.clients.client import Transcript
 from handoff_tools.project.dates import duration
+from handoff_tools.project.errors import ContinuityError, explain
 from handoff_tools.project.places import SESSIONS
 from handoff_tools.project.project import Project
 
@@ -27,7 +29,7 @@ def capture(
     sources = read_sources(project, request, transcript, now)
     report = Report(project, error=sources.error)
     is_unused = not (sources.ledger or sources.sessions or (project.root / SESSIONS).is_dir())
-    if request.cause == "timer" and is_unused:
+    if request.cause == "timer" and is_unused and not project.settings.keep_work:
         report.notes += [] if report.error else [_why_idle(Observation("none"))]
         return report
     with nullcontext(Archive(project, now)) if dry_run else Archive.opened(project, now) as archive:
@@ -43,6 +45,8 @@ def capture(
                 idle = duration(now - seen.ledger.active)
                 report.notes.append(f"The ledger is stale: it has been idle for {idle}.")
         commit(archive, report, unattended=request.trigger in AUTOMATIC)
+        if project.settings.keep_work and request.cause != "briefing":
+            _keep_work(archive, report)
     put_to_rest(sources, seen)
     ledger = sources.ledger
     if request.cause == "person" and not (
@@ -52,6 +56,14 @@ def capture(
             "This handoff says nothing. Give it --summary or --next, or add --from-session."
         )
     return report
+
+
+def _keep_work(archive: Archive, report: Report) -> None:
+    if archive.branch and archive.branch.git.is_writable:
+        try:
+            report.kept = keep(archive, "handoff")
+        except ContinuityError as error:
+            report.error = report.error or f"Uncommitted work was not kept: {explain(error)}"
 
 
 def _why_idle(seen: Observation) -> str:

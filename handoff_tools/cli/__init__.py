@@ -27,6 +27,7 @@ _COMMANDS = {
     "show": "show.show",
     "restore": "show.restore",
     "search": "search.search",
+    "work": "work.GROUP",
     "watch": "watch.watch",
     "recover": "recover.recover",
     "forget": "forget.forget",

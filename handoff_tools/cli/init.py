@@ -10,7 +10,7 @@ from handoff_tools.cli import output
 from handoff_tools.cli.hooks import install_hooks
 from handoff_tools.cli.output import say, shown
 from handoff_tools.cli.schedule import install_schedule
-from handoff_tools.clients.installation import clients_here
+from handoff_tools.clients.installation import clients_here, settings_files
 from handoff_tools.jobs.init import set_up
 from handoff_tools.project.places import SETTINGS
 from handoff_tools.project.settings import SHARES, setting_in_words
@@ -32,11 +32,14 @@ def init(
     hooks: Annotated[
         bool | None, Option(help="Install hooks for the clients found.", show_default=False)
     ] = None,
+    keep_work: Annotated[
+        bool | None, Option(help="Keep copies of uncommitted files.", show_default=False)
+    ] = None,
     dry_run: opt.DryRun = False,
     _: opt.Directory = None,
 ) -> None:
     """Make the folders, settings and a ledger. On a terminal, ask what the flags left open."""
-    project, now = opt.here(share=share, ledger=ledger)
+    project, now = opt.here(share=share, ledger=ledger, keep_work=keep_work)
     accept, pending = True, [setting_in_words(*each) for each in project.in_force.pending.items()]
     if pending:
         say(f"{SETTINGS} came with the repository, and asks for {' and '.join(pending)}.")
@@ -47,7 +50,7 @@ def init(
             and not (project.settings.share or pending)
             and (chosen := _ask_share(project.share))
         ):
-            project, now = opt.here(share=chosen, ledger=ledger)
+            project, now = opt.here(share=chosen, ledger=ledger, keep_work=keep_work)
         if cron is None and crontab.is_available():
             cron = typer.confirm("Snapshot every 30 minutes from cron?", default=True)
         if hooks is None and (clients := clients_here()):
@@ -66,6 +69,12 @@ def init(
     if project.git and setup.share != "none":
         after = "a handoff" if setup.share == "manual" else "a snapshot"
         say(f"After {after}, `git commit --amend` would amend our commit, not yours.")
+    if keep_work:
+        say("Uncommitted files are kept in git, unredacted. `continuity work list` shows them.")
+    if keep_work is not None and hooks is None:  # installed hooks follow the setting
+        files = settings_files(project, [], False)
+        if names := [file.client.name for file in files if file.commands()]:
+            install_hooks(names, False, dry_run)
     if cron:
         install_schedule(SNAPSHOTS, dry_run)
     if hooks:

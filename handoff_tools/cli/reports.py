@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from handoff_tools.archive.ref import REF
+from handoff_tools.capture.keep import Kept
 from handoff_tools.capture.plan import Due
 from handoff_tools.capture.report import Report, Rewritten
 from handoff_tools.cli.output import FAILED, NEEDS_ATTENTION, complain, say, say_json, shown, warn
 from handoff_tools.ledger.state import CELL_JOINER
 from handoff_tools.project.files import Json
-from handoff_tools.project.text import one_line
+from handoff_tools.project.text import count, one_line
 
 _REASONS = {
     "asked": "it was asked for",
@@ -46,8 +47,15 @@ def lines_of(report: Report) -> list[str]:
         *(f"Wrote {shown(path)}" for path in report.written),
         *map(_would_write, [] if report.written else report.due),
         *(f"Committed {commit[:7]} {where}" for commit, where in commits if commit),
+        *(kept_lines(report.kept) if report.kept else ()),
         *report.notes,
     ]
+
+
+def kept_lines(kept: Kept) -> list[str]:
+    """A new copy of uncommitted work, and what was left out."""
+    made = [f"Kept {count(len(kept.paths), 'uncommitted file')} as {kept.name}"] * kept.is_new
+    return made + [f"Not kept: {path}, since {why}." for path, why in kept.skipped.items()]
 
 
 def ledger_lines(rewritten: Rewritten) -> list[str]:
@@ -89,6 +97,7 @@ def json_of(report: Report) -> Json:
         "ref_commit": report.ref_commit,
         "branch": report.branch,
         "branch_commit": report.branch_commit,
+        "kept": report.kept.name if report.kept and report.kept.is_new else "",
         "notes": report.notes,
         "warnings": report.warnings,
         "commit_failure": report.commit_failure,

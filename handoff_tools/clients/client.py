@@ -11,7 +11,7 @@ from handoff_tools.project.files import Json
 from handoff_tools.sessions.events import Entry, Event, Process, Start
 from handoff_tools.sessions.guidance import ToolUse
 
-Moment = Literal["start", "prompt", "tool", "compact", "end"]
+Moment = Literal["start", "prompt", "command", "tool", "compact", "end"]
 PING = "ContinuityPing"  # an event of our own, which `status` sends to see that a hook answers
 
 
@@ -112,10 +112,14 @@ class Client(ABC):
 
     # Its hooks
 
-    def hook_file(self) -> HookFile:
+    def events(self, keeps_work: bool) -> dict[str, int]:
+        """The timeout of each hook to install. Only kept work needs one before a tool call."""
+        moments = self.moments.items()
+        return {e: self.timeout(m) for e, m in moments if keeps_work or m != "command"}
+
+    def hook_file(self, keeps_work: bool = False) -> HookFile:
         """How our hooks are written into its settings."""
-        timeouts = {event: self.timeout(moment) for event, moment in self.moments.items()}
-        return HookFile(self.name, timeouts)
+        return HookFile(self.name, self.events(keeps_work))
 
     def timeout(self, moment: Moment) -> int:
         """The `timeout` of a hook entry, in the client's own unit."""
@@ -124,6 +128,16 @@ class Client(ABC):
     @abstractmethod
     def tool_use(self, payload: Json) -> ToolUse:
         """The call that a hook reports."""
+
+    def command_in(self, payload: Json) -> str:
+        """The shell line that a tool is about to run; empty for any other tool."""
+        arguments = payload.get("tool_input")
+        if not isinstance(arguments, dict):
+            return ""
+        line = arguments.get("command") or arguments.get("cmd") or ""
+        if isinstance(line, list):  # either a program's words, or a shell and its script
+            return f"{' '.join(map(str, line))}\n{line[-1]}"
+        return str(line)
 
     def transcript_of(self, payload: Json) -> Transcript | None:
         """The transcript of a hook's session, once the client has written it."""

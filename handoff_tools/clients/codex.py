@@ -32,6 +32,7 @@ class Codex(JsonlClient):
     user_settings = "hooks.json"
     moments: ClassVar[dict[str, Moment]] = {
         "SessionStart": "start",
+        "PreToolUse": "command",
         "PostToolUse": "tool",
         "PreCompact": "compact",
         "SessionEnd": "end",

@@ -36,6 +36,7 @@ class Gemini(JsonlClient):
     moments: ClassVar[dict[str, Moment]] = {
         "SessionStart": "start",
         "BeforeAgent": "prompt",
+        "BeforeTool": "command",
         "AfterTool": "tool",
         "PreCompress": "compact",
         "SessionEnd": "end",

@@ -60,7 +60,7 @@ class SettingsFile(NamedTuple):
         """Why its hooks do not work; empty if they answer."""
         scope, commands = " --user" if self.is_user else "", self.commands()
         again = f"Run `continuity hooks install {self.client.name}{scope}`."
-        if missing := self.client.moments.keys() - commands.keys():
+        if missing := self.client.events(project.settings.keep_work).keys() - commands.keys():
             return f"there is no hook for {', '.join(sorted(missing))}. {again}"
         for command in set(commands.values()):
             # A settings file can come with a clone, so its command is never handed to a shell.

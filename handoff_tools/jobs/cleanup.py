@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from handoff_tools.archive import kept
 from handoff_tools.archive.archive import Archive, handoff_from
 from handoff_tools.archive.branch import Waiting
 from handoff_tools.archive.header import Handoff
@@ -63,6 +64,7 @@ def clean(project: Project, policy: Policy, now: datetime) -> Cleanup:
     max_age = timedelta(days=project.settings.max_age_days)
     if not project.path(ARCHIVE).is_dir():
         return result
+    _expire_kept_work(result, now - max_age, policy.dry_run, now)
     if policy.dry_run:
         result.plan = _plan(Archive(project, now), max_age, policy)[0]
         return result
@@ -85,6 +87,17 @@ def clean(project: Project, policy: Policy, now: datetime) -> Cleanup:
                 (archive.folder / verdict.name).unlink(missing_ok=True)
     _drop_hook_memories(project, now)
     return result
+
+
+def _expire_kept_work(result: Cleanup, before: datetime, dry_run: bool, now: datetime) -> None:
+    project = result.project
+    if not (project.git and project.git.is_writable and (old := kept.expired(project, before))):
+        return
+    if not dry_run:
+        with Archive.opened(project, now):
+            kept.remove(project.git, old)
+    verb = "Would drop" if dry_run else "Dropped"
+    result.notes.append(f"{verb} {len(old)} of the copies of uncommitted work, by their age.")
 
 
 def _not_yet_safe(going: dict[str, bool], archive: Archive) -> Iterator[tuple[str, bytes]]:

@@ -29,7 +29,10 @@ def install(project: Project, names: list[str], user: bool, dry_run: bool = Fals
     changes = []
     for file in settings_files(project, names, user):
         with file.reading() as text:
-            new = file.client.hook_file().with_hooks(text, file.new_command())
+            # The user's own hooks also serve other projects, which may keep work.
+            had_all = user and file.commands().keys() == file.client.moments.keys()
+            hook_file = file.client.hook_file(project.settings.keep_work or had_all)
+            new = hook_file.with_hooks(text, file.new_command())
         changes.append(Change(file, text, new))
     if not dry_run:
         _write(changes)

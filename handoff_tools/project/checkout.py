@@ -83,6 +83,23 @@ def ignored(git: Git, paths: list[str]) -> list[str]:
     ]
 
 
+def not_ignored(git: Git, paths: list[str]) -> list[str]:
+    """The others."""
+    return sorted({*paths} - {*ignored(git, paths)})
+
+
+def blobs_since(git: Git, since: datetime) -> set[tuple[str, str]]:
+    """Each path and blob that was committed since then, or is stashed. A deletion has no blob."""
+    options = "--no-show-signature", "-z", "--raw", "--no-abbrev", "--no-renames", "--format=", "-m"
+    stashes = git.run("log", "-g", "--format=%H", "refs/stash", "--", ok=(0, 128)).split()
+    start = f"--since=@{int(since.timestamp()) - 1}"
+    log = git.run(
+        "log", *options, "--root", start, "--branches", "HEAD", *stashes, "--", ok=(0, 128)
+    )
+    changes = re.findall(r":\d+ \d+ \w+ (\w+) (\w)\0([^\0]+)", log)
+    return {(path, "" if kind == "D" else id) for id, kind, path in changes}
+
+
 def position_at(git: Git, time: datetime, branch: str) -> Position | None:
     """Where this work tree stood at `time`, if the reflog goes back that far."""
     options = f"-{_REFLOG_DEPTH}", "--walk-reflogs", "--date=unix", "--format=%H %gd %gs"

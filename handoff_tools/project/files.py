@@ -26,6 +26,7 @@ def write(
     draft: AnyPath | None = None,
     durable: bool = True,
     replace: Callable[[AnyPath, AnyPath], None] = os.replace,
+    permissions: int = 0,
 ) -> None:
     """Replace a file so that a reader, or a crash, sees all of the old or all of the new.
 
@@ -38,7 +39,7 @@ def write(
             os.unlink(draft)
         with open(draft, "xb") as file:
             with suppress(FileNotFoundError):
-                os.fchmod(file.fileno(), os.stat(path).st_mode & 0o777)
+                os.fchmod(file.fileno(), permissions or os.stat(path).st_mode & 0o777)
             file.write(data)
             file.flush()
             if durable:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from handoff_tools.project.errors import GitError
 from handoff_tools.project.places import WorkTree
@@ -28,6 +28,13 @@ _INHERITED = re.compile(
 _PATIENCE = 120  # seconds
 _NOBODY = "continuity", "continuity@localhost"
 SUBJECT = "continuity: "  # starts the message of each of our commits
+
+
+class Entry(NamedTuple):
+    """A file, as a tree lists it."""
+
+    mode: str
+    id: str
 
 
 class Git:
@@ -125,6 +132,17 @@ class Git:
         spared = [f":(exclude,literal){path}/{but}"] if but else []
         return bool(self.run("ls-files", "--", f":(literal,icase){path}", *spared))
 
+    def entries(self, tree: str, paths: list[str] | None = None) -> dict[str, Entry]:
+        """The files of a tree or commit, or those at `paths`. Empty if there is no such tree."""
+        wanted = set(paths or [])
+        where = literal(wanted) if len(wanted) < 500 else []  # a command line has a limit
+        lines = self.records("ls-tree", "-r", "-z", tree, "--", *where, ok=(0, 128))
+        return {
+            path: Entry(*about.split()[::2])
+            for about, _, path in (line.partition("\t") for line in lines)
+            if paths is None or path in wanted
+        }
+
     def blobs(self, ids: list[str], limit: int) -> Iterator[bytes | None]:
         """The content of each object, one at a time; None for one of over `limit` bytes."""
         for start in range(0, len(ids), 200):  # so many fit into any pipe
@@ -141,10 +159,12 @@ class Git:
                         process.stdout.read(min(left, 2**20))
                     yield content if int(size) <= limit else None
 
-    def make_commit(self, parent: str, changes: Mapping[str, bytes | str | None], what: str) -> str:
+    def make_commit(
+        self, parent: str, changes: Mapping[str, bytes | str | Entry | None], what: str
+    ) -> str:
         """A commit that no ref points to yet, made without the index.
 
-        Each path gets the given content, or the blob with the given id, or is deleted.
+        Each path gets the given content, or the given blob id or entry, or is deleted.
         """
         message = f"{SUBJECT}{what}\n".encode(errors="replace")
         draft = b"refs/continuity/draft"
@@ -153,8 +173,9 @@ class Git:
         for path, change in changes.items():
             if change is None:
                 stream.append(b"D " + _quoted(path))
-            elif isinstance(change, str):
-                stream.append(b"M 100644 %s %s" % (change.encode(), _quoted(path)))
+            elif not isinstance(change, bytes):
+                mode, id = Entry("100644", change) if isinstance(change, str) else change
+                stream.append(f"M {mode} {id} ".encode() + _quoted(path))
             else:
                 stream += [b"M 100644 inline " + _quoted(path), _data(change)]
         # Resetting the draft branch means that it is never written.

@@ -64,15 +64,15 @@ class Identity:
             path for path in self._record.get("paths", []) if not os.path.exists(f"{path}/.git")
         ]
 
-    def claim(self, sequence: int) -> str:
-        """The id for a new handoff, drawn now if there is none."""
+    def claim(self, sequence: int = 0) -> str:
+        """The id, drawn now if there is none. `sequence` is a new handoff's."""
         if not self.id:
             git = self._git
             path = git.git_dir / ID_FILE if git and git.is_writable else self._fallback
             self.remember()
             self.id = f"w{os.urandom(4).hex()}"
             files.write(path, f"{self.id}\n".encode())
-        self._record["sequence"] = sequence
+        self._record["sequence"] = sequence or self._record.get("sequence", 0)
         self.remember()
         return self.id
 

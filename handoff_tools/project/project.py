@@ -189,6 +189,10 @@ class Project:
         """The marks of what `forget` keeps out."""
         return [privacy.Forgotten(*mark) for mark in self.memory.load("forgotten").get("marks", [])]
 
+    def holds_forgotten(self, content: bytes) -> bool:
+        """Whether any text that `forget` keeps out is in `content`."""
+        return any(next(mark.places_in(content), None) is not None for mark in self.forgotten)
+
     @cached_property
     def _patterns(self) -> privacy.Patterns:
         return privacy.Patterns(self.settings.redact)

@@ -22,6 +22,9 @@ TEMPLATE = """\
 # stale_after_hours = 24
 # max_age_days = 30
 
+# Whether copies of uncommitted files are kept in git, for `continuity work restore`.
+# keep_work = false
+
 # Regular expressions for secrets, beyond the built-in ones.
 # redact = []
 """
@@ -36,6 +39,7 @@ class Settings:
     stale_after_hours: float = 24
     max_age_days: float = 30
     redact: tuple[str, ...] = ()
+    keep_work: bool = False
 
 
 def values_in(text: str, source: str) -> Json:
@@ -100,6 +104,10 @@ def _value(key: str, value: Any) -> Any:
             if type(value) not in (int, float) or not 0 <= value <= LONGEST_DAYS * 24:
                 raise ValueError(f"{key} must be a number, zero or more, not {value!r}")
             return min(value, LONGEST_DAYS) if key == "max_age_days" else value
+        case "keep_work" if isinstance(value, bool):
+            return value
+        case "keep_work":
+            raise ValueError(f"keep_work must be true or false, not {value!r}")
         case "redact":
             return list(map(_pattern, value if isinstance(value, list) else [value]))
     known = ", ".join(field.name for field in fields(Settings))

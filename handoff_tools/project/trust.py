@@ -50,7 +50,7 @@ def in_force(written: Json | None, record: Json, root: str, git: Git | None) -> 
         not wider
         or not git
         or is_own(f"{root}/{SETTINGS}", git)
-        or (not record and _is_format_1(root, git))
+        or (not record and "keep_work" not in wider and _is_format_1(root, git))
     ):
         return InForce(written, {}, written)
     held = {key: value for key, value in written.items() if key not in wider}
@@ -68,6 +68,7 @@ def _wider(new: Json, old: Json) -> list[str]:
     tests = {
         "share": shares[0] > shares[1],
         "redact": not set(new.get("redact", [])) >= set(old.get("redact", [])),
+        "keep_work": bool(new.get("keep_work")) and not old.get("keep_work"),
         "ledger": new.get("ledger") not in (None, OWN_LEDGER, old.get("ledger")),
     }
     return [key for key in tests if tests[key]]

@@ -173,3 +173,25 @@ def test_gemini_file_and_shell_escape(box, rig):
     assert (
         facts["said"] == ["Read @notes.txt now"] and "finished its last turn" in facts["briefing"]
     )
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_destroyed_work_comes_back(box, rig, client):
+    box.run("init", "--keep-work")
+    commands = "echo precious > export.py", "git reset --hard && git clean -fd", SLOW_COMMAND
+    turns = [Turn(calls=shell(client, command)) for command in commands]
+    assert play(rig, client, PROMPT, turns, steps=KILL_MID_TOOL, linger=0).returncode == -9
+    assert not (box.root / "export.py").exists()
+    assert "`continuity work restore 2" in loaded(box, rig)["briefing"]
+    box.run("work", "restore")
+    assert (box.root / "export.py").read_text() == "precious\n"
+
+
+def test_the_hook_before_a_command_approves_nothing(box, rig):
+    box.run("init", "--keep-work")
+    box.write("export.py", "precious")
+    turn = Turn(calls=shell("claude", "git clean -fd"))
+    asks = {"permissions": {"ask": ["Bash(git clean:*)"]}}
+    play(rig, "claude", PROMPT, [turn], args=["--settings", json.dumps(asks)], linger=0)
+    assert (box.root / "export.py").exists()
+    assert "command" in [copy["cause"] for copy in box.json("work", "list")]

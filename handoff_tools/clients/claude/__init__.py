@@ -30,6 +30,7 @@ class Claude(JsonlClient):
     user_settings = "settings.json"
     moments: ClassVar[dict[str, Moment]] = {
         "SessionStart": "start",
+        "PreToolUse": "command",
         "PostToolUse": "tool",
         "PostToolUseFailure": "tool",
         "PreCompact": "compact",

@@ -1,0 +1,176 @@
+"""`refs/continuity/work`: copies of uncommitted work.
+
+Each copy is a folder that holds `about.json`, and the changed files under `before/` and `after/`.
+So it needs no commit of the user's, and the ref has no history that would outlive an expired copy.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from handoff_tools.project.errors import ContinuityError
+from handoff_tools.project.git import Entry, Git
+from handoff_tools.project.places import CACHE, SESSIONS, SETTINGS
+from handoff_tools.project.project import Project
+from handoff_tools.project.text import count
+
+WORK = "refs/continuity/work"
+LARGEST_FILE = 5 * 2**20
+LINK = "120000"
+FILE_MODES = "100644", "100755", LINK
+_FETCHED = "refs/continuity/from/"
+_NAME = r"\d{4}(?:-\d\d){5}-[0-9a-f]{4}"
+
+
+class Change(NamedTuple):
+    """A file as HEAD had it and as it was on disk. `path` starts at the top of the work tree."""
+
+    path: str
+    before: Entry | None
+    after: Entry | None
+    permissions: int = 0  # git's mode keeps only whether a file can be run
+
+
+class Copy(NamedTuple):
+    """One copy. `author` is empty unless it was fetched from another clone."""
+
+    name: str
+    tree: str
+    date: datetime
+    worktree: str
+    branch: str
+    cause: str  # asked, handoff, command, stash or restore
+    digest: str
+    files: int
+    permissions: dict[str, int]
+    author: str
+
+
+def git_of(project: Project) -> Git:
+    """The repository, without which no work is kept."""
+    if not project.git:
+        raise ContinuityError("Work is kept in git, and this folder is in none. Run `git init`.")
+    return project.git
+
+
+def may_exist(git: Git) -> bool:
+    """Whether there can be any copy, known without running git."""
+    if any((git.common_dir / place).exists() for place in (WORK, _FETCHED, "reftable")):
+        return True
+    with suppress(OSError), (git.common_dir / "packed-refs").open("rb") as lines:
+        return any(WORK.encode() in line or _FETCHED.encode() in line for line in lines)
+    return False
+
+
+def copies(project: Project) -> list[Copy]:
+    """The project's copies, fetched ones too, the latest first."""
+    git, found = git_of(project), list[Copy]()
+    if not may_exist(git):
+        return found
+    refs = git.run("for-each-ref", "--format=%(refname) %(committername)", WORK, _FETCHED)
+    for ref, _, author in (line.partition(" ") for line in refs.split("\n") if line):
+        root, whose = (ref, "") if ref == WORK else (f"{ref}:work", author[:80] or "unknown")
+        found += _copies_in(root, whose, project)
+    return sorted(found, key=lambda copy: copy.date, reverse=True)
+
+
+def _copies_in(root: str, author: str, project: Project) -> Iterator[Copy]:
+    git = git_of(project)
+    listing = git.run("ls-tree", root, ok=(0, 128))
+    trees = re.findall(rf"(?m)^040000 tree (\w+)\t({_NAME})$", listing)
+    ids = git.resolve(*(f"{tree}:about.json" for tree, _ in trees)) if trees else []
+    described = [(*each, id) for each, id in zip(trees, ids, strict=False) if id]
+    contents = git.blobs([id for *_, id in described], 2**20)
+    for (tree, name, _), content in zip(described, contents, strict=True):
+        with suppress(ValueError, KeyError, TypeError, AttributeError, OverflowError):
+            about = json.loads(content or b"")
+            if about["project"] == project.prefix:
+                date = datetime.fromisoformat(about["date"]).astimezone(UTC)
+                id, branch, cause, digest = (
+                    str(about[key])[:200] for key in ("worktree", "branch", "cause", "digest")
+                )
+                modes = {path: int(mode) & 0o777 for path, mode in about["permissions"].items()}
+                files = int(about["files"])
+                yield Copy(name, tree, date, id, branch, cause, digest, files, modes, author)
+
+
+def is_own(copy: Copy, project: Project) -> bool:
+    """Whether this work tree made it."""
+    return not copy.author and copy.worktree == project.identity.id
+
+
+def changes_in(copy: Copy, project: Project) -> list[Change]:
+    """Its files. Raises ContinuityError for a path or a kind of file that we never keep."""
+    sides: dict[str, dict[str, Entry]] = {"before": {}, "after": {}}
+    for place, entry in git_of(project).entries(copy.tree).items():
+        side, _, path = place.partition("/")
+        if side not in sides:
+            continue
+        if entry.mode not in FILE_MODES or not _is_users(path, project.prefix):
+            raise ContinuityError(
+                f"The copy {copy.name} holds {path!r}, which is no file of this project. "
+                "Nothing was changed. Name another copy."
+            )
+        sides[side][path] = entry
+    before, after = sides.values()
+    return [
+        Change(path, before.get(path), after.get(path), copy.permissions.get(path, 0))
+        for path in sorted(before | after)
+    ]
+
+
+def _is_users(path: str, prefix: str) -> bool:
+    # macOS ignores letter case and these marks in a name.
+    name = re.sub("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]", "", path).lower()
+    ours = tuple(f"{prefix}{each}/".lower() for each in (SESSIONS, CACHE, SETTINGS))
+    is_plain = {"", ".", "..", ".git"}.isdisjoint(name.split("/"))
+    return is_plain and path.startswith(prefix) and not f"{name}/".startswith(ours)
+
+
+def digest_of(changes: list[Change]) -> str:
+    """Equal for equal changes."""
+    return hashlib.sha256(json.dumps(changes).encode()).hexdigest()[:24]
+
+
+def add(project: Project, changes: list[Change], branch: str, cause: str, now: datetime) -> str:
+    """Store a copy, whose blobs git has already, and return its name. Hold the archive's lock."""
+    digest = digest_of(changes)
+    name = f"{now.astimezone(UTC):%Y-%m-%d-%H-%M-%S}-{digest[:4]}"
+    about = {
+        "date": now.isoformat(),
+        "project": project.prefix,
+        "worktree": project.identity.claim(),
+        "branch": branch,
+        "cause": cause,
+        "digest": digest,
+        "files": len(changes),
+        "permissions": {c.path: c.permissions for c in changes if c.permissions},
+    }
+    files: dict[str, bytes | Entry | None] = {name: None}
+    files[f"{name}/about.json"] = json.dumps(about).encode()
+    files |= {f"{name}/before/{c.path}": c.before for c in changes if c.before}
+    files |= {f"{name}/after/{c.path}": c.after for c in changes if c.after}
+    _commit(git_of(project), files, f"keep {count(len(changes), 'file')}")
+    return name
+
+
+def remove(git: Git, paths: list[str]) -> None:
+    """Take whole copies, or files of theirs, out of the ref. Hold the archive's lock."""
+    _commit(git, dict.fromkeys(paths), "drop kept work")
+
+
+def expired(project: Project, before: datetime) -> list[str]:
+    """The names of this clone's older copies, apart from the last of each work tree."""
+    local = [copy for copy in copies(project) if not copy.author]
+    last = {copy.worktree: copy.name for copy in reversed(local)}
+    return [copy.name for copy in local if copy.date < before and copy.name not in last.values()]
+
+
+def _commit(git: Git, changes: dict[str, bytes | Entry | None], what: str) -> None:
+    tip, tree = git.resolve(WORK, f"{WORK}^{{tree}}")
+    start: dict[str, bytes | Entry | None] = {"": Entry("040000", tree)} if tree else {}
+    git.run("update-ref", "--no-deref", WORK, git.make_commit("", start | changes, what), tip)

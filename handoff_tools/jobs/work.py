@@ -1,0 +1,140 @@
+"""Saves, shows and restores copies of uncommitted work."""
+
+import os
+from datetime import datetime
+from typing import NamedTuple
+
+from handoff_tools.archive import kept, restoring, uncommitted
+from handoff_tools.archive.archive import Archive
+from handoff_tools.archive.kept import Change, Copy
+from handoff_tools.archive.restoring import Step
+from handoff_tools.capture.keep import Kept, keep, keep_stashes
+from handoff_tools.jobs.guide import HookCall
+from handoff_tools.project.errors import ContinuityError
+from handoff_tools.project.git import literal
+from handoff_tools.project.project import Project
+from handoff_tools.sessions.destruction import stashes_dropped_by
+
+_MOST_TRIED = 50  # copies, in the search for lost work
+
+
+class Restored(NamedTuple):
+    """`replaced_in` names the copy of what was there before, if any of that was uncommitted."""
+
+    copy: Copy
+    steps: list[Step]
+    replaced_in: str = ""
+
+
+def save(project: Project, now: datetime) -> Kept:
+    """Keep a copy now, whatever the settings say."""
+    kept.git_of(project)
+    with Archive.opened(project, now) as archive:
+        return keep(archive, "asked")
+
+
+def before_command(call: HookCall, command: str) -> None:
+    """Keep the work that a command may destroy: here, and in any work tree that it names."""
+    project = Project.find(call.root)
+    if not (project.git and project.settings.keep_work):
+        return
+    for tree in project.work_trees:
+        if tree is project or (tree.git and tree.git.top.name in command):
+            with Archive.opened(tree, call.now) as archive:
+                keep(archive, "command")
+                if tree is project:
+                    keep_stashes(archive, stashes_dropped_by(command))
+
+
+def diff(project: Project, name: str | None, now: datetime) -> str:
+    """A copy's changes as a patch. With nothing lost, by default the latest copy's."""
+    git, copies = kept.git_of(project), kept.copies(project)
+    copy = _named(name, copies) if name else _lost(Archive(project, now), copies) or _latest(copies)
+    empty = git.run("hash-object", "-t", "tree", "--stdin")
+    sides = [id or empty for id in git.resolve(f"{copy.tree}:before", f"{copy.tree}:after")]
+    return git.run_bytes("diff-tree", "-p", "--no-renames", *sides).decode(errors="replace")
+
+
+def restore(project: Project, words: list[str], now: datetime, dry_run: bool) -> Restored | None:
+    """`words` are a copy's name, paths, or both. None if no name is given and nothing is lost."""
+    git, copies = kept.git_of(project), kept.copies(project)
+    _latest(copies)
+    is_named = bool(words) and not os.path.lexists(words[0]) and words[0][:4].isdecimal()
+    paths = [os.path.relpath(os.path.abspath(word), git.top) for word in words[is_named:]]
+    with Archive.opened(project, now) as archive:
+        copy = _named(words[0], copies) if is_named else _lost(archive, copies, paths)
+        if not copy and paths:
+            raise ContinuityError(
+                f"No copy has lost changes to {paths[0]}. `continuity work list` shows the copies."
+            )
+        if not copy:
+            return None
+        changes = kept.changes_in(copy, project)
+        if unknown := [path for path in paths if not _below(changes, [path])]:
+            raise ContinuityError(
+                f"The copy has no {unknown[0]}. `continuity work diff {copy.name}` shows it."
+            )
+        steps = restoring.steps_for(_below(changes, paths), git)
+        replaced = _check(steps, copy, project)
+        if dry_run:
+            return Restored(copy, steps)
+        replaced_in = keep(archive, "restore").name if replaced else ""
+        restoring.take(steps, git)
+        restored = {"date": copy.date.isoformat(), "paths": [step.change.path for step in steps]}
+        project.identity.memory.note("restored", restored)
+        return Restored(copy, steps, replaced_in)
+
+
+def _check(steps: list[Step], copy: Copy, project: Project) -> set[str]:
+    """Refuse steps that cannot all be taken. Returns the uncommitted files that they replace."""
+    if conflicts := [step.change.path for step in steps if step.is_conflict]:
+        raise ContinuityError(
+            f"The copy conflicts with later commits in {', '.join(conflicts[:5])}, so nothing was "
+            f"changed. Restore the other files by name, and see `continuity work diff {copy.name}`."
+        )
+    git, paths = kept.git_of(project), [step.change.path for step in steps]
+    changes, skipped = uncommitted.in_work_tree(project)
+    changed = {change.path for change in changes}
+    # Git does not look at a file that is marked as unchanged, so only "H" is known to be clean.
+    listed = git.records("ls-files", "-z", "-v", "--", *literal(paths if len(paths) < 500 else []))
+    clean = {line[2:] for line in listed if line[0] == "H"} - skipped.keys()
+    for obstacle in restoring.obstacles(steps, changed | clean, git):
+        raise ContinuityError(
+            f"Nothing was restored: {obstacle}. Move that away, or restore the other files by name."
+        )
+    return changed.intersection(paths)
+
+
+def _below(changes: list[Change], paths: list[str]) -> list[Change]:
+    folders = tuple("" if path == "." else f"{path}/" for path in paths) or ("",)
+    return [change for change in changes if f"{change.path}/".startswith(folders)]
+
+
+def _lost(archive: Archive, copies: list[Copy], paths: list[str] | None = None) -> Copy | None:
+    """The latest copy with lost changes: this work tree's, else this branch's."""
+    project = archive.project
+    # What a restore has replaced, or has brought back in a later version, is not missed.
+    last = project.identity.memory.load("restored")
+    copies = [copy for copy in copies if copy.cause != "restore"]
+    own = [copy for copy in copies if kept.is_own(copy, project)]
+    others = [c for c in copies if c.branch == archive.branch_name and not kept.is_own(c, project)]
+    for copy in own[:_MOST_TRIED] + others[:_MOST_TRIED]:
+        outdone = last.get("paths", []) if copy.date.isoformat() < last.get("date", "") else []
+        lost = [step.change for step in restoring.lost_in(copy, project)]
+        if any(change.path not in outdone for change in _below(lost, paths or [])):
+            return copy
+    return None
+
+
+def _latest(copies: list[Copy]) -> Copy:
+    if not copies:
+        raise ContinuityError("No work has been kept. `continuity init --keep-work` turns that on.")
+    return copies[0]
+
+
+def _named(name: str, copies: list[Copy]) -> Copy:
+    matches = {copy.name: copy for copy in reversed(copies) if copy.name.startswith(name)}
+    if len(matches) != 1:
+        problem = f"{len(matches)} copies match" if matches else "No copy is named"
+        raise ContinuityError(f"{problem} {name!r}. `continuity work list` shows their names.")
+    return matches.popitem()[1]

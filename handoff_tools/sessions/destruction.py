@@ -1,0 +1,45 @@
+"""Which shell commands can destroy uncommitted work. A false alarm only costs a copy."""
+
+import re
+
+from handoff_tools.sessions.shell import commands_in, git_verb
+
+_ALWAYS = {"restore", "clean", "checkout-index", "read-tree"}
+_ONLY_WITH = {
+    "reset": r"--h(?:a|ar|ard)?|--merge",
+    "switch": r"-\w*f\w*|--force|--discard-changes",
+    "rm": r"-\w*f\w*|--force",
+    "stash": r"drop|clear",
+    "worktree": r"remove",
+    **dict.fromkeys(("merge", "rebase", "cherry-pick", "revert", "am"), r"--abort|--skip"),
+}
+
+
+def can_destroy(line: str) -> bool:
+    """Whether any command in a shell line can."""
+    return any(map(_destroys, commands_in(line)))
+
+
+def stashes_dropped_by(line: str) -> list[int] | None:
+    """The numbers of the stash entries that a line drops; None if it drops them all."""
+    numbers = []
+    for verb in map(git_verb, commands_in(line)):
+        if verb[:2] == ["stash", "clear"]:
+            return None
+        if verb[:2] == ["stash", "drop"]:
+            number = re.search(r"[0-9]{1,6}", " ".join(verb[2:]))
+            numbers.append(int(number[0]) if number else 0)
+    return numbers
+
+
+def _destroys(words: list[str]) -> bool:
+    if words[0] == "rm":
+        return _has(r"-\w*[rR]\w*|--recursive", words[1:])
+    verb, *rest = git_verb(words) or [""]
+    if verb == "checkout":  # only git can tell a path from a branch
+        return not _has("-b|--orphan", rest) or _has("-f|--force", rest)
+    return verb in _ALWAYS or (verb in _ONLY_WITH and _has(_ONLY_WITH[verb], rest))
+
+
+def _has(pattern: str, words: list[str]) -> bool:
+    return any(re.fullmatch(pattern, word[:40]) for word in words)
