@@ -11,6 +11,7 @@ from sandbox import environment_in
 PARTS = {
     "speed": "the seven jobs at 1,440 and 14,400 handoffs (the default)",
     "scale": "large ledgers and a 200 MB transcript",
+    "kept_work": "copies of uncommitted work, among 50,000 files",
     "crashes": "1,000 kills, and a user who commits beside our snapshots",
     "fuzz": "the ledger reader, the transcript readers and the crontab editor",
 }
