@@ -3,6 +3,7 @@
 import os
 import re
 from contextlib import suppress
+from pathlib import Path
 
 from handoff_tools.project import files
 from handoff_tools.project.git import Git
@@ -19,6 +20,24 @@ def hide_trigger(project: Project, trigger: str) -> None:
 def hide_name(project: Project, name: str) -> None:
     """Hide one handoff."""
     _hide(project, _escaped(name))
+
+
+def hide_file(project: Project, path: Path) -> None:
+    """Hide a file that we make for a client."""
+    if project.git and project.git.is_writable:
+        folder = project.prefix + project.relative(path.parent)
+        exclude(project.git, folder, _escaped(path.name))
+
+
+def unhide_file(project: Project, path: Path) -> None:
+    """Undo that once no work tree has the file, or one that the user makes would be hidden."""
+    name = project.relative(path)
+    if project.git and not any((tree.root / name).exists() for tree in project.work_trees):
+        with suppress(OSError):
+            rules = (project.git.common_dir / "info/exclude").resolve()
+            ours = os.fsencode(f"/{_escaped(project.prefix + name)}\n")
+            lines = rules.read_bytes().splitlines(keepends=True)
+            files.write(rules, b"".join(line for line in lines if line != ours))
 
 
 def _hide(project: Project, pattern: str) -> None:

@@ -1,21 +1,25 @@
-"""The command `artifact-cleanup`."""
+"""The command `cleanup`, which is also `artifact-cleanup`."""
 
 from collections import Counter
+from contextlib import suppress
+from datetime import timedelta
 from typing import Annotated
 
 import typer
 from typer import Option
 
 from handoff_tools.cli import options as opt
+from handoff_tools.cli import output
 from handoff_tools.cli.output import say_json
 from handoff_tools.cli.reports import json_of, say_reports
 from handoff_tools.jobs.cleanup import Cleanup, Policy, Verdict, clean_all
+from handoff_tools.project.dates import length_of
 from handoff_tools.project.text import count
 
 
 def cleanup(
     max_age: Annotated[
-        float | None, Option(min=0, metavar="DAYS", help="Prune what is older (default 30).")
+        str | None, Option(metavar="AGE", help="Prune what is older: 7, 7d, 2w (default 30 days).")
     ] = None,
     keep_tracked: Annotated[
         bool, Option("--keep-tracked", help="Leave handoffs that are on the branch.")
@@ -30,10 +34,20 @@ def cleanup(
     _: opt.Directory = None,
 ) -> None:
     """Prune old handoffs from the folder. Git keeps them, and search still finds them."""
-    project, now = opt.here(max_age_days=max_age)
+    project, now = opt.here(max_age_days=None if max_age is None else _days(max_age))
     policy = Policy(dry_run, keep_tracked, scheduled)
-    results = clean_all(project.work_trees if scheduled else [project], policy, now)
+    with output.working("Cleaning up", quiet):
+        results = clean_all(project.work_trees if scheduled else [project], policy, now)
     raise typer.Exit(say_cleanups(results, dry_run, quiet, as_json))
+
+
+def _days(age: str) -> float:
+    if (length := length_of(age)) is not None:
+        return length / timedelta(days=1)
+    with suppress(ValueError):
+        if float(age) >= 0:
+            return float(age)
+    raise typer.BadParameter(f"--max-age {age!r} is not an age; write it like 7 or 7d")
 
 
 def say_cleanups(results: list[Cleanup], dry_run: bool, quiet: bool, as_json: bool) -> int:

@@ -1,5 +1,6 @@
 """The command `handoff`."""
 
+import sys
 from enum import StrEnum
 from typing import Annotated
 
@@ -10,11 +11,14 @@ from handoff_tools.archive.header import checked_trigger
 from handoff_tools.capture.plan import Request
 from handoff_tools.cli import options as opt
 from handoff_tools.cli.edits import with_edits
+from handoff_tools.cli.output import can_ask, say
 from handoff_tools.cli.reports import say_reports
 from handoff_tools.clients import session_id_in_environment
 from handoff_tools.jobs.handoff import hand_off
 from handoff_tools.jobs.save import Edits, save
 from handoff_tools.project.errors import ContinuityError
+
+_SOUND_LIKE_COMMANDS = "list ls log help show status load latest search resume restore".split()
 
 
 class Status(StrEnum):
@@ -29,7 +33,9 @@ class Status(StrEnum):
 def handoff(
     edits: Edits | None,
     trigger: Annotated[str, Argument(help="Why it is written.")] = "manual",
-    summary: Annotated[str, Option(metavar="TEXT", help="One line on where the work stands.")] = "",
+    summary: Annotated[
+        str, Option(metavar="TEXT", help="Where the work stands; - reads stdin.")
+    ] = "",
     status: Annotated[
         Status | None, Option(case_sensitive=False, help="Overrides the trigger's status.")
     ] = None,
@@ -56,6 +62,11 @@ def handoff(
     except ContinuityError as error:
         raise typer.BadParameter(str(error)) from error
     project, time = opt.here(ledger=ledger, share=share, redact=redact)
+    opt.confirm_new_project(project)
+    if trigger.lower() in _SOUND_LIKE_COMMANDS and can_ask():
+        say("`continuity log` lists handoffs, and `continuity handoff --help` explains this.")
+        typer.confirm(f"Write and commit a handoff with the trigger {trigger!r}?", abort=True)
+    summary = sys.stdin.read().strip() if summary == "-" else summary
     saved = save(project, edits, time) if edits else None
     session_id = session_id or session_id_in_environment()
     request = Request("person", trigger, str(status or ""), session_id, summary, from_session)

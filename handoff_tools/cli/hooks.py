@@ -6,7 +6,7 @@ import typer
 from typer import Argument, Option
 
 from handoff_tools.cli import options as opt
-from handoff_tools.cli.output import say, say_json, shown
+from handoff_tools.cli.output import FAILED, complain, say, say_json, shown
 from handoff_tools.clients import NAMES
 from handoff_tools.clients.installation import settings_files
 from handoff_tools.jobs import hooks
@@ -25,15 +25,38 @@ def install_hooks(
 ) -> None:
     """Add our hooks, by default for the clients that are installed."""
     project = opt.here()[0]
-    for change in hooks.install(project, _names(clients), user, dry_run):
-        client, path, _is_user = change.file
-        verb = "would write" if dry_run else "wrote"
-        verb = "hooks are already in" if change.before == change.after else verb
-        say(f"{client.title}: {verb} {shown(path)}")
-        if client.step_left:
-            say(f"  Left to you: {client.step_left}.")
+    changes = hooks.install(project, _names(clients), user, dry_run)
+    has_failed = say_installs(changes, dry_run)
+    for step in steps_left(changes):
+        say(f"Left to you: {step}")
     if user and not project.has_opted_in:
         say("They act only in projects where you have run `continuity init`.")
+    raise typer.Exit(FAILED if has_failed else 0)
+
+
+def say_installs(changes: list[hooks.Change], dry_run: bool) -> bool:
+    """Print each change, and return whether any failed."""
+    return _say(changes, "would write" if dry_run else "wrote")
+
+
+def say_removals(changes: list[hooks.Change], dry_run: bool) -> bool:
+    """Likewise."""
+    return _say(changes, f"{'would remove' if dry_run else 'removed'} our hooks from")
+
+
+def steps_left(changes: list[hooks.Change]) -> list[str]:
+    """What the user must still do before the hooks run."""
+    clients = {change.client: None for change in changes if not change.error}
+    return [f"{client.step_left}." for client in clients if client.step_left]
+
+
+def _say(changes: list[hooks.Change], verb: str) -> bool:
+    for client, path, is_changed, error in changes:
+        if error:
+            complain(error)
+        else:
+            say(f"{client.title}: {verb if is_changed else 'hooks are already in'} {shown(path)}")
+    return any(change.error for change in changes)
 
 
 def show_hooks(
@@ -62,13 +85,9 @@ def remove_hooks(
 ) -> None:
     """Take our hooks out, by default for every client."""
     changes = hooks.remove(opt.here()[0], _names(clients), user, dry_run)
-    verb = "would remove" if dry_run else "removed"
-    lines = [
-        f"{change.file.client.title}: {verb} our hooks from {shown(change.file.path)}"
-        for change in changes
-        if change.before != change.after
-    ]
-    say("\n".join(lines) or f"Nothing to remove in {'your' if user else 'the project'} settings.")
+    if not changes:
+        say(f"Nothing to remove in {'your' if user else 'the project'} settings.")
+    raise typer.Exit(FAILED if say_removals(changes, dry_run) else 0)
 
 
 def _names(clients: list[str] | None) -> list[str]:
@@ -80,5 +99,10 @@ def _names(clients: list[str] | None) -> list[str]:
 
 GROUP = opt.Group(
     "Hooks in Claude Code, Codex and Gemini CLI.",
-    {"install": install_hooks, "show": show_hooks, "remove": remove_hooks},
+    {
+        "install": install_hooks,
+        "show": show_hooks,
+        "remove": remove_hooks,
+        "uninstall": remove_hooks,
+    },
 )

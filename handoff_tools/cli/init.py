@@ -1,5 +1,6 @@
 """The command `init`."""
 
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -7,15 +8,18 @@ from typer import Option
 
 from handoff_tools.cli import options as opt
 from handoff_tools.cli import output
-from handoff_tools.cli.hooks import install_hooks
+from handoff_tools.cli.hooks import say_installs, steps_left
 from handoff_tools.cli.output import say, shown
 from handoff_tools.cli.schedule import install_schedule
+from handoff_tools.clients import title_of
 from handoff_tools.clients.installation import clients_here, settings_files
+from handoff_tools.jobs.hooks import install
 from handoff_tools.jobs.init import set_up
+from handoff_tools.project.errors import ContinuityError
 from handoff_tools.project.places import SETTINGS
+from handoff_tools.project.project import Project
 from handoff_tools.project.settings import SHARES, setting_in_words
-from handoff_tools.schedule import crontab
-from handoff_tools.schedule.expression import SNAPSHOTS
+from handoff_tools.schedule import crontab, health
 
 _SHARING = {
     "all": "every handoff is also committed on the current branch",
@@ -71,14 +75,50 @@ def init(
         say(f"After {after}, `git commit --amend` would amend our commit, not yours.")
     if keep_work:
         say("Uncommitted files are kept in git, unredacted. `continuity work list` shows them.")
-    if keep_work is not None and hooks is None:  # installed hooks follow the setting
-        files = settings_files(project, [], False)
-        if names := [file.client.name for file in files if file.commands()]:
-            install_hooks(names, False, dry_run)
     if cron:
-        install_schedule(SNAPSHOTS, dry_run)
-    if hooks:
-        install_hooks(None, False, dry_run)
+        install_schedule("", dry_run)
+    # Hooks that are there already follow the setting.
+    names = [] if hooks or keep_work is None else _clients_with_hooks(project, user=False)
+    changes = install(project, names, False, dry_run) if hooks or names else []
+    has_failed = say_installs(changes, dry_run)
+    if not dry_run:
+        _say_protection(opt.here()[0], steps_left(changes))
+    raise typer.Exit(output.FAILED if has_failed else 0)
+
+
+def _clients_with_hooks(project: Project, user: bool) -> list[str]:
+    with suppress(ContinuityError):  # `status` reports a folder that we may not follow
+        return [file.client.name for file in settings_files(project, [], user) if file.mentions_us]
+    return []
+
+
+def _say_protection(project: Project, steps: list[str]) -> None:
+    names = dict.fromkeys(_clients_with_hooks(project, False) + _clients_with_hooks(project, True))
+    has_cron = False
+    with suppress(ContinuityError):
+        has_cron = bool(health.installed(project))
+    protections = [
+        (
+            bool(names),
+            f"sessions of {', '.join(map(title_of, names))} are briefed, and saved as they end.",
+            "`continuity hooks install` briefs each new session of your agent.",
+        ),
+        (
+            has_cron,
+            "cron saves the ledger and killed sessions.",
+            "`continuity schedule install` saves the work of killed sessions.",
+        ),
+        (
+            project.settings.keep_work,
+            "uncommitted files can be restored.",
+            "`continuity init --keep-work` also keeps uncommitted files.",
+        ),
+    ]
+    say("")
+    for line in [f"Protected: {what}" for is_on, what, _ in protections if is_on]:
+        say(line)
+    for step in steps + [how for is_on, _, how in protections if not is_on]:
+        say(f"Left to you: {step}")
 
 
 def _ask_share(default: str) -> str | None:

@@ -4,13 +4,16 @@ import os
 from collections.abc import Callable
 from datetime import UTC, datetime
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import typer
 from typer import Option
 
+from handoff_tools.cli.output import can_ask
 from handoff_tools.clients import session_id_in_environment
 from handoff_tools.project import places
+from handoff_tools.project.dates import Period, past_period
 from handoff_tools.project.project import Project
 
 
@@ -44,6 +47,10 @@ Directory = Annotated[
     str | None,
     Option("-C", metavar="DIR", help="Run as if started in DIR.", callback=_enter, is_eager=True),
 ]
+AnyDirectory = Annotated[
+    str, Option("-C", metavar="DIR", help="The project, even one that is gone.", show_default=False)
+]
+Everywhere = Annotated[bool, Option("--everywhere", help="In all of your projects.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on stdout.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would change, and change nothing.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
@@ -62,7 +69,7 @@ StaleAfter = Annotated[
 Redact = Annotated[list[str] | None, _text("--redact", "Also redact this pattern.", "REGEX")]
 
 Limit = Annotated[int, Option("--limit", "-n", min=0, metavar="N", help="At most N; 0 for all.")]
-Since = Annotated[str | None, _text("--since", "From this date, or an age such as 7d.", "DATE")]
+Since = Annotated[str | None, _text("--since", "From a date, a weekday, or an age: 7d.", "DATE")]
 Trigger = Annotated[str | None, _text("--trigger", "Only this trigger.", "NAME")]
 Branch = Annotated[str | None, _text("--branch", "Only this branch.", "NAME")]
 
@@ -75,3 +82,26 @@ def here(**flags: Any) -> tuple[Project, datetime]:
     if "CONTINUITY_OFF" in os.environ:  # a session with no hooks can still say so
         places.is_off(str(project.root), project.tree, session_id_in_environment())
     return project, datetime.now(UTC)
+
+
+def start_of(typed: str | None, now: datetime) -> datetime | None:
+    """The value of --since."""
+    return None if typed is None else _past("--since", typed, now).start
+
+
+def end_of(typed: str | None, now: datetime) -> datetime | None:
+    """The value of --until."""
+    return None if typed is None else _past("--until", typed, now).end
+
+
+def _past(flag: str, typed: str, now: datetime) -> Period:
+    try:
+        return past_period(typed, now)
+    except ValueError as error:
+        raise typer.BadParameter(f"{flag} {typed!r} {error}; write it like 2026-01-15") from error
+
+
+def confirm_new_project(project: Project) -> None:
+    """A command typed in the home folder was most likely meant for another."""
+    if can_ask() and project.root == Path.home().resolve() and not project.has_opted_in:
+        typer.confirm("This is your home folder. Make it a project?", abort=True)

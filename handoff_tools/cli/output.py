@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from handoff_tools.project.text import printable
@@ -95,6 +96,15 @@ def say_table(rows: Sequence[Sequence[str]], styles: Sequence[Sequence[str]]) ->
     for row, row_styles in zip(cells, styles, strict=True):
         table.add_row(*map(Text, row, row_styles))
     console().print(table)
+
+
+def working(what: str, quiet: bool = False) -> AbstractContextManager[object]:
+    """Show a spinner for work of unknown length, on a terminal."""
+    if quiet or not sys.stderr.isatty():
+        return nullcontext()
+    from rich.console import Console
+
+    return Console(stderr=True).status(what)
 
 
 def progress(items: Iterable[Any], total: int) -> Iterable[Any]:

@@ -17,7 +17,7 @@ from handoff_tools.sessions.findings import Finding
 def recover(
     transcript: Annotated[
         str | None,
-        Argument(help="A transcript or a JSON message array; by default the latest session."),
+        Argument(help="A session's id, a transcript or a message array; by default the latest."),
     ] = None,
     repair: Annotated[
         str | None, Option(metavar="OUT", help="Write a repaired copy to this new file.")

@@ -24,6 +24,7 @@ def save(
 ) -> None:
     """Edit the ledger, in its own style. Flags that add or move an item can be repeated."""
     project, now = opt.here(ledger=ledger, redact=redact)
+    opt.confirm_new_project(project)
     saved = saving.save(project, edits or Edits(), now)
     if not quiet:
         say("\n".join([*ledger_lines(saved.rewritten), f"Saved {shown(saved.path)}"]))

@@ -9,15 +9,19 @@ from handoff_tools.cli.output import say, say_json
 from handoff_tools.jobs import schedule
 from handoff_tools.project.dates import utc_minute
 from handoff_tools.project.errors import ContinuityError
+from handoff_tools.project.project import Project
 from handoff_tools.schedule import health
 from handoff_tools.schedule.expression import SNAPSHOTS, Schedule
+from handoff_tools.schedule.lines import parts_of
 
 
 def install_schedule(
-    cron: opt.Cron = SNAPSHOTS, dry_run: opt.DryRun = False, _: opt.Directory = None
+    cron: opt.Cron = "", dry_run: opt.DryRun = False, _: opt.Directory = None
 ) -> None:
-    """Add our lines to your crontab. They cover every work tree of the repository."""
+    """Add our lines to your crontab, for all work trees. A schedule that you chose is kept."""
     project, now = opt.here()
+    chosen = (parts_of(line) for line in health.installed(project))
+    cron = cron or next((when for when, job in chosen if " snapshot " in job), SNAPSHOTS)
     change = schedule.install(project, schedule_in(cron, now), now, dry_run)
     verb = "Would install" if dry_run else "Installed"
     verb = "Already installed" if change.before == change.after else verb
@@ -38,9 +42,9 @@ def show_schedule(as_json: opt.AsJson = False, _: opt.Directory = None) -> None:
         say("\n".join(shown_lines) or "No cron job. `continuity schedule install` adds one.")
 
 
-def remove_schedule(dry_run: opt.DryRun = False, _: opt.Directory = None) -> None:
+def remove_schedule(dry_run: opt.DryRun = False, folder: opt.AnyDirectory = ".") -> None:
     """Take our lines out of your crontab."""
-    if lines := schedule.remove(opt.here()[0], dry_run).before:
+    if lines := schedule.remove(Project.last_seen_at(folder), dry_run).before:
         say("\n".join([f"{'Would remove' if dry_run else 'Removed'} from your crontab:", *lines]))
     else:
         say("Nothing to remove: your crontab has no job for this project.")

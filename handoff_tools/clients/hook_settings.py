@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from handoff_tools.clients import json_text
@@ -13,7 +14,10 @@ COMMAND = rf'PATH="\$PATH":(.+) {PROGRAM} \w+(?: --user)? 2>/dev/null \|\| true'
 
 
 class HookFile:
-    """Text in, text out. Methods raise ValueError for text that is not such settings."""
+    """Text in, text out. Methods raise ValueError for text that is not such settings.
+
+    `had` is what `containers` gave before our first install. Those stay, even when emptied.
+    """
 
     def __init__(self, client: str, timeouts: dict[str, int]) -> None:
         self._client, self._timeouts = client, timeouts  # by event
@@ -22,18 +26,26 @@ class HookFile:
         """Our command for each event that has one."""
         return {path[1]: hook["command"] for path, hook in self._ours(text)}
 
-    def with_hooks(self, text: str, command: str) -> str:
+    def containers(self, text: str) -> list[str]:
+        """The objects and lists that our entries would go into, as far as they exist."""
+        settings = parse_settings(text)
+        return ["{}"] * bool(text.strip()) + [
+            *settings.keys() & {"hooks"},
+            *settings.get("hooks", {}),
+        ]
+
+    def with_hooks(self, text: str, command: str, had: Sequence[str] = ()) -> str:
         """The text with exactly one entry of ours for each event."""
         if self.commands(text) == dict.fromkeys(self._timeouts, command):
             return text  # Codex would ask for a new review after any change
-        text = others if (others := self.without_hooks(text)).strip() else "{}\n"
+        text = others if (others := self.without_hooks(text, had)).strip() else "{}\n"
         for event, timeout in self._timeouts.items():
             # No matcher: Gemini's never match on session events.
             entry = {"type": "command", "command": command, "timeout": timeout}
             text = json_text.append(text, ["hooks", event], {"hooks": [entry]})
         return text
 
-    def without_hooks(self, text: str) -> str:
+    def without_hooks(self, text: str, had: Sequence[str] = ()) -> str:
         """The text with none of our entries; empty if it held nothing else."""
         if not (ours := self._ours(text)):
             return text
@@ -45,8 +57,8 @@ class HookFile:
                     f"Our {path[1]} hook for {self._client} has been edited to run more, so "
                     "nothing was changed. Give your command an entry of its own, then run again."
                 )
-            text = json_text.remove(text, _widest(parse_settings(text), path))
-        return "" if text.strip() == "{}" else text
+            text = json_text.remove(text, _widest(parse_settings(text), path, had))
+        return "" if text.strip() == "{}" and "{}" not in had else text
 
     def _ours(self, text: str) -> list[tuple[list[Any], Json]]:
         """Each entry of ours, with the keys and positions that lead to it."""
@@ -67,14 +79,15 @@ def parse_settings(text: str) -> Json:
     return settings
 
 
-def _widest(settings: Json, path: list[Any]) -> list[Any]:
+def _widest(settings: Json, path: list[Any], had: Sequence[str]) -> list[Any]:
     """The outermost container that holds nothing but this entry."""
     events = settings["hooks"]
     groups = events[path[1]]
-    for size, length in (len(groups[path[2]]["hooks"]), 5), (len(groups), 3), (len(events), 2):
-        if size > 1:
-            return path[:length]
-    return path[:1]
+    if len(groups[path[2]]["hooks"]) > 1:
+        return path
+    if len(groups) > 1 or path[1] in had:
+        return path[:3]
+    return path[:2] if len(events) > 1 or "hooks" in had else path[:1]
 
 
 def _hooks_in(group: Any) -> list[Any]:

@@ -33,13 +33,18 @@ class SettingsFile(NamedTuple):
             yield files.read_text(self.path, 8 * 2**20) if self.path.exists() else ""
         except (ValueError, RecursionError) as error:
             raise ContinuityError(
-                f"{self.path} is not plain, well-formed JSON settings ({error}), so nothing was "
+                f"{self.path} is not well-formed JSON settings ({error}), so it was not "
                 "changed. Correct it, then run again."
             ) from error
 
+    @property
+    def mentions_us(self) -> bool:
+        """A file that does not is not our business, however malformed."""
+        return self.path.is_file() and PROGRAM.encode() in self.path.read_bytes()
+
     def commands(self) -> dict[str, str]:
-        """Our command for each event. A file that does not mention us is not our business."""
-        if not self.path.is_file() or PROGRAM.encode() not in self.path.read_bytes():
+        """Our command for each event."""
+        if not self.mentions_us:
             return {}
         with self.reading() as text:
             return self.client.hook_file().commands(text)

@@ -50,11 +50,23 @@ def recover(project: Project, name: str | None, out: Path | None, now: datetime)
             raise ContinuityError(f"No client has a session for {project.root}. Name a transcript.")
         return _session(found[0], out, archive)
     if not os.path.isfile(name):
-        raise ContinuityError(f"{name} is not a file. Name a transcript or a JSON message array.")
+        return _session(_session_named(name, Catalog(project, now)), out, archive)
     transcripts = (client.transcript_at(name) for client in all_clients() if client.wrote(name))
     if transcript := next(transcripts, None):
         return _session(transcript, out, archive)
     return _array(Path(name), _document(name), out)
+
+
+def _session_named(id: str, catalog: Catalog) -> Transcript:
+    starts = ((each, each.client.start_of(each)) for each in catalog.recent(timedelta.max))
+    found = {start.id: each for each, start in starts if start and start.id.startswith(id)}
+    if id in found or len(found) == 1:
+        return found.get(id) or found.popitem()[1]
+    if found:
+        raise ContinuityError(f"{len(found)} sessions begin with {id!r}. Type more of the id.")
+    raise ContinuityError(
+        f"{id} is not a file, nor a session of this project. Name a transcript or a message array."
+    )
 
 
 def _session(transcript: Transcript, out: Path | None, archive: Archive) -> Recovery:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from handoff_tools.capture.report import Rewritten
 from handoff_tools.capture.rewrite import rewrite
-from handoff_tools.ledger.deadlines import is_impossible
+from handoff_tools.ledger.deadlines import deadline_of, is_impossible
 from handoff_tools.ledger.editor import Editor
 from handoff_tools.ledger.state import CELL_JOINER, Shape
 from handoff_tools.ledger.templates import new_ledger
@@ -149,6 +149,11 @@ class _Edit:
     def _add_deadline(self, item: str, when: str | None) -> None:
         if when and is_impossible(when, self.now):
             raise ContinuityError(f"{when!r} is not a possible date. Write it like 2026-01-15.")
+        if when and not deadline_of(f"by {when}", self.now):
+            self.warnings.append(
+                f"{when!r} is not one clear date, so it is kept as text and never falls due. "
+                "Write it like 2026-01-15 or Friday 5pm."
+            )
         earlier = self.editor.named(item, Field.TIME_SENSITIVE)
         if when or not earlier:
             text = f"{item} (by {when})" if when else item

@@ -48,6 +48,17 @@ def remove(project: Project, dry_run: bool = False) -> Change:
     return _replace(project.home, [], dry_run)
 
 
+def remove_all(dry_run: bool = False) -> Change:
+    """Take out the lines of every project, wherever it is now."""
+    with files.locked(Path.home()):
+        text = crontab.read()
+        for line in (ours := lines.all_ours(text)):
+            text = text.replace(line, "", 1)
+        if ours and not dry_run:
+            crontab.write(text)
+    return Change(ours, [])
+
+
 def _replace(project: Project, ours: list[str], dry_run: bool) -> Change:
     # One crontab serves all of a user's projects, so the lock is on something they all share.
     with files.locked(Path.home() if Path.home().is_dir() else project.root):

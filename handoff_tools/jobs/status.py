@@ -12,6 +12,7 @@ from handoff_tools.archive.index import sqlite
 from handoff_tools.archive.ref import REF
 from handoff_tools.briefing import history
 from handoff_tools.capture.commit import not_in_ref
+from handoff_tools.clients import all_clients
 from handoff_tools.clients.installation import settings_files
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.vocabulary import Field
@@ -173,6 +174,17 @@ def _hooks(archive: Archive) -> _Lines:
         name = f"{file.client.title} ({'user' if file.is_user else 'project'})"
         trouble = file.trouble(project)
         yield ("problem", f"{name}: {trouble}") if trouble else ("ok", f"{name}: they answer.")
+    for client in all_clients():
+        if any(file.client is client and file.is_user for file in found):
+            continue
+        trees = project.work_trees
+        bare = [t for t in trees if not settings_files(t, [client.name], False)[0].mentions_us]
+        if 0 < len(bare) < len(trees):
+            yield (
+                "note",
+                f"{client.title} has no hooks in {', '.join(str(t.root) for t in bare[:5])}. Run "
+                "`continuity hooks install` there; with --user it covers future work trees too.",
+            )
 
 
 def _index(archive: Archive) -> _Lines:

@@ -157,7 +157,7 @@ def keep_spare(project: Project, text: str) -> None:
 
 def _restore_spare(project: Project) -> None:
     is_gone = project.git and project.git.may_be_sparse and not project.path(ACTIVE).exists()
-    if is_gone and (spare := project.identity.memory.load("spare-ledger")):
+    if is_gone and project.may_write and (spare := project.identity.memory.load("spare-ledger")):
         project.prepare()
         files.write(project.path(ACTIVE) / spare["name"], spare["text"].encode())
 

@@ -44,5 +44,19 @@ def clear(root: str) -> None:
                 os.unlink(f"{inner}/{name}")
 
 
+def remove(root: str) -> None:
+    """Delete the whole cache, but nothing that someone else has put beside it."""
+    clear(root)
+    for name in "hooks", "sessions", "failures", "runs":
+        with suppress(OSError):
+            for record in os.listdir(inner := inside(root, f"{CACHE}/{name}")):
+                if record.endswith((".json", ".tmp")):
+                    os.unlink(f"{inner}/{record}")
+            os.rmdir(inner)
+    if os.listdir(place := inside(root, CACHE)) == [".gitignore"]:
+        os.unlink(f"{place}/.gitignore")
+        os.rmdir(place)
+
+
 def _path(root: str, name: str) -> str:
     return inside(root, f"{CACHE}/{name}.json")

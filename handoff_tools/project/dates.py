@@ -15,6 +15,8 @@ _ZONES = {
     "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "SGT": 8, "HKT": 8, "JST": 9, "KST": 9,
     "AEST": 10, "AEDT": 11,
 }  # fmt: skip
+_UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _SEASONAL_ZONES = {"ET": "New_York", "CT": "Chicago", "MT": "Denver", "PT": "Los_Angeles"}
 _DAY_OR_MONTH_FIRST = re.compile(r"(?<![\d/.:-])(\d\d?)([/.-])(\d\d?)(?:\2\d{2,4})?(?![\d:])")
 _YEAR_MONTH_DAY = re.compile(r"(\d{4})年\s*(\d\d?)月\s*(\d\d?)日")
@@ -66,6 +68,25 @@ def period(text: str, near: datetime | None = None) -> Period:
         return _spelled_out(text, near)
     except (OverflowError, OSError, ArithmeticError) as error:
         raise ValueError(IMPOSSIBLE) from error
+
+
+def length_of(text: str) -> timedelta | None:
+    """A length of time such as `36h`, `7d` or `2 weeks`."""
+    match = re.fullmatch(r"(\d{1,5}) ?(h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?)", text.strip().lower())
+    return int(match[1]) * _UNITS[match[2][0]] if match else None
+
+
+def past_period(text: str, now: datetime) -> Period:
+    """A date, an age, or the latest day of a name such as `monday` or `yesterday`."""
+    typed, today = text.strip().lower(), now.astimezone()
+    if (age := length_of(typed.removesuffix(" ago"))) is not None:
+        return Period(now - age, now - age)
+    days = {"today": 0, "yesterday": 1}
+    for number, name in enumerate(_WEEKDAYS):
+        days |= dict.fromkeys([name, name[:3]], (today.weekday() - number) % 7)
+    if typed in days:
+        text = f"{today - timedelta(days=days[typed]):%Y-%m-%d}"
+    return period(text, near=now - timedelta(days=182))
 
 
 def _spelled_out(text: str, near: datetime | None) -> Period:

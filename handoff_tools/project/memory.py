@@ -10,8 +10,8 @@ from handoff_tools.project.files import Json
 class Memory:
     """Small JSON records in `folder`. A missing one is empty."""
 
-    def __init__(self, folder: str) -> None:
-        self.folder = folder
+    def __init__(self, folder: str, may_write: bool = True) -> None:
+        self.folder, self._may_write = folder, may_write
 
     def has(self, name: str) -> bool:
         """Whether there is a record called `name`."""
@@ -23,7 +23,7 @@ class Memory:
 
     def store(self, name: str, record: Json) -> None:
         """Replace a record, unless it says this already."""
-        if record != self.load(name):
+        if self._may_write and record != self.load(name):
             os.makedirs(os.path.dirname(self._path(name)), exist_ok=True)
             files.write(self._path(name), json.dumps(record).encode())
 
@@ -33,6 +33,11 @@ class Memory:
             self.store(name, record)
         except OSError:
             return
+
+    def drop(self, name: str) -> None:
+        """Delete a record, if there is one."""
+        if self.has(name):
+            os.unlink(self._path(name))
 
     def _path(self, name: str) -> str:
         return f"{self.folder}/{name}.json"

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, cast
 
-from handoff_tools.project import places, privacy, settings, trust
+from handoff_tools.project import known, places, privacy, settings, trust
 from handoff_tools.project.errors import ContinuityError, GitError
 from handoff_tools.project.git import Git
 from handoff_tools.project.identity import ID_FILE, Identity
@@ -29,6 +29,7 @@ class Project:
     root: Path
     tree: WorkTree | None
     flags: dict[str, Any] = field(default_factory=dict)
+    may_write: bool = True  # False for a mere look, which must not even update what we remember
 
     @classmethod
     def find(cls, start: str | Path = ".", **flags: Any) -> "Project":
@@ -37,6 +38,12 @@ class Project:
         if flags.get("ledger"):  # a path typed on a command line starts where it was typed
             flags["ledger"] = os.path.abspath(flags["ledger"])
         return cls(Path(root), tree, flags)
+
+    @classmethod
+    def last_seen_at(cls, folder: str) -> "Project":
+        """The project around a folder, or what can be known of one that was there."""
+        is_there = os.path.isdir(folder)
+        return cls.find(folder) if is_there else cls(Path(os.path.realpath(folder)), None)
 
     def path(self, relative: str) -> Path:
         """A path that is known to stay inside the project."""
@@ -59,7 +66,7 @@ class Project:
     @cached_property
     def memory(self) -> Memory:
         """What the clone remembers of it."""
-        return places.memory_of(str(self.root), self.tree)
+        return Memory(places.memory_of(str(self.root), self.tree).folder, self.may_write)
 
     @cached_property
     def identity(self) -> Identity:
@@ -80,7 +87,7 @@ class Project:
         trees = [
             self
             if root == str(self.root)
-            else Project(Path(root), places.find_project(root)[1], flags)
+            else Project(Path(root), places.find_project(root)[1], flags, self.may_write)
             for root in places.counterparts(str(self.root), self.tree)
         ]
         if not any(each.tree and each.tree.git_dir == each.tree.common_dir for each in trees):
@@ -183,6 +190,7 @@ class Project:
         for folder in ACTIVE, CACHE:
             places.ignored_folder(str(self.root), folder)
         self.identity.remember()
+        known.note(str(self.home.root))
 
     @cached_property
     def forgotten(self) -> list[privacy.Forgotten]:

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import shlex
+from itertools import pairwise
 from pathlib import Path
 
 from handoff_tools.project.errors import ContinuityError
@@ -46,6 +47,17 @@ def with_lines(crontab: str, project: list[Path], lines: list[str]) -> str:
     place = next((n for n, line in enumerate(old) if _is_ours(line, project)), 0)
     others = [line for line in old if not _is_ours(line, project)]
     return "".join([*others[:place], *(f"{line}\n" for line in lines), *others[place:]])
+
+
+def all_ours(crontab: str) -> list[str]:
+    """The lines of every project, each with its line end."""
+    return re.findall(r"(?m)^.*# continuity:[0-9a-f]{12}[ \t\r]*(?:\n|\Z)", crontab)
+
+
+def projects_in(crontab: str) -> list[str]:
+    """The folders that our lines in force run in."""
+    commands = (parts_of(line)[1] for line in all_ours(crontab) if line.lstrip()[0] != "#")
+    return [b for each in commands for a, b in pairwise(shlex.split(each)) if a == "-C"]
 
 
 def parts_of(line: str) -> tuple[str, str]:

@@ -1,0 +1,65 @@
+"""The command `board`."""
+
+import sys
+from collections import Counter
+from datetime import UTC, datetime
+from pathlib import Path
+
+from handoff_tools.briefing.glance import Glance
+from handoff_tools.cli import options as opt
+from handoff_tools.cli import output
+from handoff_tools.jobs import board as job
+from handoff_tools.project.dates import duration
+from handoff_tools.project.text import one_line, printable
+
+_TITLES = "State", "Project", "Branch", "Age", "Files", "Next action"
+_STYLES = {
+    "died": "bold red",
+    "waiting for you": "bold yellow",
+    "blocked": "magenta",
+    "running": "green",
+}
+
+
+def board(as_json: opt.AsJson = False, _: opt.Directory = None) -> None:
+    """Show every project and work tree, with what needs you first."""
+    now = datetime.now(UTC)
+    rows = job.board(now)
+    if as_json:
+        output.say_json([r._asdict() | {"active": r.active and r.active.isoformat()} for r in rows])
+    elif not rows:
+        output.say("No projects yet. `continuity init` adds the one that you are in.")
+    elif sys.stdout.isatty():
+        _draw(rows, now)
+    else:
+        cells = [_TITLES, *(_cells(row, str(row.path), now) for row in rows)]
+        output.say_table(cells, [])
+
+
+def _cells(row: Glance, name: str, now: datetime) -> list[str]:
+    number, _, unit = duration(now - row.active).partition(" ") if row.active else ("", "", "")
+    words = " · ".join(one_line(each, 90) for each in (row.detail, row.next_action) if each)
+    return [row.state, name, row.branch, number + unit[:1], str(row.uncommitted or ""), words]
+
+
+def _draw(rows: list[Glance], now: datetime) -> None:
+    """The branch stands under the name, which leaves half of 80 columns to the next action."""
+    from rich import box
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    table.add_column("State", width=10)
+    table.add_column("Project", max_width=22, no_wrap=True)
+    table.add_column("Age", justify="right", no_wrap=True, min_width=4)
+    table.add_column("Files", justify="right", no_wrap=True, min_width=5)
+    table.add_column("Next action", overflow="fold", max_width=output.console().width - 50)
+    names = Counter(row.path.name for row in rows)
+    for row in rows:
+        name = row.path.name if names[row.path.name] == 1 else str(Path(*row.path.parts[-2:]))
+        state, name, branch, *rest = (
+            " ".join(printable(cell).split()) for cell in _cells(row, name, now)
+        )
+        place = Text.assemble((name, "bold"), (f"\n{branch}" if branch else "", "cyan"))
+        table.add_row(Text(state, _STYLES.get(state, "dim")), place, *map(Text, rest))
+    output.console().print(table)

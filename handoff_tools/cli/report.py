@@ -1,0 +1,54 @@
+"""The command `report`."""
+
+import re
+from functools import partial
+from typing import Annotated
+
+from typer import Option
+
+from handoff_tools.cli import options as opt
+from handoff_tools.cli.output import say, warn
+from handoff_tools.jobs import report as job
+from handoff_tools.jobs.everywhere import Trouble, in_each_project
+from handoff_tools.project.text import code, one_line
+
+_PATIENCE = 60  # seconds for a project
+# Outside a code span: HTML, links and images, and whatever would start a block.
+_MARKUP = r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)|([<\[`\\]|^[#>+~=-]|^\*(?= )|(?<=^\d)[.)])"
+
+
+def report(
+    since: opt.Since = None,
+    until: Annotated[str | None, Option(metavar="DATE", help="Up to the end of this date.")] = None,
+    branch: opt.Branch = None,
+    everywhere: opt.Everywhere = False,
+    _: opt.Directory = None,
+) -> None:
+    """Print what is done, decided, open and blocked, for a standup or a pull request."""
+    project, now = opt.here()
+    scope = job.Scope(opt.start_of(since, now), opt.end_of(until, now), branch)
+    if not everywhere:
+        say(_markdown(job.report(scope, now, project), "##") or "Nothing to report.")
+        return
+    results = in_each_project(partial(job.report, scope, now), _PATIENCE)
+    warn(f"{each.root}: {each.message}" for each in results if isinstance(each, Trouble))
+    parts = [
+        f"## {code(one_line(each.root.name, 200))}\n\n{text}"
+        for each in results
+        if isinstance(each, job.Summary) and (text := _markdown(each, "###"))
+    ]
+    say("\n\n".join(parts) or "Nothing to report.")
+
+
+def _markdown(summary: job.Summary, level: str) -> str:
+    lists = {"Done": summary.done, "Decided": summary.decided}
+    lists |= {"Open": summary.open, "Blocked": summary.blocked}
+    return "\n\n".join(
+        "\n".join([f"{level} {title}\n", *map(_item, texts)])
+        for title, texts in lists.items()
+        if texts
+    )
+
+
+def _item(text: str) -> str:
+    return "- " + re.sub(_MARKUP, lambda m: f"\\{m[2]}" if m[2] else m[0], one_line(text, 1000))

@@ -1,0 +1,37 @@
+"""The command `uninstall`."""
+
+import typer
+
+from handoff_tools.cli import options as opt
+from handoff_tools.cli.hooks import say_removals
+from handoff_tools.cli.output import FAILED, complain, say, shown
+from handoff_tools.clients.installation import settings_files
+from handoff_tools.jobs import uninstall as job
+from handoff_tools.project.project import Project
+from handoff_tools.project.text import count
+
+_WHAT_STAYS = """\
+Ledgers, handoffs and kept work stay. To erase those too, delete conductor/sessions and run:
+  git for-each-ref --format='delete %(refname)' refs/continuity | git update-ref --stdin"""
+
+
+def uninstall(
+    everywhere: opt.Everywhere = False, dry_run: opt.DryRun = False, folder: opt.AnyDirectory = "."
+) -> None:
+    """Remove the cron lines, hooks, skills and caches. Ledgers and history stay."""
+    removal = job.uninstall(folder, everywhere, dry_run)
+    verb = "Would remove" if dry_run else "Removed"
+    if removal.cron_lines:
+        say(f"{verb} {count(len(removal.cron_lines), 'line')} from your crontab")
+    has_failed = say_removals(removal.hooks, dry_run)
+    for path in removal.caches:
+        say(f"{verb} {shown(path)}")
+    if not (removal.cron_lines or removal.caches or removal.hooks):
+        say("Nothing of ours was installed.")
+    users_files = [] if everywhere else settings_files(Project.last_seen_at(folder), [], True)
+    if any(file.mentions_us for file in users_files):
+        say("The hooks in your own settings still act here. --everywhere removes them too.")
+    say(_WHAT_STAYS)
+    for error in removal.errors:
+        complain(error)
+    raise typer.Exit(FAILED if has_failed or removal.errors else 0)

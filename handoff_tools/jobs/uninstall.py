@@ -1,0 +1,58 @@
+"""Takes out what runs by itself, and the caches. Ledgers and history stay."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from handoff_tools.jobs import hooks, schedule
+from handoff_tools.project import cache, known
+from handoff_tools.project.errors import ContinuityError, explain
+from handoff_tools.project.places import CACHE
+from handoff_tools.project.project import Project
+from handoff_tools.schedule import crontab, lines
+
+
+@dataclass
+class Removal:
+    """What was removed, or would be."""
+
+    cron_lines: list[str] = field(default_factory=list)
+    hooks: list[hooks.Change] = field(default_factory=list)
+    caches: list[Path] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+
+def uninstall(root: str, everywhere: bool, dry_run: bool) -> Removal:
+    """From the project at `root`, which may be gone, or from all and the user's own settings."""
+    removal, roots = Removal(), [root]
+    try:
+        if crontab.is_available() and everywhere:
+            roots += lines.projects_in(crontab.read())
+            removal.cron_lines = schedule.remove_all(dry_run).before
+        elif crontab.is_available():
+            removal.cron_lines = schedule.remove(Project.last_seen_at(root), dry_run).before
+    except ContinuityError as error:
+        removal.errors.append(explain(error))
+    projects = map(Project.last_seen_at, roots + known.roots() * everywhere)
+    for project in {each.home.root: each for each in projects}.values():
+        try:
+            _clear(project, removal, dry_run)
+        except (ContinuityError, OSError) as error:
+            removal.errors.append(f"{project.root}: {explain(error)}")
+    if everywhere:
+        removal.hooks += hooks.remove(Project.last_seen_at(root), [], True, dry_run)
+    return removal
+
+
+def _clear(project: Project, removal: Removal, dry_run: bool) -> None:
+    if os.path.isdir(project.root):
+        # In the home folder, a project's settings would be the user's own.
+        if project.has_opted_in or project.root != Path.home():
+            removal.hooks += hooks.remove(project, [], False, dry_run)
+        for tree in project.work_trees:
+            if tree.path(CACHE).is_dir() and tree.has_own_cache:
+                removal.caches.append(tree.path(CACHE))
+                if not dry_run:
+                    cache.remove(str(tree.root))
+    for root in [] if dry_run else [str(project.home.root), *project.former_roots]:
+        known.drop(root)
