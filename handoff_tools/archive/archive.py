@@ -1,4 +1,4 @@
-"""The archive: the handoffs in the folder and those in the ref, seen as one."""
+"""The archive: the handoffs in the folder, those in the ref and fetched ones, seen as one."""
 
 import os
 from bisect import bisect_left, bisect_right
@@ -11,8 +11,9 @@ from pathlib import Path
 
 from handoff_tools.archive import ignoring
 from handoff_tools.archive.branch import Branch
+from handoff_tools.archive.fetched import Fetched, clones, handoffs_of
 from handoff_tools.archive.header import Handoff, Header, is_handoff, minute_of, read_header
-from handoff_tools.archive.ref import Ref, twin_name
+from handoff_tools.archive.ref import Ref, blob_id, twin_name
 from handoff_tools.project import checkout, files
 from handoff_tools.project.errors import ContinuityError, GitError, explain
 from handoff_tools.project.places import ACTIVE, ARCHIVE
@@ -81,6 +82,33 @@ class Archive:
         return self.ref.blobs if self.ref else {}
 
     @cached_property
+    def fetched(self) -> dict[str, Fetched]:
+        """Other clones' handoffs that we lack. One whose name is taken gets a second name."""
+        found: dict[str, Fetched] = {}
+        git = self.project.git
+        others = clones(git) if git and self.ref else []
+        known = set(self.in_ref.items()) if others else set()
+        for clone in others:
+            with suppress(GitError):  # one broken ref must not hide the rest
+                for each in handoffs_of(git, clone, self.project.prefix) if git else ():
+                    twin = twin_name(each.name, each.blob)
+                    if known & {(each.name, each.blob), (twin, each.blob)} or self._is_file(each):
+                        continue
+                    known.add((each.name, each.blob))
+                    for name in each.name, twin:
+                        if not (name in found or name in self.in_ref or name in self.in_folder):
+                            found[name] = each
+                            break
+        return found
+
+    def _is_file(self, handoff: Fetched) -> bool:
+        """Whether it has also come on the branch."""
+        with suppress(OSError):
+            if handoff.name in self.in_folder and (content := self._file(handoff.name)):
+                return blob_id(content.replace(b"\r\n", b"\n"), handoff.blob) == handoff.blob
+        return False
+
+    @cached_property
     def branch_name(self) -> str:
         """The branch that the work is for, as a header gives it; empty if there is none."""
         return self.project.redact(self.branch.name_at_work) if self.branch else ""
@@ -94,7 +122,7 @@ class Archive:
     @cached_property
     def names(self) -> list[str]:
         """Every name, sorted."""
-        return sorted([*self.in_ref, *self.in_folder.difference(self.in_ref)])
+        return sorted([*self.in_ref, *self.in_folder.difference(self.in_ref), *self.fetched])
 
     def find(self, name: str) -> str:
         """The handoff with this name, or the only one whose name starts so."""
@@ -112,7 +140,9 @@ class Archive:
         return matches[0]
 
     def blob_of(self, name: str) -> str:
-        """The ref's blob for a name, or for the second name of one that a file hides."""
+        """Git's blob for a name, or for the second name of one that a file hides."""
+        if name in self.fetched:
+            return self.fetched[name].blob
         first = f"{name.rpartition('-')[0]}.md"
         is_second = first in self.in_ref and twin_name(first, self.in_ref[first]) == name
         return self.in_ref.get(name) or (self.in_ref[first] if is_second else "")
@@ -139,9 +169,10 @@ class Archive:
 
     def _checked(self, name: str, content: bytes | None) -> bytes | ContinuityError:
         if content is None:
-            return ContinuityError(
-                f"{name} is over the limit of 8 MiB. Move it out of the archive."
+            advice = (
+                "Its writer can erase it" if name in self.fetched else "Move it out of the archive"
             )
+            return ContinuityError(f"{name} is over the limit of 8 MiB. {advice}.")
         looks_plain = content.lstrip(b"\xef\xbb\xbf \r\n").startswith((b"---\n", b"---\r", b"#"))
         is_sealed = not looks_plain and self.branch and self.branch.filter
         if is_sealed or content.startswith((_LFS_POINTER, b"\0")):
@@ -197,7 +228,8 @@ class Archive:
     def _unread_own(self) -> Iterator[Handoff]:
         def search() -> Iterator[Handoff]:
             for batch in self.newest_first():
-                ours = [handoff for handoff in batch if self.is_own(handoff.header)]
+                # A fetched header can claim any work tree.
+                ours = [h for h in batch if self.is_own(h.header) and h.name not in self.fetched]
                 # Among them the sequence alone counts, since the clock may have been set back.
                 yield from sorted(ours, key=lambda handoff: -handoff.header.sequence)
                 if any(handoff.header.sequence == 1 for handoff in ours):
@@ -226,6 +258,9 @@ class Archive:
         """Write a file into the folder."""
         files.write(self.folder / name, content, self.project.path(ACTIVE) / ".handoff.tmp")
         self.in_folder.add(name)
+        if name in vars(self).get("fetched", ()):  # that one now goes by its second name
+            other = self.fetched.pop(name)
+            self.fetched[twin_name(name, other.blob)] = other
 
 
 def names_in(folder: Path) -> set[str]:

@@ -71,7 +71,8 @@ class Hit:
     shared: bool
     snippet: str = ""
     similar: int = 0
-    place: Literal["folder", "pruned", "elsewhere"] = "folder"
+    place: Literal["folder", "pruned", "elsewhere", "fetched"] = "folder"
+    whose: str = ""  # if it was fetched
 
 
 @dataclass
@@ -206,6 +207,7 @@ class Index:
         archive, folder = self._archive, os.fsencode(self._archive.folder) + b"/"
         pruned = archive.in_ref.keys() - archive.in_folder
         versions: dict[bytes, Version] = {os.fsencode(n): archive.in_ref[n] for n in pruned}
+        versions |= {os.fsencode(n): each.blob for n, each in archive.fetched.items()}
         for name in map(os.fsencode, archive.in_folder):
             try:
                 stat = os.stat(folder + name)

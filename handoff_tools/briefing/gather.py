@@ -46,8 +46,7 @@ def gather(archive: Archive, reader: Reader, may_write: bool = True) -> Briefing
     briefing = _of_record(record, archive, reader, tasks_for(archive, reader, may_write, began))
     briefing.origin = briefing.origin._replace(written_on=record.written_on)
     if offer := record.offer:
-        steps = read_stored(offer, archive.project).state
-        briefing.offer = Offer(offer.name, whose(offer, archive), "".join(_steps(steps)[:1]))
+        briefing.offer = _offer(offer, archive)
     briefing.reader, briefing.ledger_error = reader, error
     try:
         briefing.branch, briefing.git = archive.branch_name, _redacted_status(archive)
@@ -75,13 +74,16 @@ def gather_ledger(project: Project, now: datetime) -> Briefing:
 
 def gather_from(handoff: Handoff, archive: Archive) -> Briefing:
     """The briefing that one handoff gives."""
-    briefing = _of_handoff(handoff, archive, Origin("named", archive.now))
+    author = whose(handoff, archive) if handoff.name in archive.fetched else ""
+    briefing = _of_handoff(handoff, archive, Origin("named", archive.now, author=author))
     briefing.troubles = list(filter(None, _failures(archive)))
     return briefing
 
 
 def whose(handoff: Handoff, archive: Archive) -> str:
     """Who a handoff is from; empty for this work tree."""
+    if handoff.name in archive.fetched:
+        return f"synced from {archive.fetched[handoff.name].whose}"
     if archive.is_own(handoff.header):
         return ""
     with suppress(GitError):  # a partial clone may lack the trees
@@ -90,6 +92,19 @@ def whose(handoff: Handoff, archive: Archive) -> str:
         ):
             return f"committed by {one_line(author, 60)}"
     return "written elsewhere"
+
+
+def _offer(handoff: Handoff, archive: Archive) -> Offer:
+    state = read_stored(handoff, archive.project).state
+    session = stored_session(handoff, archive.project)
+    said = [each.text for each in session.said if each.text] if session else []
+    return Offer(
+        handoff.name,
+        whose(handoff, archive),
+        "".join(_steps(state)[:1]),
+        "".join(said[-1:]),
+        has_plan=not (state.is_empty and handoff.header.is_automatic),
+    )
 
 
 def _of_record(record: Record, archive: Archive, reader: Reader, tasks: list[Task]) -> Briefing:

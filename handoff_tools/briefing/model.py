@@ -55,6 +55,8 @@ class Offer(NamedTuple):
     name: str
     author: str
     next_action: str
+    last_words: str = ""  # the user's, if it holds a session
+    has_plan: bool = True
 
 
 class LastHandoff(NamedTuple):

@@ -88,7 +88,8 @@ def _latest(archive: Archive) -> Handoff | None:
 
 def _news(archive: Archive, since: datetime | None, digest: str) -> Handoff | None:
     """The newest handoff from elsewhere, unless it is older, or has been taken up already."""
-    newest = next(from_elsewhere(archive, archive.branch_name, since), None)
+    others = from_elsewhere(archive, archive.branch_name, since)
+    newest = next((h for h in others if not _is_late_copy(h, archive, since)), None)
     taken = archive.project.identity.memory.load("ledger").get("resumed")
     is_known = newest and (newest.name == taken or (digest and newest.header.ledger == digest))
     return (
@@ -96,6 +97,14 @@ def _news(archive: Archive, since: datetime | None, digest: str) -> Handoff | No
         if is_known or (newest and newest.header.date and newest.header.date > archive.now)
         else newest
     )
+
+
+def _is_late_copy(handoff: Handoff, archive: Archive, since: datetime | None) -> bool:
+    """Whether another clone's timer has only now archived work that is older than ours."""
+    header = handoff.header
+    active = max(filter(None, [header.ledger_active, header.session_active]), default=None)
+    is_older = since and active and active < since.replace(microsecond=0)
+    return bool(is_older and header.is_automatic and handoff.name in archive.fetched)
 
 
 def _is_default(archive: Archive) -> bool:

@@ -88,10 +88,11 @@ def _offer(briefing: Briefing) -> list[str]:
     about = f"A newer handoff, {offer.author}" if offer.author else "This branch's earlier plan"
     action = f" Its next action: {one_line(offer.next_action, 200)}" if offer.next_action else ""
     name = "" if offer.author else f" {offer.name}"
-    return [
-        f"{about}: {code(offer.name)}. "
-        f"{code(f'continuity resume{name}')} makes it the ledger.{action}"
-    ]
+    ways = [f"{code(f'continuity resume{name}')} makes it the ledger.{action}"] * offer.has_plan
+    if offer.author and (offer.last_words or not ways):
+        ways.append(f"{code(f'continuity load {offer.name}')} briefs from its session.")
+        ways += [f"Last said there: {one_line(offer.last_words, 200)}"] * bool(offer.last_words)
+    return [" ".join([f"{about}: {code(offer.name)}.", *ways])]
 
 
 def _rules(briefing: Briefing) -> list[str]:
@@ -135,6 +136,7 @@ def _origin(briefing: Briefing) -> tuple[str, str]:
     whose = {
         "own": own if origin.written_on else ", the last of this work tree",
         "borrowed": f", {origin.author}",
+        "named": f", {origin.author}" * bool(origin.author),
     }.get(origin.kind, "")
     return f"From the handoff {code(origin.name)}{whose}.", code(f"continuity show {origin.name}")
 

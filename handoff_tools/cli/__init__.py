@@ -28,6 +28,7 @@ _COMMANDS = {
     "restore": "show.restore",
     "search": "search.search",
     "work": "work.GROUP",
+    "sync": "sync.sync",
     "watch": "watch.watch",
     "recover": "recover.recover",
     "forget": "forget.forget",

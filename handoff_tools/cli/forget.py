@@ -46,4 +46,9 @@ def forget(
         say(f"It is still in the history of {', '.join(found.refs)}. Rewrite that as for any file.")
     if found.is_packed:
         say("Git's packs still hold it. `git gc --prune=now` erases it, and dropped stashes too.")
+    for clone in found.fetched:
+        say(f"It came from {clone.whose}. Run `forget` and `sync` there too.")
+    if found.in_ref and not dry_run:
+        for address in project.memory.load("sync").get("agreed", {}):
+            say(f"`continuity sync {address}` replaces this clone's ref there.")
     say("Remotes that you pushed it to, and the clients' own transcripts, are not changed.")

@@ -44,8 +44,12 @@ def log(
     )
 
 
+def _place(hit: Hit) -> str:
+    return f"from {hit.whose}" if hit.whose else _PLACES[hit.place]
+
+
 def _about(hit: Hit) -> str:
-    marks = [_PLACES[hit.place], "interrupted" if hit.status == "interrupted" else ""]
+    marks = [_place(hit), "interrupted" if hit.status == "interrupted" else ""]
     return " ".join([*(f"({mark})" for mark in marks if mark), hit.summary])
 
 
@@ -70,7 +74,7 @@ def search(
     for hit in answer.hits:
         remarks = [
             hit.branch,
-            _PLACES[hit.place],
+            _place(hit),
             f"{hit.similar:,} similar" if hit.similar else "",
         ]
         remark = f" ({', '.join(filter(None, remarks))})" if any(remarks) else ""
@@ -111,7 +115,7 @@ def _json_of(hit: Hit) -> dict[str, object]:
         "snippet": "**".join(_pieces(hit)),
         "similar": hit.similar,
         "pruned": hit.place == "pruned",
-    }
+    } | ({"from": hit.whose} if hit.whose else {})
 
 
 def _start(since: str | None, now: datetime) -> datetime | None:

@@ -25,7 +25,9 @@ def show(
 ) -> None:
     """Print the ledger or a handoff. With --json, print the fields that we read in it."""
     project, now = opt.here(ledger=ledger)
-    text = read(project, name, now)
+    text, whose = read(project, name, now)
+    if whose:
+        output.complain(f"This handoff was synced from {whose}.", "note")
     if as_json:
         state = state_of(text, project)
         say_json(state.as_dict())

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from handoff_tools.archive import erasure
+from handoff_tools.archive import erasure, fetched
 from handoff_tools.archive.archive import LARGEST_HANDOFF, Archive, names_in
 from handoff_tools.archive.branch import Waiting
+from handoff_tools.archive.fetched import Clone, Fetched
 from handoff_tools.archive.ref import REF
 from handoff_tools.project import cache
 from handoff_tools.project.errors import ContinuityError, GitError
@@ -24,10 +25,11 @@ _SHORTEST = 4  # characters
 
 @dataclass
 class Whereabouts:
-    """Where a text is. We erase the first two; the others are the user's to deal with."""
+    """Where a text is. We erase the first three; the others are the user's to deal with."""
 
     files: list[Path] = field(default_factory=list)
     in_ref: dict[str, str] = field(default_factory=dict)  # blobs, by path
+    fetched: dict[Clone, list[Fetched]] = field(default_factory=dict)
     ledgers: list[Path] = field(default_factory=list)
     refs: list[str] = field(default_factory=list)  # branches, here and on remotes, and others
     is_packed: bool = False
@@ -35,7 +37,8 @@ class Whereabouts:
     @property
     def names(self) -> list[str]:
         """The handoffs that hold it."""
-        return sorted({Path(path).name for path in [*map(str, self.files), *self.in_ref]})
+        others = [each.name for found in self.fetched.values() for each in found]
+        return sorted({Path(path).name for path in [*map(str, self.files), *self.in_ref, *others]})
 
 
 def find(project: Project, text: str) -> Whereabouts:
@@ -56,13 +59,18 @@ def find(project: Project, text: str) -> Whereabouts:
         found.ledgers += [path for path in tree.ledgers() if holds(path.read_bytes())]
     if git := project.git:
         found.in_ref = erasure.holding(git, REF, holds)
+        for clone in fetched.clones(git):
+            if held := fetched.holding(git, clone, project.prefix, holds, 4 * LARGEST_HANDOFF):
+                found.fetched[clone] = held
         found.refs = _refs_with(git, holds, project.prefix)
     return found
 
 
 def forget(project: Project, text: str, now: datetime) -> Whereabouts:
     """Erase what we can. The mark comes first, so that nothing brings the text back meanwhile."""
-    with Archive.opened(project, now):
+    has_synced = project.git and project.memory.has("sync")
+    no_sync = fetched.locked(project.git) if project.git and has_synced else nullcontext()
+    with no_sync, Archive.opened(project, now):
         found, marks = find(project, text), project.forgotten
         if not any(
             any(True for _ in mark.places_in(text.encode(errors="replace"))) for mark in marks
@@ -78,9 +86,22 @@ def forget(project: Project, text: str, now: datetime) -> Whereabouts:
             if found.in_ref:
                 tip = erasure.rewrite(git, REF, list(found.in_ref), project.memory)
                 project.memory.store("ref", {"tip": tip})
+            blobs = [*found.in_ref.values(), *_erase_fetched(project, git, found)]
             erasure.delete_objects(git, project.memory)
-            found.is_packed = not found.refs and any(git.resolve(*found.in_ref.values(), "0"))
+            found.is_packed = not found.refs and any(git.resolve(*blobs, "0"))
     return found
+
+
+def _erase_fetched(project: Project, git: Git, found: Whereabouts) -> list[str]:
+    """Their blobs are noted, since the mark does not know the text where it is wrapped."""
+    blobs = [each.blob for held in found.fetched.values() for each in held]
+    if blobs:
+        earlier = project.memory.load("forgotten-fetched").get("blobs", [])
+        project.memory.store("forgotten-fetched", {"blobs": sorted({*earlier, *blobs})})
+    for clone in found.fetched:
+        erasure.discard(project.memory, [clone.commit])
+        fetched.erase(git, clone, project.prefix, set(blobs))
+    return blobs
 
 
 def _remove_files(archive: Archive, paths: list[Path]) -> None:

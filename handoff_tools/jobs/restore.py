@@ -24,6 +24,8 @@ def restore(project: Project, name: str, now: datetime) -> Restored:
         path = archive.folder / name
         if path.is_symlink() or path.exists():
             return Restored(path, was_there=True)
+        if name in archive.fetched:  # from the folder it would be published as ours
+            raise ContinuityError(f"{name} is another clone's. `continuity show {name}` prints it.")
         _, content = next(archive.contents([name]))
         if isinstance(content, ContinuityError):
             raise content

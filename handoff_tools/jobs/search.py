@@ -70,7 +70,7 @@ def _ask(
     warnings = (
         [f"Pruned handoffs are left out: {archive.git_failure}"] if archive.git_failure else []
     )
-    if not (archive.in_folder or archive.in_ref or project.has_opted_in):
+    if not (archive.in_folder or archive.in_ref or archive.fetched or project.has_opted_in):
         return Answer([], Refresh(), warnings)
 
     def answer(database: str) -> Answer:
@@ -105,7 +105,10 @@ def _ask(
 
 def _locate(hits: list[Hit], archive: Archive) -> None:
     """Of those in no folder, tell the pruned from those of another branch or a removed tree."""
-    absent = [hit for hit in hits if hit.name not in archive.in_folder]
+    for hit in hits:
+        if hit.name in archive.fetched:
+            hit.place, hit.whose = "fetched", archive.fetched[hit.name].whose
+    absent = [hit for hit in hits if hit.name not in archive.in_folder and not hit.whose]
     for tree in archive.project.work_trees if absent else ():
         names = names_in(tree.root / ARCHIVE)
         absent = [hit for hit in absent if hit.name not in names]

@@ -12,8 +12,9 @@ from handoff_tools.project.project import Project
 from handoff_tools.project.thinking import without_tags
 
 
-def read(project: Project, name: str | None, now: datetime) -> str:
-    """The ledger, a file, or the handoff with this name or prefix."""
+def read(project: Project, name: str | None, now: datetime) -> tuple[str, str]:
+    """The ledger, a file, or the handoff with this name or prefix; and whose, if fetched."""
+    whose = ""
     if name is None:
         if not (ledger := Ledger.read(project, now)):
             raise ContinuityError("There is no ledger. `continuity save --goal …` starts one.")
@@ -25,5 +26,6 @@ def read(project: Project, name: str | None, now: datetime) -> str:
         text = files.read_text(path, LARGEST_HANDOFF if is_archived else LARGEST_LEDGER)
     else:
         archive = Archive(project, now)
-        text = archive.read(archive.find(name), whole=True).text
-    return without_tags(text)
+        text = archive.read(name := archive.find(name), whole=True).text
+        whose = archive.fetched[name].whose if name in archive.fetched else ""
+    return without_tags(text), whose

@@ -5,6 +5,7 @@ from datetime import datetime
 from handoff_tools.capture.plan import Request
 from handoff_tools.capture.report import Report
 from handoff_tools.capture.run import capture
+from handoff_tools.jobs import sync
 from handoff_tools.project import runs
 from handoff_tools.project.errors import explain
 from handoff_tools.project.project import Project
@@ -25,4 +26,6 @@ def snapshot_all(
             runs.outcome(tree, "snapshot", reports[-1].error, now)
     if scheduled and project.has_opted_in and not dry_run:  # a run by hand proves nothing of cron
         runs.record(project.home, "scheduled", now)
+        for report in reports[:1]:
+            report.notes += sync.on_schedule(project, now)
     return reports

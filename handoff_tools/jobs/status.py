@@ -108,9 +108,10 @@ def _ledger(archive: Archive) -> _Lines:
 
 
 def _archive(archive: Archive) -> _Lines:
-    only_in_ref = len(archive.names) - len(archive.in_folder)
+    only_in_ref = len(archive.in_ref.keys() - archive.in_folder)
     line = f"{count(len(archive.in_folder), 'handoff')} in the folder"
     line += f", {only_in_ref:,} more in git" if only_in_ref else ""
+    line += f", {len(archive.fetched):,} from other clones" if archive.fetched else ""
     latest = next(archive.own(), None)
     yield "ok", f"{line}; the latest is {latest.name}." if latest else f"{line}."
 

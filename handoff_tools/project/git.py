@@ -1,7 +1,8 @@
-"""The one module that runs git: with no hook of the user's, no optional lock and no network."""
+"""The one module that runs git: no user's hook, no optional lock, and offline but for `online`."""
 
 import os
 import re
+import signal
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -19,6 +20,9 @@ _CONFIG = (
 _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "CONTINUITY_NO": "false"}
 # A partial clone would fetch what it lacks. Older versions of git know only the second of these.
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_NO_PROMPT = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
+_NO_STALL = {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "60"}
+_BATCH_SSH = "-o BatchMode=yes -o ConnectTimeout=20 -o ServerAliveInterval=15"
 _FIRE_NO_HOOK = {"config", "cat-file", "ls-tree", "ls-files", "symbolic-ref", "log", "rev-list"}
 # Inside a git hook these point at another repository, index or author.
 _INHERITED = re.compile(
@@ -66,7 +70,29 @@ class Git:
         """The same, for output that ends each record with NUL."""
         return self.run(*args, stdin=stdin, ok=ok).split("\0")[:-1]
 
-    def _start(self, args: tuple[str, ...]) -> Any:
+    def online(self, args: tuple[str, ...], may_prompt: bool, seconds: int) -> tuple[int, str, str]:
+        """The exit code, output and errors of a command that may use the network. For `sync`."""
+        ssh = os.environ.get("GIT_SSH_COMMAND") or self.config.get("core.sshcommand")
+        ssh = ssh or ("" if "GIT_SSH" in os.environ else "ssh")
+        env = _NO_STALL | ({"GIT_TERMINAL_PROMPT": "1"} if may_prompt else _NO_PROMPT)
+        # Another program may not know these options. With no terminal it cannot ask either.
+        if not may_prompt and re.match(r"(\S*/)?ssh(\s|$)", ssh):
+            env["GIT_SSH_COMMAND"] = f"{ssh} {_BATCH_SSH}"
+        handle = self._start(args, env, may_prompt)
+        process = handle.proc
+        try:
+            output, errors = process.communicate(b"", timeout=None if may_prompt else seconds)
+        except subprocess.TimeoutExpired:
+            return 1, "", f"timed out after {seconds} seconds"
+        finally:
+            if process.poll() is None and not may_prompt:  # its ssh goes with it
+                with suppress(OSError):
+                    os.killpg(process.pid, signal.SIGTERM)
+        return process.returncode, os.fsdecode(output), errors.decode(errors="replace")
+
+    def _start(
+        self, args: tuple[str, ...], env: dict[str, str] = _OFFLINE, may_prompt: bool = False
+    ) -> Any:
         unset = [word for name in os.environ if _INHERITED.fullmatch(name) for word in ("-u", name)]
         options = [word for setting in _CONFIG for word in ("-c", setting)]
         # From 2.54, hooks can stand in git's config, where `core.hooksPath` does not reach them.
@@ -74,13 +100,13 @@ class Git:
             if hook := re.fullmatch(r"(hook\..+)\.event", name):
                 options.append(f"--config-env={hook[1]}.enabled=CONTINUITY_NO")
         # In a session of its own, git finishes and drops its locks even if we are killed.
-        # Only a signer needs the terminal.
+        # Only a signer or a password needs the terminal.
         return self._wrapper.execute(
             [*(["env", *unset] if unset else []), "git", *options, *args],
             istream=subprocess.PIPE,
             as_process=True,
-            env=_ENVIRONMENT | _OFFLINE,
-            start_new_session="-S" not in args,
+            env=_ENVIRONMENT | env,
+            start_new_session="-S" not in args and not may_prompt,
         )
 
     @cached_property
