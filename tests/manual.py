@@ -9,10 +9,12 @@ import tempfile
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from unittest.mock import patch
 
 from rich.console import Console
 from rich.text import Text
 from sandbox import BIN, ROOT, Sandbox, ago, environment_in
+from story import monday
 
 ALONE = ["artifact-cleanup", "artifact-index", "artifact-query"]
 INTRODUCTION = """\
@@ -28,7 +30,7 @@ def help_of(box, *words):
     """A section for this command, and for each command below it."""
     text = box.shell(BIN / words[0], *words[1:], "--help", env={"COLUMNS": "80"}).stdout
     yield f"\n## {' '.join(words)}\n\n```text\n{text}```\n"
-    for name in re.findall(r"(?m)^  (\w+)", text.partition("\nCommands:")[2]):
+    for name in re.findall(r"(?m)^  (\w+)  ", text.partition("\nOptions:")[2]):
         yield from help_of(box, *words, name)
 
 
@@ -41,9 +43,9 @@ def example_handoff(box):
     return box.hand_off(datetime(2026, 1, 15, 10, 45, tzinfo=UTC)).written[0].read_text()
 
 
-def on_terminal(box, command):
+def on_terminal(box, command, columns=100):
     ours, theirs = pty.openpty()
-    terminal = os.environ | {"COLUMNS": "100", "TERM": "xterm-256color"}
+    terminal = os.environ | {"COLUMNS": str(columns), "TERM": "xterm-256color"}
     streams = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
     with subprocess.Popen(shlex.split(command), cwd=box.root, env=terminal, **streams):
         os.close(theirs)
@@ -66,6 +68,19 @@ def picture(box):
     ):
         console.print(Text(f"$ {command}", "bold green"))
         console.print(Text.from_ansi(on_terminal(box, command)))
+    return svg_of(console)
+
+
+def board_picture(box):
+    with patch.dict(os.environ, XDG_STATE_HOME=str(box.root / "state")):
+        shop = monday(box.root)["shop"]
+        console = Console(record=True, width=80, force_terminal=True)
+        console.print(Text("$ continuity board", "bold green"))
+        console.print(Text.from_ansi(on_terminal(shop, "continuity board", 80)))
+    return svg_of(console)
+
+
+def svg_of(console):
     # The picture fetches no font.
     return re.sub(r"(?s)@font-face \{.*?\}\s*", "", console.export_svg(title="continuity"))
 
@@ -77,5 +92,6 @@ if __name__ == "__main__":
             "docs/commands.md": commands_page,
             "conductor/example-handoff.md": example_handoff,
             "docs/briefing.svg": picture,
+            "docs/board.svg": board_picture,
         }.items():
             (ROOT / path).write_text(make(Sandbox.repository(Path(folder, path).resolve())))

@@ -1,11 +1,12 @@
 """Writes Claude Code sessions turn by turn, in the shapes that versions 2.0 and 2.1 record."""
 
 import json
+import shutil
 from datetime import timedelta
 from itertools import count
 from pathlib import Path
 
-from sandbox import ago, slug
+from sandbox import Sandbox, ago, slug
 
 REFUSAL = "The user doesn't want to proceed with this tool use. The tool use was rejected."
 _NUMBERS = count(1)
@@ -123,3 +124,20 @@ def long_story(box):
     failure = "--- FAIL: TestRefunds (0.01s)\n    refund_test.go:41: got 12, want 10\nFAIL\n"
     story.run("go test ./... | tail -300", failure + "ok  \tapp/other\t0.1s\n" * 200)
     return story.call("Bash", command="./migrate --apply")
+
+
+def monday(place):
+    """Projects as a weekend has left them, by name."""
+    boxes = {name: Sandbox.repository(place / name) for name in ("shop", "api", "blog", "spike")}
+    boxes["shop-refunds"] = boxes["shop"].work_tree(place / "shop-refunds", "refunds")
+    for box in boxes.values():
+        box.run("init")
+    boxes["shop"].save(ago(hours=3), done=["Gift cards"], next=["Review the checkout copy"])
+    killed = Story(boxes["shop-refunds"], 300).user("Add partial refunds").edit("refunds.py")
+    killed.call("Bash", command="make migrate")
+    boxes["shop-refunds"].kill_session(killed.id)
+    asking = Story(boxes["api"], 40).user("Page the search results").edit("search.py")
+    asking.call("AskUserQuestion", questions=[{"question": "Cursors or offsets?"}])
+    boxes["blog"].save(ago(hours=20), blocked=["No DNS access"], next=["Move the feed"])
+    shutil.rmtree(boxes["spike"].root)
+    return boxes

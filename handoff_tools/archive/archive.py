@@ -127,6 +127,8 @@ class Archive:
     def find(self, name: str) -> str:
         """The handoff with this name, or the only one whose name starts so."""
         name = os.path.basename(name)
+        if name == "latest" and (batch := next(filter(None, self.newest_first()), None)):
+            return batch[0].name
         matches = [known for known in self.names if known in (name, f"{name}.md")]
         matches = matches or [each for each in (name, f"{name}.md") if self.blob_of(each)]
         matches = matches or [known for known in self.names if known.startswith(name)]
@@ -177,7 +179,7 @@ class Archive:
         is_sealed = not looks_plain and self.branch and self.branch.filter
         if is_sealed or content.startswith((_LFS_POINTER, b"\0")):
             return ContinuityError(f"{name} is encrypted or a pointer. Unlock or fetch it first.")
-        if any(next(mark.places_in(content), None) is not None for mark in self.project.forgotten):
+        if self.project.holds_forgotten(content):
             return ContinuityError(f"{name} holds forgotten text. Run `continuity forget` again.")
         return content
 

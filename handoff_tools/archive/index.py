@@ -73,6 +73,7 @@ class Hit:
     similar: int = 0
     place: Literal["folder", "pruned", "elsewhere", "fetched"] = "folder"
     whose: str = ""  # if it was fetched
+    section: str = ""  # that holds the snippet
 
 
 @dataclass

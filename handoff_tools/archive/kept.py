@@ -7,11 +7,12 @@ So it needs no commit of the user's, and the ref has no history that would outli
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from handoff_tools.archive import fetched
 from handoff_tools.project.errors import ContinuityError
 from handoff_tools.project.git import Entry, Git
 from handoff_tools.project.places import CACHE, SESSIONS, SETTINGS
@@ -22,7 +23,6 @@ WORK = "refs/continuity/work"
 LARGEST_FILE = 5 * 2**20
 LINK = "120000"
 FILE_MODES = "100644", "100755", LINK
-_FETCHED = "refs/continuity/from/"
 _NAME = r"\d{4}(?:-\d\d){5}-[0-9a-f]{4}"
 
 
@@ -59,10 +59,11 @@ def git_of(project: Project) -> Git:
 
 def may_exist(git: Git) -> bool:
     """Whether there can be any copy, known without running git."""
-    if any((git.common_dir / place).exists() for place in (WORK, _FETCHED, "reftable")):
+    has_synced = fetched.memory_of(git).has("clone")
+    if has_synced or any((git.common_dir / place).exists() for place in (WORK, "reftable")):
         return True
     with suppress(OSError), (git.common_dir / "packed-refs").open("rb") as lines:
-        return any(WORK.encode() in line or _FETCHED.encode() in line for line in lines)
+        return any(WORK.encode() in line for line in lines)
     return False
 
 
@@ -71,10 +72,9 @@ def copies(project: Project) -> list[Copy]:
     git, found = git_of(project), list[Copy]()
     if not may_exist(git):
         return found
-    refs = git.run("for-each-ref", "--format=%(refname) %(committername)", WORK, _FETCHED)
-    for ref, _, author in (line.partition(" ") for line in refs.split("\n") if line):
-        root, whose = (ref, "") if ref == WORK else (f"{ref}:work", author[:80] or "unknown")
-        found += _copies_in(root, whose, project)
+    found += _copies_in(WORK, "", project)
+    for clone in fetched.clones(git):
+        found += _copies_in(f"{clone.commit}:work", clone.whose, project)
     return sorted(found, key=lambda copy: copy.date, reverse=True)
 
 
@@ -161,6 +161,17 @@ def add(project: Project, changes: list[Change], branch: str, cause: str, now: d
 def remove(git: Git, paths: list[str]) -> None:
     """Take whole copies, or files of theirs, out of the ref. Hold the archive's lock."""
     _commit(git, dict.fromkeys(paths), "drop kept work")
+
+
+def holding(git: Git, holds: Callable[[bytes], bool]) -> list[str]:
+    """The places in the ref, before and after, of each file that holds a text."""
+    files = {p: entry.id for p, entry in git.entries(WORK).items() if p.count("/") > 1}
+    ids = sorted(set(files.values()))
+    contents = zip(ids, git.blobs(ids, LARGEST_FILE), strict=True)
+    guilty = {id for id, content in contents if holds(content or b"")}
+    places = (place.split("/", 2) for place, id in files.items() if id in guilty)
+    # A side that was left alone would read as a deletion, or as a new file.
+    return sorted({f"{name}/{s}/{path}" for name, _, path in places for s in ("before", "after")})
 
 
 def expired(project: Project, before: datetime) -> list[str]:

@@ -49,8 +49,24 @@ def is_near_copy(one: set[str], other: set[str], threshold: float) -> bool:
 
 def _query(terms: list[str]) -> Query:
     words = [term for term in terms if re.search(r"[^\W_]", term)]
-    phrases = ('"' + searchable(word).replace('"', '""') + '"' for word in words)
-    return Query(" ".join(phrases), [term for term in terms if term not in words])
+    return Query(" ".join(map(_phrase, words)), [term for term in terms if term not in words])
+
+
+def _phrase(word: str) -> str:
+    """From three letters on, a word also finds those that begin with it."""
+    is_beginning = " " not in word and re.search(r"[^\W\d_]{3}$", word)
+    return '"' + searchable(word).replace('"', '""') + ('"*' if is_beginning else '"')
+
+
+def section_of(snippet: str, text: str) -> str:
+    """The heading in `text` above the first match of a snippet."""
+    heading, match = "", re.search(f"{START}(.+?){END}", snippet)
+    for line in text[:200_000].split("\n") if match else ():
+        if re.match("#{2,6} ", line):
+            heading = line.lstrip("# ")[:60]
+        elif heading and match and match[1] in line:
+            return heading
+    return ""
 
 
 def searchable(text: str) -> str:

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from handoff_tools.archive import fetched
 from handoff_tools.archive.fetched import CLONE_ID, FROM
+from handoff_tools.archive.kept import WORK
 from handoff_tools.archive.ref import REF
 from handoff_tools.project.errors import ContinuityError, GitError
 from handoff_tools.project.git import Git
 from handoff_tools.project.text import one_line, printable
 
 CLONES = "refs/continuity/clones/"
-WORK = "refs/continuity/work"
 _TO_ANSWER, _TO_TRANSFER = 30, 600  # seconds
 _REFS_AT_ONCE = 200
 _WANTS_CREDENTIALS = (

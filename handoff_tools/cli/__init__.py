@@ -3,49 +3,42 @@
 import gc
 import os
 import sys
+import textwrap
 from importlib import import_module
 from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from handoff_tools import __version__
+from handoff_tools.cli.commands import COMMANDS, PURPOSES
 from handoff_tools.cli.options import Directory, Group
 from handoff_tools.cli.output import complain
 from handoff_tools.project.errors import explain
 
 _INTERRUPTED = 130
-# Start-up is most of a run's time, so only the command that was asked for is loaded.
-_COMMANDS = {
-    "init": "init.init",
-    "save": "save.save",
-    "handoff": "handoff.handoff",
-    "snapshot": "snapshot.snapshot",
-    "load": "load.load",
-    "resume": "save.resume",
-    "status": "status.status",
-    "log": "search.log",
-    "show": "show.show",
-    "restore": "show.restore",
-    "search": "search.search",
-    "work": "work.GROUP",
-    "sync": "sync.sync",
-    "watch": "watch.watch",
-    "recover": "recover.recover",
-    "forget": "forget.forget",
-    "schedule": "schedule.GROUP",
-    "hooks": "hooks.GROUP",
-}
+_ABOUT = """Keeps a coding agent's place from one session to the next.
 
+Start with `continuity init`. `continuity COMMAND --help` has examples."""
 
 gc.set_threshold(100_000)  # a run is mostly imports, which leave no garbage to look for
+# Help would otherwise break a flag such as --dry-run at its hyphen.
+textwrap.TextWrapper.wordsep_re = textwrap.TextWrapper.wordsep_simple_re
 
 
-def _app(help: str | None = None, completion: bool = False) -> typer.Typer:
+class _ByPurpose(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for purpose, commands in PURPOSES.items():
+            with formatter.section(purpose):
+                formatter.write_dl([(f"{name:9}", each.summary) for name, each in commands.items()])
+
+
+def _app(help: str | None = None, is_top: bool = False) -> typer.Typer:
     return typer.Typer(
+        cls=_ByPurpose if is_top else None,
         help=help,
-        add_completion=completion,
-        # Piped help is plain, and does not pay for importing rich.
-        rich_markup_mode="markdown" if sys.stdout.isatty() else None,
+        add_completion=is_top,
+        rich_markup_mode=None,  # its boxes leave too little of 80 columns, and cut words
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
@@ -56,13 +49,15 @@ def _load(place: str) -> Any:
     return getattr(import_module(f"{__name__}.{module}"), name)
 
 
-def _add(app: typer.Typer, name: str, command: Any) -> None:
+def _add(app: typer.Typer, name: str, command: Any, examples: list[str]) -> None:
+    lines = "".join(f"\n  continuity {example}" for example in examples)
+    epilog = f"\b\nExamples:{lines}" if examples else None  # \b keeps the lines apart
     if not isinstance(command, Group):
-        app.command(name)(command)
+        app.command(name, epilog=epilog)(command)
         return
-    app.add_typer(group := _app(command.help), name=name)
-    for entry in command.commands.items():
-        _add(group, *entry)
+    app.add_typer(group := _app(command.help), name=name, epilog=epilog)
+    for inner, function in command.commands.items():
+        _add(group, inner, function, [each for each in examples if f" {inner}" in each])
 
 
 def _show_version(asked: bool) -> None:
@@ -84,11 +79,14 @@ def _start(
 
 def continuity() -> None:
     """The `continuity` command."""
-    app = _app("Keeps a coding agent's place from one session to the next.", completion=True)
+    app = _app(_ABOUT, is_top=True)
     app.callback(invoke_without_command=True)(_start)
+    if sys.argv[1:2] == ["-C"] and sys.argv[3:] and not os.path.isdir(sys.argv[2]):
+        sys.argv[1:] = sys.argv[3:] + sys.argv[1:3]  # some commands take a folder that is gone
     words = sys.argv[3:] if sys.argv[1:2] == ["-C"] else sys.argv[1:]
-    for name in [word for word in words[:1] if word in _COMMANDS] or _COMMANDS:
-        _add(app, name, _load(_COMMANDS[name]))
+    # Start-up is most of a run's time, so only the command that was asked for is loaded.
+    for name in [word for word in words[:1] if word in COMMANDS] or COMMANDS:
+        _add(app, name, _load(COMMANDS[name].place), COMMANDS[name].examples)
     _run(app, "continuity")
 
 

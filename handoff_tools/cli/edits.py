@@ -36,9 +36,7 @@ def with_edits(command: Callable[..., None]) -> Callable[..., None]:
 
     def flag(name: str, kind: Any, help: str, default: Any = None) -> inspect.Parameter:
         metavar = None if kind is bool else "WHEN" if name == "by" else "TEXT"
-        option = typer.Option(
-            f"--{name}", help=help, metavar=metavar, show_default=False, rich_help_panel="Edits"
-        )
+        option = typer.Option(f"--{name}", help=help, metavar=metavar, show_default=False)
         return inspect.Parameter(
             name,
             inspect.Parameter.KEYWORD_ONLY,

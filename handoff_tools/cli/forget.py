@@ -33,13 +33,19 @@ def forget(
     if dry_run or not yes:
         found = job.find(project, text)
         say("\n".join(f"Would erase {name}" for name in found.names) or "No handoff holds it.")
-    if not (dry_run or yes) and found.names:
+        for place in (place for place in found.kept if place.split("/")[1] == "after"):
+            say(f"Would erase the kept file {place}")
+    if not (dry_run or yes) and (found.names or found.kept):
         if not output.can_ask():
             raise ContinuityError("Nothing was erased, as that cannot be undone. Add --yes.")
-        typer.confirm(f"Erase {count(len(found.names), 'handoff')} for good?", abort=True)
+        typer.confirm("Erase that for good?", abort=True)
     if not dry_run:
         found = job.forget(project, text, now)
         say(f"Erased {count(len(found.names), 'handoff')}. The text is kept out from now on.")
+        if found.kept:
+            say(
+                f"Erased {count(len(found.kept) // 2, 'file')} from the copies of uncommitted work."
+            )
     for ledger in found.ledgers:
         say(f"It is still in the ledger {shown(ledger)}. Take it out by hand.")
     if found.refs:
@@ -48,7 +54,7 @@ def forget(
         say("Git's packs still hold it. `git gc --prune=now` erases it, and dropped stashes too.")
     for clone in found.fetched:
         say(f"It came from {clone.whose}. Run `forget` and `sync` there too.")
-    if found.in_ref and not dry_run:
+    if (found.in_ref or found.kept) and not dry_run:
         for address in project.memory.load("sync").get("agreed", {}):
             say(f"`continuity sync {address}` replaces this clone's ref there.")
     say("Remotes that you pushed it to, and the clients' own transcripts, are not changed.")

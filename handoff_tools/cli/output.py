@@ -103,8 +103,9 @@ def working(what: str, quiet: bool = False) -> AbstractContextManager[object]:
     if quiet or not sys.stderr.isatty():
         return nullcontext()
     from rich.console import Console
+    from rich.text import Text
 
-    return Console(stderr=True).status(what)
+    return Console(stderr=True).status(Text(printable(what)))
 
 
 def progress(items: Iterable[Any], total: int) -> Iterable[Any]:

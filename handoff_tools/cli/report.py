@@ -51,4 +51,5 @@ def _markdown(summary: job.Summary, level: str) -> str:
 
 
 def _item(text: str) -> str:
+    text = re.sub(r" — \d{4}-\d\d-\d\d \d\d:\d\d UTC$", "", text)  # when a decision was made
     return "- " + re.sub(_MARKUP, lambda m: f"\\{m[2]}" if m[2] else m[0], one_line(text, 1000))

@@ -2,26 +2,31 @@
 
 import re
 import sys
-from datetime import datetime, timedelta
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
 from itertools import cycle
+from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
+from handoff_tools.archive.archive import Archive
 from handoff_tools.archive.index import Filters, Hit
+from handoff_tools.archive.news import News, recent_news
 from handoff_tools.archive.searching import END, START
 from handoff_tools.cli import options as opt
 from handoff_tools.cli import output
 from handoff_tools.cli.output import say, say_json, shown
 from handoff_tools.jobs import search as job
 from handoff_tools.jobs.search import Answer, timeline, update_index
-from handoff_tools.project.dates import period
 from handoff_tools.project.places import INDEX
-from handoff_tools.project.text import count, printable
+from handoff_tools.project.project import Project
+from handoff_tools.project.text import count, one_line, printable
 
 _PLACES = {"folder": "", "pruned": "pruned", "elsewhere": "in git"}
-_AGES = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
+_IN_LEDGER = "The live ledger matches too. `continuity show` prints it."
+_PATIENCE = 60  # seconds for a project
 
 
 def log(
@@ -34,23 +39,31 @@ def log(
 ) -> None:
     """List handoffs, the newest first, pruned ones included."""
     project, now = opt.here()
-    filters = Filters(limit, _start(since, now), trigger, branch)
+    filters = Filters(limit, opt.start_of(since, now), trigger, branch)
     answer = timeline(project, filters, output.progress, now)
     if _is_told(answer, as_json, "No handoffs match." if any(filters[1:]) else "No handoffs yet."):
         return
-    rows = [[hit.name, hit.branch, _about(hit)] for hit in answer.hits]
-    output.say_table(
-        rows, [["cyan" if hit.place == "folder" else "dim", "green", ""] for hit in answer.hits]
-    )
+    news = recent_news(Archive(project, now))
+    rows = [[h.name, _local_time(h), h.branch, _about(h, news.get(h.name))] for h in answer.hits]
+    styles = [["cyan" if h.place == "folder" else "dim", "", "green", ""] for h in answer.hits]
+    output.say_table(rows, styles)
+
+
+def _local_time(hit: Hit) -> str:
+    return f"{datetime.fromisoformat(hit.date).astimezone():%a %H:%M}" if hit.date else ""
 
 
 def _place(hit: Hit) -> str:
     return f"from {hit.whose}" if hit.whose else _PLACES[hit.place]
 
 
-def _about(hit: Hit) -> str:
+def _about(hit: Hit, news: News | None) -> str:
+    what = hit.summary
+    if news and news.items and not news.summary:
+        what = "; ".join(f"{item.field}: {one_line(item.text, 70)}" for item in news.items[:3])
+        what += f" (+{len(news.items) - 3})" * (len(news.items) > 3)
     marks = [_place(hit), "interrupted" if hit.status == "interrupted" else ""]
-    return " ".join([*(f"({mark})" for mark in marks if mark), hit.summary])
+    return " ".join([*(f"({mark})" for mark in marks if mark), what])
 
 
 def search(
@@ -62,18 +75,53 @@ def search(
     unfolded: Annotated[
         bool, Option("--all", help="List near-identical snapshots one by one.")
     ] = False,
+    everywhere: opt.Everywhere = False,
     as_json: opt.AsJson = False,
     _: opt.Directory = None,
 ) -> None:
     """Search the text of every handoff, pruned ones included."""
     project, now = opt.here()
-    filters = Filters(limit, _start(since, now), trigger, branch)
+    filters = Filters(limit, opt.start_of(since, now), trigger, branch)
+    if everywhere:
+        return _search_everywhere(partial(_ask, words, filters, not unfolded, now), as_json)
     answer = job.search(project, words, filters, not unfolded, output.progress, now)
-    if _is_told(answer, as_json, "No handoff matches."):
+    if not _is_told(answer, as_json, "No handoff matches."):
+        _say_hits(answer.hits)
+    if answer.in_ledger and not as_json:
+        say(_IN_LEDGER)
+    return None
+
+
+def _ask(
+    words: list[str], filters: Filters, fold: bool, now: datetime, project: Project
+) -> tuple[Path, Answer]:
+    return project.root, job.search(project, words, filters, fold, lambda items, _: items, now)
+
+
+def _search_everywhere(ask: Callable[[Project], tuple[Path, Answer]], as_json: bool) -> None:
+    from handoff_tools.jobs.everywhere import Trouble, in_each_project  # slow to import
+
+    with output.working("Searching"):
+        results = in_each_project(ask, _PATIENCE)
+    output.warn(f"{each.root}: {each.message}" for each in results if isinstance(each, Trouble))
+    answers = dict(each for each in results if not isinstance(each, Trouble))
+    found = {root: each for root, each in answers.items() if each.hits or each.in_ledger}
+    if as_json:
+        say_json([_json_of(h) | {"project": root} for root, a in found.items() for h in a.hits])
         return
-    for hit in answer.hits:
+    for root, answer in found.items():
+        say(f"{one_line(str(root), 500)}:")
+        _say_hits(answer.hits)
+        say(f"{_IN_LEDGER}\n" if answer.in_ledger else "")
+    if not found:
+        say("No handoff matches.")
+
+
+def _say_hits(hits: list[Hit]) -> None:
+    for hit in hits:
         remarks = [
             hit.branch,
+            f"in {hit.section}" if hit.section else "",
             _place(hit),
             f"{hit.similar:,} similar" if hit.similar else "",
         ]
@@ -113,23 +161,10 @@ def _json_of(hit: Hit) -> dict[str, object]:
         "branch": hit.branch,
         "summary": hit.summary,
         "snippet": "**".join(_pieces(hit)),
+        "section": hit.section,
         "similar": hit.similar,
         "pruned": hit.place == "pruned",
     } | ({"from": hit.whose} if hit.whose else {})
-
-
-def _start(since: str | None, now: datetime) -> datetime | None:
-    if since is None:
-        return None
-    typed = since.strip().lower()
-    if age := re.fullmatch(r"(\d{1,4}) ?(h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?)(?: ago)?", typed):
-        return now - int(age[1]) * _AGES[age[2][0]]
-    if typed in ("today", "yesterday"):
-        since = f"{now.astimezone() - timedelta(days=typed == 'yesterday'):%Y-%m-%d}"
-    try:
-        return period(since, near=now - timedelta(days=182)).start
-    except ValueError as error:
-        raise typer.BadParameter(f"--since {since!r} {error}; write it like 2026-01-15") from error
 
 
 def index(

@@ -17,7 +17,7 @@ from handoff_tools.project.text import unix_lines
 def show(
     name: Annotated[
         str | None,
-        Argument(help="A handoff's name, the start of it, or a file; by default the ledger."),
+        Argument(help="A handoff's name or its start, `latest`, or a file; by default the ledger."),
     ] = None,
     ledger: opt.LedgerFile = None,
     as_json: opt.AsJson = False,

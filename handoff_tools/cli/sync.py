@@ -1,7 +1,5 @@
 """The command `sync`."""
 
-import sys
-from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from typing import Annotated
 
@@ -16,7 +14,7 @@ from handoff_tools.jobs import sync as job
 from handoff_tools.jobs.sync import Plan, Synced
 from handoff_tools.project.errors import ContinuityError
 from handoff_tools.project.project import Project
-from handoff_tools.project.text import count, printable
+from handoff_tools.project.text import count
 
 
 def sync(
@@ -85,7 +83,7 @@ def _terms(plan: Plan, contents: job.Contents) -> list[str]:
 def _exchange(project: Project, plan: Plan, now: datetime) -> None:
     result, label = Synced(), plan.remote.label
     try:
-        with _spinner(f"Syncing with {label}"):
+        with output.working(f"Syncing with {label}"):
             job.sync(project, plan, now, result, may_prompt=False)
     except NeedsCredentials:
         if not output.can_ask():
@@ -103,12 +101,3 @@ def _exchange(project: Project, plan: Plan, now: datetime) -> None:
         say("`continuity log` lists what came, and `continuity load` briefs on this branch.")
     if not (result.has_pushed or result.has_fetched):
         say(f"Nothing new, here or on {label}.")
-
-
-def _spinner(text: str) -> AbstractContextManager[object]:
-    if not sys.stderr.isatty():
-        return nullcontext()
-    from rich.console import Console
-    from rich.text import Text
-
-    return Console(stderr=True).status(Text(printable(text)))

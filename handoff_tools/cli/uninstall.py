@@ -23,10 +23,10 @@ def uninstall(
     verb = "Would remove" if dry_run else "Removed"
     if removal.cron_lines:
         say(f"{verb} {count(len(removal.cron_lines), 'line')} from your crontab")
-    has_failed = say_removals(removal.hooks, dry_run)
+    has_failed = say_removals(removal.settings, dry_run)
     for path in removal.caches:
         say(f"{verb} {shown(path)}")
-    if not (removal.cron_lines or removal.caches or removal.hooks):
+    if not (removal.cron_lines or removal.caches or removal.settings):
         say("Nothing of ours was installed.")
     users_files = [] if everywhere else settings_files(Project.last_seen_at(folder), [], True)
     if any(file.mentions_us for file in users_files):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from handoff_tools.archive import erasure, fetched
+from handoff_tools.archive import erasure, fetched, kept
 from handoff_tools.archive.archive import LARGEST_HANDOFF, Archive, names_in
 from handoff_tools.archive.branch import Waiting
 from handoff_tools.archive.fetched import Clone, Fetched
@@ -25,11 +25,12 @@ _SHORTEST = 4  # characters
 
 @dataclass
 class Whereabouts:
-    """Where a text is. We erase the first three; the others are the user's to deal with."""
+    """Where a text is. We erase the first four; the others are the user's to deal with."""
 
     files: list[Path] = field(default_factory=list)
     in_ref: dict[str, str] = field(default_factory=dict)  # blobs, by path
     fetched: dict[Clone, list[Fetched]] = field(default_factory=dict)
+    kept: list[str] = field(default_factory=list)  # files in copies of uncommitted work
     ledgers: list[Path] = field(default_factory=list)
     refs: list[str] = field(default_factory=list)  # branches, here and on remotes, and others
     is_packed: bool = False
@@ -62,6 +63,7 @@ def find(project: Project, text: str) -> Whereabouts:
         for clone in fetched.clones(git):
             if held := fetched.holding(git, clone, project.prefix, holds, 4 * LARGEST_HANDOFF):
                 found.fetched[clone] = held
+        found.kept = kept.holding(git, holds)
         found.refs = _refs_with(git, holds, project.prefix)
     return found
 
@@ -86,6 +88,9 @@ def forget(project: Project, text: str, now: datetime) -> Whereabouts:
             if found.in_ref:
                 tip = erasure.rewrite(git, REF, list(found.in_ref), project.memory)
                 project.memory.store("ref", {"tip": tip})
+            if found.kept:
+                erasure.discard(project.memory, git.resolve(kept.WORK))
+                kept.remove(git, found.kept)
             blobs = [*found.in_ref.values(), *_erase_fetched(project, git, found)]
             erasure.delete_objects(git, project.memory)
             found.is_packed = not found.refs and any(git.resolve(*blobs, "0"))

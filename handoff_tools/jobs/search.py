@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
 
 from handoff_tools.archive.archive import Archive, names_in
 from handoff_tools.archive.index import Filters, Hit, Index, Progress, Refresh, Unsound, sqlite
-from handoff_tools.archive.searching import queries
+from handoff_tools.archive.searching import queries, section_of
+from handoff_tools.ledger.file import Ledger
 from handoff_tools.project import cache, files
 from handoff_tools.project.errors import ContinuityError
 from handoff_tools.project.places import ARCHIVE, INDEX
@@ -22,6 +23,7 @@ class Answer:
     hits: list[Hit]
     refresh: Refresh
     warnings: list[str]
+    in_ledger: bool = False  # the live ledger holds the words too
 
 
 def timeline(project: Project, filters: Filters, progress: Progress, now: datetime) -> Answer:
@@ -43,7 +45,13 @@ def search(
         answers = (index.search(query, filters, fold) for query in queries(words))
         return next(filter(None, answers), [])
 
-    return _ask(project, question, progress, now)
+    answer = _ask(project, question, progress, now)
+    with suppress(ContinuityError, OSError):
+        if ledger := Ledger.read(project, now):
+            text = project.redact(ledger.text).casefold()
+            typed = " ".join(words).replace('"', " ").casefold().split()
+            answer.in_ledger = bool(typed) and all(word in text for word in typed)
+    return answer
 
 
 def update_index(
@@ -79,6 +87,10 @@ def _ask(
             refresh = index.refresh(progress)
             hits = question(index)
         _locate(hits, archive)
+        with_snippets = {hit.name: hit for hit in hits[:100] if hit.snippet}
+        for handoff in archive.readable(list(with_snippets)):
+            if hit := with_snippets.get(handoff.name):
+                hit.section = section_of(hit.snippet, handoff.text)
         return Answer(hits, refresh, warnings + [f"Skipped: {why}" for why in refresh.skipped])
 
     failure = sqlite().Error

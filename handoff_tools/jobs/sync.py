@@ -7,8 +7,9 @@ from typing import NamedTuple
 from handoff_tools.archive import erasure, fetched
 from handoff_tools.archive.archive import LARGEST_HANDOFF, Archive
 from handoff_tools.archive.fetched import Fetched
+from handoff_tools.archive.kept import WORK
 from handoff_tools.archive.ref import REF
-from handoff_tools.archive.sync import WORK, Exchange, Offline, Remote, remote_for
+from handoff_tools.archive.sync import Exchange, Offline, Remote, remote_for
 from handoff_tools.capture.plan import Request
 from handoff_tools.capture.run import capture
 from handoff_tools.project import runs

@@ -17,7 +17,7 @@ class Removal:
     """What was removed, or would be."""
 
     cron_lines: list[str] = field(default_factory=list)
-    hooks: list[hooks.Change] = field(default_factory=list)
+    settings: list[hooks.Change] = field(default_factory=list)
     caches: list[Path] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
 
@@ -40,7 +40,7 @@ def uninstall(root: str, everywhere: bool, dry_run: bool) -> Removal:
         except (ContinuityError, OSError) as error:
             removal.errors.append(f"{project.root}: {explain(error)}")
     if everywhere:
-        removal.hooks += hooks.remove(Project.last_seen_at(root), [], True, dry_run)
+        removal.settings += hooks.remove(Project.last_seen_at(root), [], True, dry_run)
     return removal
 
 
@@ -48,7 +48,7 @@ def _clear(project: Project, removal: Removal, dry_run: bool) -> None:
     if os.path.isdir(project.root):
         # In the home folder, a project's settings would be the user's own.
         if project.has_opted_in or project.root != Path.home():
-            removal.hooks += hooks.remove(project, [], False, dry_run)
+            removal.settings += hooks.remove(project, [], False, dry_run)
         for tree in project.work_trees:
             if tree.path(CACHE).is_dir() and tree.has_own_cache:
                 removal.caches.append(tree.path(CACHE))

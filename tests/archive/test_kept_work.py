@@ -151,3 +151,13 @@ def test_which_commands_can_destroy_work():
         ; git restore .; sudo rm -fr src; echo $(git stash drop); bash -c 'git worktree remove w'"""
     harmless = "git status; echo 'git reset --hard'; rm a; git checkout -b x; git reset HEAD a"
     assert all(map(can_destroy, dangerous.split(";"))) and not can_destroy(harmless)
+
+
+def test_forget_reaches_the_copies(box):
+    box.write("keys.py", "the marmoset key")
+    box.write("ok.py", "fine")
+    work.save(box.project(), ago())
+    box.run("forget", "marmoset", "--yes")
+    assert "marmoset" not in box.shell("git", "cat-file", "--batch-all-objects", "--batch").stdout
+    assert "+fine" in box.out("work", "diff")
+    assert "keys.py" in work.save(box.project(), ago()).skipped

@@ -202,3 +202,15 @@ def test_auto(laptop, origin, home):
     laptop.run("sync", "--no-auto", code=1)
     done = laptop.run("snapshot", "--scheduled")
     assert "Cannot reach" not in done.stdout + done.stderr
+
+
+def test_uncommitted_code_travels_when_asked(laptop, clone):
+    laptop.write("export.py", "semicolons\n")
+    laptop.run("work", "save")
+    laptop.run("handoff", "--next", "Finish the export")
+    laptop.run("sync", "--yes", "--work")
+    server = clone("server")
+    server.run("sync", "--yes")
+    assert "Uncommitted work by Laptop" in server.out("load")
+    server.run("work", "restore")
+    assert (server.root / "export.py").read_text() == "semicolons\n"

@@ -1,7 +1,9 @@
 """Large inputs: ten times the size should cost about ten times as much, and never 150 MB."""
 
 import json
+import os
 import shutil
+from unittest.mock import patch
 
 from sandbox import BIN, Sandbox
 from story import Story
@@ -102,7 +104,21 @@ def sessions(place, scale, rounds):
         )
 
 
-PARTS = [notes, work_trees, transcripts, sessions]
+def board(place, scale, rounds):
+    own_list = {"XDG_STATE_HOME": str(place / f"state{scale}")}
+    with patch.dict(os.environ, own_list):
+        boxes = [Sandbox.repository(place / f"board{scale}-{n}") for n in range(2 * scale)]
+        for n in range(3 * scale):
+            boxes.append(boxes[n // 2].work_tree(place / f"board{scale}-tree{n}", f"b{n}"))
+        for box in boxes:
+            box.save(next=["Ship"])
+            Story(box).user("Ship it").edit("new.py").reply("Done.")
+            box.snapshot()
+        cost = min(measure(boxes[0], [CONTINUITY, "board"]) for _ in range(rounds))
+    yield "`board`, 20 projects and 50 work trees", cost, 120
+
+
+PARTS = [notes, work_trees, transcripts, sessions, board]
 
 
 def run(place, rounds=5):
