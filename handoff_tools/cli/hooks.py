@@ -23,7 +23,7 @@ def install_hooks(
     dry_run: opt.DryRun = False,
     _: opt.Directory = None,
 ) -> None:
-    """Add our hooks, by default for the clients that are installed."""
+    """Add our hooks and the handoff skill, by default for the clients that are installed."""
     project = opt.here()[0]
     changes = hooks.install(project, _names(clients), user, dry_run)
     has_failed = say_installs(changes, dry_run)

@@ -35,6 +35,7 @@ class Client(ABC):
 
     project_settings: str
     user_settings: str  # within `home()`
+    skills_folder = ".agents"  # which most clients share
     moments: ClassVar[dict[str, Moment]]  # by hook event
     step_left = ""  # what the user must still do before hooks run
     turn_key = ""  # of a payload: it changes with each prompt

@@ -9,6 +9,7 @@ from handoff_tools.archive import ignoring
 from handoff_tools.clients import NAMES, all_clients, client_named
 from handoff_tools.clients.client import Client
 from handoff_tools.clients.installation import SettingsFile, clients_here, settings_files
+from handoff_tools.jobs import skills
 from handoff_tools.project import files, known, trust
 from handoff_tools.project.errors import ContinuityError, explain
 from handoff_tools.project.project import Project
@@ -53,7 +54,7 @@ def install(project: Project, names: list[str], user: bool, dry_run: bool = Fals
             files.write(file.path, new.encode(errors="backslashreplace"))
         return new != text
 
-    return _in_each_file(project, names, user, add)
+    return _in_each_file(project, names, user, dry_run, add)
 
 
 def remove(project: Project, names: list[str], user: bool, dry_run: bool = False) -> list[Change]:
@@ -80,13 +81,14 @@ def remove(project: Project, names: list[str], user: bool, dry_run: bool = False
         known.state().drop(_record_of(file))
         return True
 
-    return _in_each_file(project, names, user, take_out)
+    return _in_each_file(project, names, user, dry_run, take_out)
 
 
 def _in_each_file(
     project: Project,
     names: list[str],
     user: bool,
+    dry_run: bool,
     edit: Callable[[SettingsFile, Project], bool | None],
 ) -> list[Change]:
     """`edit` says whether it changed a file; None if there is nothing to tell."""
@@ -97,6 +99,8 @@ def _in_each_file(
                 (file,) = settings_files(tree, [client.name], user)
                 if (is_changed := edit(file, tree)) is not None:
                     changes.append(Change(client, file.path, is_changed))
+                if not dry_run:
+                    skills.follow_hooks(tree, client, user)
             except (ContinuityError, OSError) as error:
                 changes.append(Change(client, tree.root, error=explain(error)))
     return changes

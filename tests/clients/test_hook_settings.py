@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from sandbox import CLIENTS, Sandbox
@@ -30,9 +31,9 @@ def test_installing_twice_and_removing_keeps_the_users_settings(box, client):
 
 
 @pytest.mark.parametrize("text", ["{oops", "[]", '{"hooks": {"SessionStart": 1}}'])
-def test_a_malformed_file_stops_every_change(box, text):
+def test_a_malformed_file_is_left_alone(box, text):
     path = box.write(FILES["gemini"], text)
-    assert "nothing was changed" in box.refusal("hooks", "install", *CLIENTS)
+    assert "not changed" in box.refusal("hooks", "install", *CLIENTS)
     assert path.read_text() == text and not (box.root / FILES["claude"]).exists()
 
 
@@ -74,3 +75,16 @@ def test_a_symlink_in_a_clone_cannot_lead_to_other_settings(box, place):
     (box.root / ".claude").symlink_to(outside.root)
     assert "outside the project" in box.refusal("hooks", "install", "claude")
     assert not list(outside.root.iterdir())
+
+
+def test_the_skill_comes_and_goes_with_the_hooks(box):
+    shared, own = (box.root / f"{f}/skills/handoff/SKILL.md" for f in (".agents", ".claude"))
+    box.write(own, "My own skill")
+    box.run("hooks", "install", *CLIENTS)
+    assert "continuity handoff" in shared.read_text() and ".agents" not in box.git("status", "-s")
+    flags = set(re.findall(r"--[a-z]+", shared.read_text()))
+    assert flags <= set(re.findall(r"--[a-z]+", box.out("handoff", "--help")))
+    box.run("hooks", "remove", "codex")
+    assert shared.exists()
+    box.run("hooks", "uninstall")
+    assert not (box.root / ".agents").exists() and own.read_text() == "My own skill"

@@ -28,6 +28,7 @@ class Claude(JsonlClient):
     # Unlike settings.json, this one is also loaded when the client starts in a subfolder.
     project_settings = ".claude/settings.local.json"
     user_settings = "settings.json"
+    skills_folder = ".claude"
     moments: ClassVar[dict[str, Moment]] = {
         "SessionStart": "start",
         "PreToolUse": "command",
