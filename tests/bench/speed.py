@@ -8,7 +8,6 @@ from collections import defaultdict
 from dataclasses import replace
 from datetime import timedelta
 from random import Random
-from statistics import median
 
 from sandbox import BIN, Sandbox, ago
 
@@ -20,11 +19,11 @@ from handoff_tools.ledger.reader import read
 SMALL, LARGE = 1_440, 14_400
 TARGETS = {
     "healthy hook": 3,
-    "session-start hook": 20,
-    "idle snapshot": 28,
-    "handoff": 38,
-    "search": 32,
-    "index rebuild": 250,
+    "session-start hook": 16,
+    "idle snapshot": 14,
+    "handoff": 28,
+    "search": 20,
+    "index rebuild": 220,
     "cleanup": 290,
 }
 FLAT = list(TARGETS)[:4]
@@ -110,13 +109,13 @@ def run(place, rounds=35):
                 baselines.append(baseline.seconds)
                 seconds[name, size].append(cost.seconds)
                 memory[name] = max(memory[name], cost.megabytes)
-    unit, misses = median(baselines), []
+    unit, misses = min(baselines), []
     typical = boxes[LARGE].handoffs()[100].stat().st_size
     print(f"Python {platform.python_version()}, {boxes[LARGE].git('--version')}")
     print(f"Handoffs of {typical:,} bytes; `python -c pass` takes {unit * 1000:.1f} ms\n")
     print(f"| Job | At {SMALL:,} | At {LARGE:,} | Target | Growth | Peak MB |\n|{'---|' * 6}")
     for name in dict.fromkeys([*TARGETS, *memory]):
-        small, large = (median(seconds[name, size]) / unit for size in boxes)
+        small, large = (min(seconds[name, size]) / unit for size in boxes)
         cells = f"{small:.1f}", f"{large:.1f}", TARGETS.get(name, ""), f"{large / small:.2f}"
         print(f"| {name} | {' | '.join(map(str, cells))} | {memory[name]:.0f} |")
         if name in TARGETS:
