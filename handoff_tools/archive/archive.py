@@ -12,7 +12,7 @@ from pathlib import Path
 from handoff_tools.archive import ignoring
 from handoff_tools.archive.branch import Branch
 from handoff_tools.archive.fetched import Fetched, clones, handoffs_of
-from handoff_tools.archive.header import Handoff, Header, is_handoff, minute_of, read_header
+from handoff_tools.archive.header import Handoff, Header, handoff_names, minute_of, read_header
 from handoff_tools.archive.ref import Ref, blob_id, twin_name
 from handoff_tools.project import checkout, files
 from handoff_tools.project.errors import ContinuityError, GitError, explain
@@ -270,7 +270,7 @@ def names_in(folder: Path) -> set[str]:
     if not folder.is_dir():
         return set()
     with os.scandir(folder) as entries:
-        return {e.name for e in entries if e.is_file(follow_symlinks=False) and is_handoff(e.name)}
+        return handoff_names([e.name for e in entries if e.is_file(follow_symlinks=False)])
 
 
 def handoff_from(name: str, content: bytes | ContinuityError, whole: bool = False) -> Handoff:

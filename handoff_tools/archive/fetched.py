@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
-from handoff_tools.archive.header import is_handoff
+from handoff_tools.archive.header import handoff_names
 from handoff_tools.project import files
 from handoff_tools.project.git import SUBJECT, Git
 from handoff_tools.project.memory import Memory
@@ -71,7 +71,8 @@ def handoffs_of(git: Git, clone: Clone, prefix: str) -> list[Fetched]:
     months = re.findall(rf"(?a)(?:^|\0)040000 tree \w+\t({_MONTH})(?=\0)", listing)[-_MOST_MONTHS:]
     listing = git.run("ls-tree", "-z", root, "--", *(f"{m}/" for m in months)) if months else ""
     entries = re.findall(rf"(?:^|\0)100644 blob (\w+)\t{_MONTH}/({_NAME})(?=\0)", listing)
-    return [Fetched(name, blob, clone.whose) for blob, name in entries if is_handoff(name)]
+    names = handoff_names([name for _, name in entries])
+    return [Fetched(name, blob, clone.whose) for blob, name in entries if name in names]
 
 
 def holding(

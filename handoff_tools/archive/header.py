@@ -128,9 +128,13 @@ def read_header(name: str, text: str) -> Header:
     )
 
 
-def is_handoff(name: str) -> bool:
-    """Whether a file of this name in the archive is a handoff."""
-    return name.endswith(".md") and not name.lower().startswith((".", "readme"))
+def handoff_names(names: list[str]) -> set[str]:
+    """Those files of an archive that are handoffs. Nearly all begin with their year."""
+    return {
+        name
+        for name in names
+        if name[-3:] == ".md" and (name[0] == "2" or not name.lower().startswith((".", "readme")))
+    }
 
 
 def minute_of(time: datetime) -> str:

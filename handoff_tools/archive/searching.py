@@ -7,7 +7,7 @@ from typing import NamedTuple
 START, END = "\x02", "\x03"  # around each match in a snippet
 
 # The tokenizer finds no words inside a run of these, so each is made a word of its own.
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
 _SPACE = "\u200b"
 # It also drops signs. A private-use letter keeps `C++` and `C#` apart from `C`.
 _SIGNS = {"++": "\ue000", "#": "\ue001"}
@@ -72,7 +72,7 @@ def section_of(snippet: str, text: str) -> str:
 def searchable(text: str) -> str:
     """`text` in the form that the tokenizer needs."""
     if not text.isascii():
-        text = _UNSPACED.sub(rf"{_SPACE}\g<0>{_SPACE}", unicodedata.normalize("NFKC", text))
+        text = re.sub(_UNSPACED, rf"{_SPACE}\g<0>{_SPACE}", unicodedata.normalize("NFKC", text))
     if "++" in text or "#" in text:
         text = re.sub(r"(?<=[A-Za-z])(?:\+\+|#)(?![A-Za-z])", lambda s: _SIGNS[s[0]] + s[0], text)
     return text

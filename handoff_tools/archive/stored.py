@@ -27,6 +27,7 @@ _FILE_NOTE = (
     r" — (?:modified|untracked|added|deleted|in conflict|edited in the session"
     r"|unknown, since .*|and [\d,]+ more files?)$"
 )
+_OPEN_SECTIONS = "In Progress", "Blocked", "Next Steps", "Time-Sensitive"
 _LONGEST_SESSION = 500_000  # characters
 
 
@@ -41,7 +42,7 @@ def read_stored(handoff: Handoff, project: Project) -> Stored:
     """What any tool's handoff says, without what we wrote around it."""
     if not handoff.header.worktree:
         return Stored(state_of(handoff.text, project), "")
-    text = handoff.text.replace(_section(handoff.text, "Summary"), "", 1)
+    text = front.split(handoff.text)[1].replace(_section(handoff.text, "Summary"), "", 1)
     quote = _labelled(text, UNPLACED)
     text = text.replace(quote, "", 1).replace(_labelled(text, Field.TRANSCRIPT), "", 1)
     state = state_of(text, project)
@@ -55,6 +56,11 @@ def read_stored(handoff: Handoff, project: Project) -> Stored:
     counts = re.escape(tally(state)) or r"[\d,]+ files? changed"
     is_ours = re.fullmatch(rf"{counts}|.* \({counts}\)", summary)
     return Stored(replace(state, rest=project.redact(unplaced).strip()), "" if is_ours else summary)
+
+
+def open_parts(handoff: Handoff) -> list[str]:
+    """The text of the sections that hold promises, which is cheap to compare."""
+    return [_section(handoff.text, title) for title in _OPEN_SECTIONS]
 
 
 def texts_in(handoff: Handoff, field: Field, project: Project) -> list[str]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import groupby
 
 from handoff_tools.archive.archive import Archive
 from handoff_tools.archive.coverage import handoffs_of, ledger_coverage
 from handoff_tools.archive.header import UNKNOWN, Handoff
-from handoff_tools.archive.stored import read_stored, texts_in
+from handoff_tools.archive.stored import open_parts, read_stored, texts_in
 from handoff_tools.briefing.promises import dropped_promises
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.state import State
@@ -52,7 +53,12 @@ def broken_promises(
     """Open items that have left the ledger on this branch since the previous session began."""
     versions: dict[str, State] = {}
     room = _MOST_COMPARED - len(ledger.text)
-    for handoff in _since_previous_session(ledger, archive, previous, current_id):
+    recent = _since_previous_session(ledger, archive, previous, current_id)
+    # While the promises stay the same, only the first and the last version are worth parsing.
+    runs = [list(run) for _, run in groupby(recent, open_parts)]
+    if len(runs) == 1 and runs[0][0].header.ledger == ledger.digest:
+        return []
+    for handoff in (each for run in runs for each in (run[0], run[-1])):
         digest = handoff.header.ledger
         if digest == ledger.digest:
             versions.setdefault(digest, ledger.state)

@@ -83,13 +83,13 @@ def search(
     project, now = opt.here()
     filters = Filters(limit, opt.start_of(since, now), trigger, branch)
     if everywhere:
-        return _search_everywhere(partial(_ask, words, filters, not unfolded, now), as_json)
+        _search_everywhere(partial(_ask, words, filters, not unfolded, now), as_json)
+        return
     answer = job.search(project, words, filters, not unfolded, output.progress, now)
     if not _is_told(answer, as_json, "No handoff matches."):
         _say_hits(answer.hits)
     if answer.in_ledger and not as_json:
         say(_IN_LEDGER)
-    return None
 
 
 def _ask(

@@ -48,9 +48,12 @@ def search(
     answer = _ask(project, question, progress, now)
     with suppress(ContinuityError, OSError):
         if ledger := Ledger.read(project, now):
-            text = project.redact(ledger.text).casefold()
             typed = " ".join(words).replace('"', " ").casefold().split()
-            answer.in_ledger = bool(typed) and all(word in text for word in typed)
+
+            def holds(text: str) -> bool:
+                return bool(typed) and all(word in text.casefold() for word in typed)
+
+            answer.in_ledger = holds(ledger.text) and holds(project.redact(ledger.text))
     return answer
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from handoff_tools.project.errors import GitError
@@ -24,6 +25,8 @@ _NO_PROMPT = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIV
 _NO_STALL = {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "60"}
 _BATCH_SSH = "-o BatchMode=yes -o ConnectTimeout=20 -o ServerAliveInterval=15"
 _FIRE_NO_HOOK = {"config", "cat-file", "ls-tree", "ls-files", "symbolic-ref", "log", "rev-list"}
+_ONLY_READ = _FIRE_NO_HOOK | {"status", "check-ignore", "check-attr", "merge-base", "for-each-ref"}
+_NO_GIT = "git is not on PATH. Install git, or add its folder to PATH."
 # Inside a git hook these point at another repository, index or author.
 _INHERITED = re.compile(
     r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|QUARANTINE_PATH"
@@ -93,28 +96,42 @@ class Git:
     def _start(
         self, args: tuple[str, ...], env: dict[str, str] = _OFFLINE, may_prompt: bool = False
     ) -> Any:
+        """An object whose `proc` is the running command."""
         unset = [word for name in os.environ if _INHERITED.fullmatch(name) for word in ("-u", name)]
         options = [word for setting in _CONFIG for word in ("-c", setting)]
         # From 2.54, hooks can stand in git's config, where `core.hooksPath` does not reach them.
         for name in () if args[0] in _FIRE_NO_HOOK else self.config:
             if hook := re.fullmatch(r"(hook\..+)\.event", name):
                 options.append(f"--config-env={hook[1]}.enabled=CONTINUITY_NO")
+        command = [*(["env", *unset] if unset else []), "git", *options, *args]
+        if args[0] in _ONLY_READ:
+            return SimpleNamespace(proc=self._reader(command, _ENVIRONMENT | env))
         # In a session of its own, git finishes and drops its locks even if we are killed.
         # Only a signer or a password needs the terminal.
         return self._wrapper.execute(
-            [*(["env", *unset] if unset else []), "git", *options, *args],
+            command,
             istream=subprocess.PIPE,
             as_process=True,
             env=_ENVIRONMENT | env,
             start_new_session="-S" not in args and not may_prompt,
         )
 
+    def _reader(self, command: list[str], env: dict[str, str]) -> "subprocess.Popen[bytes]":
+        """Most runs only read, and importing GitPython would be a third of their time."""
+        pipe, env = subprocess.PIPE, os.environ | env | {"LC_ALL": "C", "LANGUAGE": "C"}
+        try:
+            return subprocess.Popen(
+                command, cwd=self.top, env=env, stdin=pipe, stdout=pipe, stderr=pipe
+            )
+        except FileNotFoundError as error:
+            raise GitError(_NO_GIT) from error
+
     @cached_property
     def _wrapper(self) -> Any:
         try:
             import git
         except ImportError as error:
-            raise GitError("git is not on PATH. Install git, or add its folder to PATH.") from error
+            raise GitError(_NO_GIT) from error
         return git.Git(self.top)
 
     @cached_property

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from typing import IO
 
 from handoff_tools.project.errors import ContinuityError
 
@@ -30,13 +31,25 @@ def write(text: str) -> None:
 def _crontab(argument: str, stdin: str = "") -> subprocess.CompletedProcess[bytes]:
     if not is_available():
         raise ContinuityError("`crontab` is not on PATH. Install cron, or run `continuity watch`.")
-    return subprocess.run(
-        ["crontab", argument],
-        input=os.fsencode(stdin),
-        capture_output=True,
-        env=os.environ | {"LC_ALL": "C"},
-        check=False,
-    )
+    # Were we killed, a pipe would give it half a crontab. With a file, it finishes on its own.
+    with open(os.devnull, "rb") if not stdin else _file_of(stdin) as source:
+        return subprocess.run(
+            ["crontab", argument],
+            stdin=source,
+            capture_output=True,
+            env=os.environ | {"LC_ALL": "C"},
+            check=False,
+            start_new_session=True,
+        )
+
+
+def _file_of(text: str) -> IO[bytes]:
+    from tempfile import TemporaryFile  # each briefing reads the crontab, and none writes it
+
+    file = TemporaryFile()  # noqa: SIM115
+    file.write(os.fsencode(text))
+    file.seek(0)
+    return file
 
 
 def _output(run: subprocess.CompletedProcess[bytes]) -> str:

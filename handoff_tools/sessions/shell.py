@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 
 _HERE_DOCUMENT = r"<<-?[ \t]*['\"\\]?(\w+)['\"]?"
+# Where `<<` is only text. Within "$(...)" it is not.
+_SKIPPED = r"""(?s)\\.|'[^']*'|"(?:[^"\\$]|\\.|\$(?!\())*"|(?<!\S)#[^\n]*"""
 _TOKEN = r"""(?sx) \#[^\n]* | [;&|()`\n] | \d?[<>]+&?[ \t]*[^\s;&|()<>]* | &>+[ \t]*\S+
     | (?P<word> (?: [^\s;&|()`<>'"\\] | \\. | '[^']*(?:'|\Z) | "(?:[^"\\]|\\.)*(?:"|\Z) )+ )"""
 _QUOTED = r"""(?s)'([^']*)'?|"((?:[^"\\]|\\.)*)"?|\\\n|\\(.)"""
@@ -52,15 +54,15 @@ def git_verb(words: list[str]) -> list[str]:
 def _without_here_documents(line: str) -> str:
     if "<<" not in line:
         return line
-    kept, closer = [], ""
-    for each in line.split("\n"):
-        if closer:
-            closer = "" if each.strip() == closer else closer
-        else:
-            kept.append(each)
-            opener = re.search(f"(?<!<){_HERE_DOCUMENT}", each)
-            closer = opener[1] if opener and not opener[1].isdigit() else ""
-    return "\n".join(kept)
+    position, pattern = 0, re.compile(f"{_SKIPPED}|(?<!<){_HERE_DOCUMENT}")
+    while found := pattern.search(line, position):
+        position, start = found.end(), line.find("\n", found.end()) + 1
+        if found[1] and not found[1].isdigit() and start:
+            closer = re.compile(rf"(?m)^[ \t]*{found[1]}[ \t\r]*$\n?").search(line, start)
+            if not closer:  # perhaps it was none, as in `$((1 << n))`
+                break
+            line = line[:start] + line[closer.end() :]
+    return line
 
 
 def _unwrapped(words: list[str], depth: int) -> Iterator[list[str]]:

@@ -10,10 +10,12 @@ from sandbox import environment_in
 
 PARTS = {
     "speed": "the seven jobs at 1,440 and 14,400 handoffs (the default)",
-    "scale": "large ledgers and a 200 MB transcript",
+    "scale": "large ledgers and transcripts, many sessions and work trees, and the board",
     "kept_work": "copies of uncommitted work, among 50,000 files",
     "crashes": "1,000 kills, and a user who commits beside our snapshots",
+    "rare_crashes": "kills of forget, resume, work restore, sync and uninstall",
     "fuzz": "the ledger reader, the transcript readers and the crontab editor",
+    "fuzz_text": "the redactor, and the recogniser of destructive commands",
 }
 
 parser = argparse.ArgumentParser("scripts/bench", epilog="It exits 1 if a target is missed.")

@@ -2,16 +2,14 @@
 
 import os
 import signal
-import subprocess
-import sys
-import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from random import Random
 from threading import Event
 
 from sandbox import REF, Sandbox, ago
+
+from bench.killing import run_for
 
 JOBS = {
     "snapshot": ["continuity", "snapshot"],
@@ -20,30 +18,6 @@ JOBS = {
     "cleanup": ["artifact_cleanup", "--max-age", "0"],
     "index": ["artifact_index", "--rebuild"],
 }
-# Most of a run is imports, where a kill proves nothing. So the clock starts after them.
-_READY_THEN_RUN = """
-import sys, git, frontmatter, handoff_tools.cli as cli
-from handoff_tools.cli import cleanup, handoff, save, search, snapshot
-from handoff_tools.jobs import save
-from handoff_tools.jobs import search
-from handoff_tools.jobs import snapshot
-from handoff_tools.archive import handoff
-print(flush=True)
-getattr(cli, sys.argv.pop(1))()
-"""
-
-
-def run_for(box, words, seconds):
-    """Kill the command's whole process group after `seconds`. Returns its code and its time."""
-    command = [sys.executable, "-c", _READY_THEN_RUN, *words]
-    with subprocess.Popen(command, cwd=box.root, stdout=subprocess.PIPE, process_group=0) as child:
-        child.stdout.readline()
-        start = time.monotonic()
-        with suppress(subprocess.TimeoutExpired):
-            child.wait(seconds)
-        if child.returncode is None:
-            os.killpg(child.pid, signal.SIGKILL)
-        return child.wait(), time.monotonic() - start
 
 
 def kill_at_random(box, kills, seed):

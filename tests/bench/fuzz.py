@@ -101,9 +101,9 @@ def cron(random, _place):
 TARGETS = ledger, transcript, cron
 
 
-def run(place, seconds=180):
+def run(place, seconds=180, targets=TARGETS):
     misses = []
-    for target in TARGETS:
+    for target in targets:
         end = time.monotonic() + seconds
         for seed in count():
             try:
