@@ -1,5 +1,6 @@
 """Makes the parts of the manual that are real output. Run it to rewrite them."""
 
+import json
 import os
 import pty
 import re
@@ -8,13 +9,14 @@ import subprocess
 import tempfile
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
 from rich.console import Console
 from rich.text import Text
-from sandbox import BIN, ROOT, Sandbox, ago, environment_in
-from story import monday
+from sandbox import BIN, ROOT, Sandbox, environment_in
+from story import Story, monday
 
 ALONE = ["artifact-cleanup", "artifact-index", "artifact-query"]
 INTRODUCTION = """\
@@ -57,17 +59,91 @@ def on_terminal(box, command, columns=100):
     return output.decode().replace("\r\n", "\n")
 
 
+def killed(box):
+    """The session of the README: one edit, a failing test, and death in mid-command."""
+    box.run("init")
+    story = Story(box, minutes_ago=20)
+    story.id = "917ff3e0-5c1d-4b7a-9e42-6d0a8c3f21b5"
+    story.path = story.path.with_stem(story.id)
+    story.user("Add partial refunds. Do not change the v1 API.").edit("refunds.py")
+    story.run("pytest", "FAILED test_refunds.py::test_rounding - assert 12 == 10\n1 failed", 1)
+    return story.call("Bash", command="make migrate").kill()
+
+
+def set_up(box):
+    box.run("init", "--cron")
+    box.run("hooks", "install", "claude")
+
+
+def with_history(box):
+    box.run("init")
+    box.run("handoff", "--goal", "Add login", "--done", "Hash passwords", "--next", "Write /login")
+    box.run("save", "--done", "Write /login", "--next", "Add rate limiting")
+    box.run("snapshot")
+
+
+def with_lost_work(box):
+    story = killed(box)
+    box.run("init", "--keep-work")
+    story.hook("PreToolUse", tool_name="Bash", tool_input={"command": "git clean -f"})
+    box.git("clean", "-f")
+
+
+def with_a_leak(box):
+    box.run("init", "--share", "none")
+    box.run("handoff", "--next", "Open the staging vault with plum-otter-42")
+    box.write("leaked.txt", "plum-otter-42\n")
+
+
+def with_a_broken_array(box):
+    use = {"type": "tool_use", "id": "a", "name": "sh", "input": {}}
+    turns = [{"role": "user", "content": "Run the tests"}, {"role": "assistant", "content": [use]}]
+    box.write("messages.json", json.dumps(turns))
+
+
+def with_a_server(box):
+    box.git("clone", "-q", "--bare", ".", "../shop.git")
+    box.git("remote", "add", "origin", "../shop.git")
+    box.git("clone", "-q", "../shop.git", "../server")
+    killed(box)
+
+
+# What has happened in the project before each page's `console` blocks run.
+SCENES = {
+    "README.md": killed,
+    "docs/getting-started.md": set_up,
+    "docs/git-and-teams.md": set_up,
+    "docs/history.md": with_history,
+    "docs/ledger.md": set_up,
+    "docs/other-machines.md": with_a_server,
+    "docs/privacy.md": with_a_leak,
+    "docs/recovery.md": with_a_broken_array,
+    "docs/scheduling.md": set_up,
+    "docs/uncommitted-work.md": with_lost_work,
+    "docs/uninstalling.md": set_up,
+}
+
+
+def replayed(page, box):
+    """The page, with what each command in its `console` blocks prints now."""
+    SCENES[page](box)
+
+    def replay(block):
+        fence, shown = block[1], ""
+        for machine, command in re.findall(r"(?m)^(\w*)\$ (.*)", block[2]):
+            where = Sandbox(box.root.parent / machine) if machine == "server" else box
+            output = where.shell("sh", "-c", f"exec 2>&1; {command}").stdout
+            shown += f"{machine}$ {command}\n{output.replace(str(box.root.parent), '/srv/git')}"
+        return f"{fence}console\n{shown}{fence}"
+
+    return re.sub(r"(?ms)^(`{3,})console\n(.*?)^\1$", replay, (ROOT / page).read_text())
+
+
 def picture(box):
-    box.save(ago(days=3), goal="Add login to the API", blocked=["Waiting for OAuth keys"])
-    box.save(ago(days=3), deadlines=[("Renew the TLS certificate", f"{ago(days=3):%Y-%m-%d}")])
-    box.snapshot(ago(days=3))
+    killed(box)
     console = Console(record=True, width=100, force_terminal=True)
-    for command in (
-        'continuity handoff --done "Password hashing" --next "Write the /login route"',
-        "continuity load",
-    ):
-        console.print(Text(f"$ {command}", "bold green"))
-        console.print(Text.from_ansi(on_terminal(box, command)))
+    console.print(Text("$ continuity load", "bold green"))
+    console.print(Text.from_ansi(on_terminal(box, "continuity load")))
     return svg_of(console)
 
 
@@ -93,5 +169,7 @@ if __name__ == "__main__":
             "conductor/example-handoff.md": example_handoff,
             "docs/briefing.svg": picture,
             "docs/board.svg": board_picture,
+            **{page: partial(replayed, page) for page in SCENES},
         }.items():
-            (ROOT / path).write_text(make(Sandbox.repository(Path(folder, path).resolve())))
+            box = Sandbox.repository(Path(folder, path, "shop").resolve())
+            (ROOT / path).write_text(make(box))

@@ -42,11 +42,28 @@ def test_links_lead_somewhere(page):
         assert not anchor or f"# {anchor.replace('-', ' ')}\n" in target.read_text().lower()
 
 
-def test_the_tour(box):
-    said = box.shell("sh", "-ec", code_in("README.md", "A one-minute tour")).stdout
-    for part in "Nothing new", "is stale", "- Add rate limiting", "Removed 3 handoffs", "**OAuth**":
-        assert part in said
-    assert len(box.in_ref()) == 3 and not box.handoffs()
+def timeless(text):
+    """Without the dates, names and hashes that differ from run to run."""
+    varying = r"\d{4}-\d\d-\d\d[\w-]*|(\w{3} )?\d\d:\d\d|\b[0-9a-f]{7,}\b|\d+ minutes?"
+    return re.sub(" +", " ", re.sub(varying, "…", text))
+
+
+@pytest.mark.parametrize("page", manual.SCENES)
+def test_the_examples_show_what_the_commands_print(box, page):
+    assert timeless((ROOT / page).read_text()) == timeless(manual.replayed(page, box))
+
+
+def test_no_example_is_left_unchecked():
+    shown = {str(page.relative_to(ROOT)) for page in PAGES if "```console" in page.read_text()}
+    assert shown - {"docs/clients.md", "docs/performance.md"} == set(manual.SCENES)
+
+
+def test_the_readmes_one_command_sets_a_project_up(box, home):
+    (home / ".claude").mkdir(exist_ok=True)
+    (command,) = re.findall("(?m)^continuity init .*", (ROOT / "README.md").read_text())
+    box.shell("sh", "-ec", command)
+    assert "snapshot" in (home / "crontab").read_text()
+    assert "SessionStart" in box.out("hooks", "show")
 
 
 def test_a_terminal_gets_a_rendered_briefing_with_the_users_text_intact(box):
@@ -93,10 +110,8 @@ def test_backing_the_ref_up_and_restoring_it(clone, origin, place):
     assert len(new.json("search", "aardvark")) == 1
 
 
-def test_uninstalling(box, home):
-    box.run("init", "--cron")
-    box.run("hooks", "install", "codex")
+def test_erasing_the_history_as_the_uninstalling_page_says(box):
     box.run("handoff")
-    follow(box, "Uninstall")
-    assert (home / "crontab").read_text() == "" and not (box.root / ".codex/hooks.json").exists()
+    (command,) = re.findall("git for-each-ref.*", (ROOT / "docs/uninstalling.md").read_text())
+    box.shell("sh", "-ec", command)
     assert REF not in box.git("show-ref") and len(box.handoffs()) == 1
