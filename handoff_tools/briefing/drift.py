@@ -94,7 +94,10 @@ def _with_kept_work(drift: Drift, archive: Archive) -> Drift:
             lost = {s.change.path for s in steps if s.merged is None and not s.is_conflict}
             if paths := sorted(path.removeprefix(project.prefix) for path in lost - changed):
                 undone = dict.fromkeys([*drift.undone, *map(project.redact, paths)])
-                return drift._replace(undone=tuple(undone), kept_as=copy.name, kept_by=copy.author)
+                only = [f"./{p}" for p in map(project.redact, paths[:8]) if len(paths) < len(steps)]
+                return drift._replace(
+                    undone=tuple(undone), kept_as=copy.name, only=tuple(only), kept_by=copy.author
+                )
     return drift
 
 

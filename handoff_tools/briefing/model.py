@@ -74,7 +74,8 @@ class Drift(NamedTuple):
     commits: tuple[str, ...] = ()
     gone: tuple[str, ...] = ()  # files that the ledger names
     undone: tuple[str, ...] = ()  # files whose recorded changes are gone without a commit
-    kept_as: str = ""  # a copy whose changes are not here, and
+    kept_as: str = ""  # a copy whose changes are not here,
+    only: tuple[str, ...] = ()  # the paths to restore, where the whole would undo later work, and
     kept_by: str = ""  # whose it is, if it came from another clone
 
 

@@ -1,6 +1,7 @@
 """Puts a briefing into words."""
 
 import re
+import shlex
 
 from handoff_tools.briefing import task_parts
 from handoff_tools.briefing.layout import BUDGET, Part, lay_out
@@ -146,18 +147,19 @@ def _last_handoff(briefing: Briefing) -> list[str]:
         return []
     header, summary = briefing.last_handoff
     when = f" of {utc_minute(header.date)}" if header.date else ""
-    about = one_line(f"a {header.trigger} one{when} (status: {header.status})", 150)
-    return [f"The last handoff was {about}{f': {summary}' if summary else '.'}"]
+    about = one_line(f"a {header.trigger} handoff{when} (status: {header.status})", 150)
+    return [f"Work was last handed off in {about}{f': {summary}' if summary else '.'}"]
 
 
 def _read_more(briefing: Briefing) -> list[str]:
     if not briefing.tasks or briefing.is_settled:
         return []
     stored = [f"All that is kept of it: {code(f'continuity show {briefing.task_handoff}')}"]
-    is_own = briefing.task.id == briefing.reader.session_id
-    return stored * bool(briefing.task_handoff) + task_parts.resume_command(briefing.task) * (
-        not is_own
-    )
+    # The reader is in its own session already, and another machine's transcript is not here.
+    is_foreign = briefing.origin.author and not briefing.task_handoff
+    can_resume = briefing.task.id != briefing.reader.session_id and not is_foreign
+    resume = task_parts.resume_command(briefing.task) if can_resume else []
+    return stored * bool(briefing.task_handoff) + resume
 
 
 def _faults(task: Session) -> list[str]:
@@ -172,7 +174,8 @@ def _lost_work(briefing: Briefing) -> list[str]:
     what = "Recorded edits are gone without a commit"
     if drift.kept_by:
         what = f"Uncommitted work by {one_line(drift.kept_by, 80)} is not in this work tree"
-    remedy = f"`continuity work restore {drift.kept_as}` brings back what was kept."
+    command = shlex.join(["continuity", "work", "restore", drift.kept_as, *drift.only])
+    remedy = f"{code(command)} brings back what was kept."
     if not drift.kept_as:
         remedy = "`continuity work restore` brings them back only if a copy was kept."
     return [f"{what}: {paths}. {remedy}"]

@@ -69,7 +69,7 @@ def init(
     if not project.git:
         say("This folder is not in a git repository, so handoffs will not be committed.")
     else:
-        say(f"Share is {setup.share}: {_SHARING[setup.share]}. --share changes that.")
+        say(f"Sharing: {_SHARING[setup.share]}. --share changes that.")
     if project.git and setup.share != "none":
         after = "a handoff" if setup.share == "manual" else "a snapshot"
         say(f"After {after}, `git commit --amend` would amend our commit, not yours.")

@@ -68,8 +68,8 @@ def _terms(plan: Plan, contents: job.Contents) -> list[str]:
     where = f"{remote.name} ({remote.address})" if remote.name else remote.address
     lines += [
         f"This publishes on {where}, under refs/continuity/:",
-        f"- this clone's {count(contents.handoffs, 'handoff')} of all branches, and later ones",
-        "- a snapshot of what is new in its ledgers and sessions",
+        f"- this clone's handoffs of all branches ({contents.handoffs:,} so far), and later ones",
+        "- new handoffs, written now, of what has changed in its ledgers and sessions",
     ]
     if plan.with_work:
         so_far = "" if contents.has_work else " (none so far)"

@@ -1,6 +1,7 @@
 """Lists and searches the archive, through an index that keeps itself current."""
 
 import os
+import re
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -51,7 +52,8 @@ def search(
             typed = " ".join(words).replace('"', " ").casefold().split()
 
             def holds(text: str) -> bool:
-                return bool(typed) and all(word in text.casefold() for word in typed)
+                starts = (rf"(?<![a-z0-9]){re.escape(word)}" for word in typed)
+                return bool(typed) and all(re.search(each, text.casefold()) for each in starts)
 
             answer.in_ledger = holds(ledger.text) and holds(project.redact(ledger.text))
     return answer

@@ -153,7 +153,8 @@ def _commits(archive: Archive) -> _Lines:
 def _schedule(archive: Archive) -> _Lines:
     project, now = archive.project, archive.now
     run = runs.last(project, "snapshot")
-    last = f"Last run: {utc_minute(run.at) if run else 'never'}."
+    by_hand = " (not by cron)" if run and not runs.last(project.home, "scheduled") else ""
+    last = f"Last run: {utc_minute(run.at) if run else 'never'}{by_hand}."
     if not (lines := health.installed(project)):
         yield "note", f"No cron job; `continuity schedule install` adds one. {last}"
         return

@@ -161,3 +161,13 @@ def test_forget_reaches_the_copies(box):
     assert "marmoset" not in box.shell("git", "cat-file", "--batch-all-objects", "--batch").stdout
     assert "+fine" in box.out("work", "diff")
     assert "keys.py" in work.save(box.project(), ago()).skipped
+
+
+def test_the_briefing_does_not_advise_undoing_later_work(box):
+    box.write("lost.py", "1")
+    box.write("app.py", "1")
+    name = work.save(box.project(), ago()).name
+    (box.root / "lost.py").unlink()
+    box.write("app.py", "2")
+    box.save(next=["Go on"])
+    assert f"`continuity work restore {name} ./lost.py`" in box.briefing()
