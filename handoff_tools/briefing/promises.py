@@ -18,6 +18,7 @@ _FILLER = frozenset(
 # Routine, or never firmly promised.
 _LOOSE = (
     r"^(?:optional|maybe|consider|possibl|if |when |once |monitor|continue|keep |proceed|note )"
+    r"|^wait (?:for|on|until) "
     r"|\b(?:optional(?:ly)?|as needed|if (?:needed|desired|requested))\b"
     r"|^(?:(?:re ?)?run|commit|push|review|verify|test|merge|report|open|create)(?: (?:and|the"
     r"|a|all|full|changes?|tests?|suite|pr|push|commit|results?|to|user|build|lint|it))*$"
@@ -71,7 +72,10 @@ def _originals(new: str, is_open: bool, promises: list[str]) -> list[str]:
         for old in fit
         if (id := re.match(_ID, old)) and f" {plain(id[1])} " in f" {plain(new)} "
     ]
-    return by_id + (exact or [old for old in fit if _is_akin(old, new, is_open)])
+    # Several promises may be folded into one line, but each needs words of its own there.
+    spare = _stems(new).difference(*map(_stems, exact))
+    akin = [old for old in fit if _stems(old) & spare and _is_akin(old, new, is_open)]
+    return by_id + exact + akin
 
 
 def _is_akin(old: str, new: str, is_open: bool) -> bool:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from handoff_tools.ledger.vocabulary import field_named
 
 BULLET = re.compile(r"[ \t]*(?:[-*+•◦]|\d{1,9}[.)])(?:[ \t]+|$)")
+FOLD_TAGS = "<details", "<summary", "</details"
 _FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}")
 _HEADING = re.compile(r"#{1,6}(?=[ \t]|$)")
 _ALIGNMENT = re.compile(r":?-+:?")
@@ -53,7 +54,8 @@ def cells_of(row: str) -> list[str]:
     """The cells of a table row, including any beyond the width of the table's head."""
     cells = re.split(r"(?<!\\)\|", re.sub(r"^\||(?<!\\)\|$", "", row.strip()), maxsplit=1000)
     texts = (cell.replace("<br>", "\n").strip() for cell in cells)
-    return [text.replace("\\|", "|").replace("&lt;br>", "<br>") for text in texts]
+    texts = (text.replace("\\|", "|").replace("&lt;br>", "<br>") for text in texts)
+    return [re.sub(r"&amp;(?=(?:amp;)*lt;br>)", "&", text) for text in texts]
 
 
 def blocks(lines: list[str], start: int) -> Iterator[Block]:

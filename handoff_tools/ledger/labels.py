@@ -22,7 +22,7 @@ _FORMS = [
         r"(?::[*_]?(?:\s+|$)|：\s*)",
     )
 ]
-_MARKUP = re.compile(r"#{1,6}(?:\s|$)|```|~~~|<!--|[|>]|[-*_=\s]+$")
+_MARKUP = re.compile(r"#{1,6}(?:\s|$)|```|~~~|<!--|</?details|<summary|[|>]|[-*_=\s]+$")
 
 
 class Label(NamedTuple):
@@ -55,7 +55,8 @@ def label_of(text: str) -> Label | None:
 
 def tidy(text: str) -> str:
     """An item's text in the form that survives being written and read again."""
-    first, *others = as_it_looks(text).strip().split("\n")
+    # Each reading drops one leading byte order mark, so none may be left to come to the front.
+    first, *others = re.sub(r"^[\s\ufeff]+", "", as_it_looks(text)).rstrip().split("\n")
     spaced = (" " * indent_of(line) + line.strip(" \t") for line in others)
     return "\n".join([first.rstrip(), textwrap.dedent("\n".join(spaced))]).rstrip()
 
@@ -100,5 +101,6 @@ def item_lines(lead: str, text: str) -> list[str]:
 
 def table_row(cells: list[str]) -> str:
     """One line of a table, whatever its cells hold."""
+    cells = [re.sub(r"&(?=(?:amp;)*lt;br>)", "&amp;", cell) for cell in cells]
     safe = (c.replace("|", "\\|").replace("<br>", "&lt;br>").replace("\n", "<br>") for c in cells)
     return f"| {' | '.join(safe)} |"

@@ -3,8 +3,9 @@
 import re
 from dataclasses import replace
 
+from handoff_tools.ledger.blocks import FOLD_TAGS
 from handoff_tools.ledger.state import Heading, Item, Rank, Shape, State
-from handoff_tools.ledger.status import is_work
+from handoff_tools.ledger.status import is_work, may_be_closed
 from handoff_tools.ledger.vocabulary import OPEN, WEAK_GOALS, Field, plain
 from handoff_tools.project.dates import instant
 
@@ -12,11 +13,15 @@ _DATE = (
     r"\d{4}[-/.年]\d\d?[-/.月]\d\d?(?:[T ]\d\d?:\d\d)?|\d\d?[./]\d\d?[./]\d{4}"
     r"|(?:\d\d? [A-Za-z]{3,9}|[A-Za-z]{3,9} \d\d?),? \d{4}"
 )
-_NUMBER = r"(?i)\b(?:session|sesi[oó]n|sitzung|сессия|update|entry|iteration|day) #?(\d{1,5})\b"
+_NUMBER = (
+    r"(?i)\b(?:session|sesi[oó]n|sess[aã]o|sitzung|сессия|update|entry|iteration|day) #?(\d{1,5})\b"
+)
 _NEWEST, _OLDER = (
     r"(?i)^\W*(?:latest|current session|most recent)\b",
     r"(?i)^\W*(?:previous|prior|earlier|older|archived?|history|superseded)\b",
 )
+_REVISED = r"(?:revised|updated) "
+_TEMPLATE = r"(?:entry|handoff|session) template|template (?:for (?:new|next|future)|copy) .*"
 _STEPS = Field.NOW, Field.NEXT
 _OUR_FORMATS = [
     {"goal", "done", "now", "next", "blocked"},
@@ -24,10 +29,11 @@ _OUR_FORMATS = [
 ]
 
 
-def rank(state: State, line_count: int) -> list[range]:
+def rank(state: State, lines: list[str]) -> list[range]:
     """Put the items in order. Those that are not owed are taken out, and their lines returned."""
-    state.entries = _entries(state.headings, line_count)
-    superseded, older = _older_entries(state)
+    state.entries = _entries(state.headings, len(lines))
+    aside = _set_aside(state, lines)
+    superseded, older = (found | aside for found in _older_entries(state))
     for section in state.sections:
         section.rank = Rank.DOUBTFUL if section.line in older else Rank.LISTED
     has_list = any(s.field is Field.NEXT and s.line not in older for s in state.sections)
@@ -87,7 +93,7 @@ def steps_in(state: State) -> list[str]:
         sure = [item for item in sure if is_under_way and item.field is Field.NOW]
     if sure and not is_work(sure[0].text) and sure[0].shape is not Shape.BULLET:
         return []
-    return [item.text for item in sure]
+    return [] if sure and may_be_closed(sure[0].text) else [item.text for item in sure]
 
 
 def is_ours(state: State) -> bool:
@@ -158,6 +164,27 @@ def _older_entries(state: State) -> tuple[set[int], set[int]]:
         len(state.entries),
     )
     return {line for entry in state.entries[first + 1 :] for line in entry}, older
+
+
+def _set_aside(state: State, lines: list[str]) -> set[int]:
+    """The lines of a template, of old notes folded away, and of steps that were revised below."""
+    steps = {s.line: s.name for s in state.sections if s.field is Field.NEXT}
+    revised = max((n for n, name in steps.items() if re.match(_REVISED, name)), default=-1)
+    headings = {heading.line: heading for heading in state.headings}
+    aside, level, is_folded = set(), 0, False
+    for number, line in enumerate(lines):
+        heading = headings.get(number)
+        if number == revised or (heading and heading.level <= level):
+            level = 0
+        if heading:
+            is_template = heading.level > 1 and re.fullmatch(_TEMPLATE, plain(heading.title[:200]))
+            if not level and (is_template or (number < revised and number in steps)):
+                level = heading.level
+        elif line.startswith(FOLD_TAGS):
+            is_folded = bool(re.match(_OLDER, re.sub(r"<[^<>]*>", "", line[:200])))
+        if is_folded or level:
+            aside.add(number)
+    return aside
 
 
 def _is_weak_goal(item: Item, state: State) -> bool:

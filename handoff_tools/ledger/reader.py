@@ -6,15 +6,24 @@ carries a status of its own. `ranking.py` then orders the items. Whatever is not
 """
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from handoff_tools.ledger import front, ranking
-from handoff_tools.ledger.blocks import BULLET, Block, Kind, blocks, cells_of
+from handoff_tools.ledger.blocks import BULLET, FOLD_TAGS, Block, Kind, blocks, cells_of
 from handoff_tools.ledger.frontmatter_items import items_in
 from handoff_tools.ledger.labels import Label, label_of, leaves_bold_open, tidy, unescape
+from handoff_tools.ledger.scopes import Draft, Scope
 from handoff_tools.ledger.stamp import MOST_LINES, stamps
 from handoff_tools.ledger.state import CELL_JOINER, Heading, Item, Rank, Section, Shape, State
-from handoff_tools.ledger.status import MARK, MARKS, status_in, status_in_cell
+from handoff_tools.ledger.status import (
+    MARK,
+    MARKS,
+    STATUS_NAMES,
+    closed,
+    reports_done,
+    status_in,
+    status_in_cell,
+)
 from handoff_tools.ledger.vocabulary import (
     OPEN,
     PROGRESS,
@@ -37,7 +46,7 @@ _TRACKED = (None, Field.STATE, Field.DONE, *PROMISES, Field.QUESTIONS)
 _OUR_COLUMNS = {"decision", "reasoning", "when", "file", "change", "purpose"}
 _NUMBER_COLUMNS = {"", "no", "nr", "step"}  # `#` is no word
 _STEP_NUMBER = r"\W{0,4}(?:(?i:step|task|paso|шаг|schritt) )?\d{1,3}[.):]\**\s+"
-_STATUS_COLUMNS = {"status", "state", "done", "estado", "статус", "状态"}
+_STEP_NUMBER += r"|\W{0,4}(?i:step|task) [A-Z][.):]\**\s+"
 
 
 def read(text: str) -> State:
@@ -71,35 +80,13 @@ def read_whole(text: str) -> State:
     return state
 
 
-@dataclass
-class _Scope:
-    rank: int
-    field: Field | None
-    section: Section | None = None
-    title: str = ""  # where it names no field
-    is_brief: bool = False  # its label has a value, so it ends at the next blank line
-    is_level: bool = False  # a bullet label whose items are not indented below it
-
-
-@dataclass
-class _Draft:
-    """An item that later lines may still continue."""
-
-    field: Field
-    shape: Shape
-    lead: str
-    first: Block
-    end: int
-    rank: Rank
-
-
 class _Reader:
     def __init__(self, lines: list[str], stamp_lines: set[int]) -> None:
         self.lines, self.stamp_lines = lines, stamp_lines
         self.state = State()
-        self.scopes = [_Scope(0, None)]
+        self.scopes = [Scope(0, None)]
         self.rest: dict[int, str] = {}  # by line
-        self.draft: _Draft | None = None
+        self.draft: Draft | None = None
         self.following: Block | None = None  # the next block that is not blank
         self.in_footer = False
         self.status_column: int | None = None
@@ -125,7 +112,7 @@ class _Reader:
                 self._finish()
                 self._begin(block)
         self._finish()
-        for lines in ranking.rank(self.state, len(self.lines)):
+        for lines in ranking.rank(self.state, self.lines):
             self.rest |= {line: self.lines[line] for line in lines}
         rest = "\n".join(self.rest[line] for line in sorted(self.rest))
         self.state.rest = re.sub(r"\n\0(?:\n\0)*", "\n", f"\n{rest}").strip("\n")
@@ -136,7 +123,7 @@ class _Reader:
             self.scopes.pop()
         self.rest[block.lines.start] = "\0"  # of several in a row, one is kept
 
-    def _continues(self, draft: _Draft, block: Block) -> bool:
+    def _continues(self, draft: Draft, block: Block) -> bool:
         """Whether `block` is a sub-bullet, wrapped line or fence of the item before it."""
         if block.lines.start in self.stamp_lines:
             return False
@@ -182,11 +169,13 @@ class _Reader:
         label = label_of(title)
         frame = "#" * block.level + " ", ""
         self.state.headings.append(Heading(block.lines.start, block.level, title))
+        is_reported = self.following and reports_done(self.following.text)
         if number := self._step_number(title):
-            self._item(block, block.text.partition(number)[2], Shape.HEADING, self.field)
-        elif self.field in OPEN and status_in(title) is Field.DONE:
+            field = Field.DONE if is_reported else self.field
+            self._item(block, block.text.partition(number)[2], Shape.HEADING, field)
+        elif self.field in OPEN and (is_reported or status_in(title) is Field.DONE):
             self._keep(block)
-            self.scopes.append(_Scope(block.level, _closed(self.field)))
+            self.scopes.append(Scope(block.level, closed(self.field)))
         elif block.level > 1 and label and label.value and (field := self._names(label)):
             # `## Goal: ship it` is a goal, but `## Done: backend` is a group of items.
             has_items = self.following and self.following.kind is Kind.BULLET
@@ -197,7 +186,7 @@ class _Reader:
                 self._item(block, label.value, Shape.LABELLED, field)
         else:
             field = self._names(Label(title, frame, ""), heading=block.level > 1)
-            field = _closed(field) if field in OPEN and status_in(title) is Field.DONE else field
+            field = closed(field) if field in OPEN and status_in(title) is Field.DONE else field
             self._open(block.level, field, block, Label(title, frame, ""))
 
     def _step_number(self, title: str) -> str:
@@ -232,9 +221,9 @@ class _Reader:
             self._close(_BULLET_RANK + block.indent)
         is_deadline = label and label.is_marked_up and field is Field.TIME_SENSITIVE
         if label and field and (is_deadline or self._outranks_scope(field)):
-            self.scopes.append(_Scope(_LINE_RANK, field, is_brief=True))
+            self.scopes.append(Scope(_LINE_RANK, field, is_brief=True))
             self._labelled(block, label, field)
-        elif self.in_footer:
+        elif self.in_footer or text.startswith(FOLD_TAGS):
             self._keep(block)
         else:
             section = self.scopes[-1].section
@@ -285,9 +274,7 @@ class _Reader:
             outer = self.scopes[-1]
             is_title = outer.rank == 1 and rank <= 2
             self.scopes.append(
-                _Scope(
-                    rank, None if is_title else outer.field, title=label.name if rank > 1 else ""
-                )
+                Scope(rank, None if is_title else outer.field, title=label.name if rank > 1 else "")
             )
             return
         margin = block.text[: len(block.text) - len(block.text.lstrip())]
@@ -300,7 +287,7 @@ class _Reader:
         self.state.sections.append(section)
         after = self.following
         is_level = bool(after and after.indent == block.indent and after.text.rstrip()[-1] != ":")
-        self.scopes.append(_Scope(rank, field, section, is_level=is_level))
+        self.scopes.append(Scope(rank, field, section, is_level=is_level))
 
     def _close(self, rank: int) -> None:
         while self.scopes[-1].rank >= rank:
@@ -323,7 +310,7 @@ class _Reader:
         ):
             field = status_in(text)
         if field in OPEN and status_in(text) is Field.DONE:
-            field = _closed(field)
+            field = closed(field)
         rank = Rank.LISTED if field is listed else self._rank()
         if rank is Rank.STRAY and field in OPEN and is_reference(self.scopes[-1].title):
             field = None
@@ -331,7 +318,7 @@ class _Reader:
             self._keep(block)
             return
         lead = block.text[: block.text.rindex(text)]
-        self.draft = _Draft(field, shape, lead, block, block.lines.stop, rank)
+        self.draft = Draft(field, shape, lead, block, block.lines.stop, rank)
 
     def _rank(self) -> Rank:
         """That of an item which has only its own status to go by."""
@@ -369,7 +356,7 @@ class _Reader:
 
     def _table_head(self, block: Block) -> None:
         names = [plain(cell) for cell in cells_of(block.text)]
-        columns = (n for n, name in enumerate(names) if name in _STATUS_COLUMNS)
+        columns = (n for n, name in enumerate(names) if name in STATUS_NAMES)
         self.status_column = next(columns, None) if self.field in _TRACKED else None
         self.has_row_numbers = len(names) > 1 and names[0] in _NUMBER_COLUMNS
         if section := self.scopes[-1].section:
@@ -389,7 +376,7 @@ class _Reader:
             del cells[0]  # like a list's own numbers, it is no part of the item
         text = CELL_JOINER.join(filter(None, cells))
         if field in OPEN and status_in(text) is Field.DONE:
-            field = _closed(field)
+            field = closed(field)
         if field and text:
             rank = Rank.LISTED if field is self.field else self._rank()
             self._add(Item(field, tidy(text), Shape.ROW, block.lines, rank=rank))
@@ -398,8 +385,3 @@ class _Reader:
 
     def _keep(self, block: Block) -> None:
         self.rest |= {line: self.lines[line] for line in block.lines}
-
-
-def _closed(field: Field | None) -> Field:
-    """Where an open item belongs once it is marked as closed."""
-    return Field.RESOLVED if field in (Field.BLOCKED, Field.QUESTIONS) else Field.DONE

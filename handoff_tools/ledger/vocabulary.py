@@ -46,11 +46,12 @@ NAMES = {
         recently completed, done so far, completed so far, completed today, done this session,
         completed this session, completed in this session, accomplished this session,
         hecho, completado, terminé, fait, erledigt, сделано, выполнено, готово,
+        concluído, feito, completato, fatto, abgeschlossen, yapılanlar, 완료, 완료된 작업,
         已完成, 完成, 完了, 完了済み, 完了したこと""",
     Field.NOW: """now, in progress, work in progress, wip, doing, ongoing, current focus,
         current phase, current work, currently at, working on, currently working on,
         en curso, en progreso, ahora, en cours, in arbeit, сейчас, в работе, в процессе,
-        进行中, 進行中, 作業中""",
+        em andamento, in corso, 진행 중, 进行中, 進行中, 作業中""",
     Field.NEXT: """next, next steps*, next step, next action, next actions*, next task, next tasks,
         next up, up next, what's next, what's left, action items, pending, pending tasks,
         pending work, remaining, remaining work, remaining tasks, todo, todos, to do, todo items,
@@ -58,6 +59,9 @@ NAMES = {
         for the next session, next priorities, immediate priorities, next move, still to do,
         task queue, open priorities, planned, not started, próximos pasos, siguientes pasos,
         pendiente, pendientes, prochaines étapes, à faire, nächste schritte, далее,
+        open tasks, outstanding work, outstanding tasks, where to pick up, pick up here,
+        resume here, próximos passos, prossimi passi, da fare, offene aufgaben, volgende stappen,
+        następne kroki, sonraki adımlar, 다음 작업, 다음 단계, 待办事项, 残タスク,
         следующие шаги, 下一步*, 待办, 次のステップ*, 次にやること, 次のアクション""",
     Field.BLOCKED: """blocked, blocker, blockers, blocked by, blocked on, current blockers,
         blocking issues, waiting on, waiting for, bloqueado, bloqueos, bloqué, blockiert,
@@ -83,7 +87,7 @@ NAMES = {
     Field.BRANCH: "branch, current branch",
     Field.TRANSCRIPT: "from the transcript",
     Field.STATE: """state, status, progress, ledger, resume context, current state, current status,
-        tasks, session ledger, session handoff, estado, состояние, 当前状态""",
+        tasks, tâches, tareas, session ledger, session handoff, estado, состояние, 当前状态""",
 }
 
 # Too general to mean files anywhere but inside a working set.
@@ -131,6 +135,7 @@ _NOTHING = (
     r"|nada (?:pendiente|en curso|que hacer)"
     r"|(?:es gibt |derzeit |aktuell )*(?:keine (?:\w+ )?(?:blocker|aufgaben|fragen|probleme)"
     r"|nichts (?:mehr )?(?:zu tun|offen))"
+    r"|nenhuma? (?:pendencia|tarefa|bloqueio)(?: \w+){0,3}"
     r"|aucune? (?:blocage|tache|question)(?: \w+){0,3}|rien (?:a faire|en cours|a signaler)"
     r"|(?:目前|当前)?(?:暂无|没有|无)\w{0,4}(?:阻塞|问题|任务|待办)\w{0,2}|(?:現在|特に|残作業|ブロッカー|課題|問題|タスク|は){1,4}(?:ありません|なし)"
 )
@@ -175,8 +180,13 @@ def is_placeholder(text: str) -> bool:
     """Whether `text` stands for "no items", as `(none)` and `None - all clear` do."""
     if len(text) > _LONGEST_NAME or text.startswith("\\"):
         return False
-    last = unicodedata.normalize("NFC", plain(re.split(r"[.;!] +| [-–—] ", text)[-1]))
-    may_deny = re.search(r"no|all|every|нет|sin|nada|kein|nichts|aucun|rien|[无没あな]", last)
+    clauses = re.split(r"[.;!] +| [-–—] ", text)
+    if clauses[1:] and re.fullmatch(r"(?:\w+ ){1,3}is (?:complete|done)", plain(clauses[-1])):
+        clauses.pop()  # it only gives the reason
+    last = unicodedata.normalize("NFC", plain(clauses[-1]))
+    may_deny = re.search(
+        r"no|all|every|нет|sin|nada|kein|nichts|nenhum|aucun|rien|[无没あな]", last
+    )
     return bool(_PLACEHOLDER.fullmatch(text) or (may_deny and re.fullmatch(_NOTHING, last)))
 
 

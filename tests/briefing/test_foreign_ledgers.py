@@ -4,7 +4,11 @@ import json
 
 import pytest
 from ledger_maker import CASES
+from sandbox import ago
 
+from handoff_tools.archive.handoff import Content, render
+from handoff_tools.archive.header import Header
+from handoff_tools.briefing.promises import dropped_promises
 from handoff_tools.ledger.ranking import steps_in
 from handoff_tools.ledger.reader import read
 
@@ -14,6 +18,18 @@ STEPS = {
     "## 下一步\n- ✅ 建立索引\n- 测试搜索": "测试搜索",
     "## Release checklist\n- [ ] Tag it\n## Next steps\n- Fix the crop": "Fix the crop",
     "## Next\nThere is nothing left to do.": None,
+    "## Next\n- **[DONE 2026-03-02]** Sow\n- Weed → shipped in #4\n- Dig ✅ Done\n- Water": "Water",
+    "## Next\n- Copy the hosts (done 2/5)\n- Water": "Copy the hosts (done 2/5)",
+    "## Next\n- Upgrade it (fixed in 2.32)\n- Water": "Upgrade it (fixed in 2.32)",
+    "## Next\n### Task A: Sow\n**Status:** Complete\n- Dig\n### Task B: Water": "Water",
+    "## Next steps (all completed)\n- Sow": None,
+    "## Next\n- Sow\n  - Status: done\n- Water": None,
+    "## Next\n- Sow (cancelled)\n- Water": None,
+    "## Next steps\n- Sow\n## Revised next steps\n- Water": "Water",
+    "<details><summary>Older notes</summary>\n\n## Next\n- Sow\n\n</details>": None,
+    "## Template for new entries\n### Next\n- A step": None,
+    "## Next\n### Template\n- Fix the footer": "Fix the footer",
+    "## Next\nNo further work is planned; the feature is complete.": None,
     "Some thoughts on the garden, in no order.": None,
 }
 # The step that was listed, the ledger afterwards, and whether the step is reported.
@@ -23,6 +39,7 @@ PROMISES = [
     ("Rotate the staging keys", "## Notes\nWe still rotate the staging keys.", False),
     ("T-12 rotate keys", "## Next\n- T-12 new credentials for both hosts", False),
     ("Maybe try a darker theme", "## Next\n- Paint the logo", False),
+    ("Wait for CI", "## Next\n- Paint the logo", False),
     ("Run the tests", "## Next\n- Paint the logo", False),
 ]
 
@@ -47,3 +64,15 @@ def test_only_a_real_promise_is_missed(box, step, after, is_reported):
     box.hand_off()
     box.write("HANDOFF.md", f"{after}\n\n## Now\n- Sweep the floor\n")
     assert box.json("load", "--json")["dropped_promises"] == [step] * is_reported
+
+
+@pytest.mark.parametrize("item", ["\ufeff\ufeff Sow", "\ufeff \ufeffSow", "Use &lt;br> or <br>"])
+def test_an_odd_item_reads_the_same_from_its_handoff(item):
+    state = read(f"## Next\n- {item}\n## Decisions\n- {item}")
+    handoff = render(Header(ago(), "id", "manual", "complete"), Content(state))
+    assert read(handoff).as_dict() == state.as_dict()
+
+
+def test_promises_folded_into_one_line_are_kept():
+    before = read("## Next\n- Add a dark theme\n- Add keyboard shortcuts")
+    assert not dropped_promises([before], read("## Next\n- Polish: dark theme, shortcuts"))
