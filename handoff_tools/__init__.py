@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from handoff_tools.sessions.findings import Finding
     from handoff_tools.writer import HandoffWriter
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["ContinuityError", "Finding", "HandoffWriter", "diagnose", "repair"]
 
 _HOMES = {
