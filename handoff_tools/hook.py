@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from importlib import import_module
 from typing import Any
 
-from handoff_tools.clients import NAMES, client_named
+from handoff_tools.clients import NAMES, caller_of, client_named
 from handoff_tools.clients.client import PING, Client, Moment
 from handoff_tools.jobs.guide import HookCall, Reaction, react
 from handoff_tools.project import cache, places
@@ -59,6 +59,8 @@ def _run(client: Client, scope: str) -> None:
         payload = _read_payload()
         if payload.get("hook_event_name") == PING:
             print(PING)
+        if (caller := caller_of(client, payload)) is not client:
+            client, scope = caller, f"{client.name}-{scope}"
         moment = client.moments.get(str(payload.get("hook_event_name")))
         if moment == "command" and not _is_dangerous(client.command_in(payload)):
             return

@@ -3,9 +3,11 @@
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -22,7 +24,9 @@ BIN = Path(sys.executable).parent
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests/samples"
 REF = "refs/continuity/handoffs"
-CLIENTS = ["claude", "codex", "gemini"]
+CLIENTS = ["claude", "codex", "gemini"]  # with samples of every scenario
+MORE_CLIENTS = ["opencode", "copilot"]  # with those of three
+ALL_CLIENTS = CLIENTS + MORE_CLIENTS
 # Stands in for the machine's own, which no test may touch.
 CRONTAB = """#!/bin/sh
 case $1 in
@@ -44,7 +48,7 @@ def environment_in(home):
     for tool in "git", "node":
         if found := shutil.which(tool):
             (home / "bin" / tool).symlink_to(found)
-    dropped = "GIT_", "CLAUDE", "CODEX", "GEMINI", "XDG_", "PYTHONDONTWRITE"
+    dropped = "GIT_", "CLAUDE", "CODEX", "GEMINI", "COPILOT", "OPENCODE", "XDG_", "PYTHONDONTWRITE"
     kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     path = f"{home}/bin:{BIN}:/usr/bin:/bin"
     return kept | {"HOME": str(home), "PATH": path, "GIT_CONFIG_NOSYSTEM": "1", "TZ": "UTC"}
@@ -52,6 +56,13 @@ def environment_in(home):
 
 def ago(**length):
     return datetime.now(UTC).replace(microsecond=0) - timedelta(**length)
+
+
+def make_database(path, script):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript(f"PRAGMA synchronous = OFF; {script}")
+    return path
 
 
 def fake_token():
@@ -178,7 +189,12 @@ class Sandbox:
         return list(map(json.loads, lines))
 
     def place_transcript(self, client, scenario, edit=str):
-        path = Path(self.payloads(client, scenario)[0]["transcript_path"])
+        if client == "opencode":
+            path = Path.home() / ".local/share/opencode/opencode.db"
+            return make_database(path, edit(self.sample(client, scenario, "opencode.sql")))
+        first = self.payloads(client, scenario)[0]
+        copilots = Path.home() / f".copilot/session-state/{first['session_id']}/events.jsonl"
+        path = Path(first.get("transcript_path", copilots))
         self.write(path, edit(self.sample(client, scenario)))
         if client == "gemini":
             self.write(path.parent.parent / ".project_root", str(self.root))
@@ -212,7 +228,10 @@ class Sandbox:
         )
         if not done.stdout:
             return ""
-        (output,) = json.loads(done.stdout).values()
+        ((key, output),) = json.loads(done.stdout).items()
+        if key == "additionalContext":
+            assert client == "copilot" or "COPILOT_PROJECT_DIR" in options["env"]
+            return output
         assert output["hookEventName"] == payload["hook_event_name"]
         return output["additionalContext"]
 

@@ -11,7 +11,7 @@ from handoff_tools.clients import NAMES
 from handoff_tools.clients.installation import settings_files
 from handoff_tools.jobs import hooks
 
-Clients = Annotated[list[str] | None, Argument(help="claude, codex or gemini.")]
+Clients = Annotated[list[str] | None, Argument(help=f"Any of {', '.join(NAMES)}.")]
 
 
 User = Annotated[bool, Option("--user", help="In your own settings, for every project.")]
@@ -98,7 +98,7 @@ def _names(clients: list[str] | None) -> list[str]:
 
 
 GROUP = opt.Group(
-    "Hooks in Claude Code, Codex and Gemini CLI.",
+    "Hooks in Claude Code, Codex, Gemini CLI, opencode and Copilot CLI.",
     {
         "install": install_hooks,
         "show": show_hooks,

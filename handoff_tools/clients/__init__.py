@@ -7,14 +7,24 @@ import os
 from importlib import import_module
 
 from handoff_tools.clients.client import Client
+from handoff_tools.project.files import Json
 
-NAMES = ("claude", "codex", "gemini")
+NAMES = ("claude", "codex", "gemini", "opencode", "copilot")
+# Who else runs a client's hooks, and the variable that shows it. This spares each hook an import.
+_BORROWERS = {"claude": ("copilot", "COPILOT_PROJECT_DIR")}
 
 
 def client_named(name: str) -> Client:
     """The client that the module of this name defines."""
     client: Client = import_module(f"{__name__}.{name}").CLIENT
     return client
+
+
+def caller_of(owner: Client, payload: Json) -> Client:
+    """The client that is running one of `owner`'s hooks."""
+    name, variable = _BORROWERS.get(owner.name, ("", ""))
+    is_borrowed = variable in os.environ and client_named(name).sent(payload)
+    return client_named(name) if is_borrowed else owner
 
 
 def all_clients() -> list[Client]:

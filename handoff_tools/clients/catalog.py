@@ -51,7 +51,7 @@ class Catalog:
         found, oldest = [], self._now.timestamp() - within.total_seconds()
         named = self._project.memory.load("homes")
         for client in all_clients():
-            homes = {client.home(), *named.get(client.name, [])}
+            homes = {client.data_home(), *named.get(client.name, [])}
             for transcript in {
                 t for r in self._roots for h in homes for t in client.transcripts(r, h)
             }:

@@ -48,6 +48,10 @@ class Client(ABC):
 
     # Its sessions
 
+    def data_home(self) -> str:
+        """The folder that it keeps them in."""
+        return self.home()
+
     @abstractmethod
     def transcripts(self, root: str, home: str) -> Iterator[Transcript]:
         """Those in one of its folders that may be of sessions at or below `root`."""
@@ -129,6 +133,10 @@ class Client(ABC):
     @abstractmethod
     def tool_use(self, payload: Json) -> ToolUse:
         """The call that a hook reports."""
+
+    def sent(self, payload: Json) -> bool:
+        """Whether a payload that reached another client's hook is in fact from this one."""
+        return False
 
     def command_in(self, payload: Json) -> str:
         """The shell line that a tool is about to run; empty for any other tool."""

@@ -159,7 +159,7 @@ class JsonlClient(Client):
         with open(transcript.path, "rb") as file:
             if file.seek(max(0, os.path.getsize(transcript.path) - size)):
                 file.readline()
-            entries = self.entries(transcript, {"end": file.tell()})
+            entries = self.entries(transcript, {"end": file.tell(), "is_glance": True})
         return [event for entry in entries for event in entry.events]
 
 

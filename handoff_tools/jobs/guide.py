@@ -17,7 +17,7 @@ _REMEMBERED = 30  # events
 
 
 class HookCall(NamedTuple):
-    """One call of a hook. `scope` says whether the project's settings or the user's made it."""
+    """One call of a hook. `scope` says whose settings made it, and which of them."""
 
     client: Client
     payload: Json
@@ -60,7 +60,7 @@ def react(call: HookCall, moment: Moment) -> Reaction:
 
 
 def _claim(call: HookCall, memory: Json) -> bool:
-    """With hooks in both the project's and the user's settings, each event comes twice."""
+    """An event comes once for each settings file with our hooks that the client reads."""
     event, claims = str(checksum(json.dumps(call.payload))), memory.get("claims", {})
     scope = claims.pop(event, call.scope)
     memory["claims"] = dict([*claims.items(), (event, scope)][-_REMEMBERED:])
@@ -69,7 +69,8 @@ def _claim(call: HookCall, memory: Json) -> bool:
 
 def _note_home(call: HookCall) -> None:
     """Cron, and the user's other account, know of a second configuration folder only from this."""
-    home = call.client.home_of(str(call.payload.get("transcript_path") or "")) or call.client.home()
+    path = str(call.payload.get("transcript_path") or "")
+    home = call.client.home_of(path) or call.client.data_home()
     memory = places.memory_of(*places.find_project(call.root))
     homes = memory.load("homes")
     known = homes.get(call.client.name, [])

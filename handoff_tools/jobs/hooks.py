@@ -63,12 +63,13 @@ def remove(project: Project, names: list[str], user: bool, dry_run: bool = False
     def take_out(file: SettingsFile, tree: Project) -> bool | None:
         if not file.mentions_us:
             return None
-        original = known.state().load(_record_of(file))
+        original, hook_file = known.state().load(_record_of(file)), file.client.hook_file()
         with file.reading() as text:
-            new = file.client.hook_file().without_hooks(text, original.get("had", []))
+            new = hook_file.without_hooks(text, original.get("had", []))
         if new == text or dry_run:
             return new != text or None
-        if new or original.get("existed", user):  # the user's own may be the target of a symlink
+        # The user's own settings may be the target of a symlink.
+        if new or original.get("existed", user and hook_file.is_shared):
             files.write(
                 file.path, (new or ("" if original else "{}\n")).encode(errors="backslashreplace")
             )
@@ -76,8 +77,9 @@ def remove(project: Project, names: list[str], user: bool, dry_run: bool = False
             file.path.unlink()
             if not user:
                 ignoring.unhide_file(tree, file.path)
-                with suppress(OSError):  # unless something else is in it
-                    file.path.parent.rmdir()
+                with suppress(OSError):  # unless something else is in them
+                    for folder in file.path.parents[: file.client.project_settings.count("/")]:
+                        folder.rmdir()
         known.state().drop(_record_of(file))
         return True
 

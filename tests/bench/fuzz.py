@@ -2,14 +2,15 @@
 
 import json
 import re
+import sqlite3
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
 from random import Random
 
 from ledger_maker import AWKWARD, make_ledger
-from sandbox import CLIENTS, ROOT, SAMPLES, ago
+from sandbox import ALL_CLIENTS, ROOT, SAMPLES, ago, make_database
 
 from handoff_tools import ContinuityError
 from handoff_tools.archive.conversation import items_of
@@ -32,6 +33,7 @@ SCRAPS = [
     *("\n", "\r\n", "\t", "    ", "\n- ", "\n## ", "|", ":", "**", "`", ">", "\\", "<br>", "[ ] "),
     *("\x00", "\x0c", "\x85", "\xa0", "\u2028", "\ufeff", "\n===\n", " by 9999-12-31 25:00"),
 ]
+COLUMNS = ["data", "time_created", "time_updated"]
 VALUES = [None, True, -1, 1e308, "", "x", "\ud800", [], {}, [None], [[]], {"type": []}]
 
 
@@ -57,30 +59,60 @@ def ledger(random, _place):
         assert "a fresh blocker" in read(editor.text).texts(Field.BLOCKED)
 
 
-def transcript(random, place):
-    """Any damage gives findings or our own error, and a session that can be written."""
-    client = random.choice(CLIENTS)
+def reshaped(line, random):
+    """A JSON record with one value replaced."""
+    record = node = json.loads(line)
+    while isinstance(node, dict | list) and node:
+        parent, key = (
+            node,
+            random.choice(list(node if isinstance(node, dict) else range(len(node)))),
+        )
+        node = node[key] if random.random() < 0.8 else None
+    parent[key] = random.choice(VALUES)
+    return json.dumps(record)
+
+
+def damaged_lines(client, random, path):
     lines = random.choice(sorted(SAMPLES.glob(f"{client}/*/transcript.jsonl"))).read_text()
     lines = lines.split("\n")[:-1]
     for number in random.sample(range(len(lines)), 4):
-        record = node = json.loads(lines[number])
-        while isinstance(node, dict | list) and node:
-            parent, key = (
-                node,
-                random.choice(list(node if isinstance(node, dict) else range(len(node)))),
-            )
-            node = node[key] if random.random() < 0.8 else None
-        parent[key] = random.choice(VALUES)
-        lines[number] = json.dumps(record)
-    text, path, out = "\n".join(lines), place / "fuzzed.jsonl", place / "repaired.jsonl"
+        lines[number] = reshaped(lines[number], random)
+    text = "\n".join(lines)
     path.write_bytes((mutated(text, random) if random.random() < 0.3 else text).encode())
-    out.unlink(missing_ok=True)
-    with suppress(ContinuityError):
+
+
+def damaged_database(client, random, path):
+    make_database(path, random.choice(sorted(SAMPLES.glob(f"{client}/*/*.sql"))).read_text())
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("PRAGMA synchronous = OFF")
+        for table in "message", "part":
+            for id, data in random.sample(
+                list(database.execute(f"SELECT id, data FROM {table}")), 2
+            ):
+                column, value = random.choice(
+                    [("data", reshaped(data, random))] * 6
+                    + [("data", mutated(data, random))]
+                    + [(random.choice(COLUMNS), random.choice([-1, 2**62, 1e308, "x", b"\xff"]))]
+                )
+                database.execute(f"UPDATE {table} SET {column} = ? WHERE id = ?", [value, id])
+    if random.random() < 0.1:
+        with open(path, "r+b") as file:
+            file.seek(random.randrange(path.stat().st_size))
+            file.write(random.randbytes(50))
+
+
+def transcript(random, place):
+    """Any damage gives findings or our own error, and a session that can be written."""
+    client, path, out = random.choice(ALL_CLIENTS), place / "fuzzed", place / "repaired.jsonl"
+    for old in path, out:
+        old.unlink(missing_ok=True)
+    (damaged_database if client == "opencode" else damaged_lines)(client, random, path)
+    with suppress(ContinuityError, OSError):  # the second is a database that cannot be read
         recover(Project.find(place), str(path), out, ago())
-    session = Catalog(Project.find(place), ago()).session(
-        client_named(client).transcript_at(str(path))
-    )
-    "".join([session.id, *items_of(session), *session.edits]).encode()
+    with suppress(OSError):
+        if found := client_named(client).transcript_at(str(path)):
+            session = Catalog(Project.find(place), ago()).session(found)
+            "".join([session.id, *items_of(session), *session.edits]).encode()
 
 
 def cron(random, _place):

@@ -2,7 +2,7 @@ import json
 import re
 
 import pytest
-from sandbox import CLIENTS, Sandbox
+from sandbox import CLIENTS, MORE_CLIENTS, Sandbox
 
 FILES = {
     "claude": ".claude/settings.local.json",
@@ -34,7 +34,23 @@ def test_installing_twice_and_removing_keeps_the_users_settings(box, client):
 def test_a_malformed_file_is_left_alone(box, text):
     path = box.write(FILES["gemini"], text)
     assert "not changed" in box.refusal("hooks", "install", *CLIENTS)
-    assert path.read_text() == text and not (box.root / FILES["claude"]).exists()
+    assert path.read_text() == text and (box.root / FILES["claude"]).exists()
+
+
+@pytest.mark.parametrize("client", MORE_CLIENTS)
+@pytest.mark.parametrize("scope", [[], ["--user"]])
+def test_a_file_of_our_own_comes_and_goes(box, client, scope):
+    box.run("init")
+    before = set(box.root.iterdir()), box.git("status", "-s")
+    box.run("hooks", "install", client, *scope)
+    assert "already" in box.out("hooks", "install", client, *scope)
+    assert "they answer" in box.out("status") and box.git("status", "-s") == before[1]
+    assert "PreToolUse" not in box.out("hooks", "show")
+    box.run("init", "--keep-work")
+    (site,) = box.json("hooks", "show")
+    assert "PreToolUse" in site["events"]
+    box.run("hooks", "remove", *scope)
+    assert set(box.root.iterdir()) == before[0] and not (box.root / site["file"]).exists()
 
 
 def test_a_command_that_the_user_added_to_ours_is_never_deleted(box):

@@ -8,7 +8,7 @@ import pytest
 from capture import FAILING, LONG_ANSWER, PROMPT, READY, say, script, shell, start
 from drive import KILL_MID_TOOL, SLOW_COMMAND, Rig
 from fake_model import Turn
-from sandbox import BIN, CLIENTS, Sandbox
+from sandbox import ALL_CLIENTS, BIN, Sandbox
 
 pytestmark = pytest.mark.clients
 BRIEFING = "# Continuity briefing"
@@ -16,7 +16,7 @@ BRIEFING = "# Continuity briefing"
 
 @pytest.fixture
 def rig(box, place):
-    box.run("hooks", "install", *CLIENTS)
+    box.run("hooks", "install", *ALL_CLIENTS)
     return Rig(Path(os.environ["CONTINUITY_CLIENTS"]), box.root, place / "rig")
 
 
@@ -28,7 +28,7 @@ def play(rig, client, prompt, turns=(), **options):
     return start(rig, client, prompt, list(turns), path=[BIN], **({"linger": 4} | options))
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", ALL_CLIENTS)
 def test_a_session_is_briefed_and_only_its_exit_leaves_a_handoff(box, rig, client):
     box.save(next=["Water the aardvark"])
     listing = "ls conductor/sessions/archive > seen"
@@ -39,7 +39,7 @@ def test_a_session_is_briefed_and_only_its_exit_leaves_a_handoff(box, rig, clien
     assert len(box.handoffs()) == len(box.handoffs("session-end")) == len(box.in_ref()) == 1
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", ALL_CLIENTS)
 def test_a_compaction_leaves_one_handoff_and_a_new_briefing(box, rig, client):
     full = Turn(calls=shell(client, FAILING), input_tokens=900_000)
     if client == "gemini":  # it only cuts the history at a prompt, so it needs two
@@ -48,6 +48,11 @@ def test_a_compaction_leaves_one_handoff_and_a_new_briefing(box, rig, client):
             rig, client, None, [Turn(f"{LONG_ANSWER} Planned.")], steps=[*steps, ("type", "/quit")]
         )
         run = play(rig, client, "Go ahead", [full, Turn(calls=shell(client, "ls"))], resume="last")
+    elif client == "copilot":  # it compacts in the background, while the work goes on
+        full.input_tokens = 140_000
+        early, late = ([Turn(calls=shell(client, f"sleep {n}")) for n in ns] for ns in ("01", "40"))
+        summary = Turn("<overview>So far.</overview>", when="<overview>")
+        run = play(rig, client, PROMPT, [summary, *early, full, *late])
     else:
         full.input_tokens = 990_000
         early = [Turn(calls=shell(client, f"echo {n}")) for n in range(2)]
@@ -55,8 +60,8 @@ def test_a_compaction_leaves_one_handoff_and_a_new_briefing(box, rig, client):
     assert run.model_saw("just been compacted") and len(box.handoffs("pre-compact")) == 1
 
 
-@pytest.mark.parametrize("reader", CLIENTS)
-@pytest.mark.parametrize("killed", CLIENTS)
+@pytest.mark.parametrize("reader", ALL_CLIENTS)
+@pytest.mark.parametrize("killed", ALL_CLIENTS)
 def test_after_kill_9_any_client_knows_the_work(rig, killed, reader):
     turns = [Turn(calls=shell(killed, FAILING)), Turn(calls=shell(killed, SLOW_COMMAND))]
     assert play(rig, killed, PROMPT, turns, steps=KILL_MID_TOOL, linger=0).returncode == -9
@@ -64,12 +69,14 @@ def test_after_kill_9_any_client_knows_the_work(rig, killed, reader):
     assert all(map(run.model_saw, [PROMPT, "1 failed: test_greet", "sleep 60", "outcome unknown"]))
 
 
-@pytest.mark.parametrize("client", ["claude", "gemini"])  # Codex lets a slow command run on
+@pytest.mark.parametrize("client", ["claude", "gemini", "opencode"])  # the others let it run on
 def test_guidance_after_a_timeout(box, rig, client):
     calls, options = shell(client, "sleep 30"), {}
     if client == "claude":
         calls[0][1]["timeout"] = 1000
         options["env"] = {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}
+    elif client == "opencode":
+        calls[0][1]["timeout"] = 1000
     else:
         path = box.root / ".gemini/settings.json"
         tools = {"tools": {"shell": {"inactivityTimeout": 1}}}
@@ -79,18 +86,37 @@ def test_guidance_after_a_timeout(box, rig, client):
 
 
 @pytest.mark.parametrize(
-    ("client", "tokens"), [("claude", 820_000), ("codex", 215_000), ("gemini", 860_000)]
+    ("client", "tokens"),
+    zip(ALL_CLIENTS, [820_000, 215_000, 860_000, 162_000, 130_000], strict=True),
 )
 def test_guidance_near_a_full_context(rig, client, tokens):
     turns = [Turn(calls=shell(client, f"sleep 1.{n}"), input_tokens=tokens) for n in range(2)]
     assert play(rig, client, PROMPT, turns, linger=0).model_saw("% full: ")
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", ALL_CLIENTS)
 def test_the_third_identical_failure_says_stop(box, rig, client):
     run = play(rig, client, PROMPT, [Turn(calls=shell(client, FAILING))] * 3, linger=0)
     assert run.model_saw("Stop retrying")
     assert "status: interrupted" in box.handoffs("scheduled")[0].read_text()
+
+
+@pytest.mark.parametrize("client", ALL_CLIENTS)
+def test_the_model_is_shown_the_skill(box, rig, client):
+    box.run("hooks", "remove")
+    box.run("hooks", "install", client)
+    assert play(rig, client, PROMPT, linger=0).model_saw("Record where the work stands")
+
+
+@pytest.mark.parametrize("owners", ["claude", "copilot", "claude copilot"])
+def test_copilot_gets_one_of_each_whoever_owns_the_hooks(box, rig, owners):
+    box.run("hooks", "remove")
+    box.run("hooks", "install", *owners.split())
+    box.save(next=["Water the aardvark"])
+    run = play(rig, "copilot", PROMPT, [Turn(calls=shell("copilot", FAILING))])
+    assert json.dumps(run.requests[-1]).count(BRIEFING) == 1
+    (handoff,) = box.handoffs()
+    assert "platform: copilot" in handoff.read_text() and PROMPT in handoff.read_text()
 
 
 def test_a_handoff_works_in_the_sandbox_of_codex(box, rig):
@@ -175,7 +201,7 @@ def test_gemini_file_and_shell_escape(box, rig):
     )
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", ALL_CLIENTS)
 def test_destroyed_work_comes_back(box, rig, client):
     box.run("init", "--keep-work")
     commands = "echo precious > export.py", "git reset --hard && git clean -fd", SLOW_COMMAND

@@ -3,7 +3,7 @@ import os
 import shutil
 
 import pytest
-from sandbox import CLIENTS, Sandbox, ago, fake_token, section
+from sandbox import ALL_CLIENTS, CLIENTS, MORE_CLIENTS, Sandbox, ago, fake_token, section
 
 PROMPT = "Add a greet() function and run the tests"
 
@@ -12,7 +12,7 @@ def with_prompt(text):
     return lambda transcript: transcript.replace(PROMPT, json.dumps(text)[1:-1])
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", ALL_CLIENTS)
 def test_a_snapshot_takes_the_work_of_a_session_that_wrote_nothing(box, client):
     transcript = box.place_transcript(client, "normal")
     before = transcript.read_bytes()
@@ -20,18 +20,29 @@ def test_a_snapshot_takes_the_work_of_a_session_that_wrote_nothing(box, client):
     text = handoff.read_text()
     for part in PROMPT, "`greet.py`", "exit 3`", "1 failed: test_greet", "test_greet still fails":
         assert part in text
-    assert box.json("show", handoff.name)["now"] == ["Make the tests pass"]
+    if client != "copilot":  # its todos are not in its transcript
+        assert box.json("show", handoff.name)["now"] == ["Make the tests pass"]
     assert "One small function" not in text and "BRIEFING" not in text
     assert str(box.root) not in text and transcript.read_bytes() == before
     assert PROMPT not in box.hand_off().written[0].read_text()
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", ALL_CLIENTS)
 def test_a_killed_session_is_briefed_with_its_command_in_flight(box, client):
     box.place_transcript(client, "killed")
     briefing = box.out("load")
     assert "running or killed" in briefing and PROMPT in briefing
     assert "outcome unknown (check before repeating): `touch tool-started" in briefing[:2000]
+
+
+@pytest.mark.parametrize("client", MORE_CLIENTS)
+@pytest.mark.parametrize("scenario", ["normal", "compacted", "killed"])
+def test_recover_knows_the_file_and_finds_the_session(box, client, scenario):
+    path = box.place_transcript(client, scenario)
+    for name in [path], []:
+        report = box.json("recover", *name, code=None)
+        assert report["format"] == client and (scenario == "killed" or not report["findings"])
+    assert box.json("load")["said"] == [PROMPT]
 
 
 def test_a_session_whose_process_is_gone_has_died(box, home):

@@ -31,16 +31,23 @@ EVENTS = {
     "codex": "SessionStart UserPromptSubmit PreToolUse PostToolUse Stop Interrupt "
     "SubagentStart SubagentStop PreCompact PostCompact SessionEnd",
     "gemini": "SessionStart BeforeAgent BeforeTool AfterTool AfterAgent PreCompress SessionEnd",
+    "copilot": "SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure Stop "
+    "SubagentStop ErrorOccurred PreCompact SessionEnd",
 }
 HOOK_FILE = {
     "claude": ".claude/settings.json",
     "codex": ".codex/hooks.json",
     "gemini": ".gemini/settings.json",
+    "copilot": ".github/hooks/probe.json",
+    "opencode": ".opencode/plugins/probe.js",
 }
+PLUGINS = {"opencode": "probe_plugin.js"}
 TRANSCRIPTS = {
     "claude": ".claude/projects/**/*.jsonl",
     "codex": ".codex/sessions/**/*.jsonl",
     "gemini": ".gemini/tmp/*/chats/**/*.jsonl",
+    "copilot": ".copilot/session-state/*/events.jsonl",
+    "opencode": ".local/share/opencode/opencode.db",
 }
 
 
@@ -92,11 +99,20 @@ class Rig:
     def probe(self, client: str, replies: Json | None = None, **handler: Any) -> None:
         """Register probe_hook.py for every event, replacing the project's hooks."""
         command = f"{PROBE} {shlex.quote(str(self.state))}"
-        group = [{"hooks": [{"type": "command", "command": command, **handler}]}]
-        merge_json(
-            self.project / HOOK_FILE[client],
-            {"hooks": dict.fromkeys(EVENTS[client].split(), group)},
-        )
+        file, entry = self.project / HOOK_FILE[client], {"type": "command", "command": command}
+        if client in PLUGINS:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(
+                (HERE / PLUGINS[client])
+                .read_text()
+                .replace("COMMAND = []", f"COMMAND = {json.dumps(shlex.split(command))}")
+            )
+        elif client == "copilot":
+            hooks = {key: [entry | handler] for key in EVENTS[client].split()}
+            merge_json(file, {"version": 1, "hooks": hooks})
+        else:
+            group = [{"hooks": [entry | handler]}]
+            merge_json(file, {"hooks": dict.fromkeys(EVENTS[client].split(), group)})
         (self.state / "replies.json").write_text(json.dumps(replies or {}))
 
     def run(
@@ -264,6 +280,65 @@ class Rig:
             argv + ([] if prompt is None else ["-p", prompt]), turns, tty=prompt is None, **options
         )
 
+    def opencode(
+        self,
+        prompt: str | None,
+        turns: Sequence[Turn] = (),
+        *,
+        resume: str = "",
+        args: Sequence[str] = (),
+        model: str = "claude-sonnet-4-5",
+        **options: Any,
+    ) -> Run:
+        """opencode. A model named gpt-… gets `apply_patch` in place of `write` and `edit`."""
+        merge_json(self.home / ".config" / "opencode" / "opencode.json", OPENCODE_SETTINGS)
+        argv = ["opencode", *([] if prompt is None else ["run"]), "--model", f"fake/{model}", *args]
+        if resume:
+            argv += ["--continue"] if resume == "last" else ["--session", resume]
+        options["env"] = {
+            "OPENCODE_DISABLE_AUTOUPDATE": "1",
+            "OPENCODE_DISABLE_MODELS_FETCH": "1",
+            "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
+            "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+            "npm_config_offline": "true",  # or it tries to install its plugin types at each start
+            **options.get("env", {}),
+        }
+        return self.run(
+            argv + ([] if prompt is None else [prompt]), turns, tty=prompt is None, **options
+        )
+
+    def copilot(
+        self,
+        prompt: str | None,
+        turns: Sequence[Turn] = (),
+        *,
+        resume: str = "",
+        args: Sequence[str] = (),
+        trust: bool = True,
+        model: str = "claude-sonnet-4.5",
+        **options: Any,
+    ) -> Run:
+        """GitHub Copilot CLI in its offline mode with your own provider, which needs no account."""
+        if trust:
+            config = self.home / ".copilot" / "config.json"
+            if not config.exists():  # Copilot rewrites it with comments
+                merge_json(config, {"trustedFolders": [str(self.project)]})
+        argv = ["copilot", "--no-auto-update", "--allow-all-tools", *args]
+        if resume:
+            argv.append("--continue" if resume == "last" else f"--resume={resume}")
+        options["env"] = {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_AUTO_UPDATE": "false",
+            "COPILOT_MODEL": model,
+            "COPILOT_PROVIDER_TYPE": "anthropic",
+            "COPILOT_PROVIDER_BASE_URL": URL,
+            "COPILOT_PROVIDER_API_KEY": DUMMY_KEY,
+            **options.get("env", {}),
+        }
+        return self.run(
+            argv + ([] if prompt is None else ["-p", prompt]), turns, tty=prompt is None, **options
+        )
+
 
 CODEX_CONFIG = f"""\
 model_provider = "fake"
@@ -290,4 +365,20 @@ GEMINI_SETTINGS: Json = {
     "privacy": {"usageStatisticsEnabled": False},
     "telemetry": {"enabled": False},
     "tools": {"useRipgrep": False},
+}
+
+OPENCODE_SETTINGS: Json = {
+    "autoupdate": False,
+    "share": "disabled",
+    "enabled_providers": ["fake"],
+    "provider": {
+        "fake": {
+            "npm": "@ai-sdk/anthropic",
+            "options": {"baseURL": f"{URL}/v1", "apiKey": DUMMY_KEY},
+            "models": {
+                key: {"limit": {"context": 200000, "output": 32000}}
+                for key in ["claude-sonnet-4-5", "gpt-5.5"]
+            },
+        }
+    },
 }

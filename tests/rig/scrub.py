@@ -45,17 +45,18 @@ def _shorten(value: Any, built_in: bool = False) -> Any:
     if built_in and ("input_schema" in value or "parameters" in value or "format" in value):
         return {"name": value.get("name"), "description": PLACEHOLDER}
     built_in = (
-        built_in or str(value.get("type")) in BUILT_IN_TYPES or value.get("role") == "developer"
+        built_in
+        or str(value.get("type")) in BUILT_IN_TYPES
+        or value.get("role") in ("developer", "system")
     )
     if value.get("status") == "scheduled":  # Gemini stores the tool's manual until it has run
         value = value | {"description": PLACEHOLDER}
     return {key: _shorten(item, built_in or key in BUILT_IN_KEYS) for key, item in value.items()}
 
 
-def scrub(rig: Rig, record: Any) -> str:
-    """One record as a JSON line, as if the project were /home/user/project."""
+def neutral(rig: Rig, text: str) -> str:
+    """The text as if the project were /home/user/project."""
     old, new = str(rig.project), "/home/user/project"
-    line = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
     for before, after in [
         (f"{PROBE} {rig.state}", "probe-hook"),
         (old, new),
@@ -66,5 +67,11 @@ def scrub(rig: Rig, record: Any) -> str:
         (platform.release(), "6.0.0"),
         (hashlib.sha256(old.encode()).hexdigest(), hashlib.sha256(new.encode()).hexdigest()),
     ]:
-        line = line.replace(before, after)
+        text = text.replace(before, after)
+    return text
+
+
+def scrub(rig: Rig, record: Any) -> str:
+    """One record as a JSON line."""
+    line = neutral(rig, json.dumps(record, ensure_ascii=False, separators=(",", ":")))
     return json.dumps(_shorten(json.loads(line)), ensure_ascii=False, separators=(",", ":")) + "\n"

@@ -1,0 +1,199 @@
+"""GitHub Copilot CLI."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, ClassVar
+
+from handoff_tools.clients import database
+from handoff_tools.clients.client import Moment, Transcript, is_alive
+from handoff_tools.clients.hook_settings import FlatHookFile, HookFile
+from handoff_tools.clients.jsonl import WORDS, WORK, JsonlClient, literally, matching
+from handoff_tools.project.files import Json
+from handoff_tools.sessions import events
+from handoff_tools.sessions.content import canonical, strings_in, target_of, text_of
+from handoff_tools.sessions.events import Call, Entry, Event, Mark, Message, Process, Result
+from handoff_tools.sessions.guidance import ToolUse
+
+_ENDED = r"<(?:shellId: \S+ completed|exited) with exit code (-?\d{1,9})>"
+
+
+class Copilot(JsonlClient):
+    """Its transcript is a log of events, in a folder for each session."""
+
+    name = "copilot"
+    title = "Copilot CLI"
+    home_variable = "COPILOT_HOME"
+    folder_variable = "COPILOT_PROJECT_DIR"
+    session_variables = ("COPILOT_AGENT_SESSION_ID",)
+    project_settings = ".github/hooks/continuity.json"
+    user_settings = "hooks/continuity.json"
+    moments: ClassVar[dict[str, Moment]] = {
+        "SessionStart": "start",
+        "UserPromptSubmit": "prompt",
+        "PreToolUse": "command",
+        "PostToolUse": "tool",
+        "PostToolUseFailure": "tool",
+        "PreCompact": "compact",
+        "SessionEnd": "end",
+    }
+    step_left = "start `copilot` here and trust the folder; until then it skips the hooks silently"
+    hurries_exit = True
+
+    def patterns(self, root: str) -> list[str]:
+        return ["session-state/*/events.jsonl"]
+
+    def home_of(self, path: str) -> str:
+        return path.rpartition("/session-state/")[0]
+
+    def weight(self, line: bytes) -> int:
+        if b'"user.message"' in line[:100]:
+            return WORDS
+        return WORK if b'"fileEdits"' in line[:600] or b"compaction_complete" in line[:100] else 0
+
+    def recognises(self, record: Json) -> bool:
+        return "data" in record and "parentId" in record and "." in str(record.get("type"))
+
+    def read(self, record: Json, memory: Json) -> Iterator[Event]:
+        parent = text_of(record["data"].get("parentToolCallId"))
+        for event in _read(record["type"], record["data"]):
+            if not (parent or record.get("agentId")) or isinstance(event, events.Edit):
+                yield event
+            elif isinstance(event, Call | Result):  # a subagent's words are not the session's
+                yield events.Aside(parent, event)
+
+    def entries(self, transcript: Transcript, cursor: Json, skim: bool = False) -> Iterator[Entry]:
+        yield from super().entries(transcript, cursor, skim)
+        if not cursor.get("is_glance") and (todos := _todos_beside(transcript.path)):
+            yield Entry(cursor.get("line", 0), cursor.get("end", 0), "", [todos])
+
+    def process(self, transcript: Transcript, session_id: str) -> Process:
+        """Its lock outlives `kill -9`. A number in use may since have gone to another process."""
+        locks = matching(f"{literally(os.path.dirname(transcript.path))}/inuse.*.lock")
+        pids = [int(pid) for lock in locks if (pid := lock.split(".")[-2]).isdecimal()]
+        return "gone" if pids and not any(map(is_alive, pids)) else "unknown"
+
+    def resume_command(self, session_id: str) -> list[str]:
+        return ["copilot", f"--resume={session_id}"]
+
+    def hook_file(self, keeps_work: bool = False) -> HookFile:
+        return FlatHookFile(self.name, self.events(keeps_work))
+
+    def sent(self, payload: Json) -> bool:
+        return "timestamp" in payload  # Claude Code's own have none
+
+    def transcript_of(self, payload: Json) -> Transcript | None:
+        """Most of its events do not name the file."""
+        id = os.path.basename(str(payload.get("session_id")))
+        usual = f"{self.home()}/session-state/{id}/events.jsonl"
+        return super().transcript_of(payload) or self.transcript_at(usual)
+
+    def tool_use(self, payload: Json) -> ToolUse:
+        call = _call("", payload["tool_name"], payload.get("tool_input"))
+        if "error" in payload:
+            return ToolUse(call, _failure("", strings_in(payload["error"])))
+        if not isinstance(answer := payload.get("tool_result"), dict):
+            return ToolUse(call, Result("", "lost", ""))
+        return ToolUse(call, _result("", text_of(answer.get("text_result_for_llm"))))
+
+    def briefing_due(self, moment: Moment, payload: Json, memory: Json) -> str:
+        """It compacts in the background, and only the transcript shows when that is over."""
+        if moment == "start":
+            memory.pop("compacting", None)
+            return "resume" if payload.get("source") == "resume" else "startup"
+        is_waiting = moment in ("prompt", "tool") and "compacting" in memory
+        if (is_waiting or moment == "compact") and (transcript := self.transcript_of(payload)):
+            if moment == "compact":
+                memory.setdefault("compacting", {"end": os.path.getsize(transcript.path)})
+            elif any(
+                Mark("compaction") in entry.events
+                for entry in super().entries(transcript, memory["compacting"])
+            ):
+                del memory["compacting"]
+                return "compact"
+        return ""
+
+    def reply(self, payload: Json, context: str) -> str:
+        return json.dumps({"additionalContext": context})
+
+
+def _read(kind: str, data: Json) -> Iterator[Event]:
+    match kind:
+        case "session.start":
+            folder = text_of((data.get("context") or {}).get("cwd"))
+            yield events.Start(text_of(data["sessionId"]), folder)
+        case "user.message" if data.get("source") in (None, "user"):  # else a skill's or its own
+            is_steering = data.get("delivery") == "steering"
+            yield Message("user", text_of(data["content"]), "mid-turn" if is_steering else "prompt")
+        case "assistant.message":
+            if text := text_of(data.get("content")):
+                yield Message("model", text)
+            if not data.get("toolRequests"):  # `assistant.turn_end` follows every request
+                yield Mark("turn-end")
+        case "tool.execution_start":
+            yield _call(data["toolCallId"], data["toolName"], data.get("arguments"))
+        case "tool.execution_complete" if data.get("success"):
+            text = text_of((data.get("result") or {}).get("content"))
+            yield _result(str(data["toolCallId"]), text)
+            for edit in data.get("fileEdits") or []:
+                if path := text_of(edit["path"]):
+                    yield events.Edit(path, edit.get("kind") == "create")
+        case "tool.execution_complete":
+            error = data.get("error")
+            text = strings_in(error.get("message") if isinstance(error, dict) else error)
+            yield _failure(str(data["toolCallId"]), text)
+        case "session.usage_record":
+            usage = data["usage"]
+            if usage.get("interactionType", "conversation-agent") == "conversation-agent":
+                yield events.Usage(int(usage["inputTokens"]), int(usage["maxPromptTokens"]))
+        case "session.compaction_complete" if data.get("success"):
+            yield Mark("compaction")
+            yield events.Note("summary", text_of(data.get("summaryContent")))
+        case "session.error":
+            yield Message("api-error", text_of(data.get("message")))
+        case "abort":
+            yield Mark("stopped")
+        case "session.shutdown":
+            yield Mark("exit")
+
+
+def _call(id: Any, tool: Any, arguments: Any) -> Call:
+    """Hooks give a tool the name that it has in Claude Code, and transcripts its own."""
+    named = arguments if isinstance(arguments, dict) else {}
+    command = text_of(named.get("command")) if tool in ("bash", "Bash") else ""
+    brief = text_of(named.get("prompt")) if tool in ("task", "Task", "Agent") else ""
+    asks = text_of(named.get("question"))
+    return Call(
+        str(id), str(tool), canonical(arguments), command, brief, target_of(named), asks=asks
+    )
+
+
+def _result(id: str, text: str) -> Result:
+    """A command that fails is still a success to the client. Its last line tells."""
+    if ends := list(re.finditer(rf"(?m){_ENDED}$", text)):
+        outcome: events.Outcome = "failed" if int(ends[-1][1]) else "ok"
+        return Result(id, outcome, text[: ends[-1].start()].strip())
+    return Result(id, "running" if re.search(r"<[^<>\n]{0,80}still running", text) else "ok", text)
+
+
+def _failure(id: str, text: str) -> Result:
+    if re.match(r"(?i)the user rejected", text):
+        return Result(id, "refused", "")
+    was_cut_off = re.search(r"(?i)\b(?:was|been) interrupted", text[:200])
+    return Result(id, "lost" if was_cut_off else "failed", text)
+
+
+def _todos_beside(transcript: str) -> events.Todos | None:
+    """The agent keeps them with SQL, in a database of the session's own."""
+    if os.path.isfile(path := f"{os.path.dirname(transcript)}/session.db"):
+        with suppress(OSError), database.reading(path, "todos") as tables:
+            rows = tables.execute("SELECT title, status FROM todos ORDER BY rowid")
+            return events.Todos(
+                [(str(text), "completed" if s == "done" else str(s)) for text, s in rows]
+            )
+    return None
+
+
+CLIENT = Copilot()

@@ -1,0 +1,128 @@
+"""opencode. It has no command hooks, so a plugin of ours calls `continuity-hook` for it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import ClassVar
+
+from handoff_tools.clients.client import Client, Moment, Transcript
+from handoff_tools.clients.hook_settings import HookFile
+from handoff_tools.clients.opencode import reader, store
+from handoff_tools.project.files import Json
+from handoff_tools.sessions.events import Entry, Event, Start, Usage
+from handoff_tools.sessions.guidance import ToolUse
+
+_FILE = "opencode.db"
+
+
+class Opencode(Client):
+    """One database holds every session, so a transcript's path is `FILE#SESSION`."""
+
+    name = "opencode"
+    title = "opencode"
+    home_variable = "XDG_CONFIG_HOME"
+    turn_key = "turn_id"
+    session_variables = ("OPENCODE_SESSION_ID",)  # which our plugin sets
+    project_settings = ".opencode/plugins/continuity.js"
+    user_settings = "plugins/continuity.js"
+    moments: ClassVar[dict[str, Moment]] = {
+        "SessionStart": "start",
+        "PreToolUse": "command",
+        "PostToolUse": "tool",
+        "PreCompact": "compact",
+        "SessionEnd": "end",
+    }
+    hurries_exit = True
+
+    def home(self) -> str:
+        return _folder(self.home_variable, "~/.config")
+
+    def data_home(self) -> str:
+        return _folder("XDG_DATA_HOME", "~/.local/share")
+
+    def transcripts(self, root: str, home: str) -> Iterator[Transcript]:
+        return iter(self._found(f"{home}/{_FILE}", store.BELOW, f"{root.rstrip('/')}/"))
+
+    def home_of(self, path: str) -> str:
+        return path.rpartition(f"/{_FILE}#")[0]
+
+    def helpers(self, transcript: Transcript, cursor: Json) -> list[Transcript]:
+        file, id = _split(transcript.path)
+        return self._found(file, store.CHILDREN, id)
+
+    def transcript_at(self, path: str) -> Transcript | None:
+        """The database's own path stands for its latest session."""
+        file, id = _split(path)
+        found = self._found(path, store.LATEST) or self._found(file, store.NAMED, id)
+        return found[0] if found else None
+
+    def transcript_of(self, payload: Json) -> Transcript | None:
+        return self.transcript_at(f"{self.data_home()}/{_FILE}#{payload.get('session_id')}")
+
+    def _found(self, file: str, which: str, *values: str) -> list[Transcript]:
+        if os.path.isfile(file):
+            with suppress(OSError):  # a database that we cannot read must not stop the others
+                found = store.sessions(file, which, values)
+                return [Transcript(self, f"{file}#{id}", *state) for id, state in found.items()]
+        return []
+
+    def wrote(self, path: str) -> bool:
+        with open(path, "rb") as file:
+            is_database = file.read(16) == b"SQLite format 3\0"
+        return is_database and bool(self.transcript_at(path))
+
+    def start_of(self, transcript: Transcript) -> Start | None:
+        return store.start_of(*_split(transcript.path))
+
+    def entries(self, transcript: Transcript, cursor: Json, skim: bool = False) -> Iterator[Entry]:
+        if not cursor and (start := self.start_of(transcript)):
+            yield Entry(0, 0, "", [start])
+        yield from store.entries(*_split(transcript.path), cursor)
+
+    def position(self, transcript: Transcript, cursor: Json) -> str:
+        """A time, and the number of messages until then: an undo deletes some."""
+        end = cursor.get("end", 0)
+        return f"{end}@{store.messages_until(*_split(transcript.path), end)}"
+
+    def end_of(self, transcript: Transcript, position: str) -> int:
+        digits = position.partition("@")[0][:18]
+        end = int(digits) if digits.isdecimal() else 0
+        return end if self.position(transcript, {"end": end}) == position else -1
+
+    def recent_events(self, payload: Json, thorough: bool = False) -> list[Event]:
+        """The plugin counts the tokens, which spares each tool call the database."""
+        return [Usage(int(payload.get("tokens") or 0), int(payload.get("window") or 0))]
+
+    def resume_command(self, session_id: str) -> list[str]:
+        return ["opencode", "--session", session_id]
+
+    def hook_file(self, keeps_work: bool = False) -> HookFile:
+        from handoff_tools.clients.opencode.plugin import Plugin  # no hook needs it
+
+        return Plugin(self.name, self.events(keeps_work))
+
+    def tool_use(self, payload: Json) -> ToolUse:
+        call = reader.call_of(
+            payload.get("tool_use_id"), payload["tool_name"], payload.get("tool_input")
+        )
+        result = reader.result_of(call, payload.get("tool_response") or {})
+        return ToolUse(call, result, str(payload.get("agent_id") or ""))
+
+    def briefing_due(self, moment: Moment, payload: Json, memory: Json) -> str:
+        """No event marks a resume, but a session that has messages already is one."""
+        due = super().briefing_due(moment, payload, memory)
+        if due == "startup" and (transcript := self.transcript_of(payload)):
+            return "resume" if store.messages_until(*_split(transcript.path), 2**62) > 1 else due
+        return due
+
+
+def _folder(variable: str, default: str) -> str:
+    return os.path.join(os.environ.get(variable) or os.path.expanduser(default), "opencode")
+
+
+def _split(path: str) -> tuple[str, str]:
+    file, _, id = path.rpartition("#")
+    return file, id
+
+
+CLIENT = Opencode()

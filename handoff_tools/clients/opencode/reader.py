@@ -1,0 +1,99 @@
+"""What opencode's messages, and their parts, mean."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from handoff_tools.project.files import Json
+from handoff_tools.sessions import events
+from handoff_tools.sessions.content import canonical, strings_in, target_of, text_of
+from handoff_tools.sessions.events import Call, Event, Mark, Message, Outcome, Result
+
+
+def begun(part: Json, message: Json, is_queued: bool) -> Iterator[Event]:
+    """What a part shows as soon as it is there."""
+    if part["type"] == "tool" and part["state"]["status"] != "pending":  # it has no input yet
+        yield _call_in(part)
+    elif part["type"] == "text" and message["role"] == "user" and not part.get("synthetic"):
+        text = _unquoted(text_of(part["text"]))
+        yield Message("user", text, "mid-turn" if is_queued else "prompt")
+
+
+def ended(part: Json, message: Json) -> Iterator[Event]:
+    """What it shows once it is complete."""
+    if part["type"] == "tool" and part["state"]["status"] in ("completed", "error"):
+        call = _call_in(part)
+        yield (result := result_of(call, part["state"]))
+        if result.outcome == "ok":
+            yield from _effects(call, part["state"])
+    elif part["type"] == "text" and message["role"] == "assistant":
+        is_whole = "end" in part.get("time", {}) or "completed" in message["time"]
+        if is_whole and (text := text_of(part["text"])):
+            yield events.Note("summary", text) if message["summary"] else Message("model", text)
+
+
+def closed(message: Json) -> Iterator[Event]:
+    """How one request to the model ended."""
+    if error := message.get("error"):
+        is_stopped = error.get("name") == "MessageAbortedError"
+        text = text_of((error.get("data") or {}).get("message")) or text_of(error.get("name"))
+        yield Mark("stopped") if is_stopped else Message("api-error", text)
+    elif "completed" in message["time"]:
+        if message["summary"]:
+            yield Mark("compaction")
+        elif message.get("finish") in ("stop", "length"):
+            yield Mark("turn-end" if message["finish"] == "stop" else "cut-off")
+
+
+def call_of(id: Any, tool: Any, arguments: Any) -> Call:
+    """A call, from a part or from our plugin."""
+    named = arguments if isinstance(arguments, dict) else {}
+    command = text_of(named.get("command")) if tool == "bash" else ""
+    brief = text_of(named.get("prompt")) if tool == "task" else ""
+    questions = named.get("questions") if tool == "question" else None
+    asks = "\n".join(text_of(each.get("question")) for each in questions or [])
+    return Call(
+        str(id), str(tool), canonical(arguments), command, brief, target_of(named), asks=asks
+    )
+
+
+def result_of(call: Call, state: Json) -> Result:
+    """A command that fails, times out or is stopped still counts as completed."""
+    if error := text_of(state.get("error")):
+        if re.match(r"The user (?:rejected|dismissed)", error):
+            return Result(call.id, "refused", error.partition("feedback: ")[2])
+        return Result(call.id, "cancelled" if "execution aborted" in error else "failed", error)
+    text = text_of(state.get("output")).partition("\n\ncontinuity: ")[0]  # our own advice
+    outcome: Outcome = "ok"
+    if call.command and (code := (state.get("metadata") or {}).get("exit", 0)) != 0:
+        is_late = code is None and "exceeding timeout" in text[-1000:]
+        outcome = "timeout" if is_late else "cancelled" if code is None else "failed"
+    return Result(call.id, outcome, text)
+
+
+def _call_in(part: Json) -> Call:
+    return call_of(part["callID"], part["tool"], part["state"].get("input"))
+
+
+def _effects(call: Call, state: Json) -> Iterator[Event]:
+    metadata = state.get("metadata") or {}
+    if call.tool in ("write", "edit") and call.target:
+        yield events.Edit(call.target, metadata.get("exists") is False)
+    elif call.tool == "apply_patch":
+        for file in metadata.get("files") or []:
+            if path := text_of(file.get("filePath")):
+                yield events.Edit(path, file.get("type") == "add")
+    elif call.tool == "todowrite":
+        todos = state["input"]["todos"]
+        yield events.Todos([(text_of(t["content"]), text_of(t["status"])) for t in todos])
+    elif call.asks:
+        answers = metadata.get("answers") or []
+        for question, answer in zip(call.asks.split("\n"), answers, strict=False):
+            yield Message("user", strings_in(answer), "answer", question)
+
+
+def _unquoted(text: str) -> str:
+    """`opencode run` puts quotes around a prompt that has spaces."""
+    inner = text[1:-1]
+    is_quoted = text == f'"{inner}"' and " " in inner and '"' not in inner.replace('\\"', "")
+    return inner.replace('\\"', '"') if is_quoted else text

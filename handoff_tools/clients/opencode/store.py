@@ -1,0 +1,131 @@
+"""The sessions in opencode's database. Its rows change in place, and its times are in ms."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from handoff_tools.clients import database
+from handoff_tools.clients.opencode import reader
+from handoff_tools.project.files import Json
+from handoff_tools.sessions.events import Entry, Event, Mark, Start
+
+BELOW = "parent_id IS NULL AND instr(directory || '/', ?) = 1"
+CHILDREN = "parent_id = ?"
+NAMED = "id = ?"
+LATEST = "parent_id IS NULL ORDER BY time_updated DESC LIMIT 1"
+
+_TABLES = "session", "message", "part"  # others hold logins
+_LAST_TIME = 2**42  # in the year 2109
+_LONGEST_PART = 8 * 2**20  # a longer one is a picture or a dump
+_DRIFT = LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError
+# Only the last messages still change, so this costs the same however long a session is.
+_LAST_CHANGES = """
+    SELECT max(m.time_updated), max(p.time_updated), count(p.id)
+    FROM message m LEFT JOIN part p ON p.message_id = m.id
+    WHERE m.id IN (SELECT id FROM message WHERE session_id = ? ORDER BY time_created DESC LIMIT 10)
+"""
+_MESSAGES = """
+    SELECT id, time_created, data FROM message WHERE session_id = ? AND time_created >= ?
+    ORDER BY time_created, id
+"""
+_PARTS = """
+    SELECT id, time_created, data FROM part WHERE message_id = ? AND length(data) < ? ORDER BY id
+"""
+
+
+def sessions(file: str, which: str, values: tuple[str, ...]) -> dict[str, tuple[float, str]]:
+    """When each last changed, and its version. The file's own date says nothing of that."""
+    found = {}
+    with database.reading(file, *_TABLES) as tables:
+        for id, created in tables.execute(
+            f"SELECT id, time_created FROM session WHERE {which}", values
+        ):
+            changes = tuple(tables.execute(_LAST_CHANGES, [id]).fetchone())
+            found[str(id)] = max(map(_time, (created, *changes[:2]))) / 1000, repr(changes)
+    return found
+
+
+def start_of(file: str, id: str) -> Start | None:
+    """Which session this is."""
+    with database.reading(file, *_TABLES) as tables:
+        row = dict(tables.execute("SELECT * FROM session WHERE id = ?", [id]).fetchone() or {})
+    # `opencode run` forbids the agent to ask questions.
+    is_headless = '"question","pattern":"*","action":"deny"' in str(row.get("permission"))
+    depth = int(bool(row.get("parent_id")))
+    return Start(id, str(row.get("directory") or ""), depth, is_headless) if row else None
+
+
+def messages_until(file: str, id: str, end: int) -> int:
+    """How many of a session's messages had been begun by then."""
+    with database.reading(file, *_TABLES) as tables:
+        query = "SELECT count(*) FROM message WHERE session_id = ? AND time_created <= ?"
+        return int(tables.execute(query, [id, end]).fetchone()[0])
+
+
+def entries(file: str, id: str, cursor: Json) -> Iterator[Entry]:
+    """An entry for each message with news.
+
+    Whatever precedes the model's latest message is settled. The cursor goes back to that message,
+    and knows which events it has had from there on.
+    """
+    with database.reading(file, *_TABLES) as tables:
+        rows = tables.execute(_MESSAGES, [id, cursor.get("since", 0)])
+        messages = [(str(key), _time(created), _message(data)) for key, created, data in rows]
+        replies = [key for key, _, message in messages if message.get("role") == "assistant"]
+        seen, busy_until = cursor.setdefault("seen", {}), 0
+        for key, created, message in messages:
+            if message.get("role") == "assistant":
+                cursor["since"] = created
+                for old in [old for old in seen if seen[old] < created]:
+                    del seen[old]
+                # An earlier one that never ended was killed.
+                busy_until = _ended(message) or (_LAST_TIME if key == replies[-1] else 0)
+            is_queued = created < busy_until
+            news = [
+                (name, at, events)
+                for name, at, events in _stages(tables, key, message, is_queued)
+                if events and name not in seen
+            ]
+            if news:
+                seen |= {name: created for name, _, _ in news}
+                end = max(cursor.get("end", 0), created, *(at for _, at, _ in news))
+                cursor["end"], cursor["line"] = end, cursor.get("line", 0) + 1
+                stamp = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(end // 1000))
+                events = [event for _, _, events in news for event in events]
+                yield Entry(cursor["line"], end, f"{stamp}.{end % 1000:03}Z", events)
+
+
+def _stages(
+    tables: Any, key: str, message: Json, is_queued: bool
+) -> Iterator[tuple[str, int, list[Event]]]:
+    """Each thing that happens to a message just once: a name for it, its time and its events."""
+    if not message:
+        yield key, 0, [Mark("gap")]
+        return
+    for id, created, data in tables.execute(_PARTS, [key, _LONGEST_PART]):
+        with suppress(*_DRIFT):
+            part = json.loads(data)
+            yield f"{id}<", _time(created), list(reader.begun(part, message, is_queued))
+            ended = _time(part.get("state", part).get("time", {}).get("end"))
+            yield f"{id}>", ended, list(reader.ended(part, message))
+    with suppress(*_DRIFT):
+        yield key, _ended(message), list(reader.closed(message))
+
+
+def _message(data: Any) -> Json:
+    """Without its `summary`, where that is a diff of the whole turn."""
+    with suppress(*_DRIFT):
+        message: Json = json.loads(data)
+        return message | {"summary": message.get("summary") is True}
+    return {}
+
+
+def _ended(message: Json) -> int:
+    times = message.get("time")
+    return _time(times.get("completed")) if isinstance(times, dict) else 0
+
+
+def _time(value: Any) -> int:
+    return value if isinstance(value, int) and 0 < value < _LAST_TIME else 0
