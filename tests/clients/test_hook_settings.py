@@ -47,6 +47,7 @@ def test_a_file_of_our_own_comes_and_goes(box, client, scope):
     assert "they answer" in box.out("status") and box.git("status", "-s") == before[1]
     assert "PreToolUse" not in box.out("hooks", "show")
     box.run("init", "--keep-work")
+    box.run("hooks", "install", client, *scope)
     (site,) = box.json("hooks", "show")
     assert "PreToolUse" in site["events"]
     box.run("hooks", "remove", *scope)

@@ -50,7 +50,7 @@ def test_a_compaction_leaves_one_handoff_and_a_new_briefing(box, rig, client):
         run = play(rig, client, "Go ahead", [full, Turn(calls=shell(client, "ls"))], resume="last")
     elif client == "copilot":  # it compacts in the background, while the work goes on
         full.input_tokens = 140_000
-        early, late = ([Turn(calls=shell(client, f"sleep {n}")) for n in ns] for ns in ("01", "40"))
+        early, late = ([Turn(calls=shell(client, f"sleep {n}")) for n in ns] for ns in ("01", "43"))
         summary = Turn("<overview>So far.</overview>", when="<overview>")
         run = play(rig, client, PROMPT, [summary, *early, full, *late])
     else:
@@ -87,7 +87,7 @@ def test_guidance_after_a_timeout(box, rig, client):
 
 @pytest.mark.parametrize(
     ("client", "tokens"),
-    zip(ALL_CLIENTS, [820_000, 215_000, 860_000, 162_000, 130_000], strict=True),
+    list(zip(ALL_CLIENTS, [820_000, 215_000, 860_000, 162_000, 130_000], strict=True)),
 )
 def test_guidance_near_a_full_context(rig, client, tokens):
     turns = [Turn(calls=shell(client, f"sleep 1.{n}"), input_tokens=tokens) for n in range(2)]
