@@ -105,7 +105,9 @@ def test_the_third_identical_failure_says_stop(box, rig, client):
 def test_the_model_is_shown_the_skill(box, rig, client):
     box.run("hooks", "remove")
     box.run("hooks", "install", client)
-    assert play(rig, client, PROMPT, linger=0).model_saw("Record where the work stands")
+    # Codex lists its skills without their descriptions.
+    entry = "handoff/SKILL.md" if client == "codex" else "Record where the work stands"
+    assert play(rig, client, PROMPT, linger=0).model_saw(entry)
 
 
 @pytest.mark.parametrize("owners", ["claude", "copilot", "claude copilot"])
