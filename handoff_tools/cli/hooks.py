@@ -23,7 +23,7 @@ def install_hooks(
     dry_run: opt.DryRun = False,
     _: opt.Directory = None,
 ) -> None:
-    """Add our hooks and the handoff skill, by default for the clients that are installed."""
+    """Add our hooks and the handoff skill. By default, for the clients that are installed."""
     project = opt.here()[0]
     changes = hooks.install(project, _names(clients), user, dry_run)
     has_failed = say_installs(changes, dry_run)
@@ -36,11 +36,14 @@ def install_hooks(
 
 def say_installs(changes: list[hooks.Change], dry_run: bool) -> bool:
     """Print each change, and return whether any failed."""
-    return _say(changes, "would write" if dry_run else "wrote")
+    has_failed = _say(changes, "would write" if dry_run else "wrote")
+    if not all(change.error for change in changes):
+        say("The `handoff` skill comes with them: ask your agent for a handoff before you stop.")
+    return has_failed
 
 
 def say_removals(changes: list[hooks.Change], dry_run: bool) -> bool:
-    """Likewise."""
+    """Print each removal, and return whether any failed."""
     return _say(changes, f"{'would remove' if dry_run else 'removed'} our hooks from")
 
 
@@ -83,7 +86,7 @@ def remove_hooks(
     dry_run: opt.DryRun = False,
     _: opt.Directory = None,
 ) -> None:
-    """Take our hooks out, by default for every client."""
+    """Take our hooks and the skill out. By default, for every client."""
     changes = hooks.remove(opt.here()[0], _names(clients), user, dry_run)
     if not changes:
         say(f"Nothing to remove in {'your' if user else 'the project'} settings.")

@@ -15,15 +15,6 @@ Moment = Literal["start", "prompt", "command", "tool", "compact", "end"]
 PING = "ContinuityPing"  # an event of our own, which `status` sends to see that a hook answers
 
 
-class Transcript(NamedTuple):
-    """Where one session is stored."""
-
-    client: "Client"
-    path: str
-    modified: float
-    version: str  # changes whenever the session does
-
-
 class Client(ABC):
     """One agent client. Paths are strings: `pathlib` is too slow to import after each tool call."""
 
@@ -53,19 +44,19 @@ class Client(ABC):
         return self.home()
 
     @abstractmethod
-    def transcripts(self, root: str, home: str) -> Iterator[Transcript]:
+    def transcripts(self, root: str, home: str) -> Iterator["Transcript"]:
         """Those in one of its folders that may be of sessions at or below `root`."""
 
     @abstractmethod
     def home_of(self, path: str) -> str:
         """The folder of its own that a transcript is in; empty if it is in none."""
 
-    def helpers(self, transcript: Transcript, cursor: Json) -> list[Transcript]:
+    def helpers(self, transcript: "Transcript", cursor: Json) -> list["Transcript"]:
         """The transcripts of a session's subagents."""
         return []
 
     @abstractmethod
-    def transcript_at(self, path: str) -> Transcript | None:
+    def transcript_at(self, path: str) -> "Transcript | None":
         """The transcript at a path that a hook or a person gives, if there is one."""
 
     @abstractmethod
@@ -73,25 +64,27 @@ class Client(ABC):
         """Whether a file could only come from this client."""
 
     @abstractmethod
-    def start_of(self, transcript: Transcript) -> Start | None:
+    def start_of(self, transcript: "Transcript") -> Start | None:
         """Which session a transcript holds, without reading it all."""
 
     @abstractmethod
-    def entries(self, transcript: Transcript, cursor: Json, skim: bool = False) -> Iterator[Entry]:
+    def entries(
+        self, transcript: "Transcript", cursor: Json, skim: bool = False
+    ) -> Iterator[Entry]:
         """What has happened since `cursor`, which starts empty and is moved along.
 
         With `skim`, it may pass over the calls of the far past in a very long session.
         """
 
     @abstractmethod
-    def position(self, transcript: Transcript, cursor: Json) -> str:
+    def position(self, transcript: "Transcript", cursor: Json) -> str:
         """A short text for how far `cursor` has come, fit for a handoff's header."""
 
     @abstractmethod
-    def end_of(self, transcript: Transcript, position: str) -> int:
+    def end_of(self, transcript: "Transcript", position: str) -> int:
         """The last `Entry.end` that a position covers; -1 if that part has been rewritten."""
 
-    def can_go_on(self, transcript: Transcript, position: str) -> bool:
+    def can_go_on(self, transcript: "Transcript", position: str) -> bool:
         """Whether reading can be taken up at a position. Else it starts again."""
         return self.end_of(transcript, position) > 0
 
@@ -99,7 +92,7 @@ class Client(ABC):
     def recent_events(self, payload: Json, thorough: bool = False) -> list[Event]:
         """The latest events of a hook's session, at a cost that does not grow with it."""
 
-    def process(self, transcript: Transcript, session_id: str) -> Process:
+    def process(self, transcript: "Transcript", session_id: str) -> Process:
         """What the client's own records show of a session's process."""
         return "unknown"
 
@@ -107,7 +100,7 @@ class Client(ABC):
     def resume_command(self, session_id: str) -> list[str]:
         """The client's own command to take a session up again."""
 
-    def repaired(self, transcript: Transcript) -> Iterator[bytes] | None:
+    def repaired(self, transcript: "Transcript") -> Iterator[bytes] | None:
         """A copy without broken links and lines, for a client that does not mend those itself."""
         return None
 
@@ -148,7 +141,7 @@ class Client(ABC):
             return f"{' '.join(map(str, line))}\n{line[-1]}"
         return str(line)
 
-    def transcript_of(self, payload: Json) -> Transcript | None:
+    def transcript_of(self, payload: Json) -> "Transcript | None":
         """The transcript of a hook's session, once the client has written it."""
         return self.transcript_at(str(payload.get("transcript_path") or ""))
 
@@ -164,6 +157,16 @@ class Client(ABC):
         """A hook's output that puts `context` before the model. Codex refuses any other key."""
         output = {"hookEventName": payload["hook_event_name"], "additionalContext": context}
         return json.dumps({"hookSpecificOutput": output})
+
+
+# It stands after `Client`, since a quoted type in a NamedTuple costs each hook a compiler start.
+class Transcript(NamedTuple):
+    """Where one session is stored."""
+
+    client: Client
+    path: str
+    modified: float
+    version: str  # changes whenever the session does
 
 
 def is_alive(pid: Any) -> bool:
