@@ -223,3 +223,19 @@ def test_the_hook_before_a_command_approves_nothing(box, rig):
     play(rig, "claude", PROMPT, [turn], args=["--settings", json.dumps(asks)], linger=0)
     assert (box.root / "export.py").exists()
     assert "command" in [copy["cause"] for copy in box.json("work", "list")]
+
+
+@pytest.mark.parametrize("client", ["opencode", "copilot"])
+def test_user_hooks_and_a_subagent_add_no_briefing_or_handoff(box, rig, client):
+    box.run("hooks", "install", client, "--user", env={"HOME": str(rig.home)})
+    brief = {"description": "Review", "prompt": "Review greet.py"}
+    if client == "opencode":
+        brief |= {"subagent_type": "general"}
+    else:
+        brief |= {"agent_type": "general-purpose", "name": "review", "mode": "sync"}
+    turns = [Turn(calls=[("task", brief)]), Turn(calls=shell(client, "touch reviewed"))]
+    run = play(rig, client, PROMPT, [*turns, Turn("Looks fine."), Turn("All done.")])
+    assert (box.root / "reviewed").exists() and run.model_saw("Looks fine.")
+    assert json.dumps(run.requests[-1]).count(BRIEFING) == 1 and len(box.handoffs()) == 1
+    facts = loaded(box, rig)
+    assert facts["said"] == [PROMPT] and not facts["in_flight"]
