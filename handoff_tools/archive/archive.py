@@ -215,7 +215,7 @@ class Archive:
                 start = max(first, bisect_left(self.names, minute))
                 batch = self.readable(self.names[start:end])
                 yield sorted(batch, key=Handoff.order, reverse=True)
-                end, size = start, min(4 * size, 500)
+                end, size = start, min(2 * size, 500)
 
     def own(self) -> Iterator[Handoff]:
         """This work tree's handoffs, the latest first. Only as many are read as are asked for."""

@@ -24,8 +24,8 @@ def render(briefing: Briefing) -> str:
     blockers += [item for item in state.texts(Field.BLOCKED) if item not in old]
     at_work = task_parts.others_at_work(briefing)
     others = [each for each in briefing.tasks[1:] if each not in at_work]
-    if any(each.is_own for each in briefing.tasks):  # in mid-task, another request would mislead
-        others = []
+    if any(each.is_own for each in briefing.tasks):  # in mid-task, a script's run is only noise
+        others = [each for each in others if not each.facts.is_headless]
     stopped = task_parts.how_it_stopped(briefing) + _lost_work(briefing) + _last_handoff(briefing)
     # A quoted ledger says the rest itself.
     listed = State() if briefing.quote else state
