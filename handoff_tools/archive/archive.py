@@ -275,7 +275,12 @@ def names_in(folder: Path) -> set[str]:
 
 def handoff_from(name: str, content: bytes | ContinuityError, whole: bool = False) -> Handoff:
     """A handoff, from what `Archive.contents` gives."""
+    text = text_from(name, content)[: None if whole else _LONGEST_READ]
+    return Handoff(name, read_header(name, text), text)
+
+
+def text_from(name: str, content: bytes | ContinuityError) -> str:
+    """Its text alone."""
     if isinstance(content, ContinuityError):
         raise content
-    text = unix_lines(files.decode(content, name))[: None if whole else _LONGEST_READ]
-    return Handoff(name, read_header(name, text), text)
+    return unix_lines(files.decode(content, name))

@@ -99,10 +99,9 @@ def read_header(name: str, text: str) -> Header:
     values = front.scalars(front.split(text)[0])
     values = {key: value[:500] for key, value in values.items()}
     named = _NAME.fullmatch(name)
-    date = instant(values.get("date", "")) or instant(values.get("timestamp", ""))
     sequence = values.get("sequence", "")
     return Header(
-        date=date or date_in(name),
+        date=_date(name, values),
         session_id=values.get("session_id") or UNKNOWN,
         trigger=values.get("trigger") or (named and named["trigger"]) or UNKNOWN,
         status=values.get("status") or UNKNOWN,
@@ -126,6 +125,17 @@ def read_header(name: str, text: str) -> Header:
         session_began=instant(values.get("session_began", "")),
         session_active=instant(values.get("session_active", "")),
     )
+
+
+def read_date(name: str, text: str) -> datetime | None:
+    """The header's date alone, for a job that goes through every handoff."""
+    lines = re.findall(r"(?im)^(?:date|timestamp):.*", front.split(text)[0])
+    return _date(name, front.scalars("\n".join(lines)))
+
+
+def _date(name: str, values: dict[str, str]) -> datetime | None:
+    written = (instant(values.get(key, "")[:500]) for key in ("date", "timestamp"))
+    return next(filter(None, written), None) or date_in(name)
 
 
 def handoff_names(names: list[str]) -> set[str]:

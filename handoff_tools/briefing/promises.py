@@ -38,6 +38,7 @@ def dropped_promises(earlier: list[State], current: State) -> list[str]:
         del lost[_MOST_COMPARED:]
         # A line that stood beside a promise is not its new wording, however alike they are.
         arrivals = [line for key, line in present.items() if key not in known][:_MOST_COMPARED]
+        arrivals = arrivals if lost else []
         traced = {old for text, is_open in arrivals for old in _originals(text, is_open, lost)}
         lost = [text for text in lost if text not in traced]
     return lost

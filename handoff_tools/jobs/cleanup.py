@@ -8,9 +8,9 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from handoff_tools.archive import kept
-from handoff_tools.archive.archive import Archive, handoff_from
+from handoff_tools.archive.archive import Archive, handoff_from, text_from
 from handoff_tools.archive.branch import Waiting
-from handoff_tools.archive.header import Handoff
+from handoff_tools.archive.header import read_date
 from handoff_tools.capture.report import Report
 from handoff_tools.project import runs
 from handoff_tools.project.errors import ContinuityError, GitError, explain
@@ -126,21 +126,21 @@ def _plan(
     age = f"{max_age / timedelta(days=1):g} days"
     for name, content in archive.contents(sorted(archive.in_folder)):
         try:
-            header = handoff_from(name, content).header
+            date = read_date(name, text_from(name, content))
         except ContinuityError:
             plan[name] = Verdict(name, False, "it cannot be read")
             continue
-        if not header.date:
+        if not date:
             plan[name] = Verdict(name, False, "it has no date")
-        elif archive.now - header.date < max_age:
+        elif archive.now - date < max_age:
             plan[name] = Verdict(name, False, f"it is not older than {age}", is_old=False)
         else:
             plan[name] = Verdict(name, True, f"it is older than {age}")
             old[name] = bool(
                 archive.ref and isinstance(content, bytes) and archive.ref.is_same(name, content)
             )
-        if not archive.ref and header.date and header.date <= archive.now:
-            places[name] = Handoff(name, header, "").order()
+        if not archive.ref and date and date <= archive.now:
+            places[name] = handoff_from(name, content).order()
     spared = _spared(archive, set(old), policy) if old else {}
     if not archive.project.git and policy.unattended:
         spared = dict.fromkeys(

@@ -118,7 +118,7 @@ def board(place, scale, rounds):
     yield "`board`, 20 projects and 50 work trees", cost, 120
 
 
-PARTS = [notes, work_trees, transcripts, sessions, board]
+PARTS = [work_trees, transcripts, sessions, board, notes]
 
 
 def run(place, rounds=5):
