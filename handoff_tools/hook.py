@@ -62,7 +62,7 @@ def _run(client: Client, scope: str) -> None:
         if (caller := caller_of(client, payload)) is not client:
             client, scope = caller, f"{client.name}-{scope}"
         moment = client.moments.get(str(payload.get("hook_event_name")))
-        if moment == "command" and not _is_dangerous(client.command_in(payload)):
+        if moment == "command" and not _late("judge")(client.command_in(payload)):
             return
         if not moment or _is_off(payload) or not (root := _project(client, payload)):
             return
@@ -95,10 +95,6 @@ def _work(call: HookCall, moment: Moment, context: list[str]) -> None:
         context.append(_late("hand off")(call, reaction.trigger, reaction.stuck))
     for job in (moment, "input") if moment == "start" else (moment,):
         cache.forget(call.root, f"failures/hook-{call.client.name}-{job}")
-
-
-def _is_dangerous(command: str) -> bool:
-    return ("git" in command or "rm" in command) and _late("judge")(command)
 
 
 def _late(purpose: str) -> Any:

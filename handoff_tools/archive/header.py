@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from handoff_tools.ledger import front
@@ -19,6 +20,7 @@ AUTOMATIC = {
     "replaced": "handoff",
 }
 UNKNOWN = "unknown"
+_LONGEST_FRONT = 100_000  # characters
 
 _NAME = re.compile(
     r"(?P<day>\d{4}-\d\d-\d\d)(?:[-T_](?P<hour>\d\d)[-:]?(?P<minute>\d\d)(?:[-:]\d\d)?(?!\d))?"
@@ -96,8 +98,12 @@ class Handoff(NamedTuple):
 
 def read_header(name: str, text: str) -> Header:
     """The header of any tool's handoff. The name supplies what the frontmatter lacks."""
-    values = front.scalars(front.split(text)[0])
-    values = {key: value[:500] for key, value in values.items()}
+    return _header(name, front.split(text)[0][:_LONGEST_FRONT])
+
+
+@lru_cache(256)  # each of a repository's work trees looks through the same recent handoffs
+def _header(name: str, yaml: str) -> Header:
+    values = {key: value[:500] for key, value in front.scalars(yaml).items()}
     named = _NAME.fullmatch(name)
     sequence = values.get("sequence", "")
     return Header(

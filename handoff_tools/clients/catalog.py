@@ -133,7 +133,8 @@ class Catalog:
         """Which session a transcript holds, and whether it is this work tree's."""
         entry = self._entry(transcript)
         if "ids" not in entry and (start := transcript.client.start_of(transcript)):
-            is_ours = not start.depth and self._holds(os.path.realpath(start.folder or "/"))
+            folder = start.folder if places.could_be_path(start.folder) else ""
+            is_ours = not start.depth and self._holds(os.path.realpath(folder or "/"))
             ids = [places.session_key(id) for id in (start.id, start.parent) if id]
             self._update(transcript, ids=ids, is_ours=is_ours)
         return entry

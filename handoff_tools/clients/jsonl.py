@@ -13,6 +13,7 @@ from zlib import crc32
 
 from handoff_tools.clients.client import Client, Transcript
 from handoff_tools.project.files import Json
+from handoff_tools.project.places import could_be_path
 from handoff_tools.sessions.events import Entry, Event, Link, Mark, Start
 
 _LONGEST_LINE = 8 * 2**20  # a longer one is a picture or a dump, and is passed over
@@ -172,7 +173,7 @@ def matching(pattern: str) -> Iterator[str]:
     """The paths that a glob matches."""
     from glob import iglob  # the hook after a tool call never gets here
 
-    return iglob(pattern)
+    return iglob(pattern) if could_be_path(pattern) else iter(())
 
 
 def _lines(file: BinaryIO) -> Iterator[bytes | None]:

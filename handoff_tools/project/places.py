@@ -104,6 +104,14 @@ def inside(root: str, path: str, follow_tracked: bool = False) -> str:
     return real
 
 
+def could_be_path(text: str) -> bool:
+    """Whether the system would take a text, which may come from a damaged file, as a path."""
+    try:
+        return b"\0" not in os.fsencode(text)
+    except UnicodeError:
+        return False
+
+
 def tracked_link(root: str, path: str) -> str:
     """The first symlink between `root` and `path` that git tracks, in a submodule too."""
     parts = path.removeprefix(root).split("/")

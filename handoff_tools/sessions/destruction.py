@@ -13,11 +13,13 @@ _ONLY_WITH = {
     "worktree": r"remove",
     **dict.fromkeys(("merge", "rebase", "cherry-pick", "revert", "am"), r"--abort|--skip"),
 }
+_SIGNS = *_ALWAYS, "checkout", "reset", "switch", "rm", "stash", "worktree", "--abort", "--skip"
 
 
 def can_destroy(line: str) -> bool:
     """Whether any command in a shell line can."""
-    return any(map(_destroys, commands_in(line)))
+    # The hook asks before every command, and most can be cleared without being parsed.
+    return any(sign in line for sign in _SIGNS) and any(map(_destroys, commands_in(line)))
 
 
 def stashes_dropped_by(line: str) -> list[int] | None:

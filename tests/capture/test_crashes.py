@@ -22,3 +22,8 @@ def test_a_user_who_commits_flat_out_never_sees_a_failure(box):
 def test_mutated_inputs_keep_the_invariants(place, target):
     for seed in range(200):
         target(Random(seed), place)
+
+
+@pytest.mark.parametrize("seed", [632, 1295])
+def test_a_path_that_no_file_can_have_is_no_failure(place, seed):
+    fuzz.transcript(Random(seed), place)
