@@ -1,4 +1,4 @@
-"""What earlier releases stored, and the JSON that they printed, keep working."""
+"""What format 1 stored, and the JSON that its release printed, keep working."""
 
 import gzip
 import hashlib
@@ -8,7 +8,7 @@ import shutil
 import pytest
 from sandbox import BIN, CLIENTS, ROOT, Sandbox, ago
 
-STORED = ROOT / "tests/released"
+STORED = ROOT / "tests/released/format-1"
 REPORT = "project written ref_commit branch branch_commit notes warnings commit_failure error"
 HIT = "name date trigger status session_id branch summary snippet similar pruned"
 
