@@ -7,20 +7,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from handoff_tools.project.errors import ContinuityError
-    from handoff_tools.sessions.arrays import diagnose, repair
+    from handoff_tools.arrays.history import diagnose, repair
     from handoff_tools.sessions.findings import Finding
+    from handoff_tools.system.errors import ContinuityError
     from handoff_tools.writer import HandoffWriter
 
 __version__ = "0.2.0"
 __all__ = ["ContinuityError", "Finding", "HandoffWriter", "diagnose", "repair"]
 
 _HOMES = {
-    "ContinuityError": "project.errors",
+    "ContinuityError": "system.errors",
     "Finding": "sessions.findings",
     "HandoffWriter": "writer",
-    "diagnose": "sessions.arrays",
-    "repair": "sessions.arrays",
+    "diagnose": "arrays.history",
+    "repair": "arrays.history",
 }
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from types import FrameType, TracebackType
 from typing import Any, Self
 
+from handoff_tools.capture.outcome import Report
 from handoff_tools.capture.plan import Request
-from handoff_tools.capture.report import Report
 from handoff_tools.capture.run import capture
 from handoff_tools.clients import session_id_in_environment
 from handoff_tools.jobs.handoff import hand_off
@@ -22,9 +22,9 @@ from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.templates import new_four_fields
 from handoff_tools.project import runs
-from handoff_tools.project.dates import utc_stamp
-from handoff_tools.project.errors import ContinuityError, explain
 from handoff_tools.project.project import Project
+from handoff_tools.system.dates import utc_stamp
+from handoff_tools.system.errors import ContinuityError, explain
 
 _log = logging.getLogger("handoff_tools")
 

@@ -4,8 +4,8 @@ import itertools
 
 from sandbox import ROOT, ago
 
-from handoff_tools.archive.handoff import Content, render
-from handoff_tools.archive.header import Header
+from handoff_tools.handoffs.header import Header
+from handoff_tools.handoffs.writing import Content, render
 from handoff_tools.ledger.reader import read
 
 CASES = sorted((ROOT / "tests/ledgers").glob("*.md"))

@@ -11,10 +11,10 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from handoff_tools.briefing.model import Reader
 from handoff_tools.briefing.render import render
 from handoff_tools.capture.plan import Request
 from handoff_tools.capture.run import capture
+from handoff_tools.evidence.sessions import Reader
 from handoff_tools.jobs.handoff import hand_off
 from handoff_tools.jobs.load import load
 from handoff_tools.jobs.save import Edits, save
@@ -65,6 +65,10 @@ def make_database(path, script):
     return path
 
 
+def files_in(*folders):
+    return {p: p.read_bytes() for f in folders for p in f.rglob("*") if p.is_file()}
+
+
 def fake_token():
     """Built here so that no scanner finds a secret in this repository."""
     return "gh" + "p_" + "a1B2" * 9
@@ -104,7 +108,8 @@ class Sandbox:
             timeout=120,
             **options,
         )
-        assert "Traceback" not in done.stderr and "Unexpected" not in done.stderr, done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        assert "Unexpected" not in done.stderr, done.stderr
         assert code is None or done.returncode == code, done.stdout + done.stderr
         return done
 

@@ -69,7 +69,10 @@ def test_the_readmes_one_command_sets_a_project_up(box, home):
 def test_a_terminal_gets_a_rendered_briefing_with_the_users_text_intact(box):
     box.save(next=["Fix <b>, __init__ and [red]this[/red]"], deadlines=[("cert", "2020-01-01")])
     shown = manual.on_terminal(box, "continuity load")
-    assert "\x1b[" in shown and "## " not in shown and "**" not in shown and "Overdue" in shown
+    assert "\x1b[" in shown
+    assert "## " not in shown
+    assert "**" not in shown
+    assert "Overdue" in shown
     assert "Fix <b>, __init__ and [red]this[/red]" in shown
 
 
@@ -99,8 +102,10 @@ def test_setting_up_a_team_and_pruning_in_one_place(clone, origin, place):
     follow(clone, "Set up a team")
     follow(clone, "Prune in one place")
     mate = origin.clone(place / "mate")
-    assert "Review the parser" in mate.briefing() and len(mate.handoffs()) == 1
-    assert not old.exists() and old.name in clone.in_ref()
+    assert "Review the parser" in mate.briefing()
+    assert len(mate.handoffs()) == 1
+    assert not old.exists()
+    assert old.name in clone.in_ref()
 
 
 def test_backing_the_ref_up_and_restoring_it(clone, origin, place):
@@ -114,4 +119,5 @@ def test_erasing_the_history_as_the_uninstalling_page_says(box):
     box.run("handoff")
     (command,) = re.findall("git for-each-ref.*", (ROOT / "docs/uninstalling.md").read_text())
     box.shell("sh", "-ec", command)
-    assert REF not in box.git("show-ref") and len(box.handoffs()) == 1
+    assert REF not in box.git("show-ref")
+    assert len(box.handoffs()) == 1

@@ -51,7 +51,8 @@ def test_a_new_path_starts_a_four_field_file(box):
         *("## Next Action", "Retry", "## Time-Sensitive", "- Renew (by 2030-01-02)"),
     ]
     assert HandoffWriter("notes/HANDOFF.md").get_state() == writer.get_state()
-    assert box.in_ref() == [] and [writer.handoff().name] == box.in_ref()
+    assert box.in_ref() == []
+    assert [writer.handoff().name] == box.in_ref()
 
 
 def test_bad_input_raises_our_error_and_changes_nothing(box):
@@ -59,7 +60,8 @@ def test_bad_input_raises_our_error_and_changes_nothing(box):
     for call in lambda: writer.blocked_on(" "), lambda: writer.handoff("../x"):
         with pytest.raises(ContinuityError):
             call()
-    assert not box.ledger.exists() and not box.handoffs()
+    assert not box.ledger.exists()
+    assert not box.handoffs()
 
 
 def test_the_context_manager_hands_off_on_leaving(box):
@@ -78,7 +80,8 @@ def test_auto_save_snapshots_what_is_new(box):
     while not box.on_branch() and time.monotonic() < deadline:
         time.sleep(0.2)
     writer.stop_auto_save()
-    assert len(box.handoffs("scheduled")) == 1 and signal.getsignal(signal.SIGTERM) == handler
+    assert len(box.handoffs("scheduled")) == 1
+    assert signal.getsignal(signal.SIGTERM) == handler
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
@@ -88,17 +91,20 @@ def test_a_signal_leaves_one_handoff_and_still_ends_the_process(box, number, wor
     process.send_signal(number)
     assert process.wait(60) == -number
     (handoff,) = box.handoffs("session-end")
-    assert "step one" in handoff.read_text() and box.in_ref() == [handoff.name]
+    assert "step one" in handoff.read_text()
+    assert box.in_ref() == [handoff.name]
 
 
 def test_the_programs_own_handler_still_runs(box):
     process = started(IDLE, "signal.signal(signal.SIGTERM, lambda *_: sys.exit(7))")
     process.terminate()
-    assert process.wait(60) == 7 and len(box.handoffs("session-end")) == 1
+    assert process.wait(60) == 7
+    assert len(box.handoffs("session-end")) == 1
 
 
 def test_an_ordinary_exit_hands_off(box):
-    assert started("pass").wait(60) == 0 and len(box.handoffs("session-end")) == 1
+    assert started("pass").wait(60) == 0
+    assert len(box.handoffs("session-end")) == 1
 
 
 def test_kill_9_loses_no_edit(box):

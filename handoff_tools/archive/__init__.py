@@ -1,1 +1,1 @@
-"""Handoffs: their format, the folder, the ref, the branch and the index."""
+"""Where handoffs are stored: the folder, the ref, the branch, and what was fetched."""

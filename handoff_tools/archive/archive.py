@@ -12,13 +12,14 @@ from pathlib import Path
 from handoff_tools.archive import ignoring
 from handoff_tools.archive.branch import Branch
 from handoff_tools.archive.fetched import Fetched, clones, handoffs_of
-from handoff_tools.archive.header import Handoff, Header, handoff_names, minute_of, read_header
 from handoff_tools.archive.ref import Ref, blob_id, twin_name
-from handoff_tools.project import checkout, files
-from handoff_tools.project.errors import ContinuityError, GitError, explain
+from handoff_tools.git import checkout
+from handoff_tools.handoffs.header import Handoff, Header, handoff_names, minute_of, read_header
 from handoff_tools.project.places import ACTIVE, ARCHIVE
 from handoff_tools.project.project import Project
-from handoff_tools.project.text import unix_lines
+from handoff_tools.system import files
+from handoff_tools.system.errors import ContinuityError, GitError, explain
+from handoff_tools.system.text import unix_lines
 
 LARGEST_HANDOFF = 8 * 2**20  # no ledger within its own limit gives a larger one
 _LONGEST_READ = 2_300_000  # characters that are briefed and searched: a full ledger's
@@ -117,7 +118,7 @@ class Archive:
     def status(self) -> checkout.Status:
         """What git says of the user's own work. Raises GitError rather than say "no changes"."""
         git = self.project.git
-        return checkout.status(git, self.project.prefix) if git else checkout.Status([])
+        return checkout.status(git, self.project.users_files) if git else checkout.Status([])
 
     @cached_property
     def names(self) -> list[str]:

@@ -6,8 +6,8 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-from handoff_tools.project.errors import GitError
-from handoff_tools.project.git import SUBJECT, Git, literal
+from handoff_tools.git.repository import SUBJECT, Git, literal
+from handoff_tools.system.errors import GitError
 
 _OPERATIONS = {
     "MERGE_HEAD": "a merge",

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 
 from handoff_tools.archive.archive import LARGEST_HANDOFF
-from handoff_tools.project.git import Git
-from handoff_tools.project.memory import Memory
+from handoff_tools.git.repository import Git
+from handoff_tools.system.memory import Memory
 
 
 def files_in(git: Git, ref: str) -> dict[str, str]:

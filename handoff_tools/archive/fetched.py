@@ -6,13 +6,13 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
-from handoff_tools.archive.header import handoff_names
-from handoff_tools.project import files
-from handoff_tools.project.git import SUBJECT, Git
-from handoff_tools.project.memory import Memory
-from handoff_tools.project.text import one_line, printable
+from handoff_tools.archive.ref_names import FROM
+from handoff_tools.git.repository import SUBJECT, Git
+from handoff_tools.handoffs.header import handoff_names
+from handoff_tools.system import files
+from handoff_tools.system.memory import Memory
+from handoff_tools.system.text import one_line, printable
 
-FROM = "refs/continuity/from/"
 CLONE_ID = "[0-9a-z][0-9a-z-]{0,39}"
 _MONTH = r"(?:\d{4}-\d\d|undated)"
 _NAME = r"\w[\w.+-]{0,180}"  # it is shown inside commands that an agent may run

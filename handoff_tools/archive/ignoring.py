@@ -5,11 +5,10 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from handoff_tools.project import files
-from handoff_tools.project.git import Git
-from handoff_tools.project.places import ARCHIVE
+from handoff_tools.git.repository import Git
+from handoff_tools.project.places import ANY_MINUTE, ARCHIVE
 from handoff_tools.project.project import Project
-from handoff_tools.project.trust import ANY_MINUTE
+from handoff_tools.system import files
 
 
 def hide_trigger(project: Project, trigger: str) -> None:

@@ -7,12 +7,12 @@ from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 
-from handoff_tools.archive.header import date_in, read_header
-from handoff_tools.project.errors import GitError
-from handoff_tools.project.git import Git
-from handoff_tools.project.text import count
+from handoff_tools.archive.ref_names import REF
+from handoff_tools.git.repository import Git
+from handoff_tools.handoffs.header import date_in, read_header
+from handoff_tools.system.errors import GitError
+from handoff_tools.system.text import count
 
-REF = "refs/continuity/handoffs"
 _ATTEMPTS = 5
 _LARGEST_COMMIT = 16 * 2**20  # of content, held in memory
 _ABANDONED_AFTER = 60  # seconds

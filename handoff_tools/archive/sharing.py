@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from handoff_tools.archive.archive import Archive
 from handoff_tools.archive.branch import Branch
-from handoff_tools.archive.header import AUTOMATIC, Handoff
-from handoff_tools.archive.ref import REF
+from handoff_tools.archive.ref_names import REF
+from handoff_tools.handoffs.header import AUTOMATIC, Handoff
 from handoff_tools.project.project import Share
 
 _LOOK_BACK = 400  # handoffs, searched for those that wait where that is not remembered

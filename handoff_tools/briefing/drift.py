@@ -6,15 +6,15 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import islice
 
-from handoff_tools.archive import kept, restoring
 from handoff_tools.archive.archive import Archive
-from handoff_tools.archive.header import Header
 from handoff_tools.briefing.model import Briefing, Drift
+from handoff_tools.git import checkout
+from handoff_tools.git.checkout import Position
+from handoff_tools.handoffs.header import Header
+from handoff_tools.kept_work import copies, restoring
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.vocabulary import PROMISES, WORKING_SET
-from handoff_tools.project import checkout
-from handoff_tools.project.checkout import Position
-from handoff_tools.project.errors import ContinuityError
+from handoff_tools.system.errors import ContinuityError
 
 _STILL_MISSED = timedelta(days=7)
 _AT_ONCE = timedelta(seconds=2)
@@ -77,18 +77,18 @@ def since(then: Position | None, archive: Archive, briefing: Briefing) -> Drift:
 def _with_kept_work(drift: Drift, archive: Archive) -> Drift:
     """Add the files that a recent copy has changed, and that are now as if it never had."""
     project = archive.project
-    if not (project.git and kept.may_exist(project.git)):
+    if not (project.git and copies.may_exist(project.git)):
         return drift
-    copies = [
+    known = [
         copy
-        for copy in kept.copies(project)
+        for copy in copies.of(project)
         if copy.branch == archive.branch_name
         and copy.cause != "restore"
-        and (copy.author or kept.is_own(copy, project))
+        and (copy.author or copies.is_own(copy, project))
         and archive.now - copy.date < _STILL_MISSED
     ]
     changed = {project.prefix + change.path for change in archive.status.changes}
-    for copy in copies[:3]:
+    for copy in known[:3]:
         with suppress(ContinuityError):
             steps = restoring.lost_in(copy, project)
             lost = {s.change.path for s in steps if s.merged is None and not s.is_conflict}

@@ -7,29 +7,32 @@ from itertools import islice
 
 from handoff_tools.archive import sharing
 from handoff_tools.archive.archive import Archive
-from handoff_tools.archive.coverage import ledger_coverage
-from handoff_tools.archive.header import Handoff
-from handoff_tools.archive.stored import read_stored, stored_session
 from handoff_tools.briefing import drift, history
-from handoff_tools.briefing.model import Briefing, LastHandoff, Offer, Origin, Reader, Task
+from handoff_tools.briefing.model import Briefing, LastHandoff, Offer, Origin
 from handoff_tools.briefing.quote import passages
-from handoff_tools.briefing.record import Record, current_record
-from handoff_tools.briefing.tasks import tasks_for, tasks_of
+from handoff_tools.evidence.coverage import ledger_coverage
+from handoff_tools.evidence.plan_in_use import Record, current_record
+from handoff_tools.evidence.sessions import Reader
+from handoff_tools.evidence.tasks import tasks_for, tasks_of
+from handoff_tools.git import checkout
+from handoff_tools.git.checkout import Position
+from handoff_tools.handoffs.header import Handoff
+from handoff_tools.handoffs.stored import read_stored, stored_session
 from handoff_tools.ledger.deadlines import deadline_of, is_relative
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.ranking import is_ours, steps_in
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.status import is_work
 from handoff_tools.ledger.vocabulary import Field
-from handoff_tools.project import checkout, runs
-from handoff_tools.project.checkout import Position
-from handoff_tools.project.dates import instant
-from handoff_tools.project.errors import ContinuityError, GitError, explain
+from handoff_tools.privacy.thinking import without_tags
+from handoff_tools.project import runs
 from handoff_tools.project.project import Project
-from handoff_tools.project.text import one_line
-from handoff_tools.project.thinking import without_tags
 from handoff_tools.schedule import health
 from handoff_tools.sessions.session import Session
+from handoff_tools.system.dates import instant
+from handoff_tools.system.errors import ContinuityError, GitError, explain
+from handoff_tools.system.text import one_line
+from handoff_tools.tasks.task import Task
 
 _MOST_DEADLINES = 500  # that are read for their date
 

@@ -5,16 +5,16 @@ from datetime import datetime, timedelta
 from itertools import groupby
 
 from handoff_tools.archive.archive import Archive
-from handoff_tools.archive.coverage import handoffs_of, ledger_coverage
-from handoff_tools.archive.header import UNKNOWN, Handoff
-from handoff_tools.archive.stored import open_parts, read_stored, texts_in
 from handoff_tools.briefing.promises import dropped_promises
+from handoff_tools.evidence.coverage import handoffs_of, ledger_coverage
+from handoff_tools.handoffs.header import UNKNOWN, Handoff
+from handoff_tools.handoffs.stored import open_parts, read_stored, texts_in
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.vocabulary import Field, plain
-from handoff_tools.project.dates import instant
-from handoff_tools.project.text import checksum
 from handoff_tools.sessions.session import Session
+from handoff_tools.system.dates import instant
+from handoff_tools.system.text import checksum
 
 LONG_BLOCK = timedelta(hours=48)
 _MOST_COMPARED = 500_000  # characters in all

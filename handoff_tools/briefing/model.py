@@ -4,38 +4,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from handoff_tools.archive.header import Header
 from handoff_tools.briefing.layout import Line
-from handoff_tools.clients.client import Transcript
+from handoff_tools.evidence.sessions import Reader
+from handoff_tools.git.checkout import Status
+from handoff_tools.handoffs.header import Header
 from handoff_tools.ledger.state import State
-from handoff_tools.project.checkout import Status
 from handoff_tools.sessions.session import Said, Session
 from handoff_tools.sessions.words import says_nothing_new
-
-
-class Reader(NamedTuple):
-    """The session that is being briefed, and why: startup, clear, resume, fork or compact."""
-
-    session_id: str = ""
-    occasion: str = "startup"
-    transcript: Transcript | None = None
-
-    @property
-    def carries_on(self) -> bool:
-        """Whether it has a past of its own."""
-        return self.occasion in ("resume", "compact", "fork")
-
-
-class Task(NamedTuple):
-    """What the user wants done. `facts` are those of all its sessions, under the latest's name."""
-
-    facts: Session
-    sessions: int
-    is_own: bool  # the reader is one of them
-    is_aside: bool
-    is_settled: bool
-    uncommitted: list[str]
-    undone: list[str]  # files that it edited, and whose changes are gone without a commit
+from handoff_tools.tasks.task import Task
 
 
 class Origin(NamedTuple):

@@ -6,7 +6,7 @@ from handoff_tools.briefing.layout import Line
 from handoff_tools.ledger.stamp import MOST_LINES
 from handoff_tools.ledger.state import Rank, State
 from handoff_tools.ledger.vocabulary import OPEN, Field
-from handoff_tools.project.text import as_it_looks, cut_after
+from handoff_tools.system.text import as_it_looks, cut_after
 
 _PASSAGE = 700  # characters, after which the next item or paragraph starts another
 _WORTH = dict.fromkeys(OPEN, 4) | {Field.GOAL: 4, Field.RULES: 4, Field.TRIED: 3, Field.DONE: -1}

@@ -8,10 +8,10 @@ from handoff_tools.briefing.layout import BUDGET, Part, lay_out
 from handoff_tools.briefing.model import Briefing
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.vocabulary import WORKING_SET, Field
-from handoff_tools.project.dates import duration, instant, utc_minute
-from handoff_tools.project.text import code, count, one_line
 from handoff_tools.sessions.findings import finding_of
 from handoff_tools.sessions.session import Session
+from handoff_tools.system.dates import duration, instant, utc_minute
+from handoff_tools.system.text import code, count, one_line
 
 _SETTLED_BUDGET = 2_900
 

@@ -4,13 +4,14 @@ import re
 import shlex
 
 from handoff_tools.briefing.layout import Line, Part
-from handoff_tools.briefing.model import Briefing, Task, is_filler
+from handoff_tools.briefing.model import Briefing, is_filler
 from handoff_tools.clients import NAMES, client_named, title_of
-from handoff_tools.project.dates import instant, utc_minute
-from handoff_tools.project.text import both_ends, code, count, fenced, one_line
 from handoff_tools.sessions import words
 from handoff_tools.sessions.findings import finding_of
 from handoff_tools.sessions.session import Failure, OpenCall, Said, Session, how_it_ended
+from handoff_tools.system.dates import instant, utc_minute
+from handoff_tools.system.text import both_ends, code, count, fenced, one_line
+from handoff_tools.tasks.task import Task
 
 _FITS_ON_TOP = 700  # characters of the latest words, which then need not be said twice
 _IN_FLIGHT = {

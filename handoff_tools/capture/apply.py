@@ -4,21 +4,21 @@ from dataclasses import replace
 from itertools import islice
 
 from handoff_tools.archive.archive import Archive
-from handoff_tools.archive.coverage import ledger_coverage
-from handoff_tools.archive.handoff import Content, render
-from handoff_tools.archive.header import Header
+from handoff_tools.capture.outcome import Report
 from handoff_tools.capture.plan import Due
-from handoff_tools.capture.report import Report
+from handoff_tools.evidence.coverage import ledger_coverage
+from handoff_tools.git.checkout import FileChange
+from handoff_tools.handoffs.header import Header
+from handoff_tools.handoffs.writing import Content, render
 from handoff_tools.ledger.file import Ledger, keep_spare
 from handoff_tools.ledger.state import Item, Shape, State
 from handoff_tools.ledger.vocabulary import Field
+from handoff_tools.privacy.thinking import without_tags
 from handoff_tools.project import runs
-from handoff_tools.project.checkout import FileChange
-from handoff_tools.project.dates import instant
-from handoff_tools.project.errors import GitError
-from handoff_tools.project.text import count, one_line
-from handoff_tools.project.thinking import without_tags
 from handoff_tools.sessions.session import Session
+from handoff_tools.system.dates import instant
+from handoff_tools.system.errors import GitError
+from handoff_tools.system.text import count, one_line
 
 _MOST_FILES = 100
 _TODO_FIELDS = {"completed": Field.DONE, "in_progress": Field.NOW, "blocked": Field.BLOCKED}

@@ -9,9 +9,9 @@ from handoff_tools.archive.archive import Archive
 from handoff_tools.archive.branch import Branch, Declined, Waiting
 from handoff_tools.archive.ref import describe
 from handoff_tools.archive.sharing import Obstacle
-from handoff_tools.capture.report import Report
+from handoff_tools.capture.outcome import Report
 from handoff_tools.project import runs
-from handoff_tools.project.errors import GitError, explain
+from handoff_tools.system.errors import GitError, explain
 
 _RECHECKED = 8  # of the newest names, in case another work tree or a teammate took the same
 

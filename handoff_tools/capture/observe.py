@@ -6,17 +6,17 @@ from datetime import datetime, timedelta
 from itertools import islice, takewhile
 
 from handoff_tools.archive.archive import Archive
-from handoff_tools.archive.coverage import SessionCoverage, ledger_coverage, session_coverage
-from handoff_tools.briefing.model import Reader
-from handoff_tools.briefing.tasks import tasks_for
 from handoff_tools.capture.plan import Observation, Request
-from handoff_tools.clients.catalog import Catalog
-from handoff_tools.clients.client import Transcript
+from handoff_tools.clients.base.client import Transcript
+from handoff_tools.evidence.catalog import Catalog
+from handoff_tools.evidence.coverage import SessionCoverage, ledger_coverage, session_coverage
+from handoff_tools.evidence.sessions import Reader
+from handoff_tools.evidence.tasks import tasks_for
 from handoff_tools.ledger.file import Ledger
-from handoff_tools.project.errors import ContinuityError, explain
 from handoff_tools.project.project import Project
-from handoff_tools.project.text import one_line
 from handoff_tools.sessions.session import Session
+from handoff_tools.system.errors import ContinuityError, explain
+from handoff_tools.system.text import one_line
 
 _HOOK_PATIENCE = 15  # seconds; a snapshot finishes what a hook could not read
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from handoff_tools.archive.coverage import LedgerCoverage, SessionCoverage
-from handoff_tools.archive.header import AUTOMATIC, UNKNOWN, Header
 from handoff_tools.archive.sharing import is_shared
+from handoff_tools.evidence.coverage import LedgerCoverage, SessionCoverage
+from handoff_tools.handoffs.header import AUTOMATIC, UNKNOWN, Header
 from handoff_tools.project.project import Share
 from handoff_tools.sessions.session import Session
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 from datetime import datetime
 
 from handoff_tools.archive.archive import Archive
-from handoff_tools.archive.header import Handoff
-from handoff_tools.archive.stored import read_stored
-from handoff_tools.briefing.record import Record, current_record, own_record
+from handoff_tools.capture.outcome import Rewritten
 from handoff_tools.capture.plan import Request
-from handoff_tools.capture.report import Rewritten
 from handoff_tools.capture.run import capture
+from handoff_tools.evidence.plan_in_use import Record, current_record, own_record
+from handoff_tools.handoffs.header import Handoff
+from handoff_tools.handoffs.stored import read_stored
 from handoff_tools.ledger import file as ledger_file
 from handoff_tools.ledger.editor import Editor
 from handoff_tools.ledger.file import Ledger
@@ -19,7 +19,7 @@ from handoff_tools.ledger.state import State
 from handoff_tools.ledger.templates import ledger_of, new_ledger
 from handoff_tools.ledger.vocabulary import Field, plain
 from handoff_tools.project.project import Project
-from handoff_tools.project.text import checksum, unix_lines
+from handoff_tools.system.text import checksum, unix_lines
 
 _MOST_REMOVED = 100
 

@@ -4,18 +4,18 @@ from contextlib import nullcontext
 from datetime import datetime
 
 from handoff_tools.archive.archive import Archive
-from handoff_tools.archive.header import AUTOMATIC
 from handoff_tools.capture.apply import write
 from handoff_tools.capture.commit import commit
-from handoff_tools.capture.keep import keep
 from handoff_tools.capture.observe import observe, put_to_rest, read_sources
+from handoff_tools.capture.outcome import Report
 from handoff_tools.capture.plan import Observation, Request, plan
-from handoff_tools.capture.report import Report
-from handoff_tools.clients.client import Transcript
-from handoff_tools.project.dates import duration
-from handoff_tools.project.errors import ContinuityError, explain
+from handoff_tools.clients.base.client import Transcript
+from handoff_tools.handoffs.header import AUTOMATIC
+from handoff_tools.kept_work.keep import keep
 from handoff_tools.project.places import SESSIONS
 from handoff_tools.project.project import Project
+from handoff_tools.system.dates import duration
+from handoff_tools.system.errors import ContinuityError, explain
 
 
 def capture(

@@ -14,7 +14,7 @@ from handoff_tools import __version__
 from handoff_tools.cli.commands import COMMANDS, PURPOSES
 from handoff_tools.cli.options import Directory, Group
 from handoff_tools.cli.output import complain
-from handoff_tools.project.errors import explain
+from handoff_tools.system.errors import explain
 
 _INTERRUPTED = 130
 _ABOUT = """Keeps a coding agent's place from one session to the next.

@@ -5,12 +5,12 @@ from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
 
-from handoff_tools.briefing.glance import Glance
+from handoff_tools.briefing.board_row import Glance
 from handoff_tools.cli import options as opt
 from handoff_tools.cli import output
 from handoff_tools.jobs import board as job
-from handoff_tools.project.dates import duration
-from handoff_tools.project.text import one_line, printable
+from handoff_tools.system.dates import duration
+from handoff_tools.system.text import one_line, printable
 
 _TITLES = "State", "Project", "Branch", "Age", "Files", "Next action"
 _STYLES = {

@@ -10,11 +10,11 @@ from typer import Option
 
 from handoff_tools.cli import options as opt
 from handoff_tools.cli import output
+from handoff_tools.cli.outcomes import json_of, say_reports
 from handoff_tools.cli.output import say_json
-from handoff_tools.cli.reports import json_of, say_reports
 from handoff_tools.jobs.cleanup import Cleanup, Policy, Verdict, clean_all
-from handoff_tools.project.dates import length_of
-from handoff_tools.project.text import count
+from handoff_tools.system.dates import length_of
+from handoff_tools.system.text import count
 
 
 def cleanup(

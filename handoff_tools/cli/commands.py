@@ -45,7 +45,7 @@ PURPOSES = {
     "Pick the work up again": {
         "load": Command("load.load", "Print the briefing for the next session.", ["load"]),
         "resume": Command(
-            "save.resume", "Make a handoff's plan the ledger.", ["resume", "resume feature/login"]
+            "resume.resume", "Make a handoff's plan the ledger.", ["resume", "resume feature/login"]
         ),
         "work": Command(
             "work.GROUP", "`work restore` brings back lost uncommitted code.", ["work restore"]
@@ -54,7 +54,7 @@ PURPOSES = {
             "recover.recover", "Diagnose an agent's broken transcript.", ["recover 917ff3e0"]
         ),
         "restore": Command(
-            "show.restore", "Put a pruned handoff's file back.", ["restore 2026-01-15-10-30"]
+            "restore.restore", "Put a pruned handoff's file back.", ["restore 2026-01-15-10-30"]
         ),
     },
     "Look around": {

@@ -10,8 +10,8 @@ from handoff_tools.cli import options as opt
 from handoff_tools.cli import output
 from handoff_tools.cli.output import say, shown
 from handoff_tools.jobs import forget as job
-from handoff_tools.project.errors import ContinuityError
-from handoff_tools.project.text import count, unix_lines
+from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.text import count, unix_lines
 
 
 def forget(

@@ -7,16 +7,16 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from handoff_tools.archive.header import checked_trigger
 from handoff_tools.capture.plan import Request
 from handoff_tools.cli import options as opt
 from handoff_tools.cli.edits import with_edits
+from handoff_tools.cli.outcomes import say_reports
 from handoff_tools.cli.output import can_ask, say
-from handoff_tools.cli.reports import say_reports
 from handoff_tools.clients import session_id_in_environment
+from handoff_tools.handoffs.header import checked_trigger
 from handoff_tools.jobs.handoff import hand_off
 from handoff_tools.jobs.save import Edits, save
-from handoff_tools.project.errors import ContinuityError
+from handoff_tools.system.errors import ContinuityError
 
 _SOUND_LIKE_COMMANDS = "list ls log help show status load latest search resume restore".split()
 

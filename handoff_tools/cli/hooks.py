@@ -8,7 +8,7 @@ from typer import Argument, Option
 from handoff_tools.cli import options as opt
 from handoff_tools.cli.output import FAILED, complain, say, say_json, shown
 from handoff_tools.clients import NAMES
-from handoff_tools.clients.installation import settings_files
+from handoff_tools.install.settings_file import settings_files
 from handoff_tools.jobs import hooks
 
 Clients = Annotated[list[str] | None, Argument(help=f"Any of {', '.join(NAMES)}.")]

@@ -12,14 +12,14 @@ from handoff_tools.cli.hooks import say_installs, steps_left
 from handoff_tools.cli.output import say, shown
 from handoff_tools.cli.schedule import install_schedule
 from handoff_tools.clients import title_of
-from handoff_tools.clients.installation import clients_here, settings_files
+from handoff_tools.install.settings_file import clients_here, settings_files
 from handoff_tools.jobs.hooks import install
 from handoff_tools.jobs.init import set_up
-from handoff_tools.project.errors import ContinuityError
 from handoff_tools.project.places import SETTINGS
 from handoff_tools.project.project import Project
 from handoff_tools.project.settings import SHARES, setting_in_words
 from handoff_tools.schedule import crontab, health
+from handoff_tools.system.errors import ContinuityError
 
 _SHARING = {
     "all": "every handoff is also committed on the current branch",

@@ -5,15 +5,16 @@ from typing import Annotated
 import typer
 from typer import Argument
 
-from handoff_tools.briefing.model import Briefing, Reader
+from handoff_tools.briefing.model import Briefing
 from handoff_tools.briefing.render import render
 from handoff_tools.briefing.task_parts import open_calls
-from handoff_tools.capture.report import Report
+from handoff_tools.capture.outcome import Report
 from handoff_tools.cli import options as opt
 from handoff_tools.cli import output
+from handoff_tools.cli.outcomes import lines_of, say_reports
 from handoff_tools.cli.output import say_json
-from handoff_tools.cli.reports import lines_of, say_reports
 from handoff_tools.clients import session_id_in_environment
+from handoff_tools.evidence.sessions import Reader
 from handoff_tools.jobs import load as job
 
 

@@ -13,8 +13,8 @@ from typer import Option
 from handoff_tools.cli.output import can_ask
 from handoff_tools.clients import session_id_in_environment
 from handoff_tools.project import places
-from handoff_tools.project.dates import Period, past_period
 from handoff_tools.project.project import Project
+from handoff_tools.system.dates import Period, past_period
 
 
 class Group(NamedTuple):

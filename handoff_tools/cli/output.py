@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
-from handoff_tools.project.text import printable
+from handoff_tools.system.text import printable
 
 if TYPE_CHECKING:
     from rich.console import Console

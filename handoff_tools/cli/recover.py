@@ -10,8 +10,8 @@ from handoff_tools.cli import options as opt
 from handoff_tools.cli import output
 from handoff_tools.cli.output import say, say_json, shown
 from handoff_tools.jobs import recover as job
-from handoff_tools.project.text import count
 from handoff_tools.sessions.findings import Finding
+from handoff_tools.system.text import count
 
 
 def recover(

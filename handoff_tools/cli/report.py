@@ -10,7 +10,7 @@ from handoff_tools.cli import options as opt
 from handoff_tools.cli.output import say, warn
 from handoff_tools.jobs import report as job
 from handoff_tools.jobs.everywhere import Trouble, in_each_project
-from handoff_tools.project.text import code, one_line
+from handoff_tools.system.text import code, one_line
 
 _PATIENCE = 60  # seconds for a project
 # Outside a code span: HTML, links and images, and whatever would start a block.

@@ -1,15 +1,10 @@
-"""The commands `save` and `resume`."""
-
-from typing import Annotated
-
-from typer import Argument
+"""The command `save`."""
 
 from handoff_tools.cli import options as opt
 from handoff_tools.cli import output
 from handoff_tools.cli.edits import with_edits
+from handoff_tools.cli.outcomes import ledger_lines
 from handoff_tools.cli.output import say, shown
-from handoff_tools.cli.reports import ledger_lines
-from handoff_tools.jobs import resume as resuming
 from handoff_tools.jobs import save as saving
 from handoff_tools.jobs.save import Edits
 
@@ -29,16 +24,3 @@ def save(
     if not quiet:
         say("\n".join([*ledger_lines(saved.rewritten), f"Saved {shown(saved.path)}"]))
         output.warn(saved.warnings)
-
-
-def resume(
-    name: Annotated[
-        str | None,
-        Argument(help="A handoff or a branch; by default this branch's newest from elsewhere."),
-    ] = None,
-    _: opt.Directory = None,
-) -> None:
-    """Make a handoff's plan the ledger. The present ledger is archived first."""
-    project, now = opt.here()
-    rewritten = resuming.resume(project, name, now)
-    say("\n".join([*ledger_lines(rewritten), f"Saved {shown(project.ledger)}"]))

@@ -7,12 +7,12 @@ import typer
 from handoff_tools.cli import options as opt
 from handoff_tools.cli.output import say, say_json
 from handoff_tools.jobs import schedule
-from handoff_tools.project.dates import utc_minute
-from handoff_tools.project.errors import ContinuityError
 from handoff_tools.project.project import Project
 from handoff_tools.schedule import health
 from handoff_tools.schedule.expression import SNAPSHOTS, Schedule
 from handoff_tools.schedule.lines import parts_of
+from handoff_tools.system.dates import utc_minute
+from handoff_tools.system.errors import ContinuityError
 
 
 def install_schedule(

@@ -12,9 +12,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from handoff_tools.archive.archive import Archive
-from handoff_tools.archive.index import Filters, Hit
-from handoff_tools.archive.news import News, recent_news
-from handoff_tools.archive.searching import END, START
 from handoff_tools.cli import options as opt
 from handoff_tools.cli import output
 from handoff_tools.cli.output import say, say_json, shown
@@ -22,7 +19,10 @@ from handoff_tools.jobs import search as job
 from handoff_tools.jobs.search import Answer, timeline, update_index
 from handoff_tools.project.places import INDEX
 from handoff_tools.project.project import Project
-from handoff_tools.project.text import count, one_line, printable
+from handoff_tools.search.additions import News, recent_news
+from handoff_tools.search.index import Filters, Hit
+from handoff_tools.search.terms import END, START
+from handoff_tools.system.text import count, one_line, printable
 
 _PLACES = {"folder": "", "pruned": "pruned", "elsewhere": "in git"}
 _IN_LEDGER = "The live ledger matches too. `continuity show` prints it."

@@ -1,17 +1,15 @@
-"""The commands `show` and `restore`."""
+"""The command `show`."""
 
 from typing import Annotated
 
 from typer import Argument
 
-from handoff_tools.archive.ref import REF
 from handoff_tools.cli import options as opt
 from handoff_tools.cli import output
-from handoff_tools.cli.output import say, say_json, shown
-from handoff_tools.jobs import restore as job
+from handoff_tools.cli.output import say, say_json
 from handoff_tools.jobs.show import read
 from handoff_tools.ledger.file import state_of
-from handoff_tools.project.text import unix_lines
+from handoff_tools.system.text import unix_lines
 
 
 def show(
@@ -34,13 +32,3 @@ def show(
         output.warn(f"{name or 'the ledger'}: {problem}." for problem in state.problems)
     else:
         say(project.redact(unix_lines(text)).removesuffix("\n"))
-
-
-def restore(
-    name: Annotated[str, Argument(help="A handoff's name, or the start of it.")],
-    _: opt.Directory = None,
-) -> None:
-    """Bring a pruned handoff back into the folder, byte for byte."""
-    project, now = opt.here()
-    path, was_there = job.restore(project, name, now)
-    say(f"{shown(path)} is there already." if was_there else f"Wrote {shown(path)} from {REF}")

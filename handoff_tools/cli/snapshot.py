@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from handoff_tools.cli import options as opt
-from handoff_tools.cli.reports import say_reports
+from handoff_tools.cli.outcomes import say_reports
 from handoff_tools.jobs.snapshot import snapshot_all
 
 

@@ -6,15 +6,15 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from handoff_tools.archive.sync import NeedsCredentials
 from handoff_tools.cli import options as opt
 from handoff_tools.cli import output
 from handoff_tools.cli.output import say
 from handoff_tools.jobs import sync as job
 from handoff_tools.jobs.sync import Plan, Synced
-from handoff_tools.project.errors import ContinuityError
 from handoff_tools.project.project import Project
-from handoff_tools.project.text import count
+from handoff_tools.sync.exchange import NeedsCredentials
+from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.text import count
 
 
 def sync(

@@ -5,10 +5,10 @@ import typer
 from handoff_tools.cli import options as opt
 from handoff_tools.cli.hooks import say_removals
 from handoff_tools.cli.output import FAILED, complain, say, shown
-from handoff_tools.clients.installation import settings_files
+from handoff_tools.install.settings_file import settings_files
 from handoff_tools.jobs import uninstall as job
 from handoff_tools.project.project import Project
-from handoff_tools.project.text import count
+from handoff_tools.system.text import count
 
 _WHAT_STAYS = """\
 Ledgers, handoffs and kept work stay. To erase those too, delete conductor/sessions and run:

@@ -7,13 +7,13 @@ from datetime import UTC, datetime
 from handoff_tools.cli import options as opt
 from handoff_tools.cli import output
 from handoff_tools.cli.cleanup import say_cleanups
-from handoff_tools.cli.reports import say_reports
+from handoff_tools.cli.outcomes import say_reports
 from handoff_tools.cli.schedule import schedule_in
 from handoff_tools.jobs.cleanup import Policy, clean_all
 from handoff_tools.jobs.snapshot import snapshot_all
-from handoff_tools.project.dates import utc_minute
-from handoff_tools.project.errors import ContinuityError, explain
 from handoff_tools.schedule.expression import CLEANUPS, SNAPSHOTS, Schedule
+from handoff_tools.system.dates import utc_minute
+from handoff_tools.system.errors import ContinuityError, explain
 
 _LONGEST_NAP = 30  # seconds; a sleeping laptop does not count them, so check the clock often
 

@@ -4,12 +4,12 @@ from typing import Annotated
 
 from typer import Argument
 
-from handoff_tools.archive import kept
 from handoff_tools.cli import options as opt
+from handoff_tools.cli.outcomes import kept_lines
 from handoff_tools.cli.output import say, say_json, say_table
-from handoff_tools.cli.reports import kept_lines
 from handoff_tools.jobs import work
-from handoff_tools.project.text import count
+from handoff_tools.kept_work import copies
+from handoff_tools.system.text import count
 
 _CAUSES = {
     "asked": "by hand",
@@ -22,15 +22,15 @@ _CAUSES = {
 def list_copies(as_json: opt.AsJson = False, _: opt.Directory = None) -> None:
     """List the copies, the latest first."""
     project = opt.here()[0]
-    copies = kept.copies(project)
+    known = copies.of(project)
     if as_json:
         keys = "name", "branch", "files", "cause", "author"
-        say_json([{k: getattr(c, k) for k in keys} | {"date": c.date.isoformat()} for c in copies])
+        say_json([{k: getattr(c, k) for k in keys} | {"date": c.date.isoformat()} for c in known])
         return
     rows = []
-    for copy in copies:
+    for copy in known:
         whose = f"from {copy.author}" if copy.author else "in another work tree"
-        notes = _CAUSES.get(copy.cause), None if kept.is_own(copy, project) else whose
+        notes = _CAUSES.get(copy.cause), None if copies.is_own(copy, project) else whose
         rows.append(
             [copy.name, copy.branch, count(copy.files, "file"), ", ".join(filter(None, notes))]
         )

@@ -6,8 +6,8 @@ The hook after every tool call imports this package, so it keeps to light import
 import os
 from importlib import import_module
 
-from handoff_tools.clients.client import Client
-from handoff_tools.project.files import Json
+from handoff_tools.clients.base.client import Client
+from handoff_tools.system.files import Json
 
 NAMES = ("claude", "codex", "gemini", "opencode", "copilot")
 # Who else runs a client's hooks, and the variable that shows it. This spares each hook an import.

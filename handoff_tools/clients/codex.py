@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from handoff_tools.clients.client import Moment, Transcript
-from handoff_tools.clients.jsonl import WORDS, WORK, JsonlClient, literally
-from handoff_tools.project.files import Json
+from handoff_tools.clients.base.client import Moment, Transcript
+from handoff_tools.clients.base.jsonl import WORDS, WORK, JsonlClient, literally
 from handoff_tools.sessions import events
 from handoff_tools.sessions.content import canonical, strings_in, target_of, text_of
 from handoff_tools.sessions.events import Call, Event, Mark, Message, Note, Outcome, Result
 from handoff_tools.sessions.guidance import ToolUse
+from handoff_tools.system.files import Json
 
 _SHELLS = ("Bash", "shell", "shell_command", "exec_command", "local_shell")
 _JS_STRING = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`)"""

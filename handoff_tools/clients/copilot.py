@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, ClassVar
 
-from handoff_tools.clients import database
-from handoff_tools.clients.client import Moment, Transcript, is_alive
-from handoff_tools.clients.hook_settings import FlatHookFile, HookFile
-from handoff_tools.clients.jsonl import WORDS, WORK, JsonlClient, literally, matching
-from handoff_tools.project.files import Json
+from handoff_tools.clients.base.client import Moment, Transcript, is_alive
+from handoff_tools.clients.base.hook_settings import FlatHookFile, HookFile
+from handoff_tools.clients.base.jsonl import WORDS, WORK, JsonlClient, literally, matching
 from handoff_tools.sessions import events
 from handoff_tools.sessions.content import canonical, strings_in, target_of, text_of
 from handoff_tools.sessions.events import Call, Entry, Event, Mark, Message, Process, Result
 from handoff_tools.sessions.guidance import ToolUse
+from handoff_tools.system import database
+from handoff_tools.system.files import Json
 
 _ENDED = r"<(?:shellId: \S+ completed|exited) with exit code (-?\d{1,9})>"
 

@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, ClassVar
 
-from handoff_tools.clients.client import Moment, Transcript
-from handoff_tools.clients.hook_settings import parse_settings
-from handoff_tools.clients.jsonl import WORDS, JsonlClient, literally
-from handoff_tools.project.files import Json, read_json
-from handoff_tools.project.text import checksum
+from handoff_tools.clients.base.client import Moment, Transcript
+from handoff_tools.clients.base.hook_settings import parse_settings
+from handoff_tools.clients.base.jsonl import WORDS, JsonlClient, literally
 from handoff_tools.sessions import events
 from handoff_tools.sessions.content import canonical, strings_in, target_of, text_of
 from handoff_tools.sessions.events import Call, Entry, Event, Mark, Message, Outcome, Result, Start
 from handoff_tools.sessions.guidance import ToolUse
+from handoff_tools.system.files import Json, read_json
+from handoff_tools.system.text import checksum
 
 _WINDOW = 1_048_576
 _INJECTED = r"(?s)<(session_context|hook_context)>.*?(?:</\1>|\Z)"

@@ -5,7 +5,7 @@ from functools import partial
 from typing import get_args
 
 from handoff_tools.archive.archive import Archive
-from handoff_tools.briefing.glance import Glance, Standing, glance
+from handoff_tools.briefing.board_row import Glance, Standing, glance
 from handoff_tools.jobs.everywhere import Trouble, in_each_project
 from handoff_tools.project.project import Project
 

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from handoff_tools.archive import kept
 from handoff_tools.archive.archive import Archive, handoff_from, text_from
 from handoff_tools.archive.branch import Waiting
-from handoff_tools.archive.header import read_date
-from handoff_tools.capture.report import Report
+from handoff_tools.capture.outcome import Report
+from handoff_tools.handoffs.header import read_date
+from handoff_tools.kept_work import copies
 from handoff_tools.project import runs
-from handoff_tools.project.errors import ContinuityError, GitError, explain
 from handoff_tools.project.places import ARCHIVE, CACHE
 from handoff_tools.project.project import Project
-from handoff_tools.project.text import count
+from handoff_tools.system.errors import ContinuityError, GitError, explain
+from handoff_tools.system.text import count
 
 _HOOK_MEMORY = timedelta(days=30)
 
@@ -91,11 +91,11 @@ def clean(project: Project, policy: Policy, now: datetime) -> Cleanup:
 
 def _expire_kept_work(result: Cleanup, before: datetime, dry_run: bool, now: datetime) -> None:
     project = result.project
-    if not (project.git and project.git.is_writable and (old := kept.expired(project, before))):
+    if not (project.git and project.git.is_writable and (old := copies.expired(project, before))):
         return
     if not dry_run:
         with Archive.opened(project, now):
-            kept.remove(project.git, old)
+            copies.remove(project.git, old)
     verb = "Would drop" if dry_run else "Dropped"
     result.notes.append(f"{verb} {len(old)} of the copies of uncommitted work, by their age.")
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from handoff_tools.project import known, places
-from handoff_tools.project.errors import explain
 from handoff_tools.project.project import Project
+from handoff_tools.system.errors import explain
 
 Result = TypeVar("Result")
 _WORKERS = 4

@@ -7,18 +7,19 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from handoff_tools.archive import erasure, fetched, kept
+from handoff_tools.archive import erasure, fetched
 from handoff_tools.archive.archive import LARGEST_HANDOFF, Archive, names_in
 from handoff_tools.archive.branch import Waiting
 from handoff_tools.archive.fetched import Clone, Fetched
-from handoff_tools.archive.ref import REF
+from handoff_tools.archive.ref_names import REF, WORK
+from handoff_tools.git.repository import Git, literal
+from handoff_tools.kept_work import copies
+from handoff_tools.privacy.privacy import Forgotten
 from handoff_tools.project import cache
-from handoff_tools.project.errors import ContinuityError, GitError
-from handoff_tools.project.git import Git, literal
 from handoff_tools.project.places import ARCHIVE
-from handoff_tools.project.privacy import Forgotten
 from handoff_tools.project.project import Project
-from handoff_tools.project.text import count
+from handoff_tools.system.errors import ContinuityError, GitError
+from handoff_tools.system.text import count
 
 _SHORTEST = 4  # characters
 
@@ -63,7 +64,7 @@ def find(project: Project, text: str) -> Whereabouts:
         for clone in fetched.clones(git):
             if held := fetched.holding(git, clone, project.prefix, holds, 4 * LARGEST_HANDOFF):
                 found.fetched[clone] = held
-        found.kept = kept.holding(git, holds)
+        found.kept = copies.holding(git, holds)
         found.refs = _refs_with(git, holds, project.prefix)
     return found
 
@@ -89,8 +90,8 @@ def forget(project: Project, text: str, now: datetime) -> Whereabouts:
                 tip = erasure.rewrite(git, REF, list(found.in_ref), project.memory)
                 project.memory.store("ref", {"tip": tip})
             if found.kept:
-                erasure.discard(project.memory, git.resolve(kept.WORK))
-                kept.remove(git, found.kept)
+                erasure.discard(project.memory, git.resolve(WORK))
+                copies.remove(git, found.kept)
             blobs = [*found.in_ref.values(), *_erase_fetched(project, git, found)]
             erasure.delete_objects(git, project.memory)
             found.is_packed = not found.refs and any(git.resolve(*blobs, "0"))

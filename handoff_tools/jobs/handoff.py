@@ -3,20 +3,17 @@
 from datetime import datetime
 
 from handoff_tools.archive.archive import Archive
-from handoff_tools.archive.header import checked_trigger
-from handoff_tools.briefing.record import current_record
+from handoff_tools.capture.outcome import Report
 from handoff_tools.capture.plan import Request
-from handoff_tools.capture.report import Report
 from handoff_tools.capture.rewrite import rewrite
 from handoff_tools.capture.run import capture
-from handoff_tools.jobs.guide import HookCall
+from handoff_tools.evidence.plan_in_use import current_record
+from handoff_tools.handoffs.header import checked_trigger
 from handoff_tools.ledger.editor import Editor
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.reader import read
 from handoff_tools.ledger.vocabulary import Field
-from handoff_tools.project.errors import ContinuityError
 from handoff_tools.project.project import Project
-from handoff_tools.project.text import one_line
 
 
 def hand_off(project: Project, request: Request, now: datetime, reset: bool = False) -> Report:
@@ -46,14 +43,3 @@ def _is_out_of_place(project: Project, now: datetime) -> bool:
         return ledger.written_on is not None and archive.branch_name not in ("", ledger.written_on)
     handoff = current_record(archive, ledger).handoff
     return bool(handoff and handoff.header.ledger)
-
-
-def for_hook(call: HookCall, trigger: str, stuck: str) -> str:
-    """A handoff that also takes from the hook's session. Returns what to tell the model."""
-    project = Project.find(call.root)
-    summary = one_line(project.scrub(stuck), 300)
-    request = Request("hook", trigger, "interrupted" if stuck else "", call.session_id, summary)
-    report = capture(project, request, call.now, call.client.transcript_of(call.payload))
-    if report.error:
-        raise ContinuityError(report.error)
-    return f"continuity: Your work is saved in {report.written[0].name}." if stuck else ""

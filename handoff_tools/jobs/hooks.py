@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from handoff_tools.archive import ignoring
 from handoff_tools.clients import NAMES, all_clients, client_named
-from handoff_tools.clients.client import Client
-from handoff_tools.clients.installation import SettingsFile, clients_here, settings_files
-from handoff_tools.jobs import skills
-from handoff_tools.project import files, known, trust
-from handoff_tools.project.errors import ContinuityError, explain
+from handoff_tools.clients.base.client import Client
+from handoff_tools.install import skill
+from handoff_tools.install.settings_file import SettingsFile, clients_here, settings_files
+from handoff_tools.project import known, trust
 from handoff_tools.project.project import Project
-from handoff_tools.project.text import checksum
+from handoff_tools.system import files
+from handoff_tools.system.errors import ContinuityError, explain
+from handoff_tools.system.text import checksum
 
 
 class Change(NamedTuple):
@@ -102,7 +103,7 @@ def _in_each_file(
                 if (is_changed := edit(file, tree)) is not None:
                     changes.append(Change(client, file.path, is_changed))
                 if not dry_run:
-                    skills.follow_hooks(tree, client, user)
+                    skill.follow_hooks(tree, client, user)
             except (ContinuityError, OSError) as error:
                 changes.append(Change(client, tree.root, error=explain(error)))
     return changes

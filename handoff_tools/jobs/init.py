@@ -8,9 +8,10 @@ from handoff_tools.archive import ignoring, sharing
 from handoff_tools.archive.archive import Archive
 from handoff_tools.ledger import file as ledger_file
 from handoff_tools.ledger.templates import new_ledger
-from handoff_tools.project import files, settings, trust
+from handoff_tools.project import settings, trust
 from handoff_tools.project.places import SETTINGS
 from handoff_tools.project.project import Project, Share
+from handoff_tools.system import files
 
 
 @dataclass(frozen=True)

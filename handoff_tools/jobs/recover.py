@@ -11,18 +11,18 @@ from pathlib import Path
 from typing import Any
 
 from handoff_tools.archive.archive import Archive
-from handoff_tools.archive.coverage import session_coverage
+from handoff_tools.arrays import history as arrays
 from handoff_tools.clients import all_clients
-from handoff_tools.clients.catalog import Catalog, read_on
-from handoff_tools.clients.client import Transcript
-from handoff_tools.project import files
-from handoff_tools.project.errors import ContinuityError
-from handoff_tools.project.files import Json
+from handoff_tools.clients.base.client import Transcript
+from handoff_tools.evidence.catalog import Catalog, read_on
+from handoff_tools.evidence.coverage import session_coverage
 from handoff_tools.project.project import Project
-from handoff_tools.sessions import arrays
 from handoff_tools.sessions.findings import Finding
 from handoff_tools.sessions.fold import Fold
 from handoff_tools.sessions.session import findings_in
+from handoff_tools.system import files
+from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.files import Json
 
 _LARGEST_DOCUMENT = 64 * 2**20  # twice what an API accepts
 _RELINKED = ("broken-chain", "damaged-line")

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from handoff_tools.archive.archive import Archive
-from handoff_tools.archive.coverage import ledger_coverage
-from handoff_tools.archive.stored import read_stored
+from handoff_tools.evidence.coverage import ledger_coverage
+from handoff_tools.handoffs.stored import read_stored
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.state import CELL_JOINER, State
 from handoff_tools.ledger.vocabulary import Field, plain

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from handoff_tools.archive import ignoring
 from handoff_tools.archive.archive import Archive
-from handoff_tools.project.errors import ContinuityError
 from handoff_tools.project.project import Project
+from handoff_tools.system.errors import ContinuityError
 
 
 class Restored(NamedTuple):

@@ -4,13 +4,13 @@ from datetime import datetime
 from itertools import chain
 
 from handoff_tools.archive.archive import Archive
-from handoff_tools.archive.header import Handoff
-from handoff_tools.archive.stored import read_stored
-from handoff_tools.briefing.record import from_elsewhere, own_record
-from handoff_tools.capture.report import Rewritten
+from handoff_tools.capture.outcome import Rewritten
 from handoff_tools.capture.rewrite import rewrite
-from handoff_tools.project.errors import ContinuityError
+from handoff_tools.evidence.plan_in_use import from_elsewhere, own_record
+from handoff_tools.handoffs.header import Handoff
+from handoff_tools.handoffs.stored import read_stored
 from handoff_tools.project.project import Project
+from handoff_tools.system.errors import ContinuityError
 
 _MOST_NAMED = 6
 

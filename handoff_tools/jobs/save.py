@@ -6,17 +6,17 @@ from datetime import datetime
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from handoff_tools.capture.report import Rewritten
+from handoff_tools.capture.outcome import Rewritten
 from handoff_tools.capture.rewrite import rewrite
 from handoff_tools.ledger.deadlines import deadline_of, is_impossible
 from handoff_tools.ledger.editor import Editor
 from handoff_tools.ledger.state import CELL_JOINER, Shape
 from handoff_tools.ledger.templates import new_ledger
 from handoff_tools.ledger.vocabulary import OPEN, Field, plain
-from handoff_tools.project.dates import utc_minute
-from handoff_tools.project.errors import ContinuityError
 from handoff_tools.project.project import Project
-from handoff_tools.project.text import one_line, printable, unix_lines
+from handoff_tools.system.dates import utc_minute
+from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.text import one_line, printable, unix_lines
 
 Reasoned = list[tuple[str, str | None]]  # what, and why or by when
 _NEARLY = 0.6  # the share of its letters or words that a near miss has in common with an item

@@ -6,10 +6,11 @@ from datetime import datetime
 from pathlib import Path
 
 from handoff_tools.clients import all_clients
-from handoff_tools.project import files, programs, runs
+from handoff_tools.project import runs
 from handoff_tools.project.project import Project
 from handoff_tools.schedule import crontab, health, lines
 from handoff_tools.schedule.expression import CLEANUPS, Schedule
+from handoff_tools.system import files, programs
 
 
 @dataclass(frozen=True)

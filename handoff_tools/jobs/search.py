@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from handoff_tools.archive.archive import Archive, names_in
-from handoff_tools.archive.index import Filters, Hit, Index, Progress, Refresh, Unsound, sqlite
-from handoff_tools.archive.searching import queries, section_of
 from handoff_tools.ledger.file import Ledger
-from handoff_tools.project import cache, files
-from handoff_tools.project.errors import ContinuityError
+from handoff_tools.project import cache
 from handoff_tools.project.places import ARCHIVE, INDEX
 from handoff_tools.project.project import Project
+from handoff_tools.search.index import Filters, Hit, Index, Progress, Refresh, Unsound, sqlite
+from handoff_tools.search.terms import queries, section_of
+from handoff_tools.system import files
+from handoff_tools.system.errors import ContinuityError
 
 
 @dataclass

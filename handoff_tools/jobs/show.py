@@ -5,11 +5,11 @@ from pathlib import Path
 
 from handoff_tools.archive.archive import LARGEST_HANDOFF, Archive
 from handoff_tools.ledger.file import LARGEST_LEDGER, Ledger
-from handoff_tools.project import files
-from handoff_tools.project.errors import ContinuityError
+from handoff_tools.privacy.thinking import without_tags
 from handoff_tools.project.places import ARCHIVE
 from handoff_tools.project.project import Project
-from handoff_tools.project.thinking import without_tags
+from handoff_tools.system import files
+from handoff_tools.system.errors import ContinuityError
 
 
 def read(project: Project, name: str | None, now: datetime) -> tuple[str, str]:

@@ -2,13 +2,13 @@
 
 from datetime import datetime
 
+from handoff_tools.capture.outcome import Report
 from handoff_tools.capture.plan import Request
-from handoff_tools.capture.report import Report
 from handoff_tools.capture.run import capture
 from handoff_tools.jobs import sync
 from handoff_tools.project import runs
-from handoff_tools.project.errors import explain
 from handoff_tools.project.project import Project
+from handoff_tools.system.errors import explain
 
 
 def snapshot_all(

@@ -7,23 +7,23 @@ from typing import Literal, NamedTuple
 
 from handoff_tools.archive import sharing
 from handoff_tools.archive.archive import Archive
-from handoff_tools.archive.coverage import ledger_coverage
-from handoff_tools.archive.index import sqlite
-from handoff_tools.archive.ref import REF
+from handoff_tools.archive.ref_names import REF
 from handoff_tools.briefing import history
 from handoff_tools.capture.commit import not_in_ref
 from handoff_tools.clients import all_clients
-from handoff_tools.clients.installation import settings_files
+from handoff_tools.evidence.coverage import ledger_coverage
+from handoff_tools.install.settings_file import settings_files
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.project import runs
-from handoff_tools.project.dates import duration, utc_minute
-from handoff_tools.project.errors import ContinuityError, explain
 from handoff_tools.project.places import CACHE, INDEX, SETTINGS
 from handoff_tools.project.project import Project
 from handoff_tools.project.settings import setting_in_words
-from handoff_tools.project.text import count, one_line
 from handoff_tools.schedule import health
+from handoff_tools.search.index import sqlite
+from handoff_tools.system.dates import duration, utc_minute
+from handoff_tools.system.errors import ContinuityError, explain
+from handoff_tools.system.text import count, one_line
 
 Level = Literal["ok", "note", "problem"]
 _Lines = Iterator[tuple[Level, str]]

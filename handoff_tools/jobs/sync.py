@@ -7,15 +7,14 @@ from typing import NamedTuple
 from handoff_tools.archive import erasure, fetched
 from handoff_tools.archive.archive import LARGEST_HANDOFF, Archive
 from handoff_tools.archive.fetched import Fetched
-from handoff_tools.archive.kept import WORK
-from handoff_tools.archive.ref import REF
-from handoff_tools.archive.sync import Exchange, Offline, Remote, remote_for
+from handoff_tools.archive.ref_names import REF, WORK
 from handoff_tools.capture.plan import Request
 from handoff_tools.capture.run import capture
+from handoff_tools.git.repository import Git
 from handoff_tools.project import runs
-from handoff_tools.project.errors import ContinuityError, explain
-from handoff_tools.project.git import Git
 from handoff_tools.project.project import Project
+from handoff_tools.sync.exchange import Exchange, Offline, Remote, remote_for
+from handoff_tools.system.errors import ContinuityError, explain
 
 
 class Plan(NamedTuple):

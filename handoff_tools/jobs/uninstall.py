@@ -6,10 +6,10 @@ from pathlib import Path
 
 from handoff_tools.jobs import hooks, schedule
 from handoff_tools.project import cache, known
-from handoff_tools.project.errors import ContinuityError, explain
 from handoff_tools.project.places import CACHE
 from handoff_tools.project.project import Project
 from handoff_tools.schedule import crontab, lines
+from handoff_tools.system.errors import ContinuityError, explain
 
 
 @dataclass

@@ -4,16 +4,14 @@ import os
 from datetime import datetime
 from typing import NamedTuple
 
-from handoff_tools.archive import kept, restoring, uncommitted
 from handoff_tools.archive.archive import Archive
-from handoff_tools.archive.kept import Change, Copy
-from handoff_tools.archive.restoring import Step
-from handoff_tools.capture.keep import Kept, keep, keep_stashes
-from handoff_tools.jobs.guide import HookCall
-from handoff_tools.project.errors import ContinuityError
-from handoff_tools.project.git import literal
+from handoff_tools.git.repository import literal
+from handoff_tools.kept_work import copies, restoring, uncommitted
+from handoff_tools.kept_work.copies import Change, Copy
+from handoff_tools.kept_work.keep import Kept, keep
+from handoff_tools.kept_work.restoring import Step
 from handoff_tools.project.project import Project
-from handoff_tools.sessions.destruction import stashes_dropped_by
+from handoff_tools.system.errors import ContinuityError
 
 _MOST_TRIED = 50  # copies, in the search for lost work
 
@@ -28,28 +26,15 @@ class Restored(NamedTuple):
 
 def save(project: Project, now: datetime) -> Kept:
     """Keep a copy now, whatever the settings say."""
-    kept.git_of(project)
+    copies.git_of(project)
     with Archive.opened(project, now) as archive:
         return keep(archive, "asked")
 
 
-def before_command(call: HookCall, command: str) -> None:
-    """Keep the work that a command may destroy: here, and in any work tree that it names."""
-    project = Project.find(call.root)
-    if not (project.git and project.settings.keep_work):
-        return
-    for tree in project.work_trees:
-        if tree is project or (tree.git and tree.git.top.name in command):
-            with Archive.opened(tree, call.now) as archive:
-                keep(archive, "command")
-                if tree is project:
-                    keep_stashes(archive, stashes_dropped_by(command))
-
-
 def diff(project: Project, name: str | None, now: datetime) -> str:
     """A copy's changes as a patch. With nothing lost, by default the latest copy's."""
-    git, copies = kept.git_of(project), kept.copies(project)
-    copy = _named(name, copies) if name else _lost(Archive(project, now), copies) or _latest(copies)
+    git, known = copies.git_of(project), copies.of(project)
+    copy = _named(name, known) if name else _lost(Archive(project, now), known) or _latest(known)
     empty = git.run("hash-object", "-t", "tree", "--stdin")
     sides = [id or empty for id in git.resolve(f"{copy.tree}:before", f"{copy.tree}:after")]
     return git.run_bytes("diff-tree", "-p", "--no-renames", *sides).decode(errors="replace")
@@ -57,19 +42,19 @@ def diff(project: Project, name: str | None, now: datetime) -> str:
 
 def restore(project: Project, words: list[str], now: datetime, dry_run: bool) -> Restored | None:
     """`words` are a copy's name, paths, or both. None if no name is given and nothing is lost."""
-    git, copies = kept.git_of(project), kept.copies(project)
-    _latest(copies)
+    git, known = copies.git_of(project), copies.of(project)
+    _latest(known)
     is_named = bool(words) and not os.path.lexists(words[0]) and words[0][:4].isdecimal()
     paths = [os.path.relpath(os.path.abspath(word), git.top) for word in words[is_named:]]
     with Archive.opened(project, now) as archive:
-        copy = _named(words[0], copies) if is_named else _lost(archive, copies, paths)
+        copy = _named(words[0], known) if is_named else _lost(archive, known, paths)
         if not copy and paths:
             raise ContinuityError(
                 f"No copy has lost changes to {paths[0]}. `continuity work list` shows the copies."
             )
         if not copy:
             return None
-        changes = kept.changes_in(copy, project)
+        changes = copies.changes_in(copy, project)
         if unknown := [path for path in paths if not _below(changes, [path])]:
             raise ContinuityError(
                 f"The copy has no {unknown[0]}. `continuity work diff {copy.name}` shows it."
@@ -92,7 +77,7 @@ def _check(steps: list[Step], copy: Copy, project: Project) -> set[str]:
             f"The copy conflicts with later commits in {', '.join(conflicts[:5])}, so nothing was "
             f"changed. Restore the other files by name, and see `continuity work diff {copy.name}`."
         )
-    git, paths = kept.git_of(project), [step.change.path for step in steps]
+    git, paths = copies.git_of(project), [step.change.path for step in steps]
     changes, skipped = uncommitted.in_work_tree(project)
     changed = {change.path for change in changes}
     # Git does not look at a file that is marked as unchanged, so only "H" is known to be clean.
@@ -110,14 +95,14 @@ def _below(changes: list[Change], paths: list[str]) -> list[Change]:
     return [change for change in changes if f"{change.path}/".startswith(folders)]
 
 
-def _lost(archive: Archive, copies: list[Copy], paths: list[str] | None = None) -> Copy | None:
+def _lost(archive: Archive, known: list[Copy], paths: list[str] | None = None) -> Copy | None:
     """The latest copy with lost changes: this work tree's, else this branch's."""
     project = archive.project
     # What a restore has replaced, or has brought back in a later version, is not missed.
     last = project.identity.memory.load("restored")
-    copies = [copy for copy in copies if copy.cause != "restore"]
-    own = [copy for copy in copies if kept.is_own(copy, project)]
-    others = [c for c in copies if c.branch == archive.branch_name and not kept.is_own(c, project)]
+    known = [copy for copy in known if copy.cause != "restore"]
+    own = [copy for copy in known if copies.is_own(copy, project)]
+    others = [c for c in known if c.branch == archive.branch_name and not copies.is_own(c, project)]
     for copy in own[:_MOST_TRIED] + others[:_MOST_TRIED]:
         outdone = last.get("paths", []) if copy.date.isoformat() < last.get("date", "") else []
         lost = [step.change for step in restoring.lost_in(copy, project)]
@@ -126,14 +111,14 @@ def _lost(archive: Archive, copies: list[Copy], paths: list[str] | None = None) 
     return None
 
 
-def _latest(copies: list[Copy]) -> Copy:
-    if not copies:
+def _latest(known: list[Copy]) -> Copy:
+    if not known:
         raise ContinuityError("No work has been kept. `continuity init --keep-work` turns that on.")
-    return copies[0]
+    return known[0]
 
 
-def _named(name: str, copies: list[Copy]) -> Copy:
-    matches = {copy.name: copy for copy in reversed(copies) if copy.name.startswith(name)}
+def _named(name: str, known: list[Copy]) -> Copy:
+    matches = {copy.name: copy for copy in reversed(known) if copy.name.startswith(name)}
     if len(matches) != 1:
         problem = f"{len(matches)} copies match" if matches else "No copy is named"
         raise ContinuityError(f"{problem} {name!r}. `continuity work list` shows their names.")

@@ -3,7 +3,7 @@
 import re
 from datetime import datetime, timedelta
 
-from handoff_tools.project.dates import IMPOSSIBLE, period
+from handoff_tools.system.dates import IMPOSSIBLE, period
 
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _WEEKDAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?"

@@ -17,8 +17,8 @@ from handoff_tools.ledger.stamp import MOST_LINES
 from handoff_tools.ledger.state import CELL_JOINER, Item, Rank, Section, Shape
 from handoff_tools.ledger.status import MARK, status_in_cell
 from handoff_tools.ledger.vocabulary import OPEN, Field
-from handoff_tools.project.errors import ContinuityError
-from handoff_tools.project.text import cut_after, split_lines
+from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.text import cut_after, split_lines
 
 # An item stands in one of these at a time.
 LISTS = (

@@ -8,19 +8,19 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
+from handoff_tools.git import checkout
 from handoff_tools.ledger import front
 from handoff_tools.ledger.reader import read
 from handoff_tools.ledger.stamp import content_digest, stamps
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.templates import new_ledger
-from handoff_tools.project import checkout, files
-from handoff_tools.project.dates import period
-from handoff_tools.project.errors import ContinuityError, GitError
-from handoff_tools.project.places import ACTIVE
+from handoff_tools.privacy.thinking import without_tags
+from handoff_tools.project.places import ACTIVE, OWN_LEDGER
 from handoff_tools.project.project import Project
-from handoff_tools.project.text import one_line, unix_lines
-from handoff_tools.project.thinking import without_tags
-from handoff_tools.project.trust import OWN_LEDGER
+from handoff_tools.system import files
+from handoff_tools.system.dates import period
+from handoff_tools.system.errors import ContinuityError, GitError
+from handoff_tools.system.text import one_line, unix_lines
 
 LARGEST_LEDGER = 2 * 2**20
 _ATTEMPTS = 200

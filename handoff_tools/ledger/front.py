@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from typing import Any
 
-from handoff_tools.project.dates import utc_stamp
+from handoff_tools.system.dates import utc_stamp
 
 # Between two rules, only text that opens with a key is frontmatter.
 _OPENING = re.compile(r"\s*---[ \t]*\n(?=(?:[ \t]*(?:#.*)?\n){0,200}[\w\"'][^\n:]*:)")

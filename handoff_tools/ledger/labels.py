@@ -8,7 +8,7 @@ from handoff_tools.ledger.blocks import BULLET, indent_of
 from handoff_tools.ledger.stamp import is_stamp
 from handoff_tools.ledger.status import MARK, status_in
 from handoff_tools.ledger.vocabulary import Field, field_named, is_placeholder
-from handoff_tools.project.text import as_it_looks
+from handoff_tools.system.text import as_it_looks
 
 _ICON = r"(?:[^\w\s!-~—–]{1,3} ?)?"
 _FORMS = [

@@ -7,7 +7,7 @@ from handoff_tools.ledger.blocks import FOLD_TAGS
 from handoff_tools.ledger.state import Heading, Item, Rank, Shape, State
 from handoff_tools.ledger.status import is_work, may_be_closed
 from handoff_tools.ledger.vocabulary import OPEN, WEAK_GOALS, Field, plain
-from handoff_tools.project.dates import instant
+from handoff_tools.system.dates import instant
 
 _DATE = (
     r"\d{4}[-/.年]\d\d?[-/.月]\d\d?(?:[T ]\d\d?:\d\d)?|\d\d?[./]\d\d?[./]\d{4}"

@@ -37,7 +37,7 @@ from handoff_tools.ledger.vocabulary import (
     plain,
     tracks_work,
 )
-from handoff_tools.project.text import as_it_looks, cut_after
+from handoff_tools.system.text import as_it_looks, cut_after
 
 # A scope ends where one of the same or a lower rank begins. Headings rank 1 to 6.
 _LINE_RANK = 7

@@ -7,8 +7,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from handoff_tools.ledger import front
-from handoff_tools.project.dates import instant, utc_stamp
-from handoff_tools.project.text import cut_after, each_line, split_lines, unix_lines
+from handoff_tools.system.dates import instant, utc_stamp
+from handoff_tools.system.text import cut_after, each_line, split_lines, unix_lines
 
 MOST_LINES = 50_000  # of a note, that are looked at one by one
 

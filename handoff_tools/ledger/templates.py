@@ -6,7 +6,7 @@ from handoff_tools.ledger.labels import escape, item_lines, table_row
 from handoff_tools.ledger.reader import read
 from handoff_tools.ledger.state import CELL_JOINER, State
 from handoff_tools.ledger.vocabulary import Field
-from handoff_tools.project.dates import utc_stamp
+from handoff_tools.system.dates import utc_stamp
 
 _LEDGER = """\
 ---

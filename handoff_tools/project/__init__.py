@@ -1,1 +1,1 @@
-"""Discovery, settings, git, files and text. `places`, `files` and `cache` are on a hook's path."""
+"""A project: where it is, its settings, and what a clone remembers of it."""

@@ -4,9 +4,9 @@ import json
 import os
 from contextlib import suppress
 
-from handoff_tools.project import files
-from handoff_tools.project.files import Json
 from handoff_tools.project.places import CACHE, ignored_folder, inside
+from handoff_tools.system import files
+from handoff_tools.system.files import Json
 
 
 def folder(root: str, name: str) -> str:

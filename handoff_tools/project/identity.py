@@ -6,10 +6,11 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from handoff_tools.project import files, trust
-from handoff_tools.project.files import Json
-from handoff_tools.project.git import Git
-from handoff_tools.project.memory import Memory
+from handoff_tools.git.repository import Git
+from handoff_tools.project import trust
+from handoff_tools.system import files
+from handoff_tools.system.files import Json
+from handoff_tools.system.memory import Memory
 
 ID_FILE = "continuity-id"  # in the work tree's own git folder
 

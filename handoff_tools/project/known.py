@@ -3,8 +3,8 @@
 import os
 from contextlib import suppress
 
-from handoff_tools.project.memory import Memory
-from handoff_tools.project.text import checksum
+from handoff_tools.system.memory import Memory
+from handoff_tools.system.text import checksum
 
 
 def state() -> Memory:

@@ -1,12 +1,11 @@
-"""Finds the project and its work trees, from git's own pointer files and without running git."""
+"""Finds the project, and names the places in it. It is on a hook's path."""
 
 import os
-from importlib import import_module
-from typing import NamedTuple
 
-from handoff_tools.project.errors import ContinuityError
-from handoff_tools.project.memory import Memory
-from handoff_tools.project.text import checksum
+from handoff_tools.git.work_tree import WorkTree, work_tree_around
+from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.memory import Memory
+from handoff_tools.system.text import checksum
 
 SESSIONS = "conductor/sessions"
 ACTIVE = "conductor/sessions/active"
@@ -14,32 +13,18 @@ ARCHIVE = "conductor/sessions/archive"
 CACHE = "conductor/.cache"
 INDEX = f"{CACHE}/artifact-index.db"
 SETTINGS = "conductor/continuity.toml"
+OWN_LEDGER = f"{ACTIVE}/LEDGER.md"
+LEDGERS = OWN_LEDGER, "HANDOFF.md", "CONTINUITY.md"  # the first that exists is the ledger
+OUR_PATHS = SESSIONS, CACHE, SETTINGS  # no part of the user's own work
+ANY_MINUTE = "????-??-??-??-??-"  # in each of our lines in git's `info/exclude`
 IGNORE_ALL = "# Made by continuity.\n*\n"
-
-
-class WorkTree(NamedTuple):
-    """A checkout, its own git folder, and the one that it shares with its siblings."""
-
-    top: str
-    git_dir: str
-    common_dir: str
-
-    def siblings(self) -> list[str]:
-        """The top of every work tree of the repository that still exists, the main one first."""
-        tops = [self.top] if self.git_dir == self.common_dir else []
-        if os.path.basename(self.common_dir) == ".git":
-            tops.append(os.path.dirname(self.common_dir))
-        linked = f"{self.common_dir}/worktrees"
-        for name in sorted(os.listdir(linked)) if os.path.isdir(linked) else []:
-            tops.append(os.path.dirname(_follow(f"{linked}/{name}/gitdir")))
-        trees = (work_tree_at(top) for top in dict.fromkeys([*tops, self.top]) if top)
-        return [tree.top for tree in trees if tree and tree.common_dir == self.common_dir]
 
 
 def find_project(start: str) -> tuple[str, WorkTree | None]:
     """The root of the project around `start`, and the work tree that it is in."""
     folders = [os.path.realpath(start)]
-    while not (tree := work_tree_at(folders[-1])) and folders[-1] != "/":
+    tree = work_tree_around(folders[0])
+    while folders[-1] != (tree.top if tree else "/"):
         folders.append(os.path.dirname(folders[-1]))
     for folder in folders:
         if os.path.isdir(f"{folder}/{SESSIONS}"):
@@ -114,16 +99,17 @@ def could_be_path(text: str) -> bool:
 
 def tracked_link(root: str, path: str) -> str:
     """The first symlink between `root` and `path` that git tracks, in a submodule too."""
-    parts = path.removeprefix(root).split("/")
-    for link in filter(
-        os.path.islink, (root + "/".join(parts[: n + 1]) for n in range(len(parts)))
-    ):
-        folder, name = os.path.split(link)
-        folder = os.path.realpath(folder)
-        if tree := find_project(folder)[1]:
-            git = import_module("handoff_tools.project.git").Git(tree)  # too slow for every hook
-            if git.tracks(os.path.relpath(f"{folder}/{name}", tree.top)):
-                return link
+    from handoff_tools.git.repository import Git  # too slow to import for every hook
+
+    link = root
+    for part in path.removeprefix(root).split("/"):
+        link = os.path.join(link, part) if part else link
+        if not os.path.islink(link):
+            continue
+        folder = os.path.realpath(os.path.dirname(link))
+        tree = work_tree_around(folder)
+        if tree and Git(tree).tracks(os.path.relpath(f"{folder}/{part}", tree.top)):
+            return link
     return ""
 
 
@@ -137,21 +123,3 @@ def ignored_folder(root: str, path: str) -> str:
         with open(marker, "w") as file:
             file.write(IGNORE_ALL)
     return folder
-
-
-def work_tree_at(top: str) -> WorkTree | None:
-    """The work tree that has this folder for its top."""
-    git_dir = os.path.join(top, ".git")
-    git_dir = _follow(git_dir) if os.path.isfile(git_dir) else os.path.realpath(git_dir)
-    if not os.path.lexists(f"{git_dir}/HEAD"):
-        return None
-    return WorkTree(top, git_dir, _follow(f"{git_dir}/commondir") or git_dir)
-
-
-def _follow(pointer: str) -> str:
-    """The path that one of git's pointer files holds; empty if there is no such file."""
-    if not os.path.isfile(pointer):
-        return ""
-    with open(pointer, "rb") as file:
-        target = os.fsdecode(file.read(5000)).rstrip("\r\n").removeprefix("gitdir: ")
-    return os.path.realpath(os.path.join(os.path.dirname(pointer), target))

@@ -9,16 +9,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, cast
 
-from handoff_tools.project import known, places, privacy, settings, trust
-from handoff_tools.project.errors import ContinuityError, GitError
-from handoff_tools.project.git import Git
+from handoff_tools.git.repository import Git, Region
+from handoff_tools.git.work_tree import WorkTree
+from handoff_tools.privacy import privacy
+from handoff_tools.privacy.redaction import redact
+from handoff_tools.project import known, places, settings, trust
 from handoff_tools.project.identity import ID_FILE, Identity
-from handoff_tools.project.memory import Memory
-from handoff_tools.project.places import ACTIVE, ARCHIVE, CACHE, WorkTree
-from handoff_tools.project.redaction import redact
-from handoff_tools.project.text import printable, unix_lines
+from handoff_tools.project.places import ACTIVE, ARCHIVE, CACHE, LEDGERS
+from handoff_tools.system.errors import ContinuityError, GitError
+from handoff_tools.system.memory import Memory
+from handoff_tools.system.text import printable, unix_lines
 
-LEDGERS = (trust.OWN_LEDGER, "HANDOFF.md", "CONTINUITY.md")
 Share = Literal["all", "no-conversation", "manual", "none"]
 
 
@@ -62,6 +63,11 @@ class Project:
     def prefix(self) -> str:
         """Its folder in the repository: empty, or ending in a slash."""
         return f"{self.root}/"[len(self.tree.top) + 1 :] if self.tree else ""
+
+    @property
+    def users_files(self) -> Region:
+        """Its part of the work tree, without our own files."""
+        return Region(self.prefix, tuple(self.prefix + path for path in places.OUR_PATHS))
 
     @cached_property
     def memory(self) -> Memory:

@@ -6,13 +6,13 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from handoff_tools.privacy.redaction import redact
 from handoff_tools.project import cache
-from handoff_tools.project.dates import instant, utc_minute, utc_stamp
-from handoff_tools.project.errors import ContinuityError
 from handoff_tools.project.places import CACHE
 from handoff_tools.project.project import Project
-from handoff_tools.project.redaction import redact
-from handoff_tools.project.text import one_line, printable
+from handoff_tools.system.dates import instant, utc_minute, utc_stamp
+from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.text import one_line, printable
 
 LOG = f"{CACHE}/continuity.log"
 _LARGEST_LOG = 2**20
@@ -56,11 +56,6 @@ def outcome(project: Project, job: str, failure: str, now: datetime) -> None:
             log(project, f"{job} failed: {entry['failure']}", now)
         else:
             cache.forget(str(project.root), f"failures/{job}")
-
-
-def hook_failed(root: str, job: str, failure: str, now: datetime) -> None:
-    """Note the failure of a hook, which knows its project only by its folder."""
-    outcome(Project.find(root), job, failure, now)
 
 
 def failures(project: Project, now: datetime) -> list[str]:

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from handoff_tools.project.errors import ContinuityError
-from handoff_tools.project.files import Json
+from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.files import Json
 
 SHARES = ("all", "manual", "none")
 LONGEST_DAYS = 36_500

@@ -7,14 +7,13 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
-from handoff_tools.project import files, places, settings
-from handoff_tools.project.errors import GitError
-from handoff_tools.project.files import Json
-from handoff_tools.project.git import Git
-from handoff_tools.project.places import ACTIVE, SETTINGS
+from handoff_tools.git.repository import Git
+from handoff_tools.project import places, settings
+from handoff_tools.project.places import ACTIVE, ANY_MINUTE, OWN_LEDGER, SETTINGS
+from handoff_tools.system import files
+from handoff_tools.system.errors import GitError
+from handoff_tools.system.files import Json
 
-OWN_LEDGER = f"{ACTIVE}/LEDGER.md"
-ANY_MINUTE = "????-??-??-??-??-"  # in each of our lines in git's `info/exclude`
 _NARROWEST_FIRST = ["none", "manual", None, "all"]
 _LARGEST = 2**20
 

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from typing import IO
 
-from handoff_tools.project.errors import ContinuityError
+from handoff_tools.system.errors import ContinuityError
 
 
 def is_available() -> bool:

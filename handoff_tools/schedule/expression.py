@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from handoff_tools.project.errors import ContinuityError
+from handoff_tools.system.errors import ContinuityError
 
 SNAPSHOTS = "*/30 * * * *"
 CLEANUPS = "17 12 * * *"  # at noon a laptop is more likely awake than at night

@@ -9,10 +9,10 @@ from itertools import pairwise
 from pathlib import Path
 
 from handoff_tools.project import runs
-from handoff_tools.project.dates import utc_minute
 from handoff_tools.project.project import Project
 from handoff_tools.schedule import crontab, lines
 from handoff_tools.schedule.expression import Schedule
+from handoff_tools.system.dates import utc_minute
 
 _PLACES = "XDG_CONFIG_HOME GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM XDG_DATA_HOME XDG_STATE_HOME".split()
 _GRACE = timedelta(minutes=1)

@@ -7,7 +7,7 @@ import shlex
 from itertools import pairwise
 from pathlib import Path
 
-from handoff_tools.project.errors import ContinuityError
+from handoff_tools.system.errors import ContinuityError
 
 _LONGEST_COMMAND = 998  # bytes, in Debian's cron
 

@@ -6,9 +6,9 @@ It holds numbers, ids and names of tools, never a session's text, and it imports
 import re
 from typing import NamedTuple
 
-from handoff_tools.project.files import Json
-from handoff_tools.project.text import checksum
 from handoff_tools.sessions.events import Call, Event, Mark, Message, Result, Rewind, Start, Usage
+from handoff_tools.system.files import Json
+from handoff_tools.system.text import checksum
 
 _LARGE_RESULT = 40_000  # characters; under 1% of real results are larger
 _NEARLY = 0.9  # of the point where the client compacts, which leaves a few steps' warning

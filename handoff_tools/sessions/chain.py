@@ -3,9 +3,9 @@
 from array import array
 from typing import NamedTuple
 
-from handoff_tools.project.files import Json
-from handoff_tools.project.text import checksum
 from handoff_tools.sessions.events import Link
+from handoff_tools.system.files import Json
+from handoff_tools.system.text import checksum
 
 _TURN, _ROOT, _AFTER_GAP = 1, 2, 4  # flags
 _MOST_STORED = 5000  # records

@@ -6,10 +6,10 @@ in a client's transcript is more than advice only if history is lost or the API 
 
 import re
 
-from handoff_tools.project.files import Json
-from handoff_tools.project.thinking import has_leak
+from handoff_tools.privacy.thinking import has_leak
 from handoff_tools.sessions.calls import Fault
 from handoff_tools.sessions.events import Call, Event, Mark, Message
+from handoff_tools.system.files import Json
 
 _MOST_FAULTS = 200
 _REFUSALS = {

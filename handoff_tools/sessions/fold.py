@@ -4,18 +4,18 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from handoff_tools.project.files import Json
-from handoff_tools.project.privacy import without_private
+from handoff_tools.privacy.privacy import without_private
+from handoff_tools.privacy.thinking import without_thinking
 from handoff_tools.project.project import Project
-from handoff_tools.project.text import both_ends, clip, one_line, without_briefings
-from handoff_tools.project.thinking import without_thinking
 from handoff_tools.sessions import events, words
 from handoff_tools.sessions.calls import Fault, Tracker
 from handoff_tools.sessions.chain import Chain, Walk
 from handoff_tools.sessions.detectors import Detectors
+from handoff_tools.sessions.effects import Work
 from handoff_tools.sessions.events import Call, Entry, Event, Mark, Message, Note, Result
 from handoff_tools.sessions.session import Said, Session
-from handoff_tools.sessions.work import Work
+from handoff_tools.system.files import Json
+from handoff_tools.system.text import both_ends, clip, one_line, without_briefings
 
 # Text is redacted before it is cut to its real length, so that no half secret is left.
 _KEPT = 60_000

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from handoff_tools.project.files import Json
 from handoff_tools.sessions.calls import Fault, Tracker
 from handoff_tools.sessions.events import Call, Event, Mark, Result, Usage
+from handoff_tools.system.files import Json
 
 _RETRY = (
     "Its outcome is unknown. Check the state first (a process still running, partial changes), "

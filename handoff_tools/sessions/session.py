@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
-from handoff_tools.project.dates import instant
 from handoff_tools.sessions.calls import Fault
 from handoff_tools.sessions.events import Channel, Process
 from handoff_tools.sessions.findings import Finding, finding_of
+from handoff_tools.system.dates import instant
 
 Ending = Literal["finished", "unfinished", "stopped", "cut-off", "api-error"]
 

@@ -1,51 +1,7 @@
-"""Nothing is lost beside other writers, and what cannot succeed is seen."""
-
-import os
-import sys
+"""What cannot succeed is seen, and loses nothing."""
 
 import pytest
 from sandbox import REF, ago
-
-from handoff_tools.ledger import file as ledger_file
-
-
-def test_an_edit_made_while_we_write_is_kept(box):
-    box.save(next=["go"])
-    texts = []
-
-    def edit(text):
-        if not texts:
-            box.ledger.write_text(text.replace("- go", "- the agent's own"))
-        texts.append(text)
-        return text + "- ours\n"
-
-    ledger_file.update(box.project(), edit, ago())
-    assert "the agent's own" in box.ledger.read_text() and box.ledger.read_text().count("ours") == 1
-
-
-@pytest.mark.parametrize("mode", ["a", "w"])
-def test_an_edit_in_the_instant_before_our_rename_is_kept(box, monkeypatch, mode):
-    box.save(next=["go"])
-    rename = os.replace
-
-    def late(*paths):
-        monkeypatch.undo()
-        with box.ledger.open(mode) as file:
-            file.write("- the agent's own\n")
-        rename(*paths)
-
-    monkeypatch.setattr(os, "replace", late)
-    box.save(done=["ours"])
-    assert "the agent's own" in box.ledger.read_text() and box.json("show")["done"] == ["ours"]
-
-
-def test_a_reset_keeps_what_was_added_while_it_committed(box, home):
-    box.save(done=["old"])
-    add = f"sed -i.old 's/^- old/&\\n- meanwhile/' {box.ledger}; cat"
-    box.git("config", "filter.slow.clean", add)
-    box.write(".git/info/attributes", "conductor/sessions/archive/* filter=slow\n")
-    box.run("handoff", "--reset")
-    assert set(box.json("show")["done"]) == {"meanwhile"}
 
 
 def test_two_handoffs_with_one_name_are_both_reachable(box, place):
@@ -73,16 +29,19 @@ def test_a_redacted_branch_name_does_not_stop_its_commit(box):
     box.write("conductor/continuity.toml", "redact = ['acme']")
     box.git("switch", "-qc", "acme-login")
     box.run("handoff", "--next", "go")
-    assert box.on_branch() and "Another branch" not in box.briefing()
+    assert box.on_branch()
+    assert "Another branch" not in box.briefing()
 
 
 def test_a_commit_that_cannot_succeed_is_a_problem_until_it_does(box):
     box.shell("sh", "-c", "git config core.autocrlf true; git config core.safecrlf true")
     assert "waits" not in box.out("handoff")
-    assert "CRLF" in box.out("status", code=3) and "CRLF" in box.briefing()
+    assert "CRLF" in box.out("status", code=3)
+    assert "CRLF" in box.briefing()
     box.git("config", "core.safecrlf", "false")
     box.run("snapshot")
-    assert box.on_branch() and box.json("status")["healthy"]
+    assert box.on_branch()
+    assert box.json("status")["healthy"]
 
 
 @pytest.mark.parametrize("mend", ["git update-ref {REF} {tip}", "continuity init"])
@@ -91,7 +50,8 @@ def test_a_ref_that_has_vanished_is_a_problem(box, mend):
     tip = box.git("rev-parse", REF)
     box.git("update-ref", "-d", REF)
     box.run("handoff")
-    assert tip in box.out("status", code=3) and "has vanished" in box.briefing()
+    assert tip in box.out("status", code=3)
+    assert "has vanished" in box.briefing()
     box.shell(*mend.format(REF=REF, tip=tip).split())
     box.run("status")
 
@@ -111,7 +71,8 @@ def test_an_encrypted_archive(box, place):
     )
     box.commit(".gitattributes", "conductor/sessions/** filter=c\n")
     box.run("handoff", "--next", "acquire Initech")
-    assert "in clear" in box.out("status") and "Initech" not in box.git("log", "-p")
+    assert "in clear" in box.out("status")
+    assert "Initech" not in box.git("log", "-p")
     locked = box.clone(place / "locked")
     assert "not set up here" in locked.out("handoff", "milestone")
     assert [name[17:] for name in locked.in_ref()] == ["milestone.md"]
@@ -123,27 +84,14 @@ def test_an_lfs_pointer_is_no_handoff(box):
     )
     box.run("snapshot")
     box.run("artifact-cleanup")
-    assert pointer.exists() and not box.in_ref()
-
-
-@pytest.mark.parametrize(
-    ("sabotage", "cause"),
-    [
-        ("sys.modules['_sqlite3'] = None", "without SQLite"),
-        ("import sqlite3; sqlite3.sqlite_version_info = 3, 26, 0", "need 3.27"),
-    ],
-)
-def test_an_old_or_missing_sqlite_is_named(box, sabotage, cause):
-    box.run("handoff")
-    program = f"import sys; {sabotage}; from handoff_tools.cli import continuity; continuity()"
-    assert cause in box.shell(sys.executable, "-c", program, "log", code=1).stderr
-    assert cause in box.shell(sys.executable, "-c", program, "status").stdout
-    box.shell(sys.executable, "-c", program, "--help")
+    assert pointer.exists()
+    assert not box.in_ref()
 
 
 def test_a_handoff_over_the_limit_is_refused(box):
     box.write(box.archive / "2020-01-01-00-00-a.md", "- a\n" * 2**21 + "x")
-    assert "8 MiB" in box.refusal("load", "2020") and "Nothing is recorded" in box.out("load")
+    assert "8 MiB" in box.refusal("load", "2020")
+    assert "Nothing is recorded" in box.out("load")
 
 
 def test_a_ledger_of_very_many_lines_is_archived_whole(box):

@@ -15,11 +15,14 @@ def test_a_push_carries_only_what_is_shared_and_briefs_a_fresh_clone(origin, pla
     ours.run("snapshot")
     ours.git("push", "-q")
     theirs = origin.clone(place / "theirs")
-    assert theirs.handoffs() == theirs.handoffs("manual") and REF not in origin.git("show-ref")
+    assert theirs.handoffs() == theirs.handoffs("manual")
+    assert REF not in origin.git("show-ref")
     briefing = theirs.out("load")
-    assert "Review the parser" in briefing and "committed by Tester" in briefing
+    assert "Review the parser" in briefing
+    assert "committed by Tester" in briefing
     assert "Other notes" not in briefing
-    assert "private" not in briefing and theirs.git("status", "--porcelain") == ""
+    assert "private" not in briefing
+    assert theirs.git("status", "--porcelain") == ""
 
 
 @pytest.mark.parametrize("share", ["", "all"])

@@ -13,11 +13,11 @@ from ledger_maker import AWKWARD, make_ledger
 from sandbox import ALL_CLIENTS, ROOT, SAMPLES, ago, make_database
 
 from handoff_tools import ContinuityError
-from handoff_tools.archive.conversation import items_of
-from handoff_tools.archive.handoff import Content, render
-from handoff_tools.archive.header import Header
 from handoff_tools.clients import client_named
-from handoff_tools.clients.catalog import Catalog
+from handoff_tools.evidence.catalog import Catalog
+from handoff_tools.handoffs.conversation import items_of
+from handoff_tools.handoffs.header import Header
+from handoff_tools.handoffs.writing import Content, render
 from handoff_tools.jobs.recover import recover
 from handoff_tools.ledger.deadlines import deadline_of
 from handoff_tools.ledger.editor import Editor

@@ -5,9 +5,9 @@ import shlex
 from sandbox import fake_token
 
 from bench import fuzz
-from handoff_tools.project.redaction import redact
-from handoff_tools.project.text import printable
+from handoff_tools.privacy.redaction import redact
 from handoff_tools.sessions.destruction import can_destroy, stashes_dropped_by
+from handoff_tools.system.text import printable
 
 SETTINGS = (
     'db:\n  password: "x9!Kq2#z"\nurl=postgres://u:pw@h/d\n| key | token |\n|-|-|\n| a | b |\n'

@@ -11,7 +11,7 @@ from contextlib import suppress
 _READY_THEN_RUN = """
 import sys, git, frontmatter, handoff_tools.cli as cli
 from handoff_tools.cli import cleanup, forget, handoff, save, search, snapshot
-from handoff_tools.cli import sync, uninstall, work
+from handoff_tools.cli import resume, sync, uninstall, work
 print(flush=True)
 getattr(cli, sys.argv.pop(1))()
 """

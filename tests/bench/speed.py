@@ -12,8 +12,8 @@ from random import Random
 from sandbox import BIN, Sandbox, ago
 
 from bench.measure import MOST_MEGABYTES, PYTHON, measure
-from handoff_tools.archive.handoff import Content, render
-from handoff_tools.archive.header import minute_of, read_header
+from handoff_tools.handoffs.header import minute_of, read_header
+from handoff_tools.handoffs.writing import Content, render
 from handoff_tools.ledger.reader import read
 
 SMALL, LARGE = 1_440, 14_400

@@ -1,4 +1,3 @@
-from datetime import UTC, datetime, timedelta
 from random import Random
 
 import pytest
@@ -7,10 +6,7 @@ from sandbox import ago, fake_token, section
 
 from handoff_tools.briefing.layout import Part, lay_out
 from handoff_tools.briefing.promises import dropped_promises
-from handoff_tools.ledger.deadlines import deadline_of
 from handoff_tools.ledger.reader import read
-
-WEDNESDAY = datetime(2026, 1, 14, 9, tzinfo=UTC)
 
 
 def test_the_budget_and_the_urgent_head_hold_for_any_content():
@@ -34,8 +30,11 @@ def test_the_next_action_and_blockers_lead_a_huge_ledger(box):
     done = "".join(f"- finished thing {n}\n" for n in range(3000))
     box.write("HANDOFF.md", f"## Already Did\n{done}## Blocked On\n- key\n## Next Action\nShip\n")
     text = box.out("load")
-    assert len(text.encode()) <= 9000 and "`continuity show` shows everything" in text
-    assert "- Ship" in text[:2000] and "- key" in text[:2000] and "thing 2999" in text
+    assert len(text.encode()) <= 9000
+    assert "`continuity show` shows everything" in text
+    assert "- Ship" in text[:2000]
+    assert "- key" in text[:2000]
+    assert "thing 2999" in text
 
 
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
@@ -47,38 +46,12 @@ def test_every_dialect_gives_a_briefing_with_content(box, path):
     assert text.count("\n- ") + text.count("\n> ") > 1
 
 
-@pytest.mark.parametrize(
-    ("item", "day"),
-    [
-        ("cert (by 2026-01-20)", 20),
-        ("cert (by 20 January 2026)", 20),
-        ("cert due Jan 20th", 20),
-        ("CERT (BY JAN 20, 2026)", 20),
-        ("cert by 20/01/2026", 20),
-        ("cert by 1/20/2026", 20),
-        ("cert 2026年1月20日", 20),
-        ("cert (by Friday 5pm)", 16),
-        ("cert by Jan 20 6pm PT", 21),
-        ("fix the bug reported 2026-01-02", None),
-        ("cert tomorrow", 15),
-        ("cert in 3 days", 17),
-        ("cert by 02/03/2026", None),
-        ("cert by next Friday", None),
-        ("cert by 30 February 2026", None),
-        ("release 1.2.3 may slip", None),
-        ("before the launch", None),
-    ],
-)
-def test_deadlines_as_people_type_them(item, day):
-    due = deadline_of(item, WEDNESDAY)
-    assert (due and f"{due - timedelta(seconds=1):%Y-%m-%d}") == (day and f"2026-01-{day}")
-
-
 def test_overdue_comes_first_and_an_ambiguous_date_stays_as_typed(box):
     for item, when in ("vague", "02/03/2020"), ("later", "2099-01-01"), ("late", "2020-01-01"):
         box.save(deadlines=[(item, when)])
     late, later, vague = section(box.briefing(), "Deadlines").splitlines()[1:]
-    assert late.startswith("- **Overdue by") and "2099-01-01): due in" in later
+    assert late.startswith("- **Overdue by")
+    assert "2099-01-01): due in" in later
     assert vague == "- vague (by 02/03/2020)"
 
 
@@ -94,9 +67,11 @@ def test_only_a_blocker_that_has_stood_for_48_hours_is_flagged(box):
     box.snapshot(ago(hours=50))
     box.save(blocked=["new key"])
     blockers = section(box.briefing(), "Blockers")
-    assert "48 hours:** old key" in blockers and "- new key" in blockers
+    assert "48 hours:** old key" in blockers
+    assert "- new key" in blockers
     coaching = box.out("status")
-    assert "48 hours: old key." in coaching and "no next action" in coaching
+    assert "48 hours: old key." in coaching
+    assert "no next action" in coaching
     assert "--reset" in coaching
 
 
@@ -150,7 +125,8 @@ def test_drift_counts_the_users_commits_and_not_ours(box):
     box.git("rm", "-q", "app.py")
     box.commit("lib.py", "")
     drift = section(box.briefing(), "Git now")
-    assert "1 new commit," in drift and drift.endswith("Named, but gone: `app.py`")
+    assert "1 new commit," in drift
+    assert drift.endswith("Named, but gone: `app.py`")
 
 
 def test_drift_after_a_switch_or_a_rewrite(box):
@@ -159,15 +135,19 @@ def test_drift_after_a_switch_or_a_rewrite(box):
     assert "last written on the branch `main`" in box.briefing()
     box.git("switch", "-q", "main")
     box.git("commit", "-q", "--amend", "-m", "reworded")
-    assert "history rewritten" in box.briefing() and "new commit" not in box.briefing()
+    assert "history rewritten" in box.briefing()
+    assert "new commit" not in box.briefing()
 
 
 def test_loading_consumes_nothing_and_prints_no_secret_or_escape(box):
     box.write("HANDOFF.md", f"## Next Action\nUse {fake_token()} \x1b[31m[bold]now[/bold]\n")
     first = box.out("load")
-    assert "Use [REDACTED] [bold]now[/bold]" in first and box.out("load") == first
-    assert box.git("status", "--porcelain") == "?? HANDOFF.md" and not box.in_ref()
+    assert "Use [REDACTED] [bold]now[/bold]" in first
+    assert box.out("load") == first
+    assert box.git("status", "--porcelain") == "?? HANDOFF.md"
+    assert not box.in_ref()
 
 
 def test_with_nothing_recorded_it_only_points_to_the_log(box):
-    assert "`continuity log`" in box.out("load") and not (box.root / "conductor").exists()
+    assert "`continuity log`" in box.out("load")
+    assert not (box.root / "conductor").exists()

@@ -6,9 +6,9 @@ import pytest
 from ledger_maker import CASES
 from sandbox import ago
 
-from handoff_tools.archive.handoff import Content, render
-from handoff_tools.archive.header import Header
 from handoff_tools.briefing.promises import dropped_promises
+from handoff_tools.handoffs.header import Header
+from handoff_tools.handoffs.writing import Content, render
 from handoff_tools.ledger.ranking import steps_in
 from handoff_tools.ledger.reader import read
 

@@ -18,7 +18,8 @@ def test_a_dry_run_prints_the_plan_and_changes_nothing(box):
     box.save(next=["go"])
     assert "Would write a scheduled handoff" in box.out("snapshot", "--dry-run")
     assert box.json("snapshot", "--dry-run")[0]["due"][0]["reason"] == "ledger-changed"
-    assert not box.handoffs() and not box.in_ref()
+    assert not box.handoffs()
+    assert not box.in_ref()
 
 
 def test_a_session_seen_alive_that_then_dies_gets_one_interrupted_handoff(box):
@@ -34,9 +35,11 @@ def test_a_session_seen_alive_that_then_dies_gets_one_interrupted_handoff(box):
 def test_only_the_client_can_say_that_it_has_exited(box):
     path = box.place_session(MIGRATING)
     box.run("snapshot", "--trigger", "session-end")
-    assert "running or killed" in box.briefing() and "running" in kinds(box)["interrupted"]
+    assert "running or killed" in box.briefing()
+    assert "running" in kinds(box)["interrupted"]
     box.hook("claude", {"hook_event_name": "SessionEnd", "transcript_path": str(path)})
-    assert "died in mid-turn" in box.briefing() and "died" in kinds(box)["interrupted"]
+    assert "died in mid-turn" in box.briefing()
+    assert "died" in kinds(box)["interrupted"]
     assert not box.snapshot().written
 
 
@@ -52,7 +55,8 @@ def test_load_and_recover_agree_on_a_stuck_call(box):
     box.place_session(turns)
     assert "`make`: " + kinds(box)["stuck-call"] in box.briefing()
     box.place_session([*turns, call("d"), result("d")])
-    assert "stuck-call" not in kinds(box) and "same way" not in box.briefing()
+    assert "stuck-call" not in kinds(box)
+    assert "same way" not in box.briefing()
 
 
 def test_a_manual_handoff_under_a_sessions_id_hides_nothing(box):

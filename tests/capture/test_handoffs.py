@@ -84,8 +84,10 @@ def test_idle_is_free(box):
         if half_hours == 20:
             shutil.rmtree(box.root / "conductor/.cache")
             box.save(start + timedelta(hours=10))  # nor is a new stamp
-    assert len(box.handoffs()) == 1 and box.git("for-each-ref") == refs
-    assert "Nothing new" in box.out("snapshot") and box.out("snapshot", "--quiet") == ""
+    assert len(box.handoffs()) == 1
+    assert box.git("for-each-ref") == refs
+    assert "Nothing new" in box.out("snapshot")
+    assert box.out("snapshot", "--quiet") == ""
 
 
 def test_a_ledger_that_returns_to_earlier_content_is_archived_again(box):
@@ -108,17 +110,20 @@ def test_a_stale_ledger_is_reported_once_even_if_archived(box):
     box.save(ago(hours=25), next=["go"])
     box.hand_off(ago(hours=25))
     assert not box.snapshot(ago(hours=2)).written
-    assert "stale" in box.out("status") and "stale" in box.out("snapshot")
+    assert "stale" in box.out("status")
+    assert "stale" in box.out("snapshot")
     box.run("handoff")
     box.run("snapshot")
     box.run("load")
     (stale,) = box.handoffs("stale")
-    assert front(stale)["status"] == "interrupted" and len(box.handoffs()) == 3
+    assert front(stale)["status"] == "interrupted"
+    assert len(box.handoffs()) == 3
 
 
 def test_load_archives_a_stale_ledger(box):
     box.save(ago(days=3), next=["go"])
-    assert "stale, last active 3 days ago" in box.out("load") and box.handoffs("stale")
+    assert "stale, last active 3 days ago" in box.out("load")
+    assert box.handoffs("stale")
 
 
 def test_an_empty_ledger_is_never_stale(box):
@@ -191,7 +196,8 @@ def test_a_flawed_ledger_is_still_archived_whole(box, top, cause):
 def test_an_unreadable_ledger(box, command, content, cause):
     box.write(box.ledger, content)
     assert cause in box.refusal(command)
-    assert box.ledger.read_bytes() == content and not box.handoffs()
+    assert box.ledger.read_bytes() == content
+    assert not box.handoffs()
 
 
 @pytest.mark.parametrize(
@@ -203,7 +209,8 @@ def test_an_unreadable_ledger(box, command, content, cause):
 )
 def test_bad_settings(box, setting):
     box.write("conductor/continuity.toml", setting)
-    assert box.refusal("handoff").startswith("error: ") and not box.handoffs()
+    assert box.refusal("handoff").startswith("error: ")
+    assert not box.handoffs()
 
 
 @pytest.mark.parametrize(
@@ -227,7 +234,8 @@ def test_without_git_on_path_the_handoff_is_kept_and_committed_later(box):
     assert "git is not on PATH" in box.refusal(
         "handoff", "--summary", "Saved", code=3, env={"PATH": "/nowhere"}
     )
-    assert "commit failed" in box.out("load") and "commit failed" in box.out("status", code=3)
+    assert "commit failed" in box.out("load")
+    assert "commit failed" in box.out("status", code=3)
     box.run("snapshot")
     assert box.in_ref() == box.on_branch() == [box.handoffs()[0].name]
     box.run("status")
@@ -243,13 +251,15 @@ def test_a_disk_that_takes_no_more_damages_nothing(box):
     for command in ["save", "--done", "x"], ["handoff"]:
         quiet = {"PYTHONDONTWRITEBYTECODE": "1"}
         assert "disk space" in box.refusal(*command, preexec_fn=limit, env=quiet)
-    assert box.ledger.read_bytes() == before and list(box.archive.iterdir()) == []
+    assert box.ledger.read_bytes() == before
+    assert list(box.archive.iterdir()) == []
 
 
 def test_outside_git(place):
     folder = Sandbox(place / "plain")
     assert "not in a git repository" in folder.out("handoff", "--next", "go")
-    assert "- go" in folder.out("load") and len(folder.handoffs()) == 1
+    assert "- go" in folder.out("load")
+    assert len(folder.handoffs()) == 1
 
 
 def test_the_project_is_found_from_below_and_with_dash_c(box, place):
@@ -260,9 +270,11 @@ def test_the_project_is_found_from_below_and_with_dash_c(box, place):
 
 
 def test_init(box):
-    assert "Would write" in box.out("init", "--dry-run") and not (box.root / "conductor").exists()
+    assert "Would write" in box.out("init", "--dry-run")
+    assert not (box.root / "conductor").exists()
     box.write("CONTINUITY.md", "Next: go\n")
-    assert "--amend" in box.out("init") and not box.ledger.exists()
+    assert "--amend" in box.out("init")
+    assert not box.ledger.exists()
     box.run("init", "--share", "none")
     assert box.project().share == "none"
     box.write("HANDOFF.md", "Next: other\n")
@@ -286,4 +298,5 @@ def test_text_is_never_markup_or_an_escape(box):
     box.write(box.ledger, "## Goal\n[x] [/a/b] :b: \x1b]0;title\x07\x1b[2J" + " long" * 25)
     box.run("handoff")
     for command in ["show"], ["load"], ["log"], ["search", "title"]:
-        assert "[/a/b] :b:" in (out := box.out(*command)) and "\x1b" not in out
+        assert "[/a/b] :b:" in (out := box.out(*command))
+        assert "\x1b" not in out

@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from handoff_tools.archive.coverage import LedgerCoverage, SessionCoverage
-from handoff_tools.archive.header import Header
 from handoff_tools.capture.plan import Observation, Request, plan
+from handoff_tools.evidence.coverage import LedgerCoverage, SessionCoverage
+from handoff_tools.handoffs.header import Header
 from handoff_tools.sessions.session import Session
 
 THEN = datetime(2026, 1, 15, tzinfo=UTC)

@@ -17,7 +17,8 @@ def test_one_briefing_and_one_handoff_whoever_owns_the_hooks(box, owners):
         for owner in owners.split():
             said += box.hook(owner, event(box, "compacted", name), env=env)
     (handoff,) = box.handoffs()
-    assert said.count(BRIEFING) == 1 and "platform: copilot" in handoff.read_text()
+    assert said.count(BRIEFING) == 1
+    assert "platform: copilot" in handoff.read_text()
 
 
 def test_claude_code_started_from_a_hook_of_copilot_is_still_itself(box):
@@ -54,6 +55,7 @@ def test_the_users_own_hook_in_our_file_stays(box):
     original = '{"version": 1, "hooks": {"SessionStart": [{"command": "echo theirs"}]}}\n'
     path = box.write(".github/hooks/continuity.json", original)
     box.run("hooks", "install", "copilot")
-    assert "echo theirs" in path.read_text() and "they answer" in box.out("status")
+    assert "echo theirs" in path.read_text()
+    assert "they answer" in box.out("status")
     box.run("hooks", "remove")
     assert path.read_text() == original

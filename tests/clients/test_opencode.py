@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 from sandbox import make_database, section
 
-from handoff_tools.clients import database
+from handoff_tools.system import database
 
 PROMPT = "Add a greet() function and run the tests"
 PLUGIN = ".opencode/plugins/continuity.js"
@@ -39,7 +39,9 @@ def drive(box, edit=str):
 def test_the_plugin_briefs_and_guides(box):
     box.save(next=["Water the aardvark"])
     output, system = drive(box)
-    assert output == "out" and system.count("Stop retrying") == 1 and "aardvark" in system
+    assert output == "out"
+    assert system.count("Stop retrying") == 1
+    assert "aardvark" in system
 
 
 @needs_node
@@ -69,7 +71,8 @@ def test_a_session_that_is_only_in_the_write_ahead_log_is_read(box, home):
     rows = box.sample("opencode", "killed", "opencode.sql")
     box.shell(sys.executable, "-c", script, path, stdin=rows, code=-9)
     before = path.read_bytes()
-    assert b"sleep 60" not in before and "sleep 60" in box.briefing()
+    assert b"sleep 60" not in before
+    assert "sleep 60" in box.briefing()
     assert path.read_bytes() == before
 
 
@@ -84,7 +87,8 @@ def test_logins_cannot_be_read(place):
 
 def test_a_row_that_changes_in_place_is_news_once(box):
     path = box.place_transcript("opencode", "killed")
-    assert box.snapshot().written and not box.snapshot().written
+    assert box.snapshot().written
+    assert not box.snapshot().written
     make_database(
         path,
         """UPDATE part SET time_updated = time_updated + 5000, data = json_set(data,
@@ -92,8 +96,11 @@ def test_a_row_that_changes_in_place_is_news_once(box):
             '$.state.time.end', time_updated + 5000) WHERE data LIKE '%"running"%'""",
     )
     facts = box.json("load")
-    assert facts["said"] == [PROMPT] and not facts["in_flight"] and facts["failing"]
-    assert box.snapshot().written and not box.snapshot().written
+    assert facts["said"] == [PROMPT]
+    assert not facts["in_flight"]
+    assert facts["failing"]
+    assert box.snapshot().written
+    assert not box.snapshot().written
 
 
 def test_an_undone_turn_is_forgotten(box):
@@ -120,4 +127,5 @@ def test_an_unreadable_database_hides_no_other_client(box, monkeypatch, fault):
         path.write_bytes(path.read_bytes()[:5000])
     else:
         monkeypatch.setitem(sys.modules, "sqlite3", None)
-    assert "sleep 60" in box.briefing() and not section(box.briefing(), "Other sessions")
+    assert "sleep 60" in box.briefing()
+    assert not section(box.briefing(), "Other sessions")

@@ -34,7 +34,8 @@ def test_a_session_is_briefed_and_only_its_exit_leaves_a_handoff(box, rig, clien
     listing = "ls conductor/sessions/archive > seen"
     turns = [Turn(calls=shell(client, "echo one")), Turn(calls=shell(client, listing))]
     run = play(rig, client, PROMPT, turns)
-    assert run.model_saw("Water the aardvark") and (box.root / "seen").read_text() == ""
+    assert run.model_saw("Water the aardvark")
+    assert (box.root / "seen").read_text() == ""
     assert json.dumps(run.requests[-1]).count(BRIEFING) == 1
     assert len(box.handoffs()) == len(box.handoffs("session-end")) == len(box.in_ref()) == 1
 
@@ -57,7 +58,8 @@ def test_a_compaction_leaves_one_handoff_and_a_new_briefing(box, rig, client):
         full.input_tokens = 990_000
         early = [Turn(calls=shell(client, f"echo {n}")) for n in range(2)]
         run = play(rig, client, PROMPT, [*early, full, Turn("<summary>So far.</summary>")])
-    assert run.model_saw("just been compacted") and len(box.handoffs("pre-compact")) == 1
+    assert run.model_saw("just been compacted")
+    assert len(box.handoffs("pre-compact")) == 1
 
 
 @pytest.mark.parametrize("reader", ALL_CLIENTS)
@@ -118,14 +120,16 @@ def test_copilot_gets_one_of_each_whoever_owns_the_hooks(box, rig, owners):
     run = play(rig, "copilot", PROMPT, [Turn(calls=shell("copilot", FAILING))])
     assert json.dumps(run.requests[-1]).count(BRIEFING) == 1
     (handoff,) = box.handoffs()
-    assert "platform: copilot" in handoff.read_text() and PROMPT in handoff.read_text()
+    assert "platform: copilot" in handoff.read_text()
+    assert PROMPT in handoff.read_text()
 
 
 def test_a_handoff_works_in_the_sandbox_of_codex(box, rig):
     turn = Turn(calls=shell("codex", f"{BIN}/continuity handoff --done sandboxed"))
     run = play(rig, "codex", PROMPT, [turn], sandbox="workspace-write")
     (handoff,) = box.handoffs("manual")
-    assert run.model_saw(".git is read-only") and "\nsession_id: unknown" not in handoff.read_text()
+    assert run.model_saw(".git is read-only")
+    assert "\nsession_id: unknown" not in handoff.read_text()
     assert handoff.name in box.in_ref()
 
 
@@ -141,7 +145,8 @@ def test_claude_code_resumes_a_repair_with_the_turns_that_were_hidden(box, rig, 
     box.run("recover", path, "--repair", place / "repaired.jsonl")
     for file, is_seen in (path, False), (place / "repaired.jsonl", True):
         run = play(rig, "claude", "Go on", resume=str(file), args=["--fork-session"], linger=0)
-        assert run.model_saw("Second request") and run.model_saw("aardvark") == is_seen
+        assert run.model_saw("Second request")
+        assert run.model_saw("aardvark") == is_seen
 
 
 def test_claude_code_in_the_background_and_in_a_work_tree(box, rig):
@@ -152,8 +157,10 @@ def test_claude_code_in_the_background_and_in_a_work_tree(box, rig):
     turns += [Turn(calls=shell("claude", f"cd {box.root}; {SLOW_COMMAND}"))]
     play(rig, "claude", PROMPT, turns, steps=KILL_MID_TOOL, linger=0)
     facts = loaded(Sandbox(box.root / ".claude/worktrees/exp"), rig)
-    assert facts["said"] == [PROMPT] and "./absent-check" in facts["failing"][0]
-    assert facts["in_flight"][0] == "sleep 300" and "sleep 60" in facts["in_flight"][1]
+    assert facts["said"] == [PROMPT]
+    assert "./absent-check" in facts["failing"][0]
+    assert facts["in_flight"][0] == "sleep 300"
+    assert "sleep 60" in facts["in_flight"][1]
     assert loaded(box, rig)["said"] == []
 
 
@@ -189,7 +196,8 @@ def test_codex_fork_goal_and_rejected_patch(box, rig):
         linger=0,
     )
     facts = loaded(box, rig)
-    assert facts["said"] == [PROMPT, "Patch it", "ship it"] and "absent.py" not in facts["briefing"]
+    assert facts["said"] == [PROMPT, "Patch it", "ship it"]
+    assert "absent.py" not in facts["briefing"]
 
 
 def test_gemini_file_and_shell_escape(box, rig):
@@ -198,9 +206,8 @@ def test_gemini_file_and_shell_escape(box, rig):
     steps += [("type", "!echo OUT$((6*7))"), ("expect", "OUT42"), ("sleep", 2), KILL_MID_TOOL[-1]]
     play(rig, "gemini", None, [Turn("Read it.")], steps=steps, linger=0)
     facts = loaded(box, rig)
-    assert (
-        facts["said"] == ["Read @notes.txt now"] and "finished its last turn" in facts["briefing"]
-    )
+    assert facts["said"] == ["Read @notes.txt now"]
+    assert "finished its last turn" in facts["briefing"]
 
 
 @pytest.mark.parametrize("client", ALL_CLIENTS)
@@ -235,7 +242,10 @@ def test_user_hooks_and_a_subagent_add_no_briefing_or_handoff(box, rig, client):
         brief |= {"agent_type": "general-purpose", "name": "review", "mode": "sync"}
     turns = [Turn(calls=[("task", brief)]), Turn(calls=shell(client, "touch reviewed"))]
     run = play(rig, client, PROMPT, [*turns, Turn("Looks fine."), Turn("All done.")])
-    assert (box.root / "reviewed").exists() and run.model_saw("Looks fine.")
-    assert json.dumps(run.requests[-1]).count(BRIEFING) == 1 and len(box.handoffs()) == 1
+    assert (box.root / "reviewed").exists()
+    assert run.model_saw("Looks fine.")
+    assert json.dumps(run.requests[-1]).count(BRIEFING) == 1
+    assert len(box.handoffs()) == 1
     facts = loaded(box, rig)
-    assert facts["said"] == [PROMPT] and not facts["in_flight"]
+    assert facts["said"] == [PROMPT]
+    assert not facts["in_flight"]

@@ -22,8 +22,10 @@ def test_a_snapshot_takes_the_work_of_a_session_that_wrote_nothing(box, client):
         assert part in text
     if client != "copilot":  # its todos are not in its transcript
         assert box.json("show", handoff.name)["now"] == ["Make the tests pass"]
-    assert "One small function" not in text and "BRIEFING" not in text
-    assert str(box.root) not in text and transcript.read_bytes() == before
+    assert "One small function" not in text
+    assert "BRIEFING" not in text
+    assert str(box.root) not in text
+    assert transcript.read_bytes() == before
     assert PROMPT not in box.hand_off().written[0].read_text()
 
 
@@ -31,7 +33,8 @@ def test_a_snapshot_takes_the_work_of_a_session_that_wrote_nothing(box, client):
 def test_a_killed_session_is_briefed_with_its_command_in_flight(box, client):
     box.place_transcript(client, "killed")
     briefing = box.out("load")
-    assert "running or killed" in briefing and PROMPT in briefing
+    assert "running or killed" in briefing
+    assert PROMPT in briefing
     assert "outcome unknown (check before repeating): `touch tool-started" in briefing[:2000]
 
 
@@ -41,7 +44,8 @@ def test_recover_knows_the_file_and_finds_the_session(box, client, scenario):
     path = box.place_transcript(client, scenario)
     for name in [path], []:
         report = box.json("recover", *name, code=None)
-        assert report["format"] == client and (scenario == "killed" or not report["findings"])
+        assert report["format"] == client
+        assert scenario == "killed" or not report["findings"]
     assert box.json("load")["said"] == [PROMPT]
 
 
@@ -72,7 +76,8 @@ def test_briefings_never_feed_the_next_briefing(box):
     for cycle in range(10):
         box.place_transcript("codex", "normal", with_prompt(f"{box.briefing()}\nStep {cycle}"))
         text = box.snapshot().written[0].read_text()
-        assert f"Request: Step {cycle}\n" in text and "Continuity briefing" not in text
+        assert f"Request: Step {cycle}\n" in text
+        assert "Continuity briefing" not in text
     assert box.briefing().count("# Continuity briefing") == 1
 
 
@@ -84,7 +89,8 @@ def test_an_unchanged_transcript_is_not_read_or_archived_again(box):
     stat = path.stat()
     path.write_bytes(b"x" * stat.st_size)
     os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
-    assert "Faults" not in box.briefing() and PROMPT in section(box.briefing(), "Next action")
+    assert "Faults" not in box.briefing()
+    assert PROMPT in section(box.briefing(), "Next action")
 
 
 def test_sessions_from_before_the_project_opted_in_are_left_alone(box):
@@ -133,7 +139,9 @@ def test_a_transcript_in_the_shape_of_claude_code_2_0(box):
     path = box.place_transcript("claude", "normal")
     path.write_text('{"type":"summary","summary":"x"}\n' + box.claude_rows(turns))
     text = box.snapshot().written[0].read_text()
-    assert "Old request" in text and "Port it" in text and "finished its last" in box.briefing()
+    assert "Old request" in text
+    assert "Port it" in text
+    assert "finished its last" in box.briefing()
     assert "Last reply: Half done, `<think>` stays" in text
     assert "thinking tags" in (box.root / "conductor/.cache/continuity.log").read_text()
 
@@ -145,7 +153,8 @@ def test_a_slash_command_is_a_request_only_if_the_model_answers_it(box):
     printed = "user", "<local-command-stdout>Set</local-command-stdout>"
     turns = [typed("/fix", "the login"), ("assistant", "Done."), typed("/effort", "high"), printed]
     box.place_transcript("claude", "normal", lambda _: box.claude_rows(turns))
-    assert "“/fix the login”" in box.briefing() and "finished its last" in box.briefing()
+    assert "“/fix the login”" in box.briefing()
+    assert "finished its last" in box.briefing()
 
 
 @pytest.mark.parametrize("variable", ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID"])

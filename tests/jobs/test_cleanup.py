@@ -12,14 +12,18 @@ def test_old_handoffs_leave_in_one_commit_and_stay_in_the_ref(box):
     content, head = old[0].read_bytes(), box.git("rev-parse", "HEAD")
     os.utime(new, (0, 0))
     planned = box.json("artifact-cleanup", "--dry-run")[0]["plan"]
-    assert len(box.handoffs()) == 3 and box.git("rev-parse", "HEAD") == head
+    assert len(box.handoffs()) == 3
+    assert box.git("rev-parse", "HEAD") == head
     assert box.json("artifact-cleanup", "--max-age", "30")[0]["plan"] == planned
-    assert box.handoffs() == [new] and box.git("rev-parse", "HEAD~") == head
-    assert box.on_branch() == [new.name] and box.git("status", "--porcelain") == ""
+    assert box.handoffs() == [new]
+    assert box.git("rev-parse", "HEAD~") == head
+    assert box.on_branch() == [new.name]
+    assert box.git("status", "--porcelain") == ""
     box.run("restore", old[0].name[:10])
     box.run("snapshot")
     assert old[0].read_bytes() == content
-    assert box.on_branch() == [new.name] and box.git("status", "--porcelain") == ""
+    assert box.on_branch() == [new.name]
+    assert box.git("status", "--porcelain") == ""
 
 
 def test_other_tools_files(box):
@@ -40,7 +44,8 @@ def test_an_edited_handoff_is_kept_beside_the_original(box):
     path = box.hand_off(ago(days=40)).written[0]
     box.write(path, path.read_text() + "an afterthought")
     box.run("artifact-cleanup")
-    assert not box.handoffs() and len(box.in_ref()) == 2
+    assert not box.handoffs()
+    assert len(box.in_ref()) == 2
     assert len(box.json("search", "afterthought")) == 1
 
 
@@ -57,7 +62,8 @@ def test_tracked_handoffs_stay_when_the_commit_cannot_be_made(box):
     assert "by hand" in box.out("artifact-cleanup", "--scheduled")
     assert box.handoffs() == paths
     box.write(paths[0], "---\ndate: 2020-01-01\n---\nedited")
-    assert "edited or staged" in box.out("artifact-cleanup") and paths[0].exists()
+    assert "edited or staged" in box.out("artifact-cleanup")
+    assert paths[0].exists()
 
 
 def test_nothing_goes_unless_git_has_it(box):
@@ -66,7 +72,8 @@ def test_nothing_goes_unless_git_has_it(box):
     box.write(".git/refs/continuity", "a file where the folder should be")
     if not box.git("config", "extensions.refStorage", code=None):
         box.refusal("artifact-cleanup")
-    assert path.exists() and "cleanup failed" in box.out("status", code=3)
+    assert path.exists()
+    assert "cleanup failed" in box.out("status", code=3)
 
 
 def test_outside_git_the_newest_stays(place):

@@ -77,7 +77,8 @@ def findings(box, text):
 def test_each_fault_is_found_at_its_line(box, kind, grade, line, turns):
     found = findings(box, box.claude_rows(turns))
     assert [(f.grade, f.line) for f in found if f.kind == kind] == [(grade, line)]
-    assert {f.kind for f in found} <= {kind, "interrupted"} and all(f.next_step for f in found)
+    assert {f.kind for f in found} <= {kind, "interrupted"}
+    assert all(f.next_step for f in found)
 
 
 @pytest.mark.parametrize("name", LOOK_ALIKES)
@@ -95,7 +96,8 @@ def test_a_live_transcript_may_end_in_a_call_or_in_half_a_line(box):
 def test_healthy_samples_give_nothing_above_advice(box, client, scenario):
     box.place_transcript(client, scenario)
     report = box.json("recover")
-    assert report["format"] == client and {f["grade"] for f in report["findings"]} <= {"advice"}
+    assert report["format"] == client
+    assert {f["grade"] for f in report["findings"]} <= {"advice"}
 
 
 @pytest.mark.parametrize("client", CLIENTS)
@@ -131,10 +133,12 @@ def test_a_broken_transcript_is_repaired_into_a_new_file(box):
     broken = "".join([*rows[:6], rows[6].rstrip(), rows[7]])
     path = box.place_transcript("claude", "normal", lambda _: broken)
     kinds = [finding["kind"] for finding in box.json("recover", code=3)["findings"]]
-    assert kinds == ["broken-chain", "damaged-line"] and "broken-chain" in box.briefing()
+    assert kinds == ["broken-chain", "damaged-line"]
+    assert "broken-chain" in box.briefing()
     assert "claude --resume" in box.out("recover", "--repair", "out.jsonl")
     out = (box.root / "out.jsonl").read_text().splitlines(keepends=True)
-    assert out[:3] == rows[:3] and path.read_text() == broken
+    assert out[:3] == rows[:3]
+    assert path.read_text() == broken
     parents = [json.loads(line)["parentUuid"] for line in out]
     assert parents == [None, "u0", "u1", "u2", "u3", "u5", "u6"]
     assert "never overwrites" in box.refusal("recover", "--repair", "out.jsonl")
@@ -146,7 +150,8 @@ def test_the_text_of_a_torn_line_is_set_aside_in_the_copy(box):
     box.write("t.jsonl", "".join([*rows[:2], rows[2][:-3] + "\n", rows[3]]))
     box.run("recover", "t.jsonl", "--repair", "out.jsonl")
     out = list(map(json.loads, (box.root / "out.jsonl").read_text().splitlines()))
-    assert "Keep this" in out[2]["text"] and out[3]["parentUuid"] == "u1"
+    assert "Keep this" in out[2]["text"]
+    assert out[3]["parentUuid"] == "u1"
 
 
 def test_an_output_whose_call_the_provider_holds_is_no_orphan(box):
@@ -161,7 +166,8 @@ def test_a_request_is_repaired_with_its_other_keys(box):
     assert box.json("recover", "request.json", code=3)["findings"][0]["grade"] == "blocks"
     box.run("recover", "request.json", "--repair", "out.json")
     out = json.loads((box.root / "out.json").read_text())
-    assert out["model"] == "m" and "unknown" in out["messages"][2]["content"][0]["content"]
+    assert out["model"] == "m"
+    assert "unknown" in out["messages"][2]["content"][0]["content"]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from handoff_tools.ledger.reader import read
 from handoff_tools.ledger.stamp import refreshed
 from handoff_tools.ledger.templates import new_four_fields, new_ledger
 from handoff_tools.ledger.vocabulary import Field
-from handoff_tools.project.text import split_lines
+from handoff_tools.system.text import split_lines
 
 LISTS = [Field.DONE, Field.NOW, Field.NEXT, Field.BLOCKED, Field.QUESTIONS, Field.DECISIONS]
 
@@ -110,7 +110,8 @@ def test_save_flags(box):
     box.run("save", "--due", "cert", "--by", "Monday", "--decision", "CSV", "--because", "small")
     box.run("save", "--done", "key", "--done", "key", "--drop", "b")
     state = box.json("show")
-    assert state.pop("decisions")[0].startswith("CSV — small") and len(state) == 8
+    assert state.pop("decisions")[0].startswith("CSV — small")
+    assert len(state) == 8
     assert state == {
         "goal": "Ship it",
         "done": ["key"],
@@ -139,7 +140,8 @@ def test_save_adopts_a_root_ledger_and_refreshes_its_stamp(box):
     stamp = f"{now:%Y-%m-%dT%H:%M:%SZ}"
     expected = f"# H\r\nLast updated: {stamp}\r\n## Already Did\r\n- a\r\n- b\r\n"
     assert path.read_bytes().decode() == expected
-    assert path.stat().st_mode & 0o777 == 0o640 and not box.ledger.exists()
+    assert path.stat().st_mode & 0o777 == 0o640
+    assert not box.ledger.exists()
 
 
 def test_a_line_about_an_update_is_no_stamp():

@@ -88,7 +88,8 @@ def test_deep_nesting_hides_nothing_after_it():
 def test_broken_frontmatter_is_reported_and_kept(yaml):
     text = f"---\n{yaml}\n---\n## Next\n- a\n"
     assert "not valid YAML" in read(text).problems[0]
-    assert yaml in handoff_of(text) and read(text).as_dict()["next"] == ["a"]
+    assert yaml in handoff_of(text)
+    assert read(text).as_dict()["next"] == ["a"]
 
 
 def test_yaml_aliases_do_not_multiply():

@@ -54,7 +54,8 @@ def test_it_opens_whole(old):
     assert [each["client"] for each in old.json("hooks", "show")] == CLIENTS
     assert old.json("status")["healthy"]
     old.run("handoff", "--summary", "ACME-42")
-    assert "[REDACTED]" in old.out("log") and len(old.on_branch()) == 5
+    assert "[REDACTED]" in old.out("log")
+    assert len(old.on_branch()) == 5
 
 
 def test_its_sessions_are_briefed_after_their_transcripts_are_gone(old, home):
@@ -68,7 +69,8 @@ def test_its_sessions_are_briefed_after_their_transcripts_are_gone(old, home):
 def test_its_cron_lines_and_hooks_can_be_removed(old, home):
     old.run("schedule", "remove")
     old.run("hooks", "remove")
-    assert (home / "crontab").read_text() == "" and old.json("hooks", "show") == []
+    assert (home / "crontab").read_text() == ""
+    assert old.json("hooks", "show") == []
 
 
 @pytest.mark.parametrize(

@@ -127,7 +127,8 @@ def normal(rig: Rig, client: str) -> None:
         Turn(SUMMARY),
     ]
     run = start(rig, client, PROMPT, turns, **options)
-    assert run.model_saw("BRIEFING for startup") and SUMMARY in run.output
+    assert run.model_saw("BRIEFING for startup")
+    assert SUMMARY in run.output
     assert Path(file).read_text() == f"{new}\n"
 
 
@@ -157,21 +158,24 @@ def compacted(rig: Rig, client: str) -> None:
         Turn("Carrying on after the compaction."),
     ]
     run = start(rig, client, PROMPT, turns)
-    assert run.model_saw("BRIEFING for compact") and not run.model_saw("BRIEFING for startup")
+    assert run.model_saw("BRIEFING for compact")
+    assert not run.model_saw("BRIEFING for startup")
 
 
 def killed(rig: Rig, client: str) -> None:
     """kill -9 while a shell command runs."""
     turn = Turn("Running the slow tests.", shell(client, SLOW_COMMAND), "This may take a while.")
     run = start(rig, client, PROMPT, [turn], steps=KILL_MID_TOOL)
-    assert run.returncode == -9 and "SessionEnd" not in json.dumps(run.hooks)
+    assert run.returncode == -9
+    assert "SessionEnd" not in json.dumps(run.hooks)
 
 
 def killed_resumed(rig: Rig, client: str) -> None:
     """The same, then the client's own resume."""
     killed(rig, client)
     run = start(rig, client, "Carry on", [Turn("Checking what ran.")], resume="last")
-    assert run.model_saw("BRIEFING for resume") and run.model_saw("Running the slow tests.")
+    assert run.model_saw("BRIEFING for resume")
+    assert run.model_saw("Running the slow tests.")
 
 
 def api_error(rig: Rig, client: str) -> None:

@@ -69,7 +69,8 @@ def normal(rig: Rig, client: str) -> None:
         Turn(SUMMARY),
     ]
     run = start(rig, client, PROMPT, turns, timeout=120)
-    assert run.model_saw(BRIEFING) and SUMMARY in run.output
+    assert run.model_saw(BRIEFING)
+    assert SUMMARY in run.output
     assert Path(file).read_text() == f"{new}\n"
 
 
@@ -87,14 +88,16 @@ def compacted(rig: Rig, client: str) -> None:
     if client == "copilot":
         turns.insert(0, Turn("<overview>FAKE SUMMARY</overview>", when="<overview>"))
     run = start(rig, client, PROMPT, turns, timeout=120)
-    assert run.model_saw("FAKE SUMMARY") and run.model_saw(BRIEFING) == (client != "copilot")
+    assert run.model_saw("FAKE SUMMARY")
+    assert run.model_saw(BRIEFING) == (client != "copilot")
 
 
 def killed(rig: Rig, client: str) -> None:
     """kill -9 while a shell command runs."""
     turn = Turn("Running the slow tests.", shell(client, SLOW_COMMAND), "This may take a while.")
     run = start(rig, client, PROMPT, [turn], steps=KILL_MID_TOOL, timeout=120)
-    assert run.returncode == -9 and LAST_EVENT[client] not in json.dumps(run.hooks)
+    assert run.returncode == -9
+    assert LAST_EVENT[client] not in json.dumps(run.hooks)
 
 
 SCENARIOS: list[Callable[[Rig, str], None]] = [normal, compacted, killed]

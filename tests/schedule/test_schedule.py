@@ -1,6 +1,8 @@
 import json
+import os
 import signal
 import subprocess
+import time
 from pathlib import Path
 from random import Random
 
@@ -8,9 +10,9 @@ import pytest
 from sandbox import BIN, ROOT, Sandbox, ago
 
 from handoff_tools.jobs.status import status
-from handoff_tools.project.errors import ContinuityError
 from handoff_tools.schedule import lines as crontab
 from handoff_tools.schedule.expression import Schedule
+from handoff_tools.system.errors import ContinuityError
 
 THEIRS = b'FOO = "a b"\r\n# caf\xe9\n\n0 0 1-31 * 1  echo 100\\% # continuity\n@reboot x'
 
@@ -31,7 +33,8 @@ def test_installed_lines_run_from_awkward_paths(place, home):
     for line in (home / "crontab").read_text().splitlines():
         fire(box, line, home)
     assert box.handoffs() == box.handoffs("scheduled") != []
-    assert "Next run" in box.out("status") and "Last run: never" not in box.out("status")
+    assert "Next run" in box.out("status")
+    assert "Last run: never" not in box.out("status")
 
 
 def test_install_twice_then_remove(box, place, home):
@@ -44,7 +47,8 @@ def test_install_twice_then_remove(box, place, home):
     other = Sandbox.repository(place / "other")
     other.run("schedule", "install", "--cron", "0 9-17 * * mon-fri")
     other.run("schedule", "remove")
-    assert table.read_bytes() == once and len(box.json("schedule", "show")) == 2
+    assert table.read_bytes() == once
+    assert len(box.json("schedule", "show")) == 2
     box.run("schedule", "remove")
     assert table.read_bytes() == THEIRS
 
@@ -90,7 +94,8 @@ def test_a_day_step_with_a_weekday_needs_both_as_in_cron():
     time = ago()
     for _ in range(5):
         time = Schedule.parse("0 0 */2 * mon", time).next_after(time)
-        assert time.weekday() == 0 and time.day % 2 == 1
+        assert time.weekday() == 0
+        assert time.day % 2 == 1
 
 
 @pytest.mark.parametrize(("awake", "code"), [(5 * 3600, 3), (600, 0)])
@@ -118,10 +123,38 @@ def test_watch_runs_at_start_and_ends_on_interrupt(box):
     with subprocess.Popen(command, cwd=box.root, stdout=subprocess.PIPE, text=True) as watch:
         assert any("No handoff is old enough" in line for line in watch.stdout)
         watch.send_signal(signal.SIGINT)
-    assert watch.returncode == 0 and box.in_ref()
+    assert watch.returncode == 0
+    assert box.in_ref()
 
 
 def test_the_example_crontab_is_valid():
     lines = (ROOT / "crontab.example").read_text().splitlines()
     jobs = [line for line in lines if line and line[0] in "*0123456789"]
     assert len([Schedule.parse(crontab.parts_of(job)[0], ago()) for job in jobs]) == 2
+
+
+def test_cron_sees_the_users_git_configuration_and_filters(box, home, place):
+    box.write(place / "tools/big", "#!/bin/sh\nexec cat\n").chmod(0o755)
+    box.run("init", "--cron")
+    box.git("config", "filter.big.clean", "big")
+    mine = {"XDG_CONFIG_HOME": f"{home}/dotfiles", "PATH": f"{os.environ['PATH']}:{place}/tools"}
+    assert "lacks your XDG_CONFIG_HOME and PATH" in box.out("status", env=mine, code=3)
+    line = box.out("schedule", "install", env=mine)
+    assert f"XDG_CONFIG_HOME={home}/dotfiles" in line
+    assert f"{place}/tools" in line
+    box.run("status", env=mine)
+
+
+@pytest.mark.parametrize("zone", ["IST-1GMT0,M10.5.0,M3.5.0/1", "EST5EDT,M3.2.0,M11.1.0"])
+def test_next_runs_are_right_all_year(zone):
+    os.environ["TZ"] = zone
+    time.tzset()
+    daily = ago()
+    for _ in range(366):
+        daily = Schedule("0 9 * * *").next_after(daily)
+        assert f"{daily.astimezone():%H:%M}" == "09:00"
+    for day in (3, 8), (3, 29), (10, 25), (11, 1):
+        run = ago().replace(2026, *day, 0, 0, 0)
+        for _ in range(20):
+            run, last = Schedule("*/30 * * * *").next_after(run), run
+            assert (run - last).total_seconds() == 1800

@@ -53,7 +53,8 @@ def test_the_third_identical_failure_saves_the_work_and_says_stop(box, ran, clie
     said = [ran(client, f"1 failed in 0.{n}s", failed=True) for n in range(4)]
     assert ["Stop retrying" in text for text in said] == [False, False, True, False]
     (handoff,) = box.handoffs()
-    assert "status: interrupted" in handoff.read_text() and handoff.name in said[2]
+    assert "status: interrupted" in handoff.read_text()
+    assert handoff.name in said[2]
 
 
 def test_a_test_that_fails_between_edits_is_ordinary_work(box, ran):
@@ -73,7 +74,8 @@ def test_the_handoff_of_a_stuck_session_is_short_and_holds_no_path(box, ran):
     for _ in range(3):
         ran("claude", "no", f"cd {box.root} && " + "true; " * 9000, failed=True)
     text = box.handoffs()[0].read_text()
-    assert len(text) < 2000 and "cd . && true" in text
+    assert len(text) < 2000
+    assert "cd . && true" in text
 
 
 def test_a_huge_read(ran):

@@ -7,13 +7,13 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any, ClassVar
 
+from handoff_tools.clients.base.client import Moment, Transcript, is_alive
+from handoff_tools.clients.base.jsonl import WORDS, WORK, JsonlClient, literally, matching
 from handoff_tools.clients.claude import reader
-from handoff_tools.clients.client import Moment, Transcript, is_alive
-from handoff_tools.clients.jsonl import WORDS, WORK, JsonlClient, literally, matching
-from handoff_tools.project.files import Json, read_json
 from handoff_tools.sessions.content import strings_in, text_of
 from handoff_tools.sessions.events import Call, Event, Process, Result, Start
 from handoff_tools.sessions.guidance import ToolUse
+from handoff_tools.system.files import Json, read_json
 
 
 class Claude(JsonlClient):

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from handoff_tools.project.files import Json
 from handoff_tools.sessions.content import text_of
 from handoff_tools.sessions.events import (
     Aside,
@@ -15,6 +14,7 @@ from handoff_tools.sessions.events import (
     Outcome,
     Result,
 )
+from handoff_tools.system.files import Json
 
 _ADDED = (
     r"(?s)<(system-reminder|ide_\w+|local-command-\w+|bash-\w+|task-notification|teammate-message"

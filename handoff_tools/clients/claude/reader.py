@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from handoff_tools.clients.claude import prompts
-from handoff_tools.project.files import Json
 from handoff_tools.sessions import events
 from handoff_tools.sessions.content import canonical, strings_in, target_of, text_of
 from handoff_tools.sessions.events import Call, Event, Mark, Message, Note, Outcome, Result
 from handoff_tools.sessions.words import announces_a_step
+from handoff_tools.system.files import Json
 
 EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _ASKING = ("AskUserQuestion", "ExitPlanMode")

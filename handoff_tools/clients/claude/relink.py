@@ -5,10 +5,10 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from handoff_tools.clients.jsonl import JsonlClient, records
-from handoff_tools.project.files import Json
+from handoff_tools.clients.base.jsonl import JsonlClient, records
 from handoff_tools.sessions.chain import Chain
 from handoff_tools.sessions.events import Link
+from handoff_tools.system.files import Json
 
 
 class _Row(NamedTuple):

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import ClassVar
 
-from handoff_tools.clients.client import Client, Moment, Transcript
-from handoff_tools.clients.hook_settings import HookFile
+from handoff_tools.clients.base.client import Client, Moment, Transcript
+from handoff_tools.clients.base.hook_settings import HookFile
 from handoff_tools.clients.opencode import reader, store
-from handoff_tools.project.files import Json
 from handoff_tools.sessions.events import Entry, Event, Start, Usage
 from handoff_tools.sessions.guidance import ToolUse
+from handoff_tools.system.files import Json
 
 _FILE = "opencode.db"
 

@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Sequence
 
-from handoff_tools.clients.hook_settings import HookFile
-from handoff_tools.project.errors import ContinuityError
-from handoff_tools.project.text import checksum
+from handoff_tools.clients.base.hook_settings import HookFile
+from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.text import checksum
 
 _SEAL = "// Installed by continuity ({:08x}). Once edited, it is left alone.\n"
 _CODE = r"""

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from handoff_tools.project.files import Json
 from handoff_tools.sessions import events
 from handoff_tools.sessions.content import canonical, strings_in, target_of, text_of
 from handoff_tools.sessions.events import Call, Event, Mark, Message, Outcome, Result
+from handoff_tools.system.files import Json
 
 
 def begun(part: Json, message: Json, is_queued: bool) -> Iterator[Event]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from handoff_tools.clients import database
 from handoff_tools.clients.opencode import reader
-from handoff_tools.project.files import Json
 from handoff_tools.sessions.events import Entry, Event, Mark, Start
+from handoff_tools.system import database
+from handoff_tools.system.files import Json
 
 BELOW = "parent_id IS NULL AND instr(directory || '/', ?) = 1"
 CHILDREN = "parent_id = ?"

@@ -1,0 +1,74 @@
+"""A work tree in one row: the few facts of a briefing that say whether it needs its user."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from handoff_tools.archive.archive import Archive
+from handoff_tools.briefing.model import Briefing, Origin
+from handoff_tools.evidence.coverage import ledger_coverage
+from handoff_tools.evidence.plan_in_use import current_record
+from handoff_tools.evidence.sessions import Reader
+from handoff_tools.evidence.tasks import tasks_for
+from handoff_tools.handoffs.stored import read_stored
+from handoff_tools.ledger.file import Ledger
+from handoff_tools.ledger.ranking import steps_in
+from handoff_tools.ledger.vocabulary import Field
+from handoff_tools.sessions.session import Session
+from handoff_tools.system.dates import instant
+
+# What needs the user most comes first.
+Standing = Literal[
+    "died", "waiting for you", "blocked", "running", "stale", "idle", "unreadable", "gone"
+]
+
+
+class Glance(NamedTuple):
+    """`detail` is the question, the blocker or the error behind its state."""
+
+    path: Path
+    state: Standing
+    branch: str = ""
+    active: datetime | None = None
+    next_action: str | None = None
+    uncommitted: int = 0
+    detail: str = ""
+
+
+def glance(archive: Archive) -> Glance:
+    """How a work tree stands. Nothing is written."""
+    project, now = archive.project, archive.now
+    record = current_record(archive, Ledger.read(project, now))
+    briefing, written, is_stale = Briefing(Origin("nothing", now), now), None, False
+    if ledger := record.ledger:
+        coverage = ledger_coverage(ledger, archive)
+        briefing.state, written, is_stale = ledger.state, coverage.active, coverage.is_stale
+    elif handoff := record.handoff:
+        briefing.state = read_stored(handoff, project).state
+        written = handoff.header.ledger_active or handoff.header.date
+    began = instant(ledger.value("began")) if ledger else None
+    briefing.steps = steps_in(briefing.state)
+    briefing.tasks = tasks_for(archive, Reader(), may_write=False, new_at=began)
+    task = Session("") if briefing.is_settled else briefing.task
+    state, detail = _standing(task, briefing.state.texts(Field.BLOCKED), now)
+    times = [written, *(instant(each.facts.active) for each in briefing.tasks)]
+    return Glance(
+        project.root,
+        "stale" if state == "idle" and is_stale else state,
+        archive.branch_name,
+        max(filter(None, times), default=None),
+        briefing.next_action,
+        len(archive.status.changes),
+        detail,
+    )
+
+
+def _standing(task: Session, blockers: list[str], now: datetime) -> tuple[Standing, str]:
+    question = task.question or ("A plan awaits your approval." if task.proposal else "")
+    if question and not task.has_died:
+        return "waiting for you", question
+    if task.is_open_ended and not task.may_be_at_work(now):
+        return "died", ""
+    if blockers:
+        return "blocked", blockers[0]
+    return "running" if task.is_open_ended else "idle", ""

@@ -1,0 +1,20 @@
+"""The command `restore`."""
+
+from typing import Annotated
+
+from typer import Argument
+
+from handoff_tools.archive.ref_names import REF
+from handoff_tools.cli import options as opt
+from handoff_tools.cli.output import say, shown
+from handoff_tools.jobs import restore as job
+
+
+def restore(
+    name: Annotated[str, Argument(help="A handoff's name, or the start of it.")],
+    _: opt.Directory = None,
+) -> None:
+    """Bring a pruned handoff back into the folder, byte for byte."""
+    project, now = opt.here()
+    path, was_there = job.restore(project, name, now)
+    say(f"{shown(path)} is there already." if was_there else f"Wrote {shown(path)} from {REF}")

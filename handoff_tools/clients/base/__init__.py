@@ -1,0 +1,1 @@
+"""What every client builds on."""

@@ -1,0 +1,1 @@
+"""The format of a handoff. Every older format is in `older.py`."""

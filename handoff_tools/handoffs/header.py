@@ -1,0 +1,176 @@
+"""A handoff's name and frontmatter: all that can be known of it without parsing its body."""
+
+import re
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from handoff_tools.ledger import front
+from handoff_tools.system.dates import instant, utc_stamp
+from handoff_tools.system.errors import ContinuityError
+
+# The triggers that no person chooses, and the status that each gives.
+AUTOMATIC = {
+    "pre-compact": "handoff",
+    "session-end": "complete",
+    "stale": "interrupted",
+    "scheduled": "handoff",
+    "replaced": "handoff",
+}
+UNKNOWN = "unknown"
+_LONGEST_FRONT = 100_000  # characters
+
+_NAME = re.compile(
+    r"(?P<day>\d{4}-\d\d-\d\d)(?:[-T_](?P<hour>\d\d)[-:]?(?P<minute>\d\d)(?:[-:]\d\d)?(?!\d))?"
+    r"[-_]?(?P<trigger>.*?)(?:-\d{1,3})?\.md"
+)
+
+
+@dataclass(frozen=True)
+class Header:
+    """The frontmatter, in the order in which it is written."""
+
+    date: datetime | None
+    session_id: str
+    trigger: str
+    status: str
+    branch: str = ""
+    commit: str = ""
+    platform: str = ""
+    worktree: str = ""  # a random id, the same for every handoff of one work tree
+    sequence: int = 0  # its number among them, which no change of the clock can reorder
+    shared: bool = False  # whether it belongs on its branch
+    ledger_file: str = ""
+    ledger: str = ""  # digest of the ledger's content
+    ledger_branch: str = ""  # where it was last written, if that is not `branch`
+    ledger_stamp: datetime | None = None
+    ledger_active: datetime | None = None
+    ledger_stale: bool = False  # whether a `stale` handoff of that content and activity exists
+    transcript: str = ""  # how far the session had been read; in format 1, a digest
+    ending: str = ""  # how that session stood, and what was known of its process
+    process: str = ""
+    headless: bool = False
+    forked_from: str = ""
+    session_began: datetime | None = None
+    session_active: datetime | None = None
+
+    @property
+    def is_automatic(self) -> bool:
+        """Whether a timer or a hook wrote it."""
+        return self.trigger in AUTOMATIC
+
+    @property
+    def closes_session(self) -> bool:
+        """Whether it was written to end a session rather than in the course of one."""
+        return self.trigger == "session-end" or not self.is_automatic
+
+    @property
+    def plan_branch(self) -> str:
+        """The branch whose plan it holds."""
+        return self.ledger_branch or self.branch
+
+    def values(self) -> dict[str, Any]:
+        """The keys to write."""
+        return {key: value for key, value in asdict(self).items() if value}
+
+
+class Handoff(NamedTuple):
+    """One handoff. A large one is read again when its text is wanted, and so not held."""
+
+    name: str
+    header: Header
+    source: str | Callable[[], str]
+
+    @property
+    def text(self) -> str:
+        """Its text, with LF line ends."""
+        return self.source if isinstance(self.source, str) else self.source()
+
+    def order(self) -> str:
+        """The one key that sorts handoffs from the oldest to the newest."""
+        date = utc_stamp(self.header.date) if self.header.date else ""
+        # A taken name gets a number after its trigger, which may end in a number itself.
+        number = self.name.rpartition(self.header.trigger)[2].removesuffix(".md").lstrip("-")
+        return f"{date} {self.header.sequence:09} {number:0>4}"
+
+
+def read_header(name: str, text: str) -> Header:
+    """The header of any tool's handoff. The name supplies what the frontmatter lacks."""
+    return _header(name, front.split(text)[0][:_LONGEST_FRONT])
+
+
+@lru_cache(256)  # each of a repository's work trees looks through the same recent handoffs
+def _header(name: str, yaml: str) -> Header:
+    values = {key: value[:500] for key, value in front.scalars(yaml).items()}
+    named = _NAME.fullmatch(name)
+    sequence = values.get("sequence", "")
+    return Header(
+        date=_date(name, values),
+        session_id=values.get("session_id") or UNKNOWN,
+        trigger=values.get("trigger") or (named and named["trigger"]) or UNKNOWN,
+        status=values.get("status") or UNKNOWN,
+        branch=values.get("branch", ""),
+        commit=values.get("commit", ""),
+        platform=values.get("platform", ""),
+        worktree=values.get("worktree", ""),
+        sequence=int(sequence[:18]) if sequence.isdecimal() else 0,
+        shared=values.get("shared") == "true",
+        ledger_file=values.get("ledger_file", ""),
+        ledger=values.get("ledger", ""),
+        ledger_branch=values.get("ledger_branch", ""),
+        ledger_stamp=instant(values.get("ledger_stamp", "")),
+        ledger_active=instant(values.get("ledger_active", "")),
+        ledger_stale=values.get("ledger_stale") == "true",
+        transcript=values.get("transcript", ""),
+        ending=values.get("ending", ""),
+        process=values.get("process", ""),
+        headless=values.get("headless") == "true",
+        forked_from=values.get("forked_from", ""),
+        session_began=instant(values.get("session_began", "")),
+        session_active=instant(values.get("session_active", "")),
+    )
+
+
+def read_date(name: str, text: str) -> datetime | None:
+    """The header's date alone, for a job that goes through every handoff."""
+    lines = re.findall(r"(?im)^(?:date|timestamp):.*", front.split(text)[0])
+    return _date(name, front.scalars("\n".join(lines)))
+
+
+def _date(name: str, values: dict[str, str]) -> datetime | None:
+    written = (instant(values.get(key, "")[:500]) for key in ("date", "timestamp"))
+    return next(filter(None, written), None) or date_in(name)
+
+
+def handoff_names(names: list[str]) -> set[str]:
+    """Those files of an archive that are handoffs. Nearly all begin with their year."""
+    return {
+        name
+        for name in names
+        if name[-3:] == ".md" and (name[0] == "2" or not name.lower().startswith((".", "readme")))
+    }
+
+
+def minute_of(time: datetime) -> str:
+    """The start of the name of a handoff written at `time`."""
+    return f"{time.astimezone(UTC):%Y-%m-%d-%H-%M}"
+
+
+def date_in(name: str) -> datetime | None:
+    """The time that a name starts with."""
+    named = _NAME.fullmatch(name)
+    if not named:
+        return None
+    return instant(f"{named['day']}T{named['hour'] or '00'}:{named['minute'] or '00'}Z")
+
+
+def checked_trigger(trigger: str) -> str:
+    """A trigger that is safe in a file name."""
+    if not re.fullmatch(r"[A-Za-z][\w-]{0,39}", trigger, re.ASCII):
+        raise ContinuityError(
+            f"{trigger!r} cannot be a trigger. Use a short word such as manual or track-complete; "
+            "a sentence goes in the summary."
+        )
+    return trigger.lower()

@@ -1,0 +1,1 @@
+"""Our hooks and our skill, in the settings of agent clients."""

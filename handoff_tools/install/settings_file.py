@@ -1,0 +1,114 @@
+"""Where our hooks can be installed, the command that they run, and whether it answers."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from handoff_tools.clients import all_clients, client_named
+from handoff_tools.clients.base.client import PING, Client
+from handoff_tools.clients.base.hook_settings import COMMAND, PROGRAM
+from handoff_tools.project.project import Project
+from handoff_tools.system import files, programs
+from handoff_tools.system.errors import ContinuityError
+
+
+class SettingsFile(NamedTuple):
+    """A client's file that can hold our hooks, for one project or for all of a user's."""
+
+    client: Client
+    path: Path
+    is_user: bool
+
+    @contextmanager
+    def reading(self) -> Iterator[str]:
+        """Its text, with a plain message for whatever is found malformed in it."""
+        try:
+            yield files.read_text(self.path, 8 * 2**20) if self.path.exists() else ""
+        except (ValueError, RecursionError) as error:
+            raise ContinuityError(
+                f"{self.path} is not well-formed JSON settings ({error}), so it was not "
+                "changed. Correct it, then run again."
+            ) from error
+
+    @property
+    def mentions_us(self) -> bool:
+        """A file that does not is not our business, however malformed."""
+        return self.path.is_file() and PROGRAM.encode() in self.path.read_bytes()
+
+    def commands(self) -> dict[str, str]:
+        """Our command for each event."""
+        if not self.mentions_us:
+            return {}
+        with self.reading() as text:
+            return self.client.hook_file().commands(text)
+
+    def new_command(self) -> str:
+        """The shell command of a hook. Where we are not installed, it succeeds in silence.
+
+        Gemini blocks every prompt when a hook's command is missing.
+        """
+        folder, home = os.path.dirname(programs.path_of(PROGRAM)), f"{Path.home()}/"
+        place = shlex.quote(folder)
+        if folder.startswith(home):  # the file may be committed, and a teammate's home differs
+            place = '"$HOME"/' + shlex.quote(folder.removeprefix(home))
+        scope = " --user" if self.is_user else ""
+        return f'PATH="$PATH":{place} {PROGRAM} {self.client.name}{scope} 2>/dev/null || true'
+
+    def trouble(self, project: Project) -> str:
+        """Why its hooks do not work; empty if they answer."""
+        scope, commands = " --user" if self.is_user else "", self.commands()
+        again = f"Run `continuity hooks install {self.client.name}{scope}`."
+        if missing := self.client.events(project.settings.keep_work).keys() - commands.keys():
+            return f"there is no hook for {', '.join(sorted(missing))}. {again}"
+        for command in set(commands.values()):
+            # A settings file can come with a clone, so its command is never handed to a shell.
+            if (folder := _folder_in(command)) is None:
+                return f"the command has been edited, so it cannot be checked. {again}"
+            is_trusted = os.path.isabs(folder) and not _came_with_clone(folder, project)
+            folders = [os.environ.get("PATH", ""), *([folder] if is_trusted else [])]
+            program = shutil.which(PROGRAM, path=os.pathsep.join(folders))
+            if not program or not _answers(program, self.client):
+                return f"`{PROGRAM}` does not answer. {again}"
+        return ""
+
+
+def settings_files(project: Project, names: list[str], user: bool) -> list[SettingsFile]:
+    """Those of the named clients, or of all."""
+    clients = [client_named(name) for name in dict.fromkeys(names)] or all_clients()
+    if user:  # dotfiles are often symlinks, and these are the user's own
+        return [SettingsFile(c, Path(c.home(), c.user_settings).resolve(), True) for c in clients]
+    return [SettingsFile(c, project.path(c.project_settings), False) for c in clients]
+
+
+def clients_here() -> list[str]:
+    """The clients that are installed on this machine."""
+    return [c.name for c in all_clients() if shutil.which(c.name) or os.path.isdir(c.home())]
+
+
+def _folder_in(command: str) -> str | None:
+    with suppress(ValueError):
+        if match := re.fullmatch(COMMAND, command):
+            return shlex.split(match[1])[0].replace("$HOME", str(Path.home()), 1)
+    return None
+
+
+def _came_with_clone(folder: str, project: Project) -> bool:
+    is_ours = folder == os.path.dirname(programs.path_of(PROGRAM))
+    return not is_ours and Path(folder).resolve().is_relative_to(project.root)
+
+
+def _answers(program: str, client: Client) -> bool:
+    with suppress(OSError, subprocess.TimeoutExpired):
+        payload = json.dumps({"hook_event_name": PING}).encode()
+        run = subprocess.run(
+            [program, client.name], input=payload, capture_output=True, timeout=10, check=False
+        )
+        return PING.encode() in run.stdout
+    return False

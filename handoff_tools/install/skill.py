@@ -1,0 +1,103 @@
+"""The `handoff` skill, which has an agent record what its transcript cannot show."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from handoff_tools.archive import ignoring
+from handoff_tools.clients import all_clients
+from handoff_tools.clients.base.client import Client
+from handoff_tools.install.settings_file import settings_files
+from handoff_tools.project import trust
+from handoff_tools.project.project import Project
+from handoff_tools.system import files
+from handoff_tools.system.text import checksum
+
+_PLACE = "skills/handoff/SKILL.md"  # in a client's `skills_folder`
+_TEXT = """\
+---
+name: handoff
+description: Record where the work stands, so that another session or agent can take it over. Use \
+when the user asks for a handoff or is about to stop, or when your context is nearly full.
+---
+
+# Write a handoff
+
+The next session will know nothing of this conversation. Your commands, edits and failures are
+captured by themselves. Record what they cannot show.
+
+1. Run `continuity show` to see what is recorded already. There may be nothing yet.
+2. Run `continuity handoff` once, with the flags that apply. Most can be repeated.
+
+   | Flag | For |
+   |---|---|
+   | `--summary TEXT` | one line on where the work stands |
+   | `--goal TEXT` | what the user wants in the end |
+   | `--next TEXT` | the very next step, with the file or command that it concerns |
+   | `--now TEXT` | work that is half done, and what it still lacks |
+   | `--done TEXT` | finished work; an open item's own words close it |
+   | `--decision TEXT --because TEXT` | a choice, and why you made it |
+   | `--tried TEXT --because TEXT` | a dead end, and why it failed |
+   | `--rule TEXT` | what the user has asked for or forbidden, in their words |
+   | `--blocked TEXT`, `--question TEXT` | what you wait for, and what only the user can answer |
+
+   Put each text in single quotes. Write for a stranger, call nothing done that you have not
+   checked, and leave out secrets: a handoff may be committed.
+3. Tell the user the handoff's name and the next step. If the command failed, say so.
+
+If the user gave words with this request, they say what the next session is for.
+"""
+_SEAL = "\n<!-- Installed by continuity ({:08x}). Once edited, it is left alone. -->\n"
+
+
+def follow_hooks(project: Project, client: Client, user: bool) -> None:
+    """The skill is there just while some client that reads its folder has our hooks."""
+    path = _path(project, client, user)
+    readers = [each.name for each in all_clients() if each.skills_folder == client.skills_folder]
+    is_wanted = any(file.mentions_us for file in settings_files(project, readers, user))
+    is_tracked = not user and project.git and not trust.is_own(str(path), project.git)
+    if is_tracked or (os.path.lexists(path) and not _is_ours(path)):
+        return
+    if is_wanted:
+        if not user:
+            ignoring.hide_file(project, path)
+        _write(path)
+    elif path.exists():
+        _delete(path)
+        if not user:
+            ignoring.unhide_file(project, path)
+
+
+def _path(project: Project, client: Client, user: bool) -> Path:
+    if not user:
+        return project.path(f"{client.skills_folder}/{_PLACE}")
+    is_shared = client.skills_folder == Client.skills_folder
+    return (Path.home() / client.skills_folder if is_shared else Path(client.home())) / _PLACE
+
+
+def _is_ours(path: Path) -> bool:
+    """Whether a file is this skill, of any version, just as we wrote it."""
+    if path.is_symlink() or not path.is_file() or path.stat().st_size > 2**16:
+        return False
+    text = path.read_text(errors="replace")
+    body = re.sub(r"\n<!-- Installed by continuity.*\n\Z", "", text)
+    return text == _sealed(body)
+
+
+def _write(path: Path) -> None:
+    """Put the skill there."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    files.write(path, _sealed(_TEXT).encode())
+
+
+def _delete(path: Path) -> None:
+    """Take it away, with the folders that held nothing else."""
+    path.unlink()
+    with suppress(OSError):
+        for folder in path.parents[:3]:
+            folder.rmdir()
+
+
+def _sealed(text: str) -> str:
+    return text + _SEAL.format(checksum(text))

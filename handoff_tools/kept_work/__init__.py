@@ -1,0 +1,1 @@
+"""Copies of uncommitted files, and getting them back."""

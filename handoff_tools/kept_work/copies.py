@@ -1,0 +1,186 @@
+"""`refs/continuity/work`: copies of uncommitted work.
+
+Each copy is a folder that holds `about.json`, and the changed files under `before/` and `after/`.
+So it needs no commit of the user's, and the ref has no history that would outlive an expired copy.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from handoff_tools.archive import fetched
+from handoff_tools.archive.ref_names import WORK
+from handoff_tools.git.repository import Entry, Git, Region
+from handoff_tools.project.project import Project
+from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.text import count
+
+LARGEST_FILE = 5 * 2**20
+LINK = "120000"
+FILE_MODES = "100644", "100755", LINK
+_NAME = r"\d{4}(?:-\d\d){5}-[0-9a-f]{4}"
+
+
+class Change(NamedTuple):
+    """A file as HEAD had it and as it was on disk. `path` starts at the top of the work tree."""
+
+    path: str
+    before: Entry | None
+    after: Entry | None
+    permissions: int = 0  # git's mode keeps only whether a file can be run
+
+
+class Copy(NamedTuple):
+    """One copy. `author` is empty unless it was fetched from another clone."""
+
+    name: str
+    tree: str
+    date: datetime
+    worktree: str
+    branch: str
+    cause: str  # asked, handoff, command, stash or restore
+    digest: str
+    files: int
+    permissions: dict[str, int]
+    author: str
+
+
+def git_of(project: Project) -> Git:
+    """The repository, without which no work is kept."""
+    if not project.git:
+        raise ContinuityError("Work is kept in git, and this folder is in none. Run `git init`.")
+    return project.git
+
+
+def may_exist(git: Git) -> bool:
+    """Whether there can be any copy, known without running git."""
+    has_synced = fetched.memory_of(git).has("clone")
+    if has_synced or any((git.common_dir / place).exists() for place in (WORK, "reftable")):
+        return True
+    with suppress(OSError), (git.common_dir / "packed-refs").open("rb") as lines:
+        return any(WORK.encode() in line for line in lines)
+    return False
+
+
+def of(project: Project) -> list[Copy]:
+    """The project's copies, fetched ones too, the latest first."""
+    git, found = git_of(project), list[Copy]()
+    if not may_exist(git):
+        return found
+    found += _copies_in(WORK, "", project)
+    for clone in fetched.clones(git):
+        found += _copies_in(f"{clone.commit}:work", clone.whose, project)
+    return sorted(found, key=lambda copy: copy.date, reverse=True)
+
+
+def _copies_in(root: str, author: str, project: Project) -> Iterator[Copy]:
+    git = git_of(project)
+    listing = git.run("ls-tree", root, ok=(0, 128))
+    trees = re.findall(rf"(?m)^040000 tree (\w+)\t({_NAME})$", listing)
+    ids = git.resolve(*(f"{tree}:about.json" for tree, _ in trees)) if trees else []
+    described = [(*each, id) for each, id in zip(trees, ids, strict=False) if id]
+    contents = git.blobs([id for *_, id in described], 2**20)
+    for (tree, name, _), content in zip(described, contents, strict=True):
+        with suppress(ValueError, KeyError, TypeError, AttributeError, OverflowError):
+            about = json.loads(content or b"")
+            if about["project"] == project.prefix:
+                date = datetime.fromisoformat(about["date"]).astimezone(UTC)
+                id, branch, cause, digest = (
+                    str(about[key])[:200] for key in ("worktree", "branch", "cause", "digest")
+                )
+                modes = {path: int(mode) & 0o777 for path, mode in about["permissions"].items()}
+                files = int(about["files"])
+                yield Copy(name, tree, date, id, branch, cause, digest, files, modes, author)
+
+
+def is_own(copy: Copy, project: Project) -> bool:
+    """Whether this work tree made it."""
+    return not copy.author and copy.worktree == project.identity.id
+
+
+def changes_in(copy: Copy, project: Project) -> list[Change]:
+    """Its files. Raises ContinuityError for a path or a kind of file that we never keep."""
+    sides: dict[str, dict[str, Entry]] = {"before": {}, "after": {}}
+    for place, entry in git_of(project).entries(copy.tree).items():
+        side, _, path = place.partition("/")
+        if side not in sides:
+            continue
+        if entry.mode not in FILE_MODES or not _is_users(path, project.users_files):
+            raise ContinuityError(
+                f"The copy {copy.name} holds {path!r}, which is no file of this project. "
+                "Nothing was changed. Name another copy."
+            )
+        sides[side][path] = entry
+    before, after = sides.values()
+    return [
+        Change(path, before.get(path), after.get(path), copy.permissions.get(path, 0))
+        for path in sorted(before | after)
+    ]
+
+
+def _is_users(path: str, region: Region) -> bool:
+    # macOS ignores letter case and these marks in a name.
+    name = re.sub("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]", "", path).lower()
+    ours = tuple(f"{each}/".lower() for each in region.left_out)
+    is_plain = {"", ".", "..", ".git"}.isdisjoint(name.split("/"))
+    return is_plain and path.startswith(region.prefix) and not f"{name}/".startswith(ours)
+
+
+def digest_of(changes: list[Change]) -> str:
+    """Equal for equal changes."""
+    return hashlib.sha256(json.dumps(changes).encode()).hexdigest()[:24]
+
+
+def add(project: Project, changes: list[Change], branch: str, cause: str, now: datetime) -> str:
+    """Store a copy, whose blobs git has already, and return its name. Hold the archive's lock."""
+    digest = digest_of(changes)
+    name = f"{now.astimezone(UTC):%Y-%m-%d-%H-%M-%S}-{digest[:4]}"
+    about = {
+        "date": now.isoformat(),
+        "project": project.prefix,
+        "worktree": project.identity.claim(),
+        "branch": branch,
+        "cause": cause,
+        "digest": digest,
+        "files": len(changes),
+        "permissions": {c.path: c.permissions for c in changes if c.permissions},
+    }
+    files: dict[str, bytes | Entry | None] = {name: None}
+    files[f"{name}/about.json"] = json.dumps(about).encode()
+    files |= {f"{name}/before/{c.path}": c.before for c in changes if c.before}
+    files |= {f"{name}/after/{c.path}": c.after for c in changes if c.after}
+    _commit(git_of(project), files, f"keep {count(len(changes), 'file')}")
+    return name
+
+
+def remove(git: Git, paths: list[str]) -> None:
+    """Take whole copies, or files of theirs, out of the ref. Hold the archive's lock."""
+    _commit(git, dict.fromkeys(paths), "drop kept work")
+
+
+def holding(git: Git, holds: Callable[[bytes], bool]) -> list[str]:
+    """The places in the ref, before and after, of each file that holds a text."""
+    files = {p: entry.id for p, entry in git.entries(WORK).items() if p.count("/") > 1}
+    ids = sorted(set(files.values()))
+    contents = zip(ids, git.blobs(ids, LARGEST_FILE), strict=True)
+    guilty = {id for id, content in contents if holds(content or b"")}
+    places = (place.split("/", 2) for place, id in files.items() if id in guilty)
+    # A side that was left alone would read as a deletion, or as a new file.
+    return sorted({f"{name}/{s}/{path}" for name, _, path in places for s in ("before", "after")})
+
+
+def expired(project: Project, before: datetime) -> list[str]:
+    """The names of this clone's older copies, apart from the last of each work tree."""
+    local = [copy for copy in of(project) if not copy.author]
+    last = {copy.worktree: copy.name for copy in reversed(local)}
+    return [copy.name for copy in local if copy.date < before and copy.name not in last.values()]
+
+
+def _commit(git: Git, changes: dict[str, bytes | Entry | None], what: str) -> None:
+    tip, tree = git.resolve(WORK, f"{WORK}^{{tree}}")
+    start: dict[str, bytes | Entry | None] = {"": Entry("040000", tree)} if tree else {}
+    git.run("update-ref", "--no-deref", WORK, git.make_commit("", start | changes, what), tip)

@@ -1,0 +1,1 @@
+"""What is kept out of everything that we store or show."""

@@ -1,0 +1,1 @@
+"""The index of the archive, behind `log` and `search`."""

@@ -1,0 +1,1 @@
+"""Moves handoffs and kept work between clones, through a git remote."""

@@ -1,0 +1,1 @@
+"""Files, text, dates and errors. Nothing here knows the product, and most is on a hook's path."""

@@ -1,0 +1,1 @@
+"""Which sessions make a task, and which task leads: pure functions of plain data."""
