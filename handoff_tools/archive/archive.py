@@ -3,7 +3,7 @@
 import os
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cached_property, partial
 from itertools import count
@@ -12,8 +12,9 @@ from pathlib import Path
 from handoff_tools.archive import ignoring
 from handoff_tools.archive.branch import Branch
 from handoff_tools.archive.fetched import Fetched, clones, handoffs_of
-from handoff_tools.archive.ref import Ref, blob_id, twin_name
-from handoff_tools.git import checkout
+from handoff_tools.archive.ref import Ref, second_name
+from handoff_tools.git import objects
+from handoff_tools.git.objects import blob_id
 from handoff_tools.handoffs.header import Handoff, Header, handoff_names, minute_of, read_header
 from handoff_tools.project.places import ACTIVE, ARCHIVE
 from handoff_tools.project.project import Project
@@ -30,47 +31,17 @@ _MINUTE = len("2026-01-15-10-30")
 
 
 class Archive:
-    """A view of the archive at one moment. To change it, take one from `opened`."""
+    """The archive at one moment. Without a git that works, it has no `ref` and no `branch`."""
 
-    def __init__(self, project: Project, now: datetime) -> None:
-        self.project, self.now = project, now
+    def __init__(
+        self, project: Project, now: datetime, ref: Ref | None, branch: Branch | None
+    ) -> None:
+        self._project = project
+        self._now = now
+        self.ref = ref
+        self.branch = branch
         self.folder = project.path(ARCHIVE)
         self._own: list[Handoff] = []
-
-    @cached_property
-    def _in_git(self) -> tuple[Ref | None, Branch | None, str]:
-        git, prefix = self.project.git, self.project.prefix
-        try:
-            if git:
-                folder = prefix + self.project.relative(self.folder)
-                return Ref(git, prefix), Branch(git, folder, self.now), ""
-        except GitError as error:
-            return None, None, explain(error)
-        return None, None, ""
-
-    @property
-    def ref(self) -> Ref | None:
-        """The ref, if git works here."""
-        return self._in_git[0]
-
-    @property
-    def branch(self) -> Branch | None:
-        """The checked-out branch, if git works here."""
-        return self._in_git[1]
-
-    @property
-    def git_failure(self) -> str:
-        """Why git does not work. Handoffs are still written."""
-        return self._in_git[2]
-
-    @classmethod
-    @contextmanager
-    def opened(cls, project: Project, now: datetime) -> Iterator["Archive"]:
-        """The archive, with every other run in every work tree kept out."""
-        project.prepare()
-        with files.locked(project.git.common_dir if project.git else project.path(ARCHIVE)):
-            vars(project).pop("identity", None)  # the run before us may have drawn the id
-            yield cls(project, now)
 
     @cached_property
     def in_folder(self) -> set[str]:
@@ -86,13 +57,13 @@ class Archive:
     def fetched(self) -> dict[str, Fetched]:
         """Other clones' handoffs that we lack. One whose name is taken gets a second name."""
         found: dict[str, Fetched] = {}
-        git = self.project.git
+        git = self._project.git
         others = clones(git) if git and self.ref else []
         known = set(self.in_ref.items()) if others else set()
         for clone in others:
             with suppress(GitError):  # one broken ref must not hide the rest
-                for each in handoffs_of(git, clone, self.project.prefix) if git else ():
-                    twin = twin_name(each.name, each.blob)
+                for each in handoffs_of(git, clone, self._project.prefix) if git else ():
+                    twin = second_name(each.name, each.blob)
                     if known & {(each.name, each.blob), (twin, each.blob)} or self._is_file(each):
                         continue
                     known.add((each.name, each.blob))
@@ -108,17 +79,6 @@ class Archive:
             if handoff.name in self.in_folder and (content := self._file(handoff.name)):
                 return blob_id(content.replace(b"\r\n", b"\n"), handoff.blob) == handoff.blob
         return False
-
-    @cached_property
-    def branch_name(self) -> str:
-        """The branch that the work is for, as a header gives it; empty if there is none."""
-        return self.project.redact(self.branch.name_at_work) if self.branch else ""
-
-    @cached_property
-    def status(self) -> checkout.Status:
-        """What git says of the user's own work. Raises GitError rather than say "no changes"."""
-        git = self.project.git
-        return checkout.status(git, self.project.users_files) if git else checkout.Status([])
 
     @cached_property
     def names(self) -> list[str]:
@@ -147,18 +107,22 @@ class Archive:
         if name in self.fetched:
             return self.fetched[name].blob
         first = f"{name.rpartition('-')[0]}.md"
-        is_second = first in self.in_ref and twin_name(first, self.in_ref[first]) == name
+        is_second = first in self.in_ref and second_name(first, self.in_ref[first]) == name
         return self.in_ref.get(name) or (self.in_ref[first] if is_second else "")
 
     def hidden_by(self, name: str, content: bytes) -> str:
         """The second name of a handoff in the ref whose own name this other content has taken."""
         is_taken = self.ref and name in self.in_ref and not self.ref.is_same(name, content)
-        return twin_name(name, self.in_ref[name]) if is_taken else ""
+        return second_name(name, self.in_ref[name]) if is_taken else ""
 
     def contents(self, names: list[str]) -> Iterator[tuple[str, bytes | ContinuityError]]:
         """The bytes of each handoff, or why it cannot be read."""
         ids = [self.blob_of(name) for name in names if name not in self.in_folder]
-        blobs = self.project.git.blobs(ids, LARGEST_HANDOFF) if self.project.git else iter(())
+        blobs = (
+            objects.contents(self._project.git, ids, LARGEST_HANDOFF)
+            if self._project.git
+            else iter(())
+        )
         for name in names:
             try:
                 content = self._file(name) if name in self.in_folder else next(blobs)
@@ -180,7 +144,7 @@ class Archive:
         is_sealed = not looks_plain and self.branch and self.branch.filter
         if is_sealed or content.startswith((_LFS_POINTER, b"\0")):
             return ContinuityError(f"{name} is encrypted or a pointer. Unlock or fetch it first.")
-        if self.project.holds_forgotten(content):
+        if self._project.holds_forgotten(content):
             return ContinuityError(f"{name} holds forgotten text. Run `continuity forget` again.")
         return content
 
@@ -207,7 +171,7 @@ class Archive:
 
     def newest_first(self) -> Iterator[list[Handoff]]:
         """All handoffs, in order and in growing batches. Any dated in the future come last."""
-        present = bisect_right(self.names, minute_of(self.now + _CLOCK_SLACK) + "~")
+        present = bisect_right(self.names, minute_of(self._now + _CLOCK_SLACK) + "~")
         size = 4
         for first, end in (0, present), (present, len(self.names)):
             while end > first:
@@ -238,20 +202,20 @@ class Archive:
                 if any(handoff.header.sequence == 1 for handoff in ours):
                     return
 
-        return search() if self.project.identity.has_history else iter(())
+        return search() if self._project.identity.has_history else iter(())
 
     def is_own(self, header: Header) -> bool:
         """Whether this work tree wrote a handoff."""
-        return self.project.identity.wrote(header.worktree, header.sequence)
+        return self._project.identity.wrote(header.worktree, header.sequence)
 
     def add(self, header: Header, text: str, mark: str) -> Path:
         """Write a new handoff under a name that neither the folder nor the ref has."""
-        stem = f"{minute_of(self.now)}-{header.trigger}{mark}"
+        stem = f"{minute_of(self._now)}-{header.trigger}{mark}"
         names = (f"{stem}-{number}.md" if number > 1 else f"{stem}.md" for number in count(1))
         name = next(
             n for n in names if n not in self.in_ref and not os.path.lexists(self.folder / n)
         )
-        ignoring.hide_trigger(self.project, header.trigger)
+        ignoring.hide_trigger(self._project, header.trigger)
         next(self.own(), None)  # settle the search before the new name can turn up in it
         self.put(name, text.encode(errors="replace"))
         self._own.insert(0, Handoff(name, header, text))
@@ -259,11 +223,11 @@ class Archive:
 
     def put(self, name: str, content: bytes) -> None:
         """Write a file into the folder."""
-        files.write(self.folder / name, content, self.project.path(ACTIVE) / ".handoff.tmp")
+        files.write(self.folder / name, content, self._project.path(ACTIVE) / ".handoff.tmp")
         self.in_folder.add(name)
         if name in vars(self).get("fetched", ()):  # that one now goes by its second name
             other = self.fetched.pop(name)
-            self.fetched[twin_name(name, other.blob)] = other
+            self.fetched[second_name(name, other.blob)] = other
 
 
 def names_in(folder: Path) -> set[str]:

@@ -1,36 +1,28 @@
 """Takes handoffs out of the ref's history, and their objects out of the repository."""
 
-import re
 from collections.abc import Callable
 
 from handoff_tools.archive.archive import LARGEST_HANDOFF
+from handoff_tools.archive.ref_names import REF
+from handoff_tools.git import objects, refs
 from handoff_tools.git.repository import Git
 from handoff_tools.system.memory import Memory
 
 
-def files_in(git: Git, ref: str) -> dict[str, str]:
-    """The blob at each path of a ref."""
-    entries = git.records("ls-tree", "-r", "-z", ref, ok=(0, 128))
-    return {path: about.split()[2] for about, _, path in (e.partition("\t") for e in entries)}
+def holding(git: Git, holds: Callable[[bytes], bool]) -> dict[str, str]:
+    """The blob of each file in the ref that holds a text, by path."""
+    ids = {path: entry.id for path, entry in objects.files_in(git, REF).items()}
+    blobs = objects.blobs_holding(git, ids.values(), holds, 4 * LARGEST_HANDOFF)
+    return {path: id for path, id in ids.items() if id in blobs}
 
 
-def holding(git: Git, ref: str, holds: Callable[[bytes], bool]) -> dict[str, str]:
-    """The files of a ref that hold the text."""
-    found = files_in(git, ref)
-    contents = git.blobs(list(found.values()), 4 * LARGEST_HANDOFF)
-    return {
-        p: id for (p, id), data in zip(found.items(), contents, strict=True) if holds(data or b"")
-    }
-
-
-def rewrite(git: Git, ref: str, paths: list[str], memory: Memory) -> str:
+def rewrite(git: Git, paths: set[str], memory: Memory) -> str:
     """Make the ref one new commit without these files. Each handoff has its own date anyway."""
-    (tip,) = git.resolve(ref)
-    kept = {path: id for path, id in files_in(git, ref).items() if path not in set(paths)}
-    commit = git.make_commit("", kept, "forget")
+    (tip,) = git.resolve(REF)
+    kept = {path: entry for path, entry in objects.files_in(git, REF).items() if path not in paths}
+    commit = objects.make_commit(git, "", kept, "forget")
     discard(memory, [tip])
-    git.run("update-ref", "--no-deref", ref, commit, tip)
-    git.run("reflog", "expire", "--expire=now", "--rewrite", ref, ok=(0, 1, 128, 255))
+    refs.replace_history(git, REF, commit, tip)
     return commit
 
 
@@ -40,16 +32,7 @@ def discard(memory: Memory, commits: list[str]) -> None:
 
 
 def delete_objects(git: Git, memory: Memory) -> None:
-    """Delete the loose objects that only the discarded commits needed.
-
-    `git gc --prune=now` would also take the user's dropped stashes, so packed ones are left to it.
-    """
-    if not (commits := memory.load("erasing").get("commits")):
-        return
-    listing = git.run("rev-list", "--objects", "--ignore-missing", "--missing=allow-any", *commits)
-    unreachable = set(re.findall(r"(?m)^[0-9a-f]{40,64}\b", git.run("prune", "-n", "--expire=now")))
-    # The files go first: after a kill, the commits still lead to whatever is left.
-    for id in reversed([line.partition(" ")[0] for line in listing.split("\n")]):
-        if id in unreachable:
-            (git.common_dir / "objects" / id[:2] / id[2:]).unlink(missing_ok=True)
-    memory.store("erasing", {})
+    """Delete the loose objects that only the discarded commits needed."""
+    if commits := memory.load("erasing").get("commits"):
+        objects.delete_unreachable(git, commits)
+        memory.store("erasing", {})

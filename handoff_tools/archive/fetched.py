@@ -6,16 +6,19 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
+from handoff_tools.archive.ref import MONTH
 from handoff_tools.archive.ref_names import FROM
-from handoff_tools.git.repository import SUBJECT, Git
+from handoff_tools.git import objects, refs
+from handoff_tools.git.objects import FILE, FOLDER
+from handoff_tools.git.repository import Git
 from handoff_tools.handoffs.header import handoff_names
 from handoff_tools.system import files
 from handoff_tools.system.memory import Memory
 from handoff_tools.system.text import one_line, printable
 
 CLONE_ID = "[0-9a-z][0-9a-z-]{0,39}"
-_MONTH = r"(?:\d{4}-\d\d|undated)"
-_NAME = r"\w[\w.+-]{0,180}"  # it is shown inside commands that an agent may run
+# A name is shown inside commands that an agent may run.
+_PATH = re.compile(rf"{MONTH}/\w[\w.+-]{{0,180}}")
 _MOST_MONTHS = 240
 
 
@@ -55,24 +58,30 @@ def clones(git: Git) -> list[Clone]:
     """The fetched clones. Where `sync` has never run, git is not asked."""
     if not memory_of(git).has("clone"):
         return []
-    listing = git.run(
-        "for-each-ref", "--format=%(objecttype) %(objectname) %(refname) %(committername)", FROM
-    )
     return [
         Clone(id, commit, one_line(re.sub(r"[^\w .'@-]", "", printable(person)), 40))
-        for commit, id, person in re.findall(rf"(?m)^commit (\w+) {FROM}({CLONE_ID}) (.*)", listing)
+        for id, commit, person in refs.tips_under(git, FROM)
+        if re.fullmatch(CLONE_ID, id)
     ]
 
 
 def handoffs_of(git: Git, clone: Clone, prefix: str) -> list[Fetched]:
     """One project's handoffs. No recursion, as a few nested trees can list millions of paths."""
     root = f"{clone.commit}:handoffs/{prefix}"
-    listing = git.run("ls-tree", "-z", root, ok=(0, 128))
-    months = re.findall(rf"(?a)(?:^|\0)040000 tree \w+\t({_MONTH})(?=\0)", listing)[-_MOST_MONTHS:]
-    listing = git.run("ls-tree", "-z", root, "--", *(f"{m}/" for m in months)) if months else ""
-    entries = re.findall(rf"(?:^|\0)100644 blob (\w+)\t{_MONTH}/({_NAME})(?=\0)", listing)
-    names = handoff_names([name for _, name in entries])
-    return [Fetched(name, blob, clone.whose) for blob, name in entries if name in names]
+    months = [
+        name
+        for name, entry in objects.children(git, root).items()
+        if entry.mode == FOLDER and re.fullmatch(MONTH, name, re.ASCII)
+    ]
+    if not months:
+        return []
+    found = [
+        Fetched(path.partition("/")[2], entry.id, clone.whose)
+        for path, entry in objects.children(git, root, months[-_MOST_MONTHS:]).items()
+        if entry.mode == FILE and _PATH.fullmatch(path)
+    ]
+    names = handoff_names([each.name for each in found])
+    return [each for each in found if each.name in names]
 
 
 def holding(
@@ -80,35 +89,23 @@ def holding(
 ) -> list[Fetched]:
     """Those of a clone's handoffs that hold a text."""
     found = handoffs_of(git, clone, prefix)
-    contents = git.blobs([each.blob for each in found], limit)
-    return [each for each, data in zip(found, contents, strict=True) if holds(data or b"")]
+    blobs = objects.blobs_holding(git, (each.blob for each in found), holds, limit)
+    return [each for each in found if each.blob in blobs]
 
 
 def erase(git: Git, clone: Clone, prefix: str, blobs: set[str]) -> None:
     """Make our copy of a clone's ref one commit without these handoffs, still in its name."""
 
-    def without(tree: str, folders: list[str]) -> str:
-        entries = []
-        for entry in git.records("ls-tree", "-z", tree):
-            about, _, name = entry.partition("\t")
-            _, kind, id = about.split()
-            if kind == "tree" and folders and re.fullmatch(folders[0], name):
-                entries.append(f"040000 tree {without(id, folders[1:])}\t{name}\0")
-            elif id not in blobs and "/" not in name:
-                entries.append(f"{entry}\0")
-        return git.run("mktree", "-z", stdin="".join(entries))
+    def without_blobs(tree: str, folders: list[str]) -> str:
+        kept = {}
+        for name, entry in objects.children(git, tree).items():
+            if entry.mode == FOLDER and folders and re.fullmatch(folders[0], name):
+                kept[name] = entry._replace(id=without_blobs(entry.id, folders[1:]))
+            elif entry.id not in blobs and "/" not in name:
+                kept[name] = entry
+        return objects.make_tree(git, kept)
 
-    folders = ["handoffs", *map(re.escape, prefix.split("/")[:-1]), _MONTH]
-    commit = commit_of(git, without(clone.commit, folders), clone.person, "forget")
-    git.run("update-ref", "--no-deref", FROM + clone.id, commit, clone.commit)
-    git.run("reflog", "expire", "--expire=now", "--rewrite", FROM + clone.id, ok=(0, 1, 128, 255))
-
-
-def commit_of(git: Git, tree: str, person: str, what: str, parent: str = "") -> str:
-    """An unsigned commit in a person's name. It gives away no address."""
-    name = person if re.search(r"\w", person) else "someone"
-    who = f"author.name={name}", f"committer.name={name}"
-    where = "author.email=continuity@localhost", "committer.email=continuity@localhost"
-    options = [word for setting in (*who, *where) for word in ("-c", setting)]
-    parents = ["-p", parent] if parent else []
-    return git.run(*options, "commit-tree", "--no-gpg-sign", *parents, "-m", SUBJECT + what, tree)
+    folders = ["handoffs", *map(re.escape, prefix.split("/")[:-1]), MONTH]
+    tree = without_blobs(clone.commit, folders)
+    commit = objects.commit_in_name_of(git, clone.person, tree, "forget")
+    refs.replace_history(git, FROM + clone.id, commit, clone.commit)

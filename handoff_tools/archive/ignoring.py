@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from handoff_tools.git import index
 from handoff_tools.git.repository import Git
 from handoff_tools.project.places import ANY_MINUTE, ARCHIVE
 from handoff_tools.project.project import Project
@@ -61,11 +62,7 @@ def exclude(git: Git, folder: str, pattern: str) -> None:
 
 def ignored_by_user(git: Git, paths: list[str]) -> bool:
     """Whether a rule other than ours ignores any of these paths."""
-    stdin = "".join(f"./{path}\0" for path in paths)
-    matches = git.records(
-        "check-ignore", "--no-index", "-v", "-z", "--stdin", stdin=stdin, ok=(0, 1)
-    )
-    return any(ANY_MINUTE not in rule and rule[:1] != "!" for rule in matches[2::4])
+    return any(ANY_MINUTE not in rule for rule in index.ignore_rules_for(git, paths))
 
 
 def _append(path: str, line: str) -> None:

@@ -1,18 +1,19 @@
 """`refs/continuity/handoffs`: every handoff, for good. Only `forget` takes from it."""
 
-import hashlib
 import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
-from functools import cached_property
 
 from handoff_tools.archive.ref_names import REF
+from handoff_tools.git import objects, refs
+from handoff_tools.git.objects import blob_id
 from handoff_tools.git.repository import Git
 from handoff_tools.handoffs.header import date_in, read_header
 from handoff_tools.system.errors import GitError
 from handoff_tools.system.text import count
 
+MONTH = r"(?:\d\d\d\d-\d\d|undated)"  # the name of a folder in the ref
 _ATTEMPTS = 5
 _LARGEST_COMMIT = 16 * 2**20  # of content, held in memory
 _ABANDONED_AFTER = 60  # seconds
@@ -21,20 +22,19 @@ _ABANDONED_AFTER = 60  # seconds
 class Ref:
     """One project's part of the ref. Make one only while holding the archive's lock to add."""
 
-    def __init__(self, git: Git, prefix: str) -> None:
-        self._git, self._prefix = git, prefix
-        self._read()
+    def __init__(self, git: Git, prefix: str, tip: str) -> None:
+        self._git = git
+        self._prefix = prefix
+        self.tip = tip
+        self._blobs: dict[str, str] | None = None
 
-    def _read(self) -> None:
-        self.tip, self.head = self._git.resolve(REF, "HEAD")
-        vars(self).pop("blobs", None)
-
-    @cached_property
+    @property
     def blobs(self) -> dict[str, str]:
         """The blob of each handoff, by name."""
-        listing = self._git.run("ls-tree", "-r", "-z", self.tip) if self.tip else ""
-        entry = rf" blob ([^\t]+)\t{re.escape(self._prefix)}(?:\d\d\d\d-\d\d|undated)/([^\0]+)"
-        return {name: id for id, name in re.findall(entry, listing) if "/" not in name}
+        if self._blobs is None:
+            folders = re.escape(self._prefix) + MONTH
+            self._blobs = objects.blobs_by_name(self._git, self.tip, folders) if self.tip else {}
+        return self._blobs
 
     def is_same(self, name: str, content: bytes) -> bool:
         """Whether it holds this content under this name. A checkout may change line ends."""
@@ -43,12 +43,17 @@ class Ref:
 
     def add(self, handoffs: Iterable[tuple[str, bytes]], now: datetime) -> str:
         """Commit those that it does not hold. The last commit, or empty if it holds them all."""
-        batch, size, commit = {}, 0, ""
+        batch: dict[str, bytes] = {}
+        size = 0
+        commit = ""
         for name, content in handoffs:
             if self._place_for(name, content):
-                batch[name], size = content, size + len(content)
+                batch[name] = content
+                size += len(content)
             if size > _LARGEST_COMMIT:
-                commit, batch, size = self._add(batch, now), {}, 0
+                commit = self._add(batch, now)
+                batch.clear()
+                size = 0
         return self._add(batch, now) or commit
 
     def _add(self, handoffs: dict[str, bytes], now: datetime) -> str:
@@ -59,16 +64,17 @@ class Ref:
                 break
             self._clear_abandoned_lock(now)
             changes = {self._path(name, data): data for name, data in new.items()}
-            commit = self._git.make_commit(self.tip, changes, describe(list(new)))
+            commit = objects.make_commit(self._git, self.tip, changes, describe(list(new)))
             try:
-                self._git.run("update-ref", "--no-deref", REF, commit, self.tip)
+                refs.move(self._git, REF, commit, self.tip)
             except GitError:  # someone else has moved the ref, or holds its lock
                 if attempt == _ATTEMPTS:
                     raise
-                self._read()
+                (self.tip,) = self._git.resolve(REF)
+                self._blobs = None
                 continue
             self.tip = commit
-            self.blobs |= {name: blob_id(data, commit) for name, data in new.items()}
+            self.blobs.update({name: blob_id(data, commit) for name, data in new.items()})
             return commit
         return ""
 
@@ -78,8 +84,9 @@ class Ref:
             return name
         if self.is_same(name, content):
             return None
-        twin = twin_name(name, id := blob_id(content, self.tip))
-        return None if self.blobs.get(twin) == id else twin
+        id = blob_id(content, self.tip)
+        second = second_name(name, id)
+        return None if self.blobs.get(second) == id else second
 
     def _path(self, name: str, content: bytes) -> str:
         date = date_in(name) or read_header(name, content.decode(errors="replace")).date
@@ -93,7 +100,7 @@ class Ref:
                 lock.unlink()
 
 
-def twin_name(name: str, blob: str) -> str:
+def second_name(name: str, blob: str) -> str:
     """The name by which one of two handoffs with the same name is told from the other."""
     return f"{name.removesuffix('.md')}-{blob[:8]}.md"
 
@@ -101,9 +108,3 @@ def twin_name(name: str, blob: str) -> str:
 def describe(names: list[str]) -> str:
     """What a commit of these handoffs is called."""
     return f"add {names[0] if len(names) == 1 else count(len(names), 'handoff')}"
-
-
-def blob_id(content: bytes, like: str) -> str:
-    """Git's id for `content`, in a repository whose ids look `like` this one."""
-    algorithm = "sha256" if len(like) == 64 else "sha1"
-    return hashlib.new(algorithm, b"blob %d\0%s" % (len(content), content)).hexdigest()

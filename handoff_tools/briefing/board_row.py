@@ -4,7 +4,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from handoff_tools.archive.archive import Archive
 from handoff_tools.briefing.model import Briefing, Origin
 from handoff_tools.evidence.coverage import ledger_coverage
 from handoff_tools.evidence.plan_in_use import current_record
@@ -16,6 +15,7 @@ from handoff_tools.ledger.ranking import steps_in
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.sessions.session import Session
 from handoff_tools.system.dates import instant
+from handoff_tools.view import WorkTreeView
 
 # What needs the user most comes first.
 Standing = Literal[
@@ -35,30 +35,30 @@ class Glance(NamedTuple):
     detail: str = ""
 
 
-def glance(archive: Archive) -> Glance:
+def glance(view: WorkTreeView) -> Glance:
     """How a work tree stands. Nothing is written."""
-    project, now = archive.project, archive.now
-    record = current_record(archive, Ledger.read(project, now))
+    project, now = view.project, view.now
+    record = current_record(view, Ledger.read(project, now))
     briefing, written, is_stale = Briefing(Origin("nothing", now), now), None, False
     if ledger := record.ledger:
-        coverage = ledger_coverage(ledger, archive)
+        coverage = ledger_coverage(ledger, view)
         briefing.state, written, is_stale = ledger.state, coverage.active, coverage.is_stale
     elif handoff := record.handoff:
         briefing.state = read_stored(handoff, project).state
         written = handoff.header.ledger_active or handoff.header.date
     began = instant(ledger.value("began")) if ledger else None
     briefing.steps = steps_in(briefing.state)
-    briefing.tasks = tasks_for(archive, Reader(), may_write=False, new_at=began)
+    briefing.tasks = tasks_for(view, Reader(), may_write=False, new_at=began)
     task = Session("") if briefing.is_settled else briefing.task
     state, detail = _standing(task, briefing.state.texts(Field.BLOCKED), now)
     times = [written, *(instant(each.facts.active) for each in briefing.tasks)]
     return Glance(
         project.root,
         "stale" if state == "idle" and is_stale else state,
-        archive.branch_name,
+        view.branch_name,
         max(filter(None, times), default=None),
         briefing.next_action,
-        len(archive.status.changes),
+        len(view.status.changes),
         detail,
     )
 

@@ -6,25 +6,25 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import islice
 
-from handoff_tools.archive.archive import Archive
 from handoff_tools.briefing.model import Briefing, Drift
-from handoff_tools.git import checkout
-from handoff_tools.git.checkout import Position
+from handoff_tools.git import history, index
+from handoff_tools.git.history import Position
 from handoff_tools.handoffs.header import Header
 from handoff_tools.kept_work import copies, restoring
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.vocabulary import PROMISES, WORKING_SET
 from handoff_tools.system.errors import ContinuityError
+from handoff_tools.view import WorkTreeView
 
 _STILL_MISSED = timedelta(days=7)
 _AT_ONCE = timedelta(seconds=2)
 _MOST_PATHS = 200
 
 
-def position_after(archive: Archive, changed: datetime, ledger_digest: str) -> Position | None:
+def position_after(view: WorkTreeView, changed: datetime, ledger_digest: str) -> Position | None:
     """Where the work tree stood when its ledger or session last `changed`."""
     first = None  # of the handoffs made since
-    for _, header, _ in islice(archive.own(), 100):
+    for _, header, _ in islice(view.archive.own(), 100):
         if header.ledger != ledger_digest or not header.date or header.date < changed - _AT_ONCE:
             break
         if header.trigger not in ("scheduled", "stale"):  # someone was at work just then
@@ -32,33 +32,31 @@ def position_after(archive: Archive, changed: datetime, ledger_digest: str) -> P
         first = header
     if first and first.date and first.date - changed <= _AT_ONCE:
         return position_in(first)
-    if not archive.branch:
+    if not view.git:
         return None
-    git = archive.branch.git
+    git = view.git
     return (
-        checkout.position_at(git, changed, archive.branch_name)
+        history.position_at(git, changed, view.branch_name)
         or (position_in(first) if first and first.trigger != "stale" else None)
-        or checkout.position_by_date(git, changed)
+        or history.position_by_date(git, changed)
     )
 
 
 def position_in(header: Header) -> Position:
     """Where the work tree stood when a handoff was written."""
-    return Position(
-        header.commit if re.fullmatch("[0-9a-f]{7,64}", header.commit) else "", header.branch
-    )
+    return Position(header.commit if history.is_commit_id(header.commit) else "", header.branch)
 
 
-def since(then: Position | None, archive: Archive, briefing: Briefing) -> Drift:
+def since(then: Position | None, view: WorkTreeView, briefing: Briefing) -> Drift:
     """How the work tree has moved."""
-    if not (archive.branch and archive.ref and archive.ref.head):
+    if not (view.git and view.head):
         return Drift()
     then = then or Position("", "")
-    git, project, drift = archive.branch.git, archive.project, Drift()
-    if then.branch and project.redact(then.branch) != archive.branch_name:
-        drift = Drift(branches=(project.redact(then.branch), archive.branch_name))
-    elif then.commit and then.commit != archive.ref.head:
-        commits = checkout.commits_since(git, then.commit, project.prefix)
+    git, project, drift = view.git, view.project, Drift()
+    if then.branch and project.redact(then.branch) != view.branch_name:
+        drift = Drift(branches=(project.redact(then.branch), view.branch_name))
+    elif then.commit and then.commit != view.head:
+        commits = history.commits_since(git, then.commit, project.prefix)
         drift = Drift(
             is_rewritten=commits is None, commits=tuple(map(project.redact, commits or []))
         )
@@ -66,28 +64,28 @@ def since(then: Position | None, archive: Archive, briefing: Briefing) -> Drift:
     # A name that is not on disk may be a plan or a command, so it must once have been there.
     absent = [path for path in _paths_in(state) if not os.path.lexists(project.root / path)]
     in_repository = [project.prefix + path for path in absent]
-    known = checkout.files_in(git, then.commit, in_repository) if absent and then.commit else []
+    known = history.existing_at(git, then.commit, in_repository) if absent and then.commit else []
     gone = [path.removeprefix(project.prefix) for path in known]
     undone = [project.prefix + path for task in briefing.tasks[:1] for path in task.undone]
-    ignored = checkout.ignored(git, undone) if undone and not drift.branches else []
+    ignored = index.ignored(git, undone) if undone and not drift.branches else set()
     undone = [path.removeprefix(project.prefix) for path in undone if path not in ignored]
-    return _with_kept_work(drift._replace(gone=tuple(gone), undone=tuple(undone)), archive)
+    return _with_kept_work(drift._replace(gone=tuple(gone), undone=tuple(undone)), view)
 
 
-def _with_kept_work(drift: Drift, archive: Archive) -> Drift:
+def _with_kept_work(drift: Drift, view: WorkTreeView) -> Drift:
     """Add the files that a recent copy has changed, and that are now as if it never had."""
-    project = archive.project
+    project = view.project
     if not (project.git and copies.may_exist(project.git)):
         return drift
     known = [
         copy
         for copy in copies.of(project)
-        if copy.branch == archive.branch_name
+        if copy.branch == view.branch_name
         and copy.cause != "restore"
         and (copy.author or copies.is_own(copy, project))
-        and archive.now - copy.date < _STILL_MISSED
+        and view.now - copy.date < _STILL_MISSED
     ]
-    changed = {project.prefix + change.path for change in archive.status.changes}
+    changed = {project.prefix + change.path for change in view.status.changes}
     for copy in known[:3]:
         with suppress(ContinuityError):
             steps = restoring.lost_in(copy, project)

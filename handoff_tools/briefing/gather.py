@@ -5,17 +5,16 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import islice
 
-from handoff_tools.archive import sharing
-from handoff_tools.archive.archive import Archive
-from handoff_tools.briefing import drift, history
+from handoff_tools.briefing import drift, ledger_history
 from handoff_tools.briefing.model import Briefing, LastHandoff, Offer, Origin
 from handoff_tools.briefing.quote import passages
+from handoff_tools.evidence import sharing
 from handoff_tools.evidence.coverage import ledger_coverage
 from handoff_tools.evidence.plan_in_use import Record, current_record
 from handoff_tools.evidence.sessions import Reader
 from handoff_tools.evidence.tasks import tasks_for, tasks_of
-from handoff_tools.git import checkout
-from handoff_tools.git.checkout import Position
+from handoff_tools.git.history import Position
+from handoff_tools.git.index import GitStatus
 from handoff_tools.handoffs.header import Handoff
 from handoff_tools.handoffs.stored import read_stored, stored_session
 from handoff_tools.ledger.deadlines import deadline_of, is_relative
@@ -33,32 +32,33 @@ from handoff_tools.system.dates import instant
 from handoff_tools.system.errors import ContinuityError, GitError, explain
 from handoff_tools.system.text import one_line
 from handoff_tools.tasks.task import Task
+from handoff_tools.view import WorkTreeView
 
 _MOST_DEADLINES = 500  # that are read for their date
 
 
-def gather(archive: Archive, reader: Reader, may_write: bool = True) -> Briefing:
+def gather(view: WorkTreeView, reader: Reader, may_write: bool = True) -> Briefing:
     """The briefing for this work tree. It writes only the cache of sessions, and only if it may."""
     ledger, error = None, ""
     try:
-        ledger = Ledger.read(archive.project, archive.now)
+        ledger = Ledger.read(view.project, view.now)
     except (ContinuityError, OSError) as failure:
         error = explain(failure)
-    record = current_record(archive, ledger)
+    record = current_record(view, ledger)
     began = instant(record.ledger.value("began")) if record.ledger else None
-    briefing = _of_record(record, archive, reader, tasks_for(archive, reader, may_write, began))
+    briefing = _of_record(record, view, reader, tasks_for(view, reader, may_write, began))
     briefing.origin = briefing.origin._replace(written_on=record.written_on)
     if offer := record.offer:
-        briefing.offer = _offer(offer, archive)
+        briefing.offer = _offer(offer, view)
     briefing.reader, briefing.ledger_error = reader, error
     try:
-        briefing.branch, briefing.git = archive.branch_name, _redacted_status(archive)
+        briefing.branch, briefing.git = view.branch_name, _redacted_status(view)
     except GitError as failure:
         briefing.troubles.append(f"What is uncommitted is unknown: {failure}")
     troubles = [
         *briefing.troubles,
         error,
-        *_failures(archive),
+        *_failures(view),
         *(ledger.warnings if ledger else []),
     ]
     briefing.troubles = list(filter(None, troubles))
@@ -75,50 +75,48 @@ def gather_ledger(project: Project, now: datetime) -> Briefing:
     return briefing
 
 
-def gather_from(handoff: Handoff, archive: Archive) -> Briefing:
+def gather_from(handoff: Handoff, view: WorkTreeView) -> Briefing:
     """The briefing that one handoff gives."""
-    author = whose(handoff, archive) if handoff.name in archive.fetched else ""
-    briefing = _of_handoff(handoff, archive, Origin("named", archive.now, author=author))
-    briefing.troubles = list(filter(None, _failures(archive)))
+    author = whose(handoff, view) if handoff.name in view.archive.fetched else ""
+    briefing = _of_handoff(handoff, view, Origin("named", view.now, author=author))
+    briefing.troubles = list(filter(None, _failures(view)))
     return briefing
 
 
-def whose(handoff: Handoff, archive: Archive) -> str:
+def whose(handoff: Handoff, view: WorkTreeView) -> str:
     """Who a handoff is from; empty for this work tree."""
-    if handoff.name in archive.fetched:
-        return f"synced from {archive.fetched[handoff.name].whose}"
-    if archive.is_own(handoff.header):
+    if handoff.name in view.archive.fetched:
+        return f"synced from {view.archive.fetched[handoff.name].whose}"
+    if view.archive.is_own(handoff.header):
         return ""
     with suppress(GitError):  # a partial clone may lack the trees
-        if (branch := archive.branch) and (
-            author := checkout.author_of(branch.git, branch.paths([handoff.name])[0])
-        ):
+        if (branch := view.archive.branch) and (author := branch.author_of(handoff.name)):
             return f"committed by {one_line(author, 60)}"
     return "written elsewhere"
 
 
-def _offer(handoff: Handoff, archive: Archive) -> Offer:
-    state = read_stored(handoff, archive.project).state
-    session = stored_session(handoff, archive.project)
+def _offer(handoff: Handoff, view: WorkTreeView) -> Offer:
+    state = read_stored(handoff, view.project).state
+    session = stored_session(handoff, view.project)
     said = [each.text for each in session.said if each.text] if session else []
     return Offer(
         handoff.name,
-        whose(handoff, archive),
+        whose(handoff, view),
         "".join(_steps(state)[:1]),
         "".join(said[-1:]),
         has_plan=not (state.is_empty and handoff.header.is_automatic),
     )
 
 
-def _of_record(record: Record, archive: Archive, reader: Reader, tasks: list[Task]) -> Briefing:
+def _of_record(record: Record, view: WorkTreeView, reader: Reader, tasks: list[Task]) -> Briefing:
     sessions, ledger, handoff = [task.facts for task in tasks], record.ledger, record.handoff
     active = instant(sessions[0].active) if sessions else None
     if ledger:
-        briefing = _of_ledger(ledger, archive, sessions, reader)
+        briefing = _of_ledger(ledger, view, sessions, reader)
     elif handoff:
-        author = whose(handoff, archive)
+        author = whose(handoff, view)
         briefing = _of_handoff(
-            handoff, archive, Origin("borrowed" if author else "own", archive.now, author=author)
+            handoff, view, Origin("borrowed" if author else "own", view.now, author=author)
         )
         is_later = active and handoff.header.date and active > handoff.header.date
         if author and not (
@@ -129,11 +127,11 @@ def _of_record(record: Record, archive: Archive, reader: Reader, tasks: list[Tas
             return briefing
     else:
         briefing = Briefing(
-            Origin("sessions" if tasks else "nothing", active or archive.now), archive.now
+            Origin("sessions" if tasks else "nothing", active or view.now), view.now
         )
     briefing.tasks = tasks
-    briefing.last_handoff = _last_handoff(archive, sessions) or briefing.last_handoff
-    own = (h for h in islice(archive.own(), 100 if tasks else 0) if h.header.transcript)
+    briefing.last_handoff = _last_handoff(view, sessions) or briefing.last_handoff
+    own = (h for h in islice(view.archive.own(), 100 if tasks else 0) if h.header.transcript)
     briefing.task_handoff = next(
         (h.name for h in own if h.header.session_id == briefing.task.id), ""
     )
@@ -142,8 +140,8 @@ def _of_record(record: Record, archive: Archive, reader: Reader, tasks: list[Tas
         if handoff and changed == briefing.origin.written:
             then: Position | None = drift.position_in(handoff.header)
         else:
-            then = drift.position_after(archive, changed, ledger.digest if ledger else "")
-        briefing.drift = drift.since(then, archive, briefing)
+            then = drift.position_after(view, changed, ledger.digest if ledger else "")
+        briefing.drift = drift.since(then, view, briefing)
     return briefing
 
 
@@ -161,36 +159,36 @@ def _steps(state: State) -> list[str]:
 
 
 def _of_ledger(
-    ledger: Ledger, archive: Archive, sessions: list[Session], reader: Reader
+    ledger: Ledger, view: WorkTreeView, sessions: list[Session], reader: Reader
 ) -> Briefing:
-    coverage = ledger_coverage(ledger, archive)
+    coverage = ledger_coverage(ledger, view)
     origin = Origin("ledger", coverage.active, ledger.name, is_stale=coverage.is_stale)
     items = ledger.state.texts(Field.TIME_SENSITIVE)
     relative = list(filter(is_relative, items[:_MOST_DEADLINES]))
-    written = history.first_seen(ledger, archive, Field.TIME_SENSITIVE, relative, timedelta.max)
+    written = ledger_history.first_seen(ledger, view, Field.TIME_SENSITIVE, relative, timedelta.max)
     previous = next((session for session in sessions if session.id != reader.session_id), None)
     return replace(
         _showing(ledger, origin),
         deadlines=_deadlines({item: written.get(item, coverage.active) for item in items}),
-        long_blockers=history.long_blockers(ledger, archive),
-        dropped_promises=history.broken_promises(ledger, archive, previous, reader.session_id),
+        long_blockers=ledger_history.long_blockers(ledger, view),
+        dropped_promises=ledger_history.broken_promises(ledger, view, previous, reader.session_id),
     )
 
 
-def _of_handoff(handoff: Handoff, archive: Archive, origin: Origin) -> Briefing:
-    header, (state, summary) = handoff.header, read_stored(handoff, archive.project)
-    written = header.ledger_active or header.date or archive.now
-    sessions = list(filter(None, [stored_session(handoff, archive.project)]))
-    is_long = archive.now - written > history.LONG_BLOCK
+def _of_handoff(handoff: Handoff, view: WorkTreeView, origin: Origin) -> Briefing:
+    header, (state, summary) = handoff.header, read_stored(handoff, view.project)
+    written = header.ledger_active or header.date or view.now
+    sessions = list(filter(None, [stored_session(handoff, view.project)]))
+    is_long = view.now - written > ledger_history.LONG_BLOCK
     briefing = Briefing(
         origin._replace(written=written, name=handoff.name),
-        archive.now,
+        view.now,
         state=state,
         steps=_steps(state) if header.worktree else steps_in(state),
         quote=[]
         if header.worktree
-        else passages(archive.project.redact(without_tags(handoff.text)), state),
-        tasks=[task._replace(undone=[]) for task in tasks_of(sessions, archive, Reader())],
+        else passages(view.project.redact(without_tags(handoff.text)), state),
+        tasks=[task._replace(undone=[]) for task in tasks_of(sessions, view, Reader())],
         last_handoff=None
         if header.trigger in ("stale", "replaced")
         else LastHandoff(header, summary),
@@ -198,31 +196,31 @@ def _of_handoff(handoff: Handoff, archive: Archive, origin: Origin) -> Briefing:
         long_blockers=state.texts(Field.BLOCKED) if is_long else [],
     )
     with suppress(GitError):
-        briefing.drift = drift.since(drift.position_in(header), archive, briefing)
+        briefing.drift = drift.since(drift.position_in(header), view, briefing)
     return briefing
 
 
-def _last_handoff(archive: Archive, sessions: list[Session]) -> LastHandoff | None:
+def _last_handoff(view: WorkTreeView, sessions: list[Session]) -> LastHandoff | None:
     """The latest that says more than its session does, unless a later session has begun."""
     began = instant(sessions[0].began) if sessions else None
-    for handoff in islice(archive.own(), 100):
+    for handoff in islice(view.archive.own(), 100):
         header = handoff.header
         if began and header.date and header.date < began.replace(microsecond=0):
             break
         is_stuck = header.trigger == "scheduled" and header.status == "interrupted"
-        if header.plan_branch != archive.branch_name or header.trigger == "replaced":
+        if header.plan_branch != view.branch_name or header.trigger == "replaced":
             break
         if not header.is_automatic or (
             not header.transcript and (header.closes_session or is_stuck)
         ):
-            return LastHandoff(header, read_stored(handoff, archive.project).summary)
+            return LastHandoff(header, read_stored(handoff, view.project).summary)
     return None
 
 
-def _redacted_status(archive: Archive) -> checkout.Status | None:
-    if not archive.ref:
+def _redacted_status(view: WorkTreeView) -> GitStatus | None:
+    if not view.archive.ref:
         return None
-    status, redact = archive.status, archive.project.redact
+    status, redact = view.status, view.project.redact
     named = [change._replace(path=redact(change.path)) for change in status.changes[:20]]
     return status._replace(changes=named + status.changes[20:], upstream=redact(status.upstream))
 
@@ -232,9 +230,9 @@ def _deadlines(written: dict[str, datetime]) -> dict[str, datetime | None]:
     return dict.fromkeys(written) | {item: deadline_of(item, time) for item, time in dated}
 
 
-def _failures(archive: Archive) -> list[str]:
-    project, now, lines = archive.project, archive.now, [archive.git_failure]
+def _failures(view: WorkTreeView) -> list[str]:
+    project, now, lines = view.project, view.now, [view.git_failure]
     with suppress(ContinuityError, OSError, ValueError):
-        lines += sharing.problems(archive) + runs.failures(project, now)
+        lines += sharing.problems(view) + runs.failures(project, now)
         lines += [health.trouble(project, line, now) for line in health.installed(project)[:1]]
     return lines

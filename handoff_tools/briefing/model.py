@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from handoff_tools.briefing.layout import Line
 from handoff_tools.evidence.sessions import Reader
-from handoff_tools.git.checkout import Status
+from handoff_tools.git.index import GitStatus
 from handoff_tools.handoffs.header import Header
 from handoff_tools.ledger.state import State
 from handoff_tools.sessions.session import Said, Session
@@ -69,7 +69,7 @@ class Briefing:
     tasks: list[Task] = field(default_factory=list)  # the one to take up first
     task_handoff: str = ""  # the name of its latest
     branch: str = ""
-    git: Status | None = None
+    git: GitStatus | None = None
     last_handoff: LastHandoff | None = None
     deadlines: dict[str, datetime | None] = field(default_factory=dict)
     long_blockers: list[str] = field(default_factory=list)

@@ -3,11 +3,10 @@
 from dataclasses import replace
 from itertools import islice
 
-from handoff_tools.archive.archive import Archive
 from handoff_tools.capture.outcome import Report
 from handoff_tools.capture.plan import Due
 from handoff_tools.evidence.coverage import ledger_coverage
-from handoff_tools.git.checkout import FileChange
+from handoff_tools.git.index import FileChange
 from handoff_tools.handoffs.header import Header
 from handoff_tools.handoffs.writing import Content, render
 from handoff_tools.ledger.file import Ledger, keep_spare
@@ -19,48 +18,49 @@ from handoff_tools.sessions.session import Session
 from handoff_tools.system.dates import instant
 from handoff_tools.system.errors import GitError
 from handoff_tools.system.text import count, one_line
+from handoff_tools.view import WorkTreeView
 
 _MOST_FILES = 100
 _TODO_FIELDS = {"completed": Field.DONE, "in_progress": Field.NOW, "blocked": Field.BLOCKED}
 
 
-def write(due: Due, ledger: Ledger | None, archive: Archive, report: Report) -> None:
+def write(due: Due, ledger: Ledger | None, view: WorkTreeView, report: Report) -> None:
     """Write one handoff, and add it to the report."""
-    project, header = archive.project, _header(due, ledger, archive)
+    project, header = view.project, _header(due, ledger, view)
     content = Content(
         state=ledger.state if ledger else _state_of_todos(due.session),
-        changes=_changes(due.session, ledger, archive, report),
+        changes=_changes(due.session, ledger, view, report),
         session=due.session,
         summary=project.redact(without_tags(due.summary)),
     )
     # Teammates' crons fire in the same minute, and their files meet in a merge.
-    git = project.git if archive.ref else None
+    git = project.git if view.archive.ref else None
     may_collide = header.shared and header.is_automatic and git and git.has_remote
     mark = f"-{header.worktree[1:5]}" if may_collide else ""
-    report.written.append(archive.add(header, render(header, content), mark))
+    report.written.append(view.archive.add(header, render(header, content), mark))
     if ledger:
         keep_spare(project, ledger.text)
         report.warnings += [w for w in ledger.warnings if w not in report.warnings]
         if without_tags(ledger.text) != ledger.text:
-            runs.log(project, f"warning: thinking tags stripped from {ledger.name}", archive.now)
+            runs.log(project, f"warning: thinking tags stripped from {ledger.name}", view.now)
 
 
-def _header(due: Due, ledger: Ledger | None, archive: Archive) -> Header:
-    project, latest = archive.project, next(archive.own(), None)
+def _header(due: Due, ledger: Ledger | None, view: WorkTreeView) -> Header:
+    project, latest = view.project, next(view.archive.own(), None)
     sequence = latest.header.sequence + 1 if latest else 1
     header = Header(
-        date=archive.now.replace(microsecond=0),
+        date=view.now.replace(microsecond=0),
         session_id=one_line(project.redact(due.session_id), 100),
         trigger=due.trigger,
         status=due.status,
-        branch=archive.branch_name,
-        commit=archive.ref.head if archive.ref else "",
+        branch=view.branch_name,
+        commit=view.head,
         worktree=project.identity.claim(sequence),
         sequence=sequence,
         shared=due.is_shared,
     )
     if ledger:
-        coverage = ledger_coverage(ledger, archive)
+        coverage = ledger_coverage(ledger, view)
         header = replace(
             header,
             platform=ledger.value("platform"),
@@ -72,7 +72,7 @@ def _header(due: Due, ledger: Ledger | None, archive: Archive) -> Header:
         )
         if (branch := ledger.written_on) and branch != header.branch:
             header = replace(header, ledger_branch=branch)
-            if due.trigger == "replaced" and project.git and archive.ref:
+            if due.trigger == "replaced" and project.git and view.archive.ref:
                 (tip,) = project.git.resolve(f"refs/heads/{branch}")
                 header = replace(header, branch=branch, commit=tip, ledger_branch="")
     if session := due.session:
@@ -91,19 +91,19 @@ def _header(due: Due, ledger: Ledger | None, archive: Archive) -> Header:
 
 
 def _changes(
-    session: Session | None, ledger: Ledger | None, archive: Archive, report: Report
+    session: Session | None, ledger: Ledger | None, view: WorkTreeView, report: Report
 ) -> list[FileChange]:
-    project, edits = archive.project, session.edits.items() if session else ()
+    project, edits = view.project, session.edits.items() if session else ()
     changes = {path: FileChange(path, is_new, "edited in the session") for path, is_new in edits}
-    if project.git and archive.ref:
+    if project.git and view.archive.ref:
         failure = ""
         try:
-            changes |= {c.path: c for c in archive.status.changes}
+            changes |= {c.path: c for c in view.status.changes}
         except GitError as error:
             failure = f"The changed files are not listed: {error}"
             changes = {"?": FileChange("?", False, "unknown, since `git status` failed")} | changes
             report.warnings.append(failure)
-        runs.outcome(project, "git-status", failure, archive.now)
+        runs.outcome(project, "git-status", failure, view.now)
     changes.pop(ledger.name if ledger else "", None)
     first = islice(changes.values(), _MOST_FILES)
     listed = [change._replace(path=project.redact(change.path)) for change in first]

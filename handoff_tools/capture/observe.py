@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from itertools import islice, takewhile
 
-from handoff_tools.archive.archive import Archive
 from handoff_tools.capture.plan import Observation, Request
 from handoff_tools.clients.base.client import Transcript
 from handoff_tools.evidence.catalog import Catalog
@@ -17,6 +16,7 @@ from handoff_tools.project.project import Project
 from handoff_tools.sessions.session import Session
 from handoff_tools.system.errors import ContinuityError, explain
 from handoff_tools.system.text import one_line
+from handoff_tools.view import WorkTreeView
 
 _HOOK_PATIENCE = 15  # seconds; a snapshot finishes what a hook could not read
 
@@ -55,18 +55,18 @@ def read_sources(
     return sources
 
 
-def observe(sources: Sources, request: Request, archive: Archive) -> Observation:
+def observe(sources: Sources, request: Request, view: WorkTreeView) -> Observation:
     """How the sources stand against the archive."""
-    project, ledger = archive.project, sources.ledger
-    sessions = [session_coverage(*each, archive) for each in sources.sessions]
+    project, ledger = view.project, sources.ledger
+    sessions = [session_coverage(*each, view) for each in sources.sessions]
     if (request.cause, request.trigger) == ("hook", "session-end"):
         sessions = [s._replace(session=replace(s.session, process="exited")) for s in sessions]
     if request.from_session:
-        sessions = [SessionCoverage(_task_at_hand(archive, request.session_id), [])]
+        sessions = [SessionCoverage(_task_at_hand(view, request.session_id), [])]
     digest = ledger.digest if ledger else ""
     looks_back = request.cause in ("hook", "program-exit")
-    recent = (handoff.header for handoff in islice(archive.own(), 50 if looks_back else 0))
-    coverage = ledger_coverage(ledger, archive) if ledger else None
+    recent = (handoff.header for handoff in islice(view.archive.own(), 50 if looks_back else 0))
+    coverage = ledger_coverage(ledger, view) if ledger else None
     return Observation(
         share=project.share,
         ledger=coverage,
@@ -98,7 +98,7 @@ def _since_opting_in(project: Project, catalog: Catalog, now: datetime) -> list[
     return eligible[::-1] or [t for t in recent[:1] if t.modified > yesterday]
 
 
-def _task_at_hand(archive: Archive, session_id: str) -> Session:
-    if not (tasks := tasks_for(archive, Reader(session_id, "compact"))):
+def _task_at_hand(view: WorkTreeView, session_id: str) -> Session:
+    if not (tasks := tasks_for(view, Reader(session_id, "compact"))):
         raise ContinuityError("No client has a session here. Leave --from-session out.")
     return tasks[0].facts

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from handoff_tools.archive.sharing import is_shared
 from handoff_tools.evidence.coverage import LedgerCoverage, SessionCoverage
+from handoff_tools.evidence.sharing import is_shared
 from handoff_tools.handoffs.header import AUTOMATIC, UNKNOWN, Header
 from handoff_tools.project.project import Share
 from handoff_tools.sessions.session import Session

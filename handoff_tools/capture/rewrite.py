@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 
-from handoff_tools.archive.archive import Archive
 from handoff_tools.capture.outcome import Rewritten
 from handoff_tools.capture.plan import Request
 from handoff_tools.capture.run import capture
@@ -20,6 +19,7 @@ from handoff_tools.ledger.templates import ledger_of, new_ledger
 from handoff_tools.ledger.vocabulary import Field, plain
 from handoff_tools.project.project import Project
 from handoff_tools.system.text import checksum, unix_lines
+from handoff_tools.view import WorkTreeView
 
 _MOST_REMOVED = 100
 
@@ -33,12 +33,12 @@ def rewrite(
     template: Callable[[datetime], str] = new_ledger,
 ) -> Rewritten:
     """Edit the current record or the handoff `start`, or with `is_new_task` only its rules."""
-    result, archive = Rewritten(), Archive(project, now)
+    result, view = Rewritten(), WorkTreeView(project, now)
 
     def edited(text: str) -> str:
         nonlocal result
         ledger = Ledger.read(project, now)
-        record = Record(ledger) if project.flags.get("ledger") else current_record(archive, ledger)
+        record = Record(ledger) if project.flags.get("ledger") else current_record(view, ledger)
         source = start or record.handoff
         state = _state_of(source, project) if source else State()
         if not start and state.is_empty:  # a handoff that tells only of a session
@@ -54,9 +54,7 @@ def rewrite(
         change(editor)  # before anything is archived, as it may refuse
         result.after = editor.state
         if ledger and not ledger.is_unused and (source or is_new_task or record.written_on):
-            result.archived_as = _archived(
-                ledger, archive, is_on_purpose=bool(start or is_new_task)
-            )
+            result.archived_as = _archived(ledger, view, is_on_purpose=bool(start or is_new_task))
             result.archived_branch = record.written_on
             result.lost_private = bool(source or is_new_task) and project.redact(
                 ledger.text
@@ -71,7 +69,7 @@ def rewrite(
     ]
     ledger_file.note_branch(
         project,
-        archive.branch_name,
+        view.branch_name,
         now,
         resumed=result.started_from or noted.get("resumed"),
         removed=[*noted.get("removed", []), *removed][-_MOST_REMOVED:],  # on purpose, so no promise
@@ -90,9 +88,9 @@ def _state_of(handoff: Handoff, project: Project) -> State:
     )
 
 
-def _archived(ledger: Ledger, archive: Archive, is_on_purpose: bool) -> str:
+def _archived(ledger: Ledger, view: WorkTreeView, is_on_purpose: bool) -> str:
     """The name of a handoff that holds the ledger, written now if need be."""
-    last = own_record(archive, ledger.written_on or archive.branch_name)
+    last = own_record(view, ledger.written_on or view.branch_name)
     if last and last.header.ledger == ledger.digest and not is_on_purpose:
         return last.name
     return capture(ledger.project, Request("replacement", "replaced"), ledger.now).written[0].name

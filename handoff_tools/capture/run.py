@@ -3,7 +3,6 @@
 from contextlib import nullcontext
 from datetime import datetime
 
-from handoff_tools.archive.archive import Archive
 from handoff_tools.capture.apply import write
 from handoff_tools.capture.commit import commit
 from handoff_tools.capture.observe import observe, put_to_rest, read_sources
@@ -16,6 +15,7 @@ from handoff_tools.project.places import SESSIONS
 from handoff_tools.project.project import Project
 from handoff_tools.system.dates import duration
 from handoff_tools.system.errors import ContinuityError, explain
+from handoff_tools.view import WorkTreeView
 
 
 def capture(
@@ -32,21 +32,25 @@ def capture(
     if request.cause == "timer" and is_unused and not project.settings.keep_work:
         report.notes += [] if report.error else [_why_idle(Observation("none"))]
         return report
-    with nullcontext(Archive(project, now)) if dry_run else Archive.opened(project, now) as archive:
-        seen = observe(sources, request, archive)
+    with (
+        nullcontext(WorkTreeView(project, now))
+        if dry_run
+        else WorkTreeView.locked(project, now) as view
+    ):
+        seen = observe(sources, request, view)
         report.due = plan(request, seen)
         if request.cause == "timer" and not report.due and not report.error:
             report.notes.append(_why_idle(seen))
         if dry_run:
             return report
         for due in report.due:
-            write(due, sources.ledger, archive, report)
+            write(due, sources.ledger, view, report)
             if due.reason == "ledger-stale" and seen.ledger:
                 idle = duration(now - seen.ledger.active)
                 report.notes.append(f"The ledger is stale: it has been idle for {idle}.")
-        commit(archive, report, unattended=request.trigger in AUTOMATIC)
+        commit(view, report, unattended=request.trigger in AUTOMATIC)
         if project.settings.keep_work and request.cause != "briefing":
-            _keep_work(archive, report)
+            _keep_work(view, report)
     put_to_rest(sources, seen)
     ledger = sources.ledger
     if request.cause == "person" and not (
@@ -58,10 +62,10 @@ def capture(
     return report
 
 
-def _keep_work(archive: Archive, report: Report) -> None:
-    if archive.branch and archive.branch.git.is_writable:
+def _keep_work(view: WorkTreeView, report: Report) -> None:
+    if view.git and view.git.is_writable:
         try:
-            report.kept = keep(archive, "handoff")
+            report.kept = keep(view, "handoff")
         except ContinuityError as error:
             report.error = report.error or f"Uncommitted work was not kept: {explain(error)}"
 

@@ -11,7 +11,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from handoff_tools.archive.archive import Archive
 from handoff_tools.cli import options as opt
 from handoff_tools.cli import output
 from handoff_tools.cli.output import say, say_json, shown
@@ -23,6 +22,7 @@ from handoff_tools.search.additions import News, recent_news
 from handoff_tools.search.index import Filters, Hit
 from handoff_tools.search.terms import END, START
 from handoff_tools.system.text import count, one_line, printable
+from handoff_tools.view import WorkTreeView
 
 _PLACES = {"folder": "", "pruned": "pruned", "elsewhere": "in git"}
 _IN_LEDGER = "The live ledger matches too. `continuity show` prints it."
@@ -43,7 +43,7 @@ def log(
     answer = timeline(project, filters, output.progress, now)
     if _is_told(answer, as_json, "No handoffs match." if any(filters[1:]) else "No handoffs yet."):
         return
-    news = recent_news(Archive(project, now))
+    news = recent_news(WorkTreeView(project, now))
     rows = [[h.name, _local_time(h), h.branch, _about(h, news.get(h.name))] for h in answer.hits]
     styles = [["cyan" if h.place == "folder" else "dim", "", "green", ""] for h in answer.hits]
     output.say_table(rows, styles)

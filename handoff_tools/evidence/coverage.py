@@ -6,13 +6,13 @@ from datetime import datetime, timedelta
 from itertools import islice
 from typing import NamedTuple
 
-from handoff_tools.archive.archive import Archive
 from handoff_tools.clients.base.client import Transcript
 from handoff_tools.handoffs.conversation import process_in
 from handoff_tools.handoffs.header import Handoff, Header
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.sessions.session import Session
 from handoff_tools.system.dates import instant
+from handoff_tools.view import WorkTreeView
 
 _LEDGER_LOOK_BACK = 400  # handoffs
 _SESSION_LOOK_BACK = 2000  # more than a month of half hours
@@ -36,35 +36,37 @@ class SessionCoverage(NamedTuple):
     holders: list[Header]
 
 
-def handoffs_of(ledger: Ledger, archive: Archive) -> Iterator[Handoff]:
+def handoffs_of(ledger: Ledger, view: WorkTreeView) -> Iterator[Handoff]:
     """This work tree's recent handoffs of a ledger, the latest first."""
-    recent = islice(archive.own(), _LEDGER_LOOK_BACK)
+    recent = islice(view.archive.own(), _LEDGER_LOOK_BACK)
     return (handoff for handoff in recent if handoff.header.ledger_file == ledger.name)
 
 
-def ledger_coverage(ledger: Ledger, archive: Archive) -> LedgerCoverage:
+def ledger_coverage(ledger: Ledger, view: WorkTreeView) -> LedgerCoverage:
     """How a ledger stands against this work tree's handoffs."""
-    last = _last_archived(ledger, archive)
+    last = _last_archived(ledger, view)
     active = _last_active(ledger, last)
     is_archived = bool(last and last.ledger == ledger.digest)
     is_idle = ledger.now - active > timedelta(hours=ledger.project.settings.stale_after_hours)
     is_reported = bool(last and is_archived and last.ledger_stale and last.ledger_active == active)
     is_stale = is_idle and (is_reported or not ledger.state.is_empty)
-    same = (h.header for h in handoffs_of(ledger, archive) if h.header.ledger == ledger.digest)
+    same = (h.header for h in handoffs_of(ledger, view) if h.header.ledger == ledger.digest)
     is_alone = is_archived and any(header.shared or not header.transcript for header in same)
     return LedgerCoverage(active, is_archived, is_stale, is_reported, is_alone)
 
 
-def session_coverage(session: Session, transcript: Transcript, archive: Archive) -> SessionCoverage:
+def session_coverage(
+    session: Session, transcript: Transcript, view: WorkTreeView
+) -> SessionCoverage:
     """How a session stands against them, with all that is known of its process."""
     holders: list[Header] = []
     began, first = instant(session.began), _SESSION_LOOK_BACK
-    for number, (_, header, _) in enumerate(islice(archive.own(), _SESSION_LOOK_BACK)):
+    for number, (_, header, _) in enumerate(islice(view.archive.own(), _SESSION_LOOK_BACK)):
         if header.transcript and header.session_id == session.id:
-            if not _holds(header, session, transcript, archive.now):
+            if not _holds(header, session, transcript, view.now):
                 break
             holders, first = [*holders, header], min(first, number)
-        elif began and header.date and header.date < began <= archive.now:
+        elif began and header.date and header.date < began <= view.now:
             break
         if number > first + _MOST_REPEATS:
             break
@@ -95,12 +97,12 @@ def _holds(header: Header, session: Session, transcript: Transcript, now: dateti
     return bool(active and header.date and active.replace(microsecond=0) <= header.date)
 
 
-def _last_archived(ledger: Ledger, archive: Archive) -> Header | None:
+def _last_archived(ledger: Ledger, view: WorkTreeView) -> Header | None:
     """A tracked ledger changes with the branch, and coming back to a branch is no news."""
     latest = None
-    for _, header, _ in handoffs_of(ledger, archive):
+    for _, header, _ in handoffs_of(ledger, view):
         latest = latest or header
-        is_on_branch = header.branch == archive.branch_name
+        is_on_branch = header.branch == view.branch_name
         if header.ledger == ledger.digest and (header is latest or is_on_branch):
             return header
         if is_on_branch:

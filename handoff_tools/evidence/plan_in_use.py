@@ -1,19 +1,16 @@
 """Which record stands for this work tree now. `load` shows it, and `save` edits it."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import datetime
 from itertools import chain, islice
 from typing import NamedTuple
 
-from handoff_tools.archive.archive import Archive
 from handoff_tools.evidence.coverage import ledger_coverage
-from handoff_tools.git import checkout
+from handoff_tools.git import history, index
 from handoff_tools.handoffs.header import Handoff
 from handoff_tools.ledger.file import Ledger
-from handoff_tools.project import trust
 from handoff_tools.project.places import OWN_LEDGER
-from handoff_tools.system.errors import GitError
+from handoff_tools.view import WorkTreeView
 
 _LOOK_BACK = 1000  # handoffs
 
@@ -27,95 +24,98 @@ class Record(NamedTuple):
     offer: Handoff | None = None  # a record of this branch that `resume` would take up
 
 
-def current_record(archive: Archive, ledger: Ledger | None) -> Record:
+def current_record(view: WorkTreeView, ledger: Ledger | None) -> Record:
     """A branch gets its own plan back, but the default branch never goes back in time."""
     if not ledger or ledger.is_unused:
-        return Record(handoff=_latest(archive))
-    here = archive.branch_name
+        return Record(handoff=_latest(view))
+    here = view.branch_name
     written_on = ledger.written_on if here and ledger.written_on != here else None
     is_ours = ledger.name == OWN_LEDGER
-    if written_on and archive.branch and not trust.is_own(str(ledger.path), archive.branch.git):
+    if written_on and view.git and not index.is_untracked(view.git, str(ledger.path)):
         written_on, is_ours = None, False  # a tracked ledger follows git
     if not written_on:
-        since = ledger_coverage(ledger, archive).active
-        return Record(ledger, offer=_news(archive, since, ledger.digest if not is_ours else ""))
-    own = own_record(archive, here)
-    if own and not _is_default(archive) and not _predates_branch(own, archive):
-        return Record(None, own, written_on, _news(archive, own.header.ledger_active, ""))
+        since = ledger_coverage(ledger, view).active
+        return Record(ledger, offer=_news(view, since, ledger.digest if not is_ours else ""))
+    own = own_record(view, here)
+    if own and not view.is_on_default_branch and not _predates_branch(own, view):
+        return Record(None, own, written_on, _news(view, own.header.ledger_active, ""))
     return Record(
-        ledger, None, written_on, _news(archive, own and own.header.ledger_active, "") or own
+        ledger, None, written_on, _news(view, own and own.header.ledger_active, "") or own
     )
 
 
-def own_record(archive: Archive, branch: str | None = None) -> Handoff | None:
+def own_record(view: WorkTreeView, branch: str | None = None) -> Handoff | None:
     """This work tree's latest handoff of a ledger: of one branch's, or of any."""
-    recent = islice(archive.own(), _LOOK_BACK)
+    recent = islice(view.archive.own(), _LOOK_BACK)
     return next(
         (h for h in recent if h.header.ledger and branch in (None, h.header.plan_branch)), None
     )
 
 
 def from_elsewhere(
-    archive: Archive, branch: str, since: datetime | None = None
+    view: WorkTreeView, branch: str, since: datetime | None = None
 ) -> Iterator[Handoff]:
     """The handoffs of a branch by other work trees and clones, the latest first."""
-    for handoff in islice(chain.from_iterable(archive.newest_first()), _LOOK_BACK):
+    for handoff in islice(chain.from_iterable(view.archive.newest_first()), _LOOK_BACK):
         header = handoff.header
         if since and header.date and header.date < since:
             return
-        is_here = handoff.name in archive.in_folder and header.date
-        if not archive.is_own(header) and (header.branch == branch if header.branch else is_here):
+        is_here = handoff.name in view.archive.in_folder and header.date
+        if not view.archive.is_own(header) and (
+            header.branch == branch if header.branch else is_here
+        ):
             yield handoff
 
 
-def _latest(archive: Archive) -> Handoff | None:
-    here = archive.branch_name
-    own = own_record(archive)
-    if own and own.header.plan_branch != here and not _is_default(archive):
-        own = own_record(archive, here) or own
-    by_hand = (h for h in islice(archive.own(), 50) if not h.header.is_automatic)
+def _latest(view: WorkTreeView) -> Handoff | None:
+    here = view.branch_name
+    own = own_record(view)
+    if own and own.header.plan_branch != here and not view.is_on_default_branch:
+        own = own_record(view, here) or own
+    by_hand = (h for h in islice(view.archive.own(), 50) if not h.header.is_automatic)
     if own := own or next(by_hand, None):
-        return _news(archive, own.header.ledger_active or own.header.date, "") or own
-    if found := next(from_elsewhere(archive, here), None):
+        return _news(view, own.header.ledger_active or own.header.date, "") or own
+    if found := next(from_elsewhere(view, here), None):
         return found
     # On the default branch, work that has been merged is this branch's work.
     merged = (
-        h for h in islice(chain.from_iterable(archive.newest_first()), _LOOK_BACK) if h.header.date
+        h
+        for h in islice(chain.from_iterable(view.archive.newest_first()), _LOOK_BACK)
+        if h.header.date
     )
     found = next(
-        (h for h in merged if h.name in archive.in_folder and not archive.is_own(h.header)), None
+        (
+            h
+            for h in merged
+            if h.name in view.archive.in_folder and not view.archive.is_own(h.header)
+        ),
+        None,
     )
-    return found if found and (not archive.branch or _is_default(archive)) else None
+    return found if found and (not view.archive.branch or view.is_on_default_branch) else None
 
 
-def _news(archive: Archive, since: datetime | None, digest: str) -> Handoff | None:
+def _news(view: WorkTreeView, since: datetime | None, digest: str) -> Handoff | None:
     """The newest handoff from elsewhere, unless it is older, or has been taken up already."""
-    others = from_elsewhere(archive, archive.branch_name, since)
-    newest = next((h for h in others if not _is_late_copy(h, archive, since)), None)
-    taken = archive.project.identity.memory.load("ledger").get("resumed")
+    others = from_elsewhere(view, view.branch_name, since)
+    newest = next((h for h in others if not _is_late_copy(h, view, since)), None)
+    taken = view.project.identity.memory.load("ledger").get("resumed")
     is_known = newest and (newest.name == taken or (digest and newest.header.ledger == digest))
     return (
         None
-        if is_known or (newest and newest.header.date and newest.header.date > archive.now)
+        if is_known or (newest and newest.header.date and newest.header.date > view.now)
         else newest
     )
 
 
-def _is_late_copy(handoff: Handoff, archive: Archive, since: datetime | None) -> bool:
+def _is_late_copy(handoff: Handoff, view: WorkTreeView, since: datetime | None) -> bool:
     """Whether another clone's timer has only now archived work that is older than ours."""
     header = handoff.header
     active = max(filter(None, [header.ledger_active, header.session_active]), default=None)
     is_older = since and active and active < since.replace(microsecond=0)
-    return bool(is_older and header.is_automatic and handoff.name in archive.fetched)
+    return bool(is_older and header.is_automatic and handoff.name in view.archive.fetched)
 
 
-def _is_default(archive: Archive) -> bool:
-    with suppress(GitError):
-        return bool(archive.branch and archive.branch.is_default)
-    return False
-
-
-def _predates_branch(handoff: Handoff, archive: Archive) -> bool:
+def _predates_branch(handoff: Handoff, view: WorkTreeView) -> bool:
     """Whether it is of an earlier branch with the same name."""
-    branch, date = archive.branch, handoff.header.date
-    return bool(branch and date and date.timestamp() < checkout.created_at(branch.git, branch.name))
+    branch, date = view.archive.branch, handoff.header.date
+    return bool(branch and date and date.timestamp() < history.created_at(branch.git, branch.name))

@@ -4,14 +4,14 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from handoff_tools.archive.archive import Archive
 from handoff_tools.evidence.sessions import Reader, recent_sessions
-from handoff_tools.git import checkout
+from handoff_tools.git import history
 from handoff_tools.sessions import checks, words
 from handoff_tools.sessions.session import Session
 from handoff_tools.system.dates import instant
 from handoff_tools.system.errors import GitError
 from handoff_tools.tasks.task import Task
+from handoff_tools.view import WorkTreeView
 
 _STILL_OWED = timedelta(days=3)  # for so long, an unfinished task leads a later, settled one
 _LONG_AGO = datetime.fromtimestamp(0, UTC)
@@ -19,14 +19,14 @@ _MOST_PATHS = 400
 
 
 def tasks_for(
-    archive: Archive, reader: Reader, may_write: bool = True, new_at: datetime | None = None
+    view: WorkTreeView, reader: Reader, may_write: bool = True, new_at: datetime | None = None
 ) -> list[Task]:
     """This work tree's tasks, the one to take up first. Those before `new_at` are settled."""
-    sessions, start = recent_sessions(archive, reader, may_write), new_at or _LONG_AGO
+    sessions, start = recent_sessions(view, reader, may_write), new_at or _LONG_AGO
     before = [each for each in sessions if _active(each) < start]
     since = [_from(each, start) for each in sessions if _active(each) >= start]
-    settled = (task._replace(is_settled=True) for task in tasks_of(before, archive, reader))
-    return [*tasks_of(since, archive, reader), *settled]
+    settled = (task._replace(is_settled=True) for task in tasks_of(before, view, reader))
+    return [*tasks_of(since, view, reader), *settled]
 
 
 def _from(session: Session, start: datetime) -> Session:
@@ -46,9 +46,9 @@ def _from(session: Session, start: datetime) -> Session:
     )
 
 
-def tasks_of(sessions: list[Session], archive: Archive, reader: Reader) -> list[Task]:
+def tasks_of(sessions: list[Session], view: WorkTreeView, reader: Reader) -> list[Task]:
     """The tasks that these sessions make, in that order."""
-    files = _Files(sessions, archive)
+    files = _Files(sessions, view)
     chains: list[list[Session]] = []
     for session in sorted(sessions, key=lambda each: (_began(each), each.parent, _active(each))):
         if chain := _carried_on(session, chains, files):
@@ -72,16 +72,16 @@ def tasks_of(sessions: list[Session], archive: Archive, reader: Reader) -> list[
 class _Files:
     """What has become of the files that sessions edited."""
 
-    def __init__(self, sessions: list[Session], archive: Archive) -> None:
+    def __init__(self, sessions: list[Session], view: WorkTreeView) -> None:
         self.changed: set[str] | None = None  # None where git cannot tell
         self._committed: dict[str, int] = {}
-        project, editors = archive.project, [session for session in sessions if session.edits]
+        project, editors = view.project, [session for session in sessions if session.edits]
         with suppress(GitError):
             if project.git and editors:
                 paths = [project.prefix + p for s in editors for p in s.edits][-_MOST_PATHS:]
-                times = checkout.last_commits(project.git, paths, min(map(_began, editors)))
+                times = history.last_commits(project.git, paths, min(map(_began, editors)))
                 self._committed = {p.removeprefix(project.prefix): t for p, t in times.items()}
-                self.changed = {change.path for change in archive.status.changes}
+                self.changed = {change.path for change in view.status.changes}
 
     def uncommitted(self, session: Session) -> list[str]:
         """Its edits that still differ from HEAD, with no commit since it ended."""

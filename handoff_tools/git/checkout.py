@@ -1,153 +1,97 @@
-"""What git can tell of the user's own work: changed files, and what has happened since a time."""
+"""What is checked out in a work tree, and what the user is doing there."""
 
-import re
+import os
+from contextlib import suppress
 from datetime import datetime
-from typing import NamedTuple
+from pathlib import Path
 
-from handoff_tools.git.repository import SUBJECT, Git, Region, literal
+from handoff_tools.git.repository import Git
 
-_NOTES = {"?": "untracked", "A": "added", "D": "deleted", "U": "in conflict"}
-_REFLOG_DEPTH = 500
-
-
-class FileChange(NamedTuple):
-    """A file that git or a transcript shows as touched."""
-
-    path: str
-    is_new: bool
-    note: str
-
-
-class Position(NamedTuple):
-    """Where HEAD was. Either part may be unknown, and so empty."""
-
-    commit: str
-    branch: str
+_OPERATIONS = {
+    "MERGE_HEAD": "a merge",
+    "SQUASH_MSG": "a squash merge",
+    "rebase-merge": "a rebase",
+    "rebase-apply": "a rebase or `git am`",
+    "sequencer": "a cherry-pick or revert",
+    "BISECT_LOG": "a bisect",
+}
+_MOVES_THE_BRANCH = {
+    *(b"commit", b"merge", b"rebase", b"pull", b"am", b"cherry-pick", b"revert"),
+    *(b"reset", b"checkout", b"switch", b"stash"),
+}
+_LONGEST_EDIT = 3600  # seconds that a commit message is taken to stay open, where we cannot see
 
 
-class Status(NamedTuple):
-    """The project's uncommitted changes, and how its branch stands to its upstream."""
-
-    changes: list[FileChange]
-    upstream: str = ""
-    ahead: int = 0
-    behind: int = 0
+def current_branch(git: Git) -> str:
+    """The branch that is checked out; empty if HEAD is detached."""
+    return git.run("symbolic-ref", "-q", "HEAD", ok=(0, 1)).removeprefix("refs/heads/")
 
 
-def status(git: Git, region: Region) -> Status:
-    """What `git status` says, with paths relative to the region."""
-    options = "-z", "--porcelain", "--branch", "--no-renames", "--untracked-files=all"
-    branch, *entries = git.records("status", *options, "--", *region.pathspecs)
-    changes = []
-    for entry in entries:
-        note = next((note for letter, note in _NOTES.items() if letter in entry[:2]), "modified")
-        path = entry[3 + len(region.prefix) :]
-        changes.append(FileChange(path, note in ("untracked", "added"), note))
-    counts = dict(re.findall(r"[\[ ](ahead|behind) (\d+)", branch))
-    upstream = branch.partition("...")[2].partition(" ")[0]
-    return Status(changes, upstream, int(counts.get("ahead", 0)), int(counts.get("behind", 0)))
+def detached_from(git: Git) -> str:
+    """The branch that a rebase or bisect will return to; empty if there is none."""
+    for note in "rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START":
+        with suppress(OSError):
+            name = (git.git_dir / note).read_text(errors="replace").strip()
+            return "" if " " in name else name.removeprefix("refs/heads/")
+    return ""
 
 
-def last_commits(git: Git, paths: list[str], since: datetime) -> dict[str, int]:
-    """When each of these files was last committed or stashed, on any branch, if since then."""
-    options = "--no-show-signature", "-z", "--name-only", "--no-renames", "--format=/%ct", "-m"
-    where = (
-        f"--since={since.isoformat()}",
-        "--branches",
-        "--glob=refs/stas[h]",
-        "HEAD",
-        "--",
-        *literal(paths),
-    )
-    times: dict[str, int] = {}
-    time = 0
-    for record in git.records("log", *options, *where, ok=(0, 128)):
-        if record.startswith("/"):
-            time = int(record[1:])
-        else:
-            times[record.lstrip("\n")] = max(time, times.get(record.lstrip("\n"), 0))
-    return times
+def is_default_branch(git: Git, branch: str) -> bool:
+    """Whether a branch is the one that the others are merged into."""
+    form = "--format=%(refname) %(symref)"
+    listing = git.run("for-each-ref", form, "refs/heads", "refs/remotes/*/HEAD")
+    targets = dict(line.split(" ") for line in listing.splitlines())
+    if target := targets.get("refs/remotes/origin/HEAD") or max(targets.values(), default=""):
+        return target.split("/", 3)[-1] == branch
+    for usual in git.config.get("init.defaultbranch"), "main", "master", "trunk":
+        if f"refs/heads/{usual}" in targets:
+            return branch == usual
+    return list(targets) == [f"refs/heads/{branch}"]
 
 
-def ignored(git: Git, paths: list[str]) -> list[str]:
-    """Those of `paths` that git ignores."""
-    stdin = "".join(f"./{path}\0" for path in paths)
-    return [
-        p[2:] for p in git.records("check-ignore", "-z", "--stdin", stdin=stdin, ok=(0, 1, 128))
-    ]
+def is_outside_cone(git: Git, folder: Path) -> bool:
+    """Whether a sparse checkout leaves a folder out, and so deletes what is ignored in it."""
+    settings = "core.sparsecheckout", "core.sparsecheckoutcone"
+    if not git.may_be_sparse or not all(map(git.is_on, settings)):
+        return False
+    text = (git.git_dir / "info/sparse-checkout").read_text(errors="surrogateescape")
+    cone = set(text.replace("\\", "").split("\n"))
+    whole = (f"/{each}/" in cone and f"!/{each}/*/" not in cone for each in folder.parents)
+    return f"/{folder}/" not in cone and not any(whole)
 
 
-def not_ignored(git: Git, paths: list[str]) -> list[str]:
-    """The others."""
-    return sorted({*paths} - {*ignored(git, paths)})
+def operation_under_way(git: Git) -> str:
+    """What the user has begun and not finished, such as "a merge"; empty if nothing."""
+    begun = (what for name, what in _OPERATIONS.items() if (git.git_dir / name).exists())
+    return next(begun, "")
 
 
-def blobs_since(git: Git, since: datetime) -> set[tuple[str, str]]:
-    """Each path and blob that was committed since then, or is stashed. A deletion has no blob."""
-    options = "--no-show-signature", "-z", "--raw", "--no-abbrev", "--no-renames", "--format=", "-m"
-    stashes = git.run("log", "-g", "--format=%H", "refs/stash", "--", ok=(0, 128)).split()
-    start = f"--since=@{int(since.timestamp()) - 1}"
-    log = git.run(
-        "log", *options, "--root", start, "--branches", "HEAD", *stashes, "--", ok=(0, 128)
-    )
-    changes = re.findall(r":\d+ \d+ \w+ (\w+) (\w)\0([^\0]+)", log)
-    return {(path, "" if kind == "D" else id) for id, kind, path in changes}
+def has_open_command(git: Git, now: datetime) -> bool:
+    """Whether a git command that will move the branch may be running.
+
+    An open `git commit` holds no lock, yet it fails if the branch moves under it.
+    """
+    if Path("/proc/self/cwd").exists():
+        return _is_git_running(git)
+    return _is_message_open(git, now)
 
 
-def position_at(git: Git, time: datetime, branch: str) -> Position | None:
-    """Where this work tree stood at `time`, if the reflog goes back that far."""
-    options = f"-{_REFLOG_DEPTH}", "--walk-reflogs", "--date=unix", "--format=%H %gd %gs"
-    reflog = git.run("log", "--no-show-signature", *options, "HEAD", "--", ok=(0, 128))
-    for commit, moved, action in re.findall(r"(?m)^(\w+) HEAD@\{(\d+)\} (.*)", reflog):
-        if int(moved) <= time.timestamp():
-            return Position(commit, "" if re.fullmatch("[0-9a-f]{40,}", branch) else branch)
-        if switch := re.match(r"checkout: moving from (\S+) to ", action):
-            branch = switch[1]
-    return None
+def _is_git_running(git: Git) -> bool:
+    for process in filter(str.isdigit, os.listdir("/proc")):
+        with suppress(OSError):
+            if os.readlink(f"/proc/{process}/cwd") == str(git.top):
+                program, *words = Path(f"/proc/{process}/cmdline").read_bytes().split(b"\0")
+                if os.path.basename(program) == b"git" and _MOVES_THE_BRANCH & {*words}:
+                    return True
+    return False
 
 
-def branch_left_after(git: Git, time: float) -> str:
-    """The branch that the first checkout since `time` moved away from."""
-    options = f"-{_REFLOG_DEPTH}", "--walk-reflogs", "--date=unix", "--format=%gd %gs"
-    reflog = git.run("log", "--no-show-signature", *options, "HEAD", "--", ok=(0, 128))
-    moves = re.findall(r"(?m)^HEAD@\{(\d+)\} checkout: moving from (\S+) to ", reflog)
-    later = [branch for moved, branch in moves if int(moved) > time] or [b for _, b in moves[:1]]
-    return "" if not later or re.fullmatch("[0-9a-f]{40,}", later[-1]) else str(later[-1])
+def _is_message_open(git: Git, now: datetime) -> bool:
+    """Whether a commit message is newer than HEAD's last move: the only sign without /proc."""
 
+    def modified(name: str) -> float:
+        path = git.git_dir / name
+        return path.stat().st_mtime if path.exists() else 0
 
-def created_at(git: Git, branch: str) -> int:
-    """When a branch was made, if its reflog goes back that far; else 0."""
-    options = "--no-show-signature", "--walk-reflogs", "--date=unix", "--format=%gd %gs"
-    reflog = git.run("log", *options, f"refs/heads/{branch}", "--", ok=(0, 128))
-    return (
-        int(made[1]) if (made := re.search(r"@\{(\d+)\} branch: Created from .*\Z", reflog)) else 0
-    )
-
-
-def position_by_date(git: Git, time: datetime) -> Position:
-    """The last commit made before `time`, for a clone that is younger than that."""
-    before = f"--before={time.isoformat()}"
-    return Position(git.run("rev-list", "-1", before, "HEAD", "--", ok=(0, 128)), "")
-
-
-def commits_since(git: Git, base: str, prefix: str) -> list[str] | None:
-    """The user's commits after `base`, newest first; None if HEAD no longer descends from it."""
-    options = "--no-show-signature", "--left-right", "--format=%m%h %s"
-    if not re.fullmatch("[0-9a-f]{7,64}", base) or not git.resolve(f"{base}^{{commit}}")[0]:
-        return None
-    where = [f"{base}...HEAD", "--", *literal([prefix] if prefix else [])]
-    lines = git.run("log", *options, *where).split("\n")
-    theirs = [line for line in lines if line and not line.partition(" ")[2].startswith(SUBJECT)]
-    return None if any(line[0] == "<" for line in theirs) else [line[1:] for line in theirs]
-
-
-def files_in(git: Git, commit: str, paths: list[str]) -> list[str]:
-    """Those of `paths` that a commit has."""
-    ids = git.resolve(*(f"{commit}:{path}" for path in paths))
-    return [path for path, id in zip(paths, ids, strict=True) if id]
-
-
-def author_of(git: Git, path: str) -> str:
-    """Who committed a file on the branch."""
-    where = "HEAD", "--", *literal([path])
-    return git.run("log", "--no-show-signature", "-1", "--format=%an", *where, ok=(0, 128))
+    moved = max(modified("logs/HEAD"), modified("reftable/tables.list"))
+    return modified("COMMIT_EDITMSG") > max(moved, now.timestamp() - _LONGEST_EDIT)

@@ -1,14 +1,16 @@
-"""The one module that runs git: no user's hook, no optional lock, and offline but for `online`."""
+"""Runs git: with no user's hook and no optional lock, and offline but for `online`.
+
+Only this package calls `run` and its variants. Other packages use what it builds on them.
+"""
 
 import os
 import re
 import signal
 import subprocess
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from handoff_tools.git.work_tree import WorkTree
@@ -32,16 +34,15 @@ _INHERITED = re.compile(
     r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|QUARANTINE_PATH"
     r"|\w*OBJECT_DIRECTOR\w+|AUTHOR_\w+|COMMITTER_\w+|\w+_PATHSPECS)"
 )
-_PATIENCE = 120  # seconds
-_NOBODY = "continuity", "continuity@localhost"
-SUBJECT = "continuity: "  # starts the message of each of our commits
+_TIMEOUT = 120  # seconds
 
 
-class Entry(NamedTuple):
-    """A file, as a tree lists it."""
+class Finished(NamedTuple):
+    """How a command ended."""
 
-    mode: str
-    id: str
+    code: int
+    output: str
+    errors: str
 
 
 class Region(NamedTuple):
@@ -65,17 +66,17 @@ class Git:
 
     def run_bytes(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
         """The output of a git command that exits with a code in `ok`."""
-        handle = self._start(args)
+        process = self.start(args)
         try:
-            output, errors = handle.proc.communicate(stdin, timeout=_PATIENCE)
+            output, errors = process.communicate(stdin, timeout=_TIMEOUT)
         except subprocess.TimeoutExpired as error:
-            handle.proc.terminate()  # unlike SIGKILL, this lets git remove its locks
+            process.terminate()  # unlike SIGKILL, this lets git remove its locks
             raise GitError("git did not answer in time. Check the repository's disk.") from error
-        if handle.proc.returncode not in ok:
+        if process.returncode not in ok:
             with suppress(OSError):
-                (self.git_dir / f"fast_import_crash_{handle.proc.pid}").unlink()
+                (self.git_dir / f"fast_import_crash_{process.pid}").unlink()
             raise GitError(_complaint(errors.decode(errors="replace")))
-        return bytes(output)
+        return output
 
     def run(self, *args: str, stdin: str = "", ok: tuple[int, ...] = (0,)) -> str:
         """The same, as text."""
@@ -86,52 +87,56 @@ class Git:
         """The same, for output that ends each record with NUL."""
         return self.run(*args, stdin=stdin, ok=ok).split("\0")[:-1]
 
-    def online(self, args: tuple[str, ...], may_prompt: bool, seconds: int) -> tuple[int, str, str]:
-        """The exit code, output and errors of a command that may use the network. For `sync`."""
-        ssh = os.environ.get("GIT_SSH_COMMAND") or self.config.get("core.sshcommand")
-        ssh = ssh or ("" if "GIT_SSH" in os.environ else "ssh")
-        env = _NO_STALL | ({"GIT_TERMINAL_PROMPT": "1"} if may_prompt else _NO_PROMPT)
-        # Another program may not know these options. With no terminal it cannot ask either.
-        if not may_prompt and re.match(r"(\S*/)?ssh(\s|$)", ssh):
-            env["GIT_SSH_COMMAND"] = f"{ssh} {_BATCH_SSH}"
-        handle = self._start(args, env, may_prompt)
-        process = handle.proc
+    def online(self, args: tuple[str, ...], may_prompt: bool, timeout: int) -> Finished:
+        """Run a command that may use the network. One that may prompt has no timeout."""
+        env = _NO_STALL | ({"GIT_TERMINAL_PROMPT": "1"} if may_prompt else self._no_prompt())
+        process = self.start(args, env, may_prompt)
         try:
-            output, errors = process.communicate(b"", timeout=None if may_prompt else seconds)
+            output, errors = process.communicate(b"", timeout=None if may_prompt else timeout)
         except subprocess.TimeoutExpired:
-            return 1, "", f"timed out after {seconds} seconds"
+            return Finished(1, "", f"timed out after {timeout} seconds")
         finally:
             if process.poll() is None and not may_prompt:  # its ssh goes with it
                 with suppress(OSError):
                     os.killpg(process.pid, signal.SIGTERM)
-        return process.returncode, os.fsdecode(output), errors.decode(errors="replace")
+        return Finished(process.returncode, os.fsdecode(output), errors.decode(errors="replace"))
 
-    def _start(
+    def _no_prompt(self) -> dict[str, str]:
+        """The variables that keep git and ssh from asking anything."""
+        ssh = os.environ.get("GIT_SSH_COMMAND") or self.config.get("core.sshcommand")
+        if not ssh and "GIT_SSH" not in os.environ:
+            ssh = "ssh"
+        # Another program may not know these options. With no terminal it cannot ask either.
+        if ssh and re.match(r"(\S*/)?ssh(\s|$)", ssh):
+            return _NO_PROMPT | {"GIT_SSH_COMMAND": f"{ssh} {_BATCH_SSH}"}
+        return _NO_PROMPT
+
+    def start(
         self, args: tuple[str, ...], env: dict[str, str] = _OFFLINE, may_prompt: bool = False
-    ) -> Any:
-        """An object whose `proc` is the running command."""
-        unset = [word for name in os.environ if _INHERITED.fullmatch(name) for word in ("-u", name)]
+    ) -> subprocess.Popen[bytes]:
+        """Start a command, with a pipe for each of its streams."""
+        command = ["git", *self._options_for(args[0]), *args]
+        if inherited := [name for name in os.environ if _INHERITED.fullmatch(name)]:
+            command = ["env", *(word for name in inherited for word in ("-u", name)), *command]
+        if args[0] in _ONLY_READ:
+            return self._start_directly(command, _ENVIRONMENT | env)
+        needs_terminal = may_prompt or "-S" in args  # for a password, or a signer's
+        return self._start_by_gitpython(command, _ENVIRONMENT | env, needs_terminal)
+
+    def _options_for(self, verb: str) -> list[str]:
         options = [word for setting in _CONFIG for word in ("-c", setting)]
+        if verb in _FIRE_NO_HOOK:
+            return options
         # From 2.54, hooks can stand in git's config, where `core.hooksPath` does not reach them.
-        for name in () if args[0] in _FIRE_NO_HOOK else self.config:
+        for name in self.config:
             if hook := re.fullmatch(r"(hook\..+)\.event", name):
                 options.append(f"--config-env={hook[1]}.enabled=CONTINUITY_NO")
-        command = [*(["env", *unset] if unset else []), "git", *options, *args]
-        if args[0] in _ONLY_READ:
-            return SimpleNamespace(proc=self._reader(command, _ENVIRONMENT | env))
-        # In a session of its own, git finishes and drops its locks even if we are killed.
-        # Only a signer or a password needs the terminal.
-        return self._wrapper.execute(
-            command,
-            istream=subprocess.PIPE,
-            as_process=True,
-            env=_ENVIRONMENT | env,
-            start_new_session="-S" not in args and not may_prompt,
-        )
+        return options
 
-    def _reader(self, command: list[str], env: dict[str, str]) -> "subprocess.Popen[bytes]":
-        """Most runs only read, and importing GitPython would be a third of their time."""
-        pipe, env = subprocess.PIPE, os.environ | env | {"LC_ALL": "C", "LANGUAGE": "C"}
+    def _start_directly(self, command: list[str], env: dict[str, str]) -> subprocess.Popen[bytes]:
+        """Start a command that only reads, without the slow import of GitPython."""
+        pipe = subprocess.PIPE
+        env = os.environ | env | {"LC_ALL": "C", "LANGUAGE": "C"}
         try:
             return subprocess.Popen(
                 command, cwd=self.top, env=env, stdin=pipe, stdout=pipe, stderr=pipe
@@ -139,13 +144,25 @@ class Git:
         except FileNotFoundError as error:
             raise GitError(_NO_GIT) from error
 
-    @cached_property
-    def _wrapper(self) -> Any:
+    def _start_by_gitpython(
+        self, command: list[str], env: dict[str, str], needs_terminal: bool
+    ) -> subprocess.Popen[bytes]:
+        """Start a command in a session of its own, so that it finishes even if we are killed."""
         try:
             import git
         except ImportError as error:
             raise GitError(_NO_GIT) from error
-        return git.Git(self.top)
+        launcher: Any = git.Git(self.top)
+        handle = launcher.execute(
+            command,
+            istream=subprocess.PIPE,
+            as_process=True,
+            env=env,
+            start_new_session=not needs_terminal,
+        )
+        process: subprocess.Popen[bytes] = handle.proc
+        handle.proc = None  # or the handle would end the process when it is collected
+        return process
 
     @cached_property
     def config(self) -> dict[str, str]:
@@ -175,10 +192,6 @@ class Git:
         answers = self.run("cat-file", "--batch-check=%(objectname)", stdin=stdin).split("\n")
         return ["" if " " in answer else answer for answer in answers]
 
-    def branch(self) -> str:
-        """The branch that is checked out; empty if HEAD is detached."""
-        return self.run("symbolic-ref", "-q", "HEAD", ok=(0, 1)).removeprefix("refs/heads/")
-
     def is_on(self, setting: str) -> bool:
         """Whether a setting is true."""
         return self.config.get(setting, "").lower() not in ("", "false", "no", "off", "0")
@@ -188,78 +201,10 @@ class Git:
         spared = [f":(exclude,literal){path}/{but}"] if but else []
         return bool(self.run("ls-files", "--", f":(literal,icase){path}", *spared))
 
-    def entries(self, tree: str, paths: list[str] | None = None) -> dict[str, Entry]:
-        """The files of a tree or commit, or those at `paths`. Empty if there is no such tree."""
-        wanted = set(paths or [])
-        where = literal(wanted) if len(wanted) < 500 else []  # a command line has a limit
-        lines = self.records("ls-tree", "-r", "-z", tree, "--", *where, ok=(0, 128))
-        return {
-            path: Entry(*about.split()[::2])
-            for about, _, path in (line.partition("\t") for line in lines)
-            if paths is None or path in wanted
-        }
-
-    def blobs(self, ids: list[str], limit: int) -> Iterator[bytes | None]:
-        """The content of each object, one at a time; None for one of over `limit` bytes."""
-        for start in range(0, len(ids), 200):  # so many fit into any pipe
-            handle = self._start(("cat-file", "--batch"))
-            with handle.proc as process:
-                process.stdin.write("\n".join([*ids[start : start + 200], ""]).encode())
-                process.stdin.close()
-                for id in ids[start : start + 200]:
-                    size = process.stdout.readline().rpartition(b" ")[2].strip()
-                    if not size.isdigit():
-                        raise GitError(f"git has lost the object {id}. Run `git fsck`.")
-                    content = process.stdout.read(min(int(size), limit))
-                    for left in range(int(size) - len(content) + 1, 0, -(2**20)):
-                        process.stdout.read(min(left, 2**20))
-                    yield content if int(size) <= limit else None
-
-    def make_commit(
-        self, parent: str, changes: Mapping[str, bytes | str | Entry | None], what: str
-    ) -> str:
-        """A commit that no ref points to yet, made without the index.
-
-        Each path gets the given content, or the given blob id or entry, or is deleted.
-        """
-        message = f"{SUBJECT}{what}\n".encode(errors="replace")
-        draft = b"refs/continuity/draft"
-        stream = [b"commit " + draft, b"mark :1", b"committer " + self._identity, _data(message)]
-        stream += [f"from {parent}".encode()] if parent else []
-        for path, change in changes.items():
-            if change is None:
-                stream.append(b"D " + _quoted(path))
-            elif not isinstance(change, bytes):
-                mode, id = Entry("100644", change) if isinstance(change, str) else change
-                stream.append(f"M {mode} {id} ".encode() + _quoted(path))
-            else:
-                stream += [b"M 100644 inline " + _quoted(path), _data(change)]
-        # Resetting the draft branch means that it is never written.
-        stream += [b"", b"get-mark :1", b"reset " + draft, b"", b"done", b""]
-        output = self.run_bytes("fast-import", "--quiet", "--done", stdin=b"\n".join(stream))
-        return output.decode().strip()
-
-    @cached_property
-    def _identity(self) -> bytes:
-        try:
-            ident = self.run_bytes("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT")
-        except GitError:
-            nobody = "-c", f"user.name={_NOBODY[0]}", "-c", f"user.email={_NOBODY[1]}"
-            ident = self.run_bytes(*nobody, "var", "GIT_COMMITTER_IDENT")
-        return ident.strip()
-
 
 def literal(paths: Iterable[str]) -> list[str]:
     """Pathspecs that mean these paths, whatever characters they hold."""
     return [f":(literal){path}" for path in paths]
-
-
-def _data(content: bytes) -> bytes:
-    return b"data %d\n%s" % (len(content), content)
-
-
-def _quoted(path: str) -> bytes:
-    return b'"%s"' % re.sub(rb'["\\\n]', lambda c: b"\\%03o" % c[0][0], os.fsencode(path))
 
 
 def _complaint(errors: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from handoff_tools.git.checkout import FileChange
+from handoff_tools.git.index import FileChange
 from handoff_tools.handoffs import conversation
 from handoff_tools.handoffs.header import Header
 from handoff_tools.ledger import front

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from handoff_tools.archive.archive import Archive
 from handoff_tools.briefing.gather import gather, gather_ledger
 from handoff_tools.briefing.render import render
 from handoff_tools.capture.plan import Request
@@ -15,6 +14,7 @@ from handoff_tools.project.project import Project
 from handoff_tools.sessions.destruction import stashes_dropped_by
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.text import one_line
+from handoff_tools.view import WorkTreeView
 
 
 def brief(call: HookCall, occasion: str) -> Iterator[str]:
@@ -24,7 +24,7 @@ def brief(call: HookCall, occasion: str) -> Iterator[str]:
     """
     project = Project.find(call.root)
     reader = Reader(call.session_id, occasion, call.client.transcript_of(call.payload))
-    briefing = gather(Archive(project, call.now), reader)
+    briefing = gather(WorkTreeView(project, call.now), reader)
     yield render(briefing)
     if briefing.origin.is_stale:
         capture(project, Request("briefing", "stale"), call.now)
@@ -57,7 +57,7 @@ def keep_work(call: HookCall, command: str) -> None:
         return
     for tree in project.work_trees:
         if tree is project or (tree.git and tree.git.top.name in command):
-            with Archive.opened(tree, call.now) as archive:
-                keep(archive, "command")
+            with WorkTreeView.locked(tree, call.now) as view:
+                keep(view, "command")
                 if tree is project:
-                    keep_stashes(archive, stashes_dropped_by(command))
+                    keep_stashes(view, stashes_dropped_by(command))

@@ -8,8 +8,8 @@ from pathlib import Path
 from handoff_tools.archive import ignoring
 from handoff_tools.clients import all_clients
 from handoff_tools.clients.base.client import Client
+from handoff_tools.git import index
 from handoff_tools.install.settings_file import settings_files
-from handoff_tools.project import trust
 from handoff_tools.project.project import Project
 from handoff_tools.system import files
 from handoff_tools.system.text import checksum
@@ -56,7 +56,7 @@ def follow_hooks(project: Project, client: Client, user: bool) -> None:
     path = _path(project, client, user)
     readers = [each.name for each in all_clients() if each.skills_folder == client.skills_folder]
     is_wanted = any(file.mentions_us for file in settings_files(project, readers, user))
-    is_tracked = not user and project.git and not trust.is_own(str(path), project.git)
+    is_tracked = not user and project.git and not index.is_untracked(project.git, str(path))
     if is_tracked or (os.path.lexists(path) and not _is_ours(path)):
         return
     if is_wanted:

@@ -4,10 +4,10 @@ from datetime import datetime
 from functools import partial
 from typing import get_args
 
-from handoff_tools.archive.archive import Archive
 from handoff_tools.briefing.board_row import Glance, Standing, glance
 from handoff_tools.jobs.everywhere import Trouble, in_each_project
 from handoff_tools.project.project import Project
+from handoff_tools.view import WorkTreeView
 
 _PATIENCE = 5  # seconds for a work tree
 
@@ -25,4 +25,4 @@ def board(now: datetime) -> list[Glance]:
 
 
 def _row(now: datetime, tree: Project) -> Glance:
-    return glance(Archive(tree, now))
+    return glance(WorkTreeView(tree, now))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from handoff_tools.archive.archive import Archive, handoff_from, text_from
+from handoff_tools.archive.archive import handoff_from, text_from
 from handoff_tools.archive.branch import Waiting
 from handoff_tools.capture.outcome import Report
 from handoff_tools.handoffs.header import read_date
@@ -17,6 +17,7 @@ from handoff_tools.project.places import ARCHIVE, CACHE
 from handoff_tools.project.project import Project
 from handoff_tools.system.errors import ContinuityError, GitError, explain
 from handoff_tools.system.text import count
+from handoff_tools.view import WorkTreeView
 
 _HOOK_MEMORY = timedelta(days=30)
 
@@ -66,25 +67,25 @@ def clean(project: Project, policy: Policy, now: datetime) -> Cleanup:
         return result
     _expire_kept_work(result, now - max_age, policy.dry_run, now)
     if policy.dry_run:
-        result.plan = _plan(Archive(project, now), max_age, policy)[0]
+        result.plan = _plan(WorkTreeView(project, now), max_age, policy)[0]
         return result
-    with Archive.opened(project, now) as archive:
-        result.plan, going = _plan(archive, max_age, policy)
-        if archive.ref and archive.branch and going:
-            result.ref_commit = archive.ref.add(_not_yet_safe(going, archive), now)
-            if tracked := sorted(archive.branch.tracked.intersection(going)):
+    with WorkTreeView.locked(project, now) as view:
+        result.plan, going = _plan(view, max_age, policy)
+        if view.archive.ref and view.archive.branch and going:
+            result.ref_commit = view.archive.ref.add(_not_yet_safe(going, view), now)
+            if tracked := sorted(view.archive.branch.tracked.intersection(going)):
                 what = f"prune {count(len(tracked), 'handoff')}"
                 try:
-                    result.branch_commit = archive.branch.commit(
+                    result.branch_commit = view.archive.branch.commit(
                         [], tracked, what, policy.unattended
                     )
-                    result.branch = archive.branch.name
+                    result.branch = view.archive.branch.name
                 except (Waiting, GitError) as reason:
                     stays = {name: Verdict(name, False, _waits(reason)) for name in tracked}
                     result.plan = [stays.get(verdict.name, verdict) for verdict in result.plan]
         for verdict in result.plan:
             if verdict.remove:
-                (archive.folder / verdict.name).unlink(missing_ok=True)
+                (view.archive.folder / verdict.name).unlink(missing_ok=True)
     _drop_hook_memories(project, now)
     return result
 
@@ -94,14 +95,14 @@ def _expire_kept_work(result: Cleanup, before: datetime, dry_run: bool, now: dat
     if not (project.git and project.git.is_writable and (old := copies.expired(project, before))):
         return
     if not dry_run:
-        with Archive.opened(project, now):
+        with WorkTreeView.locked(project, now):
             copies.remove(project.git, old)
     verb = "Would drop" if dry_run else "Dropped"
     result.notes.append(f"{verb} {len(old)} of the copies of uncommitted work, by their age.")
 
 
-def _not_yet_safe(going: dict[str, bool], archive: Archive) -> Iterator[tuple[str, bytes]]:
-    for name, content in archive.contents([name for name in going if not going[name]]):
+def _not_yet_safe(going: dict[str, bool], view: WorkTreeView) -> Iterator[tuple[str, bytes]]:
+    for name, content in view.archive.contents([name for name in going if not going[name]]):
         if isinstance(content, ContinuityError):
             raise content
         yield name, content
@@ -117,14 +118,14 @@ def _drop_hook_memories(project: Project, now: datetime) -> None:
 
 
 def _plan(
-    archive: Archive, max_age: timedelta, policy: Policy
+    view: WorkTreeView, max_age: timedelta, policy: Policy
 ) -> tuple[list[Verdict], dict[str, bool]]:
     """A verdict for each file and, for those that go, whether the ref holds them already."""
-    if archive.git_failure:
-        raise GitError(f"Nothing was deleted, since {archive.git_failure}")
+    if view.git_failure:
+        raise GitError(f"Nothing was deleted, since {view.git_failure}")
     plan, old, places = {}, {}, {}
     age = f"{max_age / timedelta(days=1):g} days"
-    for name, content in archive.contents(sorted(archive.in_folder)):
+    for name, content in view.archive.contents(sorted(view.archive.in_folder)):
         try:
             date = read_date(name, text_from(name, content))
         except ContinuityError:
@@ -132,45 +133,47 @@ def _plan(
             continue
         if not date:
             plan[name] = Verdict(name, False, "it has no date")
-        elif archive.now - date < max_age:
+        elif view.now - date < max_age:
             plan[name] = Verdict(name, False, f"it is not older than {age}", is_old=False)
         else:
             plan[name] = Verdict(name, True, f"it is older than {age}")
             old[name] = bool(
-                archive.ref and isinstance(content, bytes) and archive.ref.is_same(name, content)
+                view.archive.ref
+                and isinstance(content, bytes)
+                and view.archive.ref.is_same(name, content)
             )
-        if not archive.ref and date and date <= archive.now:
+        if not view.archive.ref and date and date <= view.now:
             places[name] = handoff_from(name, content).order()
-    spared = _spared(archive, set(old), policy) if old else {}
-    if not archive.project.git and policy.unattended:
+    spared = _spared(view, set(old), policy) if old else {}
+    if not view.project.git and policy.unattended:
         spared = dict.fromkeys(
             old, "outside git a deletion is final, so only a run by hand does it"
         )
-    elif not archive.project.git and old:
+    elif not view.project.git and old:
         spared = {max(places, key=places.__getitem__): "it is the newest, and there is no git"}
     plan |= {name: Verdict(name, False, reason) for name, reason in spared.items() if name in old}
     return list(plan.values()), {name: old[name] for name in old if name not in spared}
 
 
-def _spared(archive: Archive, old: set[str], policy: Policy) -> dict[str, str]:
+def _spared(view: WorkTreeView, old: set[str], policy: Policy) -> dict[str, str]:
     """The old handoffs that have to stay for git's sake, with the reason."""
-    if not (branch := archive.branch):
+    if not (branch := view.archive.branch):
         return {}
     if not branch.git.is_writable:
         return dict.fromkeys(old, ".git is read-only here")
-    spared = dict.fromkeys(branch.changed(), "you have edited or staged it")
+    spared = dict.fromkeys(branch.edited(), "you have edited or staged it")
     if tracked := branch.tracked & old:
         if policy.keep_tracked:
             return spared | dict.fromkeys(tracked, "it is tracked, and --keep-tracked is set")
         # A team prunes in one place, even if its remote is newer than this cron line.
-        if policy.unattended and (branch.git.has_remote or archive.project.share == "none"):
+        if policy.unattended and (branch.git.has_remote or view.project.share == "none"):
             return spared | dict.fromkeys(tracked, "it is tracked, so only a run by hand prunes it")
         try:
             branch.check(policy.unattended)
         except Waiting as reason:
             return spared | dict.fromkeys(tracked, _waits(reason))
         # Git reads "delete one, add a similar one" on two branches as conflicting renames.
-        if not branch.is_default:
+        if not view.is_on_default_branch:
             return spared | dict.fromkeys(
                 tracked, "it is tracked, and this is not the default branch"
             )

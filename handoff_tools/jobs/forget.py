@@ -8,18 +8,20 @@ from datetime import datetime
 from pathlib import Path
 
 from handoff_tools.archive import erasure, fetched
-from handoff_tools.archive.archive import LARGEST_HANDOFF, Archive, names_in
+from handoff_tools.archive.archive import LARGEST_HANDOFF, names_in
 from handoff_tools.archive.branch import Waiting
 from handoff_tools.archive.fetched import Clone, Fetched
-from handoff_tools.archive.ref_names import REF, WORK
-from handoff_tools.git.repository import Git, literal
+from handoff_tools.archive.ref_names import OURS, WORK
+from handoff_tools.git import history, objects, refs
+from handoff_tools.git.repository import Git
 from handoff_tools.kept_work import copies
 from handoff_tools.privacy.privacy import Forgotten
 from handoff_tools.project import cache
-from handoff_tools.project.places import ARCHIVE
+from handoff_tools.project.places import ARCHIVE, LEDGERS
 from handoff_tools.project.project import Project
 from handoff_tools.system.errors import ContinuityError, GitError
 from handoff_tools.system.text import count
+from handoff_tools.view import WorkTreeView
 
 _SHORTEST = 4  # characters
 
@@ -60,12 +62,12 @@ def find(project: Project, text: str) -> Whereabouts:
         found.files += [path for path in paths if holds(path.read_bytes())]
         found.ledgers += [path for path in tree.ledgers() if holds(path.read_bytes())]
     if git := project.git:
-        found.in_ref = erasure.holding(git, REF, holds)
+        found.in_ref = erasure.holding(git, holds)
         for clone in fetched.clones(git):
             if held := fetched.holding(git, clone, project.prefix, holds, 4 * LARGEST_HANDOFF):
                 found.fetched[clone] = held
         found.kept = copies.holding(git, holds)
-        found.refs = _refs_with(git, holds, project.prefix)
+        found.refs = _refs_with(git, holds, project)
     return found
 
 
@@ -73,7 +75,7 @@ def forget(project: Project, text: str, now: datetime) -> Whereabouts:
     """Erase what we can. The mark comes first, so that nothing brings the text back meanwhile."""
     has_synced = project.git and project.memory.has("sync")
     no_sync = fetched.locked(project.git) if project.git and has_synced else nullcontext()
-    with no_sync, Archive.opened(project, now):
+    with no_sync, WorkTreeView.locked(project, now):
         found, marks = find(project, text), project.forgotten
         if not any(
             any(True for _ in mark.places_in(text.encode(errors="replace"))) for mark in marks
@@ -81,13 +83,13 @@ def forget(project: Project, text: str, now: datetime) -> Whereabouts:
             project.memory.store("forgotten", {"marks": [*marks, Forgotten.of(text)]})
         for tree in project.work_trees:
             _remove_files(
-                Archive(tree, now), [p for p in found.files if p.parent == tree.path(ARCHIVE)]
+                WorkTreeView(tree, now), [p for p in found.files if p.parent == tree.path(ARCHIVE)]
             )
             cache.clear(str(tree.root))
             tree.identity.memory.store("spare-ledger", {})
         if git := project.git:
             if found.in_ref:
-                tip = erasure.rewrite(git, REF, list(found.in_ref), project.memory)
+                tip = erasure.rewrite(git, set(found.in_ref), project.memory)
                 project.memory.store("ref", {"tip": tip})
             if found.kept:
                 erasure.discard(project.memory, git.resolve(WORK))
@@ -110,8 +112,8 @@ def _erase_fetched(project: Project, git: Git, found: Whereabouts) -> list[str]:
     return blobs
 
 
-def _remove_files(archive: Archive, paths: list[Path]) -> None:
-    branch = archive.branch
+def _remove_files(view: WorkTreeView, paths: list[Path]) -> None:
+    branch = view.archive.branch
     if branch and (tracked := [path.name for path in paths if path.name in branch.tracked]):
         with suppress(Waiting, GitError):  # then the deletion shows in `git status`
             branch.commit([], tracked, f"forget {count(len(tracked), 'handoff')}", unattended=False)
@@ -119,25 +121,10 @@ def _remove_files(archive: Archive, paths: list[Path]) -> None:
         path.unlink(missing_ok=True)
 
 
-def _refs_with(git: Git, holds: Callable[[bytes], bool], prefix: str) -> list[str]:
+def _refs_with(git: Git, holds: Callable[[bytes], bool], project: Project) -> list[str]:
     """The user's refs whose history has it. Git is not given the text, as `ps` would show it."""
-    where = literal([f"{prefix}conductor", f"{prefix}HANDOFF.md", f"{prefix}CONTINUITY.md"])
-    options = "--no-show-signature", "--format=%H", "--raw", "--no-abbrev", "--no-renames"
-    log = git.run(
-        "log", *options, "--full-history", "--exclude=refs/continuity/*", "--all", "--", *where
-    )
-    added, commit = [], ""
-    for line in filter(None, log.split("\n")):
-        if not line.startswith(":"):
-            commit = line
-        elif (blob := line.split()[3]).strip("0"):
-            added.append((commit, blob))
-    contents = git.blobs([blob for _, blob in added], LARGEST_HANDOFF)
-    found = [
-        f"--contains={c}"
-        for (c, _), data in zip(added, contents, strict=True)
-        if holds(data or b"")
-    ]
-    return (
-        git.run("for-each-ref", "--format=%(refname:short)", *found[-500:]).split() if found else []
-    )
+    places = {"conductor", *LEDGERS, *(tree.relative(tree.ledger) for tree in project.work_trees)}
+    paths = [project.prefix + place for place in sorted(places)]
+    versions = [each for each in history.versions_of(git, paths, but_refs=OURS) if each.blob]
+    blobs = objects.blobs_holding(git, (each.blob for each in versions), holds, LARGEST_HANDOFF)
+    return refs.containing(git, [each.commit for each in versions if each.blob in blobs])

@@ -2,7 +2,6 @@
 
 from datetime import datetime
 
-from handoff_tools.archive.archive import Archive
 from handoff_tools.capture.outcome import Report
 from handoff_tools.capture.plan import Request
 from handoff_tools.capture.rewrite import rewrite
@@ -14,6 +13,7 @@ from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.reader import read
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.project.project import Project
+from handoff_tools.view import WorkTreeView
 
 
 def hand_off(project: Project, request: Request, now: datetime, reset: bool = False) -> Report:
@@ -36,10 +36,10 @@ def hand_off(project: Project, request: Request, now: datetime, reset: bool = Fa
 
 def _is_out_of_place(project: Project, now: datetime) -> bool:
     """Whether the ledger on disk is not the record of this branch."""
-    ledger, archive = Ledger.read(project, now), Archive(project, now)
+    ledger, view = Ledger.read(project, now), WorkTreeView(project, now)
     if project.flags.get("ledger"):
         return False
     if ledger and not ledger.is_unused:
-        return ledger.written_on is not None and archive.branch_name not in ("", ledger.written_on)
-    handoff = current_record(archive, ledger).handoff
+        return ledger.written_on is not None and view.branch_name not in ("", ledger.written_on)
+    handoff = current_record(view, ledger).handoff
     return bool(handoff and handoff.header.ledger)

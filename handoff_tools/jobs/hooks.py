@@ -8,9 +8,10 @@ from typing import NamedTuple
 from handoff_tools.archive import ignoring
 from handoff_tools.clients import NAMES, all_clients, client_named
 from handoff_tools.clients.base.client import Client
+from handoff_tools.git import index
 from handoff_tools.install import skill
 from handoff_tools.install.settings_file import SettingsFile, clients_here, settings_files
-from handoff_tools.project import known, trust
+from handoff_tools.project import known
 from handoff_tools.project.project import Project
 from handoff_tools.system import files
 from handoff_tools.system.errors import ContinuityError, explain
@@ -37,7 +38,7 @@ def install(project: Project, names: list[str], user: bool, dry_run: bool = Fals
         project.prepare()
 
     def add(file: SettingsFile, tree: Project) -> bool | None:
-        if tree is not project and tree.git and not trust.is_own(str(file.path), tree.git):
+        if tree is not project and tree.git and not index.is_untracked(tree.git, str(file.path)):
             return None  # a tracked file reaches the other work trees through git
         # The user's own hooks also serve other projects, which may keep work.
         had_all = user and file.commands().keys() == file.client.moments.keys()

@@ -4,14 +4,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from handoff_tools.archive import ignoring, sharing
-from handoff_tools.archive.archive import Archive
+from handoff_tools.archive import ignoring
+from handoff_tools.evidence import sharing
 from handoff_tools.ledger import file as ledger_file
 from handoff_tools.ledger.templates import new_ledger
 from handoff_tools.project import settings, trust
 from handoff_tools.project.places import SETTINGS
 from handoff_tools.project.project import Project, Share
 from handoff_tools.system import files
+from handoff_tools.view import WorkTreeView
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,9 @@ def _apply(project: Project, settings_text: str, now: datetime) -> None:
     if project.git:
         record = project.memory.load("project")
         project.memory.note("project", record | {"settings": project.in_force.lasting})
-        archive = Archive(project, now)
-        if archive.ref and sharing.lost_tip(archive):  # the user accepts that it has vanished
-            project.memory.note("ref", {"tip": archive.ref.tip})
+        view = WorkTreeView(project, now)
+        if view.archive.ref and sharing.lost_tip(view):  # the user accepts that it has vanished
+            project.memory.note("ref", {"tip": view.archive.ref.tip})
     # Now is the time: an agent's sandbox may not let its first handoff write to .git.
     ignoring.hide_trigger(project, "manual")
     if settings_text:

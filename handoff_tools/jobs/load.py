@@ -2,7 +2,6 @@
 
 from datetime import datetime
 
-from handoff_tools.archive.archive import Archive
 from handoff_tools.briefing.gather import gather, gather_from
 from handoff_tools.briefing.model import Briefing
 from handoff_tools.capture.outcome import Report
@@ -11,11 +10,12 @@ from handoff_tools.capture.run import capture
 from handoff_tools.evidence.sessions import Reader
 from handoff_tools.project.project import Project
 from handoff_tools.system.errors import ContinuityError, explain
+from handoff_tools.view import WorkTreeView
 
 
 def load(project: Project, reader: Reader, now: datetime) -> tuple[Briefing, Report]:
     """The briefing for this work tree. A stale ledger is archived on the way."""
-    briefing = gather(Archive(project, now), reader)
+    briefing = gather(WorkTreeView(project, now), reader)
     report = Report(project, error=briefing.ledger_error)
     if briefing.origin.is_stale:
         try:
@@ -28,5 +28,5 @@ def load(project: Project, reader: Reader, now: datetime) -> tuple[Briefing, Rep
 
 def load_handoff(project: Project, name: str, now: datetime) -> Briefing:
     """The briefing that one handoff gives."""
-    archive = Archive(project, now)
-    return gather_from(archive.read(archive.find(name)), archive)
+    view = WorkTreeView(project, now)
+    return gather_from(view.archive.read(view.archive.find(name)), view)

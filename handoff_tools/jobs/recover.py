@@ -10,7 +10,6 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from handoff_tools.archive.archive import Archive
 from handoff_tools.arrays import history as arrays
 from handoff_tools.clients import all_clients
 from handoff_tools.clients.base.client import Transcript
@@ -23,6 +22,7 @@ from handoff_tools.sessions.session import findings_in
 from handoff_tools.system import files
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.files import Json
+from handoff_tools.view import WorkTreeView
 
 _LARGEST_DOCUMENT = 64 * 2**20  # twice what an API accepts
 _RELINKED = ("broken-chain", "damaged-line")
@@ -44,16 +44,16 @@ def recover(project: Project, name: str | None, out: Path | None, now: datetime)
     """Diagnose a file in any format that we know, or the latest session, and repair it as `out`."""
     if out and os.path.lexists(out):
         raise ContinuityError(f"{out} exists, and a repair never overwrites. Name a new file.")
-    archive = Archive(project, now)
+    view = WorkTreeView(project, now)
     if not name:
         if not (found := Catalog(project, now).recent(timedelta.max)):
             raise ContinuityError(f"No client has a session for {project.root}. Name a transcript.")
-        return _session(found[0], out, archive)
+        return _session(found[0], out, view)
     if not os.path.isfile(name):
-        return _session(_session_named(name, Catalog(project, now)), out, archive)
+        return _session(_session_named(name, Catalog(project, now)), out, view)
     transcripts = (client.transcript_at(name) for client in all_clients() if client.wrote(name))
     if transcript := next(transcripts, None):
-        return _session(transcript, out, archive)
+        return _session(transcript, out, view)
     return _array(Path(name), _document(name), out)
 
 
@@ -69,9 +69,9 @@ def _session_named(id: str, catalog: Catalog) -> Transcript:
     )
 
 
-def _session(transcript: Transcript, out: Path | None, archive: Archive) -> Recovery:
+def _session(transcript: Transcript, out: Path | None, view: WorkTreeView) -> Recovery:
     client = transcript.client
-    recovery = Recovery(Path(transcript.path), client.name, _findings(transcript, archive))
+    recovery = Recovery(Path(transcript.path), client.name, _findings(transcript, view))
     if not out:
         return recovery
     can_help = any(finding.kind in _RELINKED for finding in recovery.findings)
@@ -82,7 +82,7 @@ def _session(transcript: Transcript, out: Path | None, archive: Archive) -> Reco
         )
         return recovery
     _create(out, copy)
-    remaining = _findings(transcript._replace(path=str(out)), archive)
+    remaining = _findings(transcript._replace(path=str(out)), view)
     if any(finding.kind in _RELINKED for finding in remaining):
         out.unlink()
         raise ContinuityError("A repair did not help. Start a new session from `continuity load`.")
@@ -91,9 +91,9 @@ def _session(transcript: Transcript, out: Path | None, archive: Archive) -> Reco
     return recovery
 
 
-def _findings(transcript: Transcript, archive: Archive) -> list[Finding]:
-    session = read_on(transcript, Fold(transcript.client.name, archive.project), {})
-    return findings_in(session_coverage(session, transcript, archive).session, archive.now)
+def _findings(transcript: Transcript, view: WorkTreeView) -> list[Finding]:
+    session = read_on(transcript, Fold(transcript.client.name, view.project), {})
+    return findings_in(session_coverage(session, transcript, view).session, view.now)
 
 
 def _document(path: str) -> Any:

@@ -6,13 +6,13 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from handoff_tools.archive.archive import Archive
 from handoff_tools.evidence.coverage import ledger_coverage
 from handoff_tools.handoffs.stored import read_stored
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.state import CELL_JOINER, State
 from handoff_tools.ledger.vocabulary import Field, plain
 from handoff_tools.project.project import Project
+from handoff_tools.view import WorkTreeView
 
 _LOOK_BACK = 50  # handoffs before the period, which tell what was done already
 
@@ -49,7 +49,7 @@ def report(scope: Scope, now: datetime, project: Project) -> Summary:
     decided: dict[str, str] = {}
     earlier: set[str] = set()
     latest: dict[str, State] = {}
-    for version in chain(_ledgers(project, now), _handoffs(Archive(project, now), scope)):
+    for version in chain(_ledgers(project, now), _handoffs(WorkTreeView(project, now), scope)):
         if scope.until and version.date > scope.until:
             continue
         is_earlier = scope.since and version.date < scope.since
@@ -89,16 +89,16 @@ def _key(text: str) -> str:
 def _ledgers(project: Project, now: datetime) -> Iterator[_Version]:
     for tree in project.work_trees:
         if (ledger := Ledger.read(tree, now)) and not ledger.is_unused:
-            archive = Archive(tree, now)
-            date, id = ledger_coverage(ledger, archive).active, tree.identity.id or str(tree.root)
-            yield _Version(date, id, ledger.written_on or archive.branch_name, ledger.state, True)
+            view = WorkTreeView(tree, now)
+            date, id = ledger_coverage(ledger, view).active, tree.identity.id or str(tree.root)
+            yield _Version(date, id, ledger.written_on or view.branch_name, ledger.state, True)
 
 
-def _handoffs(archive: Archive, scope: Scope) -> Iterator[_Version]:
+def _handoffs(view: WorkTreeView, scope: Scope) -> Iterator[_Version]:
     """The latest first. Of a run of snapshots of one ledger, only one is parsed."""
     last: dict[str, tuple[str, State]] = {}
     before = 0
-    for handoff in chain.from_iterable(archive.newest_first()):
+    for handoff in chain.from_iterable(view.archive.newest_first()):
         header = handoff.header
         if not header.date or (header.transcript and not header.ledger):
             continue
@@ -106,6 +106,6 @@ def _handoffs(archive: Archive, scope: Scope) -> Iterator[_Version]:
         if before > _LOOK_BACK:
             return
         if not header.ledger or last.get(header.worktree, ("",))[0] != header.ledger:
-            last[header.worktree] = header.ledger, read_stored(handoff, archive.project).state
+            last[header.worktree] = header.ledger, read_stored(handoff, view.project).state
         date = header.ledger_active or header.date
         yield _Version(date, header.worktree, header.plan_branch, last[header.worktree][1])

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from handoff_tools.archive import ignoring
-from handoff_tools.archive.archive import Archive
 from handoff_tools.project.project import Project
 from handoff_tools.system.errors import ContinuityError
+from handoff_tools.view import WorkTreeView
 
 
 class Restored(NamedTuple):
@@ -19,16 +19,16 @@ class Restored(NamedTuple):
 
 def restore(project: Project, name: str, now: datetime) -> Restored:
     """Copy a handoff out of the ref, byte for byte. A file in its place is never overwritten."""
-    name = Archive(project, now).find(name)
-    with Archive.opened(project, now) as archive:
-        path = archive.folder / name
+    name = WorkTreeView(project, now).archive.find(name)
+    with WorkTreeView.locked(project, now) as view:
+        path = view.archive.folder / name
         if path.is_symlink() or path.exists():
             return Restored(path, was_there=True)
-        if name in archive.fetched:  # from the folder it would be published as ours
+        if name in view.archive.fetched:  # from the folder it would be published as ours
             raise ContinuityError(f"{name} is another clone's. `continuity show {name}` prints it.")
-        _, content = next(archive.contents([name]))
+        _, content = next(view.archive.contents([name]))
         if isinstance(content, ContinuityError):
             raise content
         ignoring.hide_name(project, name)
-        archive.put(name, content)
+        view.archive.put(name, content)
     return Restored(path, was_there=False)

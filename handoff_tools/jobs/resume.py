@@ -3,7 +3,6 @@
 from datetime import datetime
 from itertools import chain
 
-from handoff_tools.archive.archive import Archive
 from handoff_tools.capture.outcome import Rewritten
 from handoff_tools.capture.rewrite import rewrite
 from handoff_tools.evidence.plan_in_use import from_elsewhere, own_record
@@ -11,14 +10,15 @@ from handoff_tools.handoffs.header import Handoff
 from handoff_tools.handoffs.stored import read_stored
 from handoff_tools.project.project import Project
 from handoff_tools.system.errors import ContinuityError
+from handoff_tools.view import WorkTreeView
 
 _MOST_NAMED = 6
 
 
 def resume(project: Project, name: str | None, now: datetime) -> Rewritten:
     """From a handoff, a branch's latest, or by default this branch's newest from elsewhere."""
-    archive = Archive(project, now)
-    handoff = _named(name, archive) if name else _default(archive)
+    view = WorkTreeView(project, now)
+    handoff = _named(name, view) if name else _default(view)
     if read_stored(handoff, project).state.is_empty and handoff.header.is_automatic:
         raise ContinuityError(
             f"{handoff.name} holds a session and no ledger, so nothing was changed. "
@@ -27,36 +27,36 @@ def resume(project: Project, name: str | None, now: datetime) -> Rewritten:
     return rewrite(project, lambda _: None, now, start=handoff)
 
 
-def _default(archive: Archive) -> Handoff:
-    here = archive.branch_name
-    if found := _first_record(archive, here) or own_record(archive, here):
+def _default(view: WorkTreeView) -> Handoff:
+    here = view.branch_name
+    if found := _first_record(view, here) or own_record(view, here):
         return found
-    raise ContinuityError(f"This branch has no record to resume. {_candidates(archive)}")
+    raise ContinuityError(f"This branch has no record to resume. {_candidates(view)}")
 
 
-def _named(name: str, archive: Archive) -> Handoff:
+def _named(name: str, view: WorkTreeView) -> Handoff:
     if records := list(
-        filter(None, [own_record(archive, name), _first_record(archive, name, named=True)])
+        filter(None, [own_record(view, name), _first_record(view, name, named=True)])
     ):
         return max(
             records,
-            key=lambda h: (h.header.ledger_active or h.header.date or archive.now, h.order()),
+            key=lambda h: (h.header.ledger_active or h.header.date or view.now, h.order()),
         )
-    if not any(known.startswith(name.rpartition("/")[2]) for known in archive.names):
+    if not any(known.startswith(name.rpartition("/")[2]) for known in view.archive.names):
         raise ContinuityError(
-            f"No handoff or branch with a record is named {name!r}. {_candidates(archive)}"
+            f"No handoff or branch with a record is named {name!r}. {_candidates(view)}"
         )
-    return archive.read(archive.find(name))
+    return view.archive.read(view.archive.find(name))
 
 
-def _first_record(archive: Archive, branch: str, named: bool = False) -> Handoff | None:
-    found = (h for h in from_elsewhere(archive, branch) if h.header.branch or not named)
+def _first_record(view: WorkTreeView, branch: str, named: bool = False) -> Handoff | None:
+    found = (h for h in from_elsewhere(view, branch) if h.header.branch or not named)
     return next((h for h in found if h.header.ledger or not h.header.is_automatic), None)
 
 
-def _candidates(archive: Archive) -> str:
+def _candidates(view: WorkTreeView) -> str:
     latest: dict[str, str] = {}
-    for number, (name, header, _) in enumerate(chain.from_iterable(archive.newest_first())):
+    for number, (name, header, _) in enumerate(chain.from_iterable(view.archive.newest_first())):
         if len(latest) == _MOST_NAMED or number > 500:
             break
         latest.setdefault(header.plan_branch or "no branch", name)

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
 
-from handoff_tools.archive.archive import Archive, names_in
+from handoff_tools.archive.archive import names_in
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.project import cache
 from handoff_tools.project.places import ARCHIVE, INDEX
@@ -16,6 +16,7 @@ from handoff_tools.search.index import Filters, Hit, Index, Progress, Refresh, U
 from handoff_tools.search.terms import queries, section_of
 from handoff_tools.system import files
 from handoff_tools.system.errors import ContinuityError
+from handoff_tools.view import WorkTreeView
 
 
 @dataclass
@@ -80,21 +81,24 @@ def _ask(
     now: datetime,
     rebuild: bool = False,
 ) -> Answer:
-    archive, path = Archive(project, now), project.path(INDEX)
-    warnings = (
-        [f"Pruned handoffs are left out: {archive.git_failure}"] if archive.git_failure else []
-    )
-    if not (archive.in_folder or archive.in_ref or archive.fetched or project.has_opted_in):
+    view, path = WorkTreeView(project, now), project.path(INDEX)
+    warnings = [f"Pruned handoffs are left out: {view.git_failure}"] if view.git_failure else []
+    if not (
+        view.archive.in_folder
+        or view.archive.in_ref
+        or view.archive.fetched
+        or project.has_opted_in
+    ):
         return Answer([], Refresh(), warnings)
 
     def answer(database: str) -> Answer:
-        index = Index(database, archive)
+        index = Index(database, view)
         with closing(index.db):
             refresh = index.refresh(progress)
             hits = question(index)
-        _locate(hits, archive)
+        _locate(hits, view)
         with_snippets = {hit.name: hit for hit in hits[:100] if hit.snippet}
-        for handoff in archive.readable(list(with_snippets)):
+        for handoff in view.archive.readable(list(with_snippets)):
             if hit := with_snippets.get(handoff.name):
                 hit.section = section_of(hit.snippet, handoff.text)
         return Answer(hits, refresh, warnings + [f"Skipped: {why}" for why in refresh.skipped])
@@ -121,20 +125,20 @@ def _ask(
             ) from error
 
 
-def _locate(hits: list[Hit], archive: Archive) -> None:
+def _locate(hits: list[Hit], view: WorkTreeView) -> None:
     """Of those in no folder, tell the pruned from those of another branch or a removed tree."""
     for hit in hits:
-        if hit.name in archive.fetched:
-            hit.place, hit.whose = "fetched", archive.fetched[hit.name].whose
-    absent = [hit for hit in hits if hit.name not in archive.in_folder and not hit.whose]
-    for tree in archive.project.work_trees if absent else ():
+        if hit.name in view.archive.fetched:
+            hit.place, hit.whose = "fetched", view.archive.fetched[hit.name].whose
+    absent = [hit for hit in hits if hit.name not in view.archive.in_folder and not hit.whose]
+    for tree in view.project.work_trees if absent else ():
         names = names_in(tree.root / ARCHIVE)
         absent = [hit for hit in absent if hit.name not in names]
     if not absent:
         return
-    foreign = {hit.name for hit in absent if hit.shared and hit.branch != archive.branch_name}
-    deleted = archive.branch.once_held() if foreign and archive.branch else set()
-    live = {tree.identity.id for tree in archive.project.work_trees}
+    foreign = {hit.name for hit in absent if hit.shared and hit.branch != view.branch_name}
+    deleted = view.archive.branch.once_held() if foreign and view.archive.branch else set()
+    live = {tree.identity.id for tree in view.project.work_trees}
     for hit in absent:
         if hit.name in foreign:
             hit.place = "pruned" if hit.name in deleted else "elsewhere"

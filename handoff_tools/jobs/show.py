@@ -3,13 +3,14 @@
 from datetime import datetime
 from pathlib import Path
 
-from handoff_tools.archive.archive import LARGEST_HANDOFF, Archive
+from handoff_tools.archive.archive import LARGEST_HANDOFF
 from handoff_tools.ledger.file import LARGEST_LEDGER, Ledger
 from handoff_tools.privacy.thinking import without_tags
 from handoff_tools.project.places import ARCHIVE
 from handoff_tools.project.project import Project
 from handoff_tools.system import files
 from handoff_tools.system.errors import ContinuityError
+from handoff_tools.view import WorkTreeView
 
 
 def read(project: Project, name: str | None, now: datetime) -> tuple[str, str]:
@@ -25,7 +26,7 @@ def read(project: Project, name: str | None, now: datetime) -> tuple[str, str]:
         is_archived = path.parent == project.root / ARCHIVE
         text = files.read_text(path, LARGEST_HANDOFF if is_archived else LARGEST_LEDGER)
     else:
-        archive = Archive(project, now)
-        text = archive.read(name := archive.find(name), whole=True).text
-        whose = archive.fetched[name].whose if name in archive.fetched else ""
+        view = WorkTreeView(project, now)
+        text = view.archive.read(name := view.archive.find(name), whole=True).text
+        whose = view.archive.fetched[name].whose if name in view.archive.fetched else ""
     return without_tags(text), whose

@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from handoff_tools.archive import sharing
-from handoff_tools.archive.archive import Archive
 from handoff_tools.archive.ref_names import REF
-from handoff_tools.briefing import history
+from handoff_tools.briefing import ledger_history
 from handoff_tools.capture.commit import not_in_ref
 from handoff_tools.clients import all_clients
+from handoff_tools.evidence import sharing
 from handoff_tools.evidence.coverage import ledger_coverage
 from handoff_tools.install.settings_file import settings_files
 from handoff_tools.ledger.file import Ledger
@@ -24,6 +23,7 @@ from handoff_tools.search.index import sqlite
 from handoff_tools.system.dates import duration, utc_minute
 from handoff_tools.system.errors import ContinuityError, explain
 from handoff_tools.system.text import count, one_line
+from handoff_tools.view import WorkTreeView
 
 Level = Literal["ok", "note", "problem"]
 _Lines = Iterator[tuple[Level, str]]
@@ -40,8 +40,8 @@ class Check(NamedTuple):
 
 def status(project: Project, now: datetime) -> list[Check]:
     """Every check. One that fails is itself a problem, and does not hide the others."""
-    archive = Archive(project, now)
-    topics: dict[str, Callable[[Archive], _Lines]] = {
+    view = WorkTreeView(project, now)
+    topics: dict[str, Callable[[WorkTreeView], _Lines]] = {
         "settings": _settings,
         "ledger": _ledger,
         "archive": _archive,
@@ -54,7 +54,7 @@ def status(project: Project, now: datetime) -> list[Check]:
     checks: list[Check] = []
     for topic, lines in topics.items():
         try:
-            for level, message in lines(archive):
+            for level, message in lines(view):
                 checks.append(Check(topic, level, message))
         except (ContinuityError, OSError, ValueError) as error:
             if all(check.message != explain(error) for check in checks):
@@ -62,25 +62,25 @@ def status(project: Project, now: datetime) -> list[Check]:
     return checks
 
 
-def _settings(archive: Archive) -> _Lines:
-    project = archive.project
+def _settings(view: WorkTreeView) -> _Lines:
+    project = view.project
     for key, value in project.in_force.pending.items():
         yield (
             "note",
             f"{SETTINGS} is tracked, and asks for {setting_in_words(key, value)}. That is not in "
             "force until you accept it with `continuity init`.",
         )
-    if not archive.git_failure and not project.has_own_cache:
+    if not view.git_failure and not project.has_own_cache:
         yield "problem", f"Git tracks {CACHE}, or does not ignore it, so it is unused. Remove it."
 
 
-def _ledger(archive: Archive) -> _Lines:
-    project = archive.project
-    if not (ledger := Ledger.read(project, archive.now)):
+def _ledger(view: WorkTreeView) -> _Lines:
+    project = view.project
+    if not (ledger := Ledger.read(project, view.now)):
         yield "note", "There is none. `continuity save --goal …` starts one."
         return
-    coverage, state = ledger_coverage(ledger, archive), ledger.state
-    age = f"last active {duration(archive.now - coverage.active)} ago"
+    coverage, state = ledger_coverage(ledger, view), ledger.state
+    age = f"last active {duration(view.now - coverage.active)} ago"
     if coverage.is_stale:
         yield "note", f"{ledger.name} is stale: {age}."
     else:
@@ -94,7 +94,7 @@ def _ledger(archive: Archive) -> _Lines:
         yield "note", warning
     if not state.of(Field.NEXT):
         yield "note", "There is no next action. Add one with `continuity save --next …`."
-    if blockers := history.long_blockers(ledger, archive):
+    if blockers := ledger_history.long_blockers(ledger, view):
         others = f" (and {len(blockers) - 1} more)" if len(blockers) > 1 else ""
         yield (
             "note",
@@ -107,35 +107,35 @@ def _ledger(archive: Archive) -> _Lines:
         )
 
 
-def _archive(archive: Archive) -> _Lines:
-    only_in_ref = len(archive.in_ref.keys() - archive.in_folder)
-    line = f"{count(len(archive.in_folder), 'handoff')} in the folder"
+def _archive(view: WorkTreeView) -> _Lines:
+    only_in_ref = len(view.archive.in_ref.keys() - view.archive.in_folder)
+    line = f"{count(len(view.archive.in_folder), 'handoff')} in the folder"
     line += f", {only_in_ref:,} more in git" if only_in_ref else ""
-    line += f", {len(archive.fetched):,} from other clones" if archive.fetched else ""
-    latest = next(archive.own(), None)
+    line += f", {len(view.archive.fetched):,} from other clones" if view.archive.fetched else ""
+    latest = next(view.archive.own(), None)
     yield "ok", f"{line}; the latest is {latest.name}." if latest else f"{line}."
 
 
-def _commits(archive: Archive) -> _Lines:
-    if archive.git_failure:
-        yield "problem", archive.git_failure
+def _commits(view: WorkTreeView) -> _Lines:
+    if view.git_failure:
+        yield "problem", view.git_failure
         return
-    if not (branch := archive.branch):
+    if not (branch := view.archive.branch):
         yield "note", "This folder is not in a git repository, so nothing is committed."
         return
-    if missing := not_in_ref(archive):
+    if missing := not_in_ref(view):
         owed = count(len(missing), "handoff")
         yield "note", f"{REF} still lacks {owed}. `continuity snapshot` commits them."
     else:
-        yield "ok", f"{REF} holds every handoff; share is {archive.project.share}."
-    obstacle = sharing.last_obstacle(archive)
-    waiting = sharing.due_here(sharing.waiting(archive, branch), archive)
+        yield "ok", f"{REF} holds every handoff; share is {view.project.share}."
+    obstacle = sharing.last_obstacle(view)
+    waiting = sharing.due_here(sharing.waiting(view, branch), view)
     if waiting and not obstacle.is_problem:
         yield (
             "note",
             f"Not on the branch: {count(len(waiting), 'handoff')}. {obstacle.message}".strip(),
         )
-    for problem in sharing.problems(archive):
+    for problem in sharing.problems(view):
         yield "problem", problem
     if branch.is_encrypted:
         yield (
@@ -146,12 +146,12 @@ def _commits(archive: Archive) -> _Lines:
         yield (
             "problem",
             "Your sparse checkout can delete the ledger. "
-            f"Run `git sparse-checkout add {archive.project.prefix}conductor`.",
+            f"Run `git sparse-checkout add {view.project.prefix}conductor`.",
         )
 
 
-def _schedule(archive: Archive) -> _Lines:
-    project, now = archive.project, archive.now
+def _schedule(view: WorkTreeView) -> _Lines:
+    project, now = view.project, view.now
     run = runs.last(project, "snapshot")
     by_hand = " (not by cron)" if run and not runs.last(project.home, "scheduled") else ""
     last = f"Last run: {utc_minute(run.at) if run else 'never'}{by_hand}."
@@ -167,8 +167,8 @@ def _schedule(archive: Archive) -> _Lines:
         yield "problem", f"{lacks} Run `continuity schedule install`."
 
 
-def _hooks(archive: Archive) -> _Lines:
-    project = archive.project
+def _hooks(view: WorkTreeView) -> _Lines:
+    project = view.project
     candidates = settings_files(project, [], False) + settings_files(project, [], True)
     if not (found := [file for file in candidates if file.commands()]):
         yield "note", "None. `continuity hooks install` adds them."
@@ -189,17 +189,17 @@ def _hooks(archive: Archive) -> _Lines:
             )
 
 
-def _index(archive: Archive) -> _Lines:
+def _index(view: WorkTreeView) -> _Lines:
     try:
         sqlite()
     except ContinuityError as error:  # nothing that runs unattended needs it
         yield "note", str(error)
         return
-    path = archive.project.path(INDEX)
+    path = view.project.path(INDEX)
     size = f"{os.path.getsize(path) // 1024:,} kB" if path.exists() else "Not built yet"
     yield "ok", f"{size}; each search brings it up to date."
 
 
-def _failures(archive: Archive) -> _Lines:
-    for failure in runs.failures(archive.project, archive.now):
+def _failures(view: WorkTreeView) -> _Lines:
+    for failure in runs.failures(view.project, view.now):
         yield "problem", failure

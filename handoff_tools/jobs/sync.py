@@ -5,16 +5,18 @@ from datetime import datetime
 from typing import NamedTuple
 
 from handoff_tools.archive import erasure, fetched
-from handoff_tools.archive.archive import LARGEST_HANDOFF, Archive
+from handoff_tools.archive.archive import LARGEST_HANDOFF
 from handoff_tools.archive.fetched import Fetched
 from handoff_tools.archive.ref_names import REF, WORK
 from handoff_tools.capture.plan import Request
 from handoff_tools.capture.run import capture
+from handoff_tools.git import objects
 from handoff_tools.git.repository import Git
 from handoff_tools.project import runs
 from handoff_tools.project.project import Project
 from handoff_tools.sync.exchange import Exchange, Offline, Remote, remote_for
 from handoff_tools.system.errors import ContinuityError, explain
+from handoff_tools.view import WorkTreeView
 
 
 class Plan(NamedTuple):
@@ -53,9 +55,11 @@ def plan(project: Project, given: str | None, work: bool | None) -> Plan:
 
 def contents(project: Project, now: datetime) -> Contents:
     """The ref holds the handoffs of every project in the repository."""
-    git, archive = _git(project), Archive(project, now)
-    number = len(erasure.files_in(git, REF)) + len(archive.in_folder.difference(archive.in_ref))
-    branch = archive.branch
+    git, view = _git(project), WorkTreeView(project, now)
+    number = len(objects.files_in(git, REF)) + len(
+        view.archive.in_folder.difference(view.archive.in_ref)
+    )
+    branch = view.archive.branch
     filter = branch.filter if branch and branch.is_encrypted else ""
     return Contents(number, bool(git.resolve(WORK)[0]), filter)
 
@@ -92,10 +96,10 @@ def sync(project: Project, plan: Plan, now: datetime, result: Synced, may_prompt
     git = _git(project)
     with fetched.locked(git):
         exchange = Exchange(git, plan.remote, may_prompt)
-        before = {each.blob for each in Archive(project, now).fetched.values()}
+        before = {each.blob for each in WorkTreeView(project, now).archive.fetched.values()}
         if changed := exchange.fetch():
             _keep_out_forgotten(project, git, changed)
-            after = Archive(project, now).fetched
+            after = WorkTreeView(project, now).archive.fetched
             result.has_fetched = True
             result.arrived = [after[n] for n in sorted(after) if after[n].blob not in before]
         result.has_pushed = exchange.push(plan.with_work)

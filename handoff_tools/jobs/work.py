@@ -4,14 +4,14 @@ import os
 from datetime import datetime
 from typing import NamedTuple
 
-from handoff_tools.archive.archive import Archive
-from handoff_tools.git.repository import literal
+from handoff_tools.git import index, objects
 from handoff_tools.kept_work import copies, restoring, uncommitted
 from handoff_tools.kept_work.copies import Change, Copy
 from handoff_tools.kept_work.keep import Kept, keep
 from handoff_tools.kept_work.restoring import Step
 from handoff_tools.project.project import Project
 from handoff_tools.system.errors import ContinuityError
+from handoff_tools.view import WorkTreeView
 
 _MOST_TRIED = 50  # copies, in the search for lost work
 
@@ -27,17 +27,19 @@ class Restored(NamedTuple):
 def save(project: Project, now: datetime) -> Kept:
     """Keep a copy now, whatever the settings say."""
     copies.git_of(project)
-    with Archive.opened(project, now) as archive:
-        return keep(archive, "asked")
+    with WorkTreeView.locked(project, now) as view:
+        return keep(view, "asked")
 
 
 def diff(project: Project, name: str | None, now: datetime) -> str:
     """A copy's changes as a patch. With nothing lost, by default the latest copy's."""
     git, known = copies.git_of(project), copies.of(project)
-    copy = _named(name, known) if name else _lost(Archive(project, now), known) or _latest(known)
-    empty = git.run("hash-object", "-t", "tree", "--stdin")
+    copy = (
+        _named(name, known) if name else _lost(WorkTreeView(project, now), known) or _latest(known)
+    )
+    empty = objects.empty_tree(git)
     sides = [id or empty for id in git.resolve(f"{copy.tree}:before", f"{copy.tree}:after")]
-    return git.run_bytes("diff-tree", "-p", "--no-renames", *sides).decode(errors="replace")
+    return objects.patch(git, *sides).decode(errors="replace")
 
 
 def restore(project: Project, words: list[str], now: datetime, dry_run: bool) -> Restored | None:
@@ -46,8 +48,8 @@ def restore(project: Project, words: list[str], now: datetime, dry_run: bool) ->
     _latest(known)
     is_named = bool(words) and not os.path.lexists(words[0]) and words[0][:4].isdecimal()
     paths = [os.path.relpath(os.path.abspath(word), git.top) for word in words[is_named:]]
-    with Archive.opened(project, now) as archive:
-        copy = _named(words[0], known) if is_named else _lost(archive, known, paths)
+    with WorkTreeView.locked(project, now) as view:
+        copy = _named(words[0], known) if is_named else _lost(view, known, paths)
         if not copy and paths:
             raise ContinuityError(
                 f"No copy has lost changes to {paths[0]}. `continuity work list` shows the copies."
@@ -63,7 +65,7 @@ def restore(project: Project, words: list[str], now: datetime, dry_run: bool) ->
         replaced = _check(steps, copy, project)
         if dry_run:
             return Restored(copy, steps)
-        replaced_in = keep(archive, "restore").name if replaced else ""
+        replaced_in = keep(view, "restore").name if replaced else ""
         restoring.take(steps, git)
         restored = {"date": copy.date.isoformat(), "paths": [step.change.path for step in steps]}
         project.identity.memory.note("restored", restored)
@@ -80,9 +82,7 @@ def _check(steps: list[Step], copy: Copy, project: Project) -> set[str]:
     git, paths = copies.git_of(project), [step.change.path for step in steps]
     changes, skipped = uncommitted.in_work_tree(project)
     changed = {change.path for change in changes}
-    # Git does not look at a file that is marked as unchanged, so only "H" is known to be clean.
-    listed = git.records("ls-files", "-z", "-v", "--", *literal(paths if len(paths) < 500 else []))
-    clean = {line[2:] for line in listed if line[0] == "H"} - skipped.keys()
+    clean = index.watched(git, paths) - skipped.keys()
     for obstacle in restoring.obstacles(steps, changed | clean, git):
         raise ContinuityError(
             f"Nothing was restored: {obstacle}. Move that away, or restore the other files by name."
@@ -95,14 +95,14 @@ def _below(changes: list[Change], paths: list[str]) -> list[Change]:
     return [change for change in changes if f"{change.path}/".startswith(folders)]
 
 
-def _lost(archive: Archive, known: list[Copy], paths: list[str] | None = None) -> Copy | None:
+def _lost(view: WorkTreeView, known: list[Copy], paths: list[str] | None = None) -> Copy | None:
     """The latest copy with lost changes: this work tree's, else this branch's."""
-    project = archive.project
+    project = view.project
     # What a restore has replaced, or has brought back in a later version, is not missed.
     last = project.identity.memory.load("restored")
     known = [copy for copy in known if copy.cause != "restore"]
     own = [copy for copy in known if copies.is_own(copy, project)]
-    others = [c for c in known if c.branch == archive.branch_name and not copies.is_own(c, project)]
+    others = [c for c in known if c.branch == view.branch_name and not copies.is_own(c, project)]
     for copy in own[:_MOST_TRIED] + others[:_MOST_TRIED]:
         outdone = last.get("paths", []) if copy.date.isoformat() < last.get("date", "") else []
         lost = [step.change for step in restoring.lost_in(copy, project)]

@@ -14,14 +14,15 @@ from typing import NamedTuple
 
 from handoff_tools.archive import fetched
 from handoff_tools.archive.ref_names import WORK
-from handoff_tools.git.repository import Entry, Git, Region
+from handoff_tools.git import objects, refs
+from handoff_tools.git.objects import EXECUTABLE, FILE, FOLDER, LINK, TreeEntry
+from handoff_tools.git.repository import Git, Region
 from handoff_tools.project.project import Project
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.text import count
 
 LARGEST_FILE = 5 * 2**20
-LINK = "120000"
-FILE_MODES = "100644", "100755", LINK
+FILE_MODES = FILE, EXECUTABLE, LINK
 _NAME = r"\d{4}(?:-\d\d){5}-[0-9a-f]{4}"
 
 
@@ -29,8 +30,8 @@ class Change(NamedTuple):
     """A file as HEAD had it and as it was on disk. `path` starts at the top of the work tree."""
 
     path: str
-    before: Entry | None
-    after: Entry | None
+    before: TreeEntry | None
+    after: TreeEntry | None
     permissions: int = 0  # git's mode keeps only whether a file can be run
 
 
@@ -58,12 +59,7 @@ def git_of(project: Project) -> Git:
 
 def may_exist(git: Git) -> bool:
     """Whether there can be any copy, known without running git."""
-    has_synced = fetched.memory_of(git).has("clone")
-    if has_synced or any((git.common_dir / place).exists() for place in (WORK, "reftable")):
-        return True
-    with suppress(OSError), (git.common_dir / "packed-refs").open("rb") as lines:
-        return any(WORK.encode() in line for line in lines)
-    return False
+    return fetched.memory_of(git).has("clone") or refs.may_exist(git, WORK)
 
 
 def of(project: Project) -> list[Copy]:
@@ -79,11 +75,14 @@ def of(project: Project) -> list[Copy]:
 
 def _copies_in(root: str, author: str, project: Project) -> Iterator[Copy]:
     git = git_of(project)
-    listing = git.run("ls-tree", root, ok=(0, 128))
-    trees = re.findall(rf"(?m)^040000 tree (\w+)\t({_NAME})$", listing)
+    trees = [
+        (entry.id, name)
+        for name, entry in objects.children(git, root).items()
+        if entry.mode == FOLDER and re.fullmatch(_NAME, name)
+    ]
     ids = git.resolve(*(f"{tree}:about.json" for tree, _ in trees)) if trees else []
     described = [(*each, id) for each, id in zip(trees, ids, strict=False) if id]
-    contents = git.blobs([id for *_, id in described], 2**20)
+    contents = objects.contents(git, [id for *_, id in described], 2**20)
     for (tree, name, _), content in zip(described, contents, strict=True):
         with suppress(ValueError, KeyError, TypeError, AttributeError, OverflowError):
             about = json.loads(content or b"")
@@ -104,8 +103,8 @@ def is_own(copy: Copy, project: Project) -> bool:
 
 def changes_in(copy: Copy, project: Project) -> list[Change]:
     """Its files. Raises ContinuityError for a path or a kind of file that we never keep."""
-    sides: dict[str, dict[str, Entry]] = {"before": {}, "after": {}}
-    for place, entry in git_of(project).entries(copy.tree).items():
+    sides: dict[str, dict[str, TreeEntry]] = {"before": {}, "after": {}}
+    for place, entry in objects.files_in(git_of(project), copy.tree).items():
         side, _, path = place.partition("/")
         if side not in sides:
             continue
@@ -149,7 +148,7 @@ def add(project: Project, changes: list[Change], branch: str, cause: str, now: d
         "files": len(changes),
         "permissions": {c.path: c.permissions for c in changes if c.permissions},
     }
-    files: dict[str, bytes | Entry | None] = {name: None}
+    files: dict[str, bytes | TreeEntry | None] = {name: None}
     files[f"{name}/about.json"] = json.dumps(about).encode()
     files |= {f"{name}/before/{c.path}": c.before for c in changes if c.before}
     files |= {f"{name}/after/{c.path}": c.after for c in changes if c.after}
@@ -164,11 +163,10 @@ def remove(git: Git, paths: list[str]) -> None:
 
 def holding(git: Git, holds: Callable[[bytes], bool]) -> list[str]:
     """The places in the ref, before and after, of each file that holds a text."""
-    files = {p: entry.id for p, entry in git.entries(WORK).items() if p.count("/") > 1}
-    ids = sorted(set(files.values()))
-    contents = zip(ids, git.blobs(ids, LARGEST_FILE), strict=True)
-    guilty = {id for id, content in contents if holds(content or b"")}
-    places = (place.split("/", 2) for place, id in files.items() if id in guilty)
+    entries = objects.files_in(git, WORK)
+    ids = {place: entry.id for place, entry in entries.items() if place.count("/") > 1}
+    blobs = objects.blobs_holding(git, ids.values(), holds, LARGEST_FILE)
+    places = (place.split("/", 2) for place, id in ids.items() if id in blobs)
     # A side that was left alone would read as a deletion, or as a new file.
     return sorted({f"{name}/{s}/{path}" for name, _, path in places for s in ("before", "after")})
 
@@ -180,7 +178,8 @@ def expired(project: Project, before: datetime) -> list[str]:
     return [copy.name for copy in local if copy.date < before and copy.name not in last.values()]
 
 
-def _commit(git: Git, changes: dict[str, bytes | Entry | None], what: str) -> None:
+def _commit(git: Git, changes: dict[str, bytes | TreeEntry | None], what: str) -> None:
     tip, tree = git.resolve(WORK, f"{WORK}^{{tree}}")
-    start: dict[str, bytes | Entry | None] = {"": Entry("040000", tree)} if tree else {}
-    git.run("update-ref", "--no-deref", WORK, git.make_commit("", start | changes, what), tip)
+    if tree:  # it starts from the old files, without having their commit for a parent
+        changes = {"": TreeEntry(FOLDER, tree), **changes}
+    refs.move(git, WORK, objects.make_commit(git, "", changes, what), tip)

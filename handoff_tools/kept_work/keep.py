@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
-from handoff_tools.archive.archive import Archive
+from handoff_tools.git import history, objects
 from handoff_tools.git.repository import Git
 from handoff_tools.kept_work import copies, uncommitted
 from handoff_tools.kept_work.copies import Change
+from handoff_tools.view import WorkTreeView
 
 
 class Kept(NamedTuple):
@@ -17,9 +18,9 @@ class Kept(NamedTuple):
     skipped: dict[str, str]
 
 
-def keep(archive: Archive, cause: str) -> Kept:
+def keep(view: WorkTreeView, cause: str) -> Kept:
     """Keep the work tree's changes. The archive must be opened."""
-    project = archive.project
+    project = view.project
     changes, skipped = uncommitted.in_work_tree(project)
     paths = [change.path for change in changes]
     if not changes:
@@ -27,24 +28,23 @@ def keep(archive: Archive, cause: str) -> Kept:
     latest = next((copy for copy in copies.of(project) if copies.is_own(copy, project)), None)
     if latest and (latest.digest, latest.branch) == (
         copies.digest_of(changes),
-        archive.branch_name,
+        view.branch_name,
     ):
         return Kept(latest.name, False, paths, skipped)
     changes = _stored(copies.git_of(project), changes)
-    name = copies.add(project, changes, archive.branch_name, cause, archive.now)
+    name = copies.add(project, changes, view.branch_name, cause, view.now)
     return Kept(name, True, paths, skipped)
 
 
-def keep_stashes(archive: Archive, numbers: list[int] | None) -> None:
-    """Keep these entries of the stash, or all of them."""
-    project = archive.project
-    if numbers is None:
-        numbers = list(
-            range(len(copies.git_of(project).run("stash", "list", "--format=%H").split()))
-        )
-    for number in numbers:
-        if changes := uncommitted.in_stash(project, number):
-            copies.add(project, changes, archive.branch_name, "stash", archive.now)
+def keep_stashes(view: WorkTreeView, numbers: list[int] | None) -> None:
+    """Keep these entries of the stash, or with None all of them."""
+    project = view.project
+    if numbers == []:
+        return
+    for number, stash in enumerate(history.stashes(copies.git_of(project))):
+        is_wanted = numbers is None or number in numbers
+        if is_wanted and (changes := uncommitted.in_stash(project, stash)):
+            copies.add(project, changes, view.branch_name, "stash", view.now)
 
 
 def _stored(git: Git, changes: list[Change]) -> list[Change]:
@@ -58,7 +58,7 @@ def _stored(git: Git, changes: list[Change]) -> list[Change]:
         if file:
             batch[str(len(batch))], size = file.content, size + len(file.content)
         if size > 4 * copies.LARGEST_FILE:
-            git.make_commit("", batch, "store files")
+            objects.make_commit(git, "", batch, "store files")
             batch, size = {}, 0
-    git.make_commit("", batch, "store files")
+    objects.make_commit(git, "", batch, "store files")
     return stored

@@ -1,16 +1,16 @@
 """Works out what bringing a copy back would change, and changes it."""
 
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from handoff_tools.git import checkout
-from handoff_tools.git.repository import Entry, Git
+from handoff_tools.git import history, objects
+from handoff_tools.git.objects import LINK, TreeEntry
+from handoff_tools.git.repository import Git
 from handoff_tools.kept_work import copies, uncommitted
-from handoff_tools.kept_work.copies import LARGEST_FILE, LINK, Change, Copy
+from handoff_tools.kept_work.copies import LARGEST_FILE, Change, Copy
 from handoff_tools.project.project import Project
 from handoff_tools.system import files
 from handoff_tools.system.errors import ContinuityError
@@ -26,7 +26,7 @@ class Step(NamedTuple):
 
 def steps_for(changes: list[Change], git: Git) -> list[Step]:
     """A step for each change that is not on disk, merged with what HEAD has gained since."""
-    in_head, steps = git.entries("HEAD", [change.path for change in changes]), []
+    in_head, steps = objects.files_in(git, "HEAD", [change.path for change in changes]), []
     for change in changes:
         file, head = uncommitted.on_disk(git, change.path), in_head.get(change.path)
         if uncommitted.entry_of(git, file) == change.after:
@@ -39,28 +39,27 @@ def steps_for(changes: list[Change], git: Git) -> list[Step]:
 
 def lost_in(copy: Copy, project: Project) -> list[Step]:
     """The steps for those of its changes that are neither on disk nor committed nor stashed."""
-    git, changes = copies.git_of(project), copies.changes_in(copy, project)
-    committed = checkout.blobs_since(git, copy.date)
-    return steps_for(
-        [c for c in changes if (c.path, c.after.id if c.after else "") not in committed], git
-    )
+    git = copies.git_of(project)
+    committed = {(each.path, each.blob) for each in history.versions_since(git, copy.date)}
+    missing = [
+        change
+        for change in copies.changes_in(copy, project)
+        if (change.path, change.after.id if change.after else "") not in committed
+    ]
+    return steps_for(missing, git)
 
 
-def _merge(change: Change, head: Entry | None, git: Git) -> Step:
+def _merge(change: Change, head: TreeEntry | None, git: Git) -> Step:
     sides = [side for side in (head, change.before, change.after) if side and side.mode != LINK]
-    contents = [c for c in git.blobs([side.id for side in sides], LARGEST_FILE) if c is not None]
+    contents = [
+        c for c in objects.contents(git, [side.id for side in sides], LARGEST_FILE) if c is not None
+    ]
     if len(contents) < 3 or any(b"\0" in content for content in contents):
         return Step(change, is_conflict=True)
     if b"\r\n" in contents[2]:  # as a checkout may have written it
         contents = [text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") for text in contents]
-    with tempfile.TemporaryDirectory() as folder:
-        paths = [Path(folder, name) for name in ("head", "before", "after")]
-        for path, content in zip(paths, contents, strict=True):
-            path.write_bytes(content)
-        try:
-            return Step(change, git.run_bytes("merge-file", "-q", "-p", *map(str, paths)))
-        except ContinuityError:
-            return Step(change, is_conflict=True)
+    merged = objects.merged(git, *contents)
+    return Step(change, merged, is_conflict=merged is None)
 
 
 def obstacles(steps: list[Step], safe: set[str], git: Git) -> Iterator[str]:
@@ -84,7 +83,7 @@ def obstacles(steps: list[Step], safe: set[str], git: Git) -> Iterator[str]:
             if any(str(each.relative_to(git.top)) not in going for each in inside):
                 yield f"{path} is now a folder"
     ids = [step.change.after.id for step in steps if step.change.after]
-    if any(content is None for content in git.blobs(ids, LARGEST_FILE)):
+    if any(content is None for content in objects.contents(git, ids, LARGEST_FILE)):
         yield "the copy holds a file of over 5 MiB"
 
 
@@ -96,7 +95,7 @@ def take(steps: list[Step], git: Git) -> None:
             for parent in Path(path).parents[:-1]:
                 (git.top / parent).rmdir()
     writes = [(step, step.change.after) for step in steps if step.change.after]
-    contents = git.blobs([after.id for _, after in writes], LARGEST_FILE)
+    contents = objects.contents(git, [after.id for _, after in writes], LARGEST_FILE)
     for (step, after), content in zip(writes, contents, strict=True):
         data = (content or b"") if step.merged is None else step.merged
         _write(git.top / step.change.path, data, after.mode, step.change.permissions)

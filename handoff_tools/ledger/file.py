@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
-from handoff_tools.git import checkout
+from handoff_tools.git import history
 from handoff_tools.ledger import front
 from handoff_tools.ledger.reader import read
 from handoff_tools.ledger.stamp import content_digest, stamps
@@ -89,7 +89,7 @@ class Ledger:
         if (written := self.path.stat().st_mtime) >= (git.git_dir / "HEAD").stat().st_mtime:
             return None
         with suppress(GitError):  # the agent wrote it by hand, before a checkout
-            branch = checkout.branch_left_after(git, written)
+            branch = history.branch_left_after(git, written)
             return self.project.redact(branch) if branch else None
         return None
 

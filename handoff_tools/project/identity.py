@@ -6,8 +6,8 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from handoff_tools.git import index
 from handoff_tools.git.repository import Git
-from handoff_tools.project import trust
 from handoff_tools.system import files
 from handoff_tools.system.files import Json
 from handoff_tools.system.memory import Memory
@@ -44,7 +44,7 @@ class Identity:
         if found and found not in self._record.get("earlier", {}):
             return found
         found = _id_in(self._fallback)
-        is_own = found and (not self._git or trust.is_own(str(self._fallback), self._git))
+        is_own = found and (not self._git or index.is_untracked(self._git, str(self._fallback)))
         return found if is_own and found not in self._record.get("earlier", {}) else ""
 
     @property
@@ -83,6 +83,11 @@ class Identity:
             paths = list(dict.fromkeys([*self._record.get("paths", []), str(self._git.top)]))
             self._record.update(id=self.id, inode=self._inode, paths=paths[-10:])
             self.memory.note("work-tree", self._record)
+
+    def reload(self) -> None:
+        """Read the id and the record again when they are next needed."""
+        for name in "id", "_record":
+            vars(self).pop(name, None)
 
 
 def _id_in(path: Path) -> str:

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, cast
 
+from handoff_tools.git import index
 from handoff_tools.git.repository import Git, Region
 from handoff_tools.git.work_tree import WorkTree
 from handoff_tools.privacy import privacy
@@ -171,7 +172,7 @@ class Project:
     def _ledger_at(self, name: str) -> Path:
         """A tracked symlink may lead to a tracked ledger, but not to the user's ignored key."""
         real = Path(places.inside(str(self.root), name, follow_tracked=True))
-        if real == self.root / name or (self.git and not trust.is_own(str(real), self.git)):
+        if real == self.root / name or (self.git and not index.is_untracked(self.git, str(real))):
             return real
         return self.path(name)
 

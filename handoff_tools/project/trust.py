@@ -7,6 +7,7 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
+from handoff_tools.git import index, objects
 from handoff_tools.git.repository import Git
 from handoff_tools.project import places, settings
 from handoff_tools.project.places import ACTIVE, ANY_MINUTE, OWN_LEDGER, SETTINGS
@@ -34,7 +35,7 @@ def written_in(root: str, git: Git | None) -> Json | None:
     if git and git.may_be_sparse:
         with suppress(GitError):
             id = git.resolve(f":{os.path.relpath(path, git.top)}")[0]
-            if content := id and next(git.blobs([id], _LARGEST)):
+            if content := id and next(objects.contents(git, [id], _LARGEST)):
                 return settings.values_in(files.decode(content, path), path)
     return None
 
@@ -48,7 +49,7 @@ def in_force(written: Json | None, record: Json, root: str, git: Git | None) -> 
     if (
         not wider
         or not git
-        or is_own(f"{root}/{SETTINGS}", git)
+        or index.is_untracked(git, f"{root}/{SETTINGS}")
         or (not record and "keep_work" not in wider and _is_format_1(root, git))
     ):
         return InForce(written, {}, written)
@@ -73,16 +74,6 @@ def _wider(new: Json, old: Json) -> list[str]:
     return [key for key in tests if tests[key]]
 
 
-def is_own(path: str, git: Git) -> bool:
-    """Whether no repository, a submodule included, has brought the file. In doubt, one has."""
-    path = os.path.realpath(path)
-    tree = places.find_project(os.path.dirname(path))[1]
-    holder = git if not tree or tree.top == str(git.top) else Git(tree)
-    with suppress(GitError):
-        return not holder.tracks(os.path.relpath(path, holder.top))
-    return False
-
-
 def _is_tracked(path: str, git: Git) -> bool:
     with suppress(GitError):
         return git.tracks(os.path.relpath(path, git.top))
@@ -97,5 +88,5 @@ def _is_format_1(root: str, git: Git) -> bool:
     marker = f"{root}/{ACTIVE}/.gitignore"
     with suppress(OSError):
         is_old = os.lstat(marker).st_size == len("*\n") and os.path.realpath(marker) == marker
-        return is_old and is_own(marker, git)
+        return is_old and index.is_untracked(git, marker)
     return False

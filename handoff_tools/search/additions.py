@@ -3,10 +3,10 @@
 from itertools import chain, islice
 from typing import NamedTuple
 
-from handoff_tools.archive.archive import Archive
 from handoff_tools.handoffs.stored import read_stored
 from handoff_tools.ledger.state import Item
 from handoff_tools.ledger.vocabulary import OPEN, Field
+from handoff_tools.view import WorkTreeView
 
 _MOST = 100  # handoffs
 _LARGEST = 100_000  # characters
@@ -20,13 +20,13 @@ class News(NamedTuple):
     items: list[Item]
 
 
-def recent_news(archive: Archive) -> dict[str, News]:
+def recent_news(view: WorkTreeView) -> dict[str, News]:
     """By name, for the latest handoffs that have an earlier one of their work tree."""
     news, known = {}, dict[str, set[tuple[Field, str]]]()
-    for handoff in reversed([*islice(chain.from_iterable(archive.newest_first()), _MOST)]):
+    for handoff in reversed([*islice(chain.from_iterable(view.archive.newest_first()), _MOST)]):
         header = handoff.header
         if header.ledger and len(handoff.text) < _LARGEST:
-            state, summary = read_stored(handoff, archive.project)
+            state, summary = read_stored(handoff, view.project)
             if (before := known.get(header.worktree)) is not None:
                 new = [i for f in _TOLD for i in state.of(f) if (i.field, i.text) not in before]
                 news[handoff.name] = News(summary, new)

@@ -7,14 +7,15 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from handoff_tools.archive.archive import Archive, handoff_from
-from handoff_tools.archive.ref import blob_id
+from handoff_tools.archive.archive import handoff_from
+from handoff_tools.git.objects import blob_id
 from handoff_tools.handoffs.header import Handoff
 from handoff_tools.handoffs.stored import own_words, summary_of
 from handoff_tools.search import terms
 from handoff_tools.search.terms import END, START, Query
 from handoff_tools.system.dates import utc_stamp
 from handoff_tools.system.errors import ContinuityError
+from handoff_tools.view import WorkTreeView
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -115,8 +116,8 @@ def sqlite() -> Any:
 class Index:
     """An open index. Any sqlite3.Error also means that the file is best thrown away."""
 
-    def __init__(self, path: Path | str, archive: Archive) -> None:
-        self._archive = archive
+    def __init__(self, path: Path | str, view: WorkTreeView) -> None:
+        self._view = view
         self.db: Connection = sqlite().connect(path, timeout=60)
         self._latest: dict[str, list[_Relative]] = {}  # by lineage
         self._known: dict[bytes, Version] = {}  # by name, as the last refresh found them
@@ -129,9 +130,9 @@ class Index:
                 raise Unsound
             self.db.executescript(_SCHEMA)
         self._known = known = dict(self.db.execute("SELECT name, version FROM handoffs"))
-        archive, versions = self._archive, self._versions()
+        view, versions = self._view, self._versions()
         for key in known.keys() - versions.keys():  # one that a file hides has a second name
-            if blob := archive.blob_of(os.fsdecode(key)) if self._is_hidden(key) else "":
+            if blob := view.archive.blob_of(os.fsdecode(key)) if self._is_hidden(key) else "":
                 versions[key] = blob
         changed = [name for name, version in versions.items() if known.get(name) != version]
         gone = known.keys() - versions.keys()
@@ -140,17 +141,19 @@ class Index:
         with self.db:
             for key in gone:
                 self._remove(key)
-            for batch in _batches(progress(archive.contents(names), len(names))):
+            for batch in _batches(progress(view.archive.contents(names), len(names))):
                 self._take_in(batch, versions, report)
-                seen = ((n, c) for n, c in batch if isinstance(c, bytes) and n in archive.in_folder)
-                for name in filter(None, (archive.hidden_by(*each) for each in seen)):
-                    versions[os.fsencode(name)] = archive.blob_of(name)
-                    self._take_in(list(archive.contents([name])), versions, report)
+                seen = (
+                    (n, c) for n, c in batch if isinstance(c, bytes) and n in view.archive.in_folder
+                )
+                for name in filter(None, (view.archive.hidden_by(*each) for each in seen)):
+                    versions[os.fsencode(name)] = view.archive.blob_of(name)
+                    self._take_in(list(view.archive.contents([name])), versions, report)
         report.total = len(versions) - len(report.skipped)
         return report
 
     def _is_hidden(self, key: bytes) -> bool:
-        return f"{os.fsdecode(key).rpartition('-')[0]}.md" in self._archive.in_folder
+        return f"{os.fsdecode(key).rpartition('-')[0]}.md" in self._view.archive.in_folder
 
     def verify(self) -> None:
         """Raise Unsound unless the file is sound and says what the archive says."""
@@ -159,7 +162,7 @@ class Index:
         if self._value("PRAGMA integrity_check") != "ok":
             raise Unsound("it is corrupt")
         stored = "SELECT text FROM texts WHERE rowid = (SELECT id FROM handoffs WHERE name = ?)"
-        for batch in self._archive.newest_first():
+        for batch in self._view.archive.newest_first():
             for handoff in batch:
                 text = terms.searchable(own_words(handoff))
                 if self._value(stored, os.fsencode(handoff.name)) != text:
@@ -207,11 +210,11 @@ class Index:
 
     def _versions(self) -> dict[bytes, Version]:
         """For each name, something that changes when its content does."""
-        archive, folder = self._archive, os.fsencode(self._archive.folder) + b"/"
-        pruned = archive.in_ref.keys() - archive.in_folder
-        versions: dict[bytes, Version] = {os.fsencode(n): archive.in_ref[n] for n in pruned}
-        versions |= {os.fsencode(n): each.blob for n, each in archive.fetched.items()}
-        for name in map(os.fsencode, archive.in_folder):
+        view, folder = self._view, os.fsencode(self._view.archive.folder) + b"/"
+        pruned = view.archive.in_ref.keys() - view.archive.in_folder
+        versions: dict[bytes, Version] = {os.fsencode(n): view.archive.in_ref[n] for n in pruned}
+        versions |= {os.fsencode(n): each.blob for n, each in view.archive.fetched.items()}
+        for name in map(os.fsencode, view.archive.in_folder):
             try:
                 stat = os.stat(folder + name)
             except FileNotFoundError:  # a cleanup is running beside us
@@ -230,7 +233,7 @@ class Index:
         versions: dict[bytes, Version],
         report: Refresh,
     ) -> None:
-        like, new = self._archive.ref.tip if self._archive.ref else "", []
+        like, new = self._view.archive.ref.tip if self._view.archive.ref else "", []
         for name, content in batch:
             key = os.fsencode(name)
             blob = blob_id(content, like) if isinstance(content, bytes) else ""

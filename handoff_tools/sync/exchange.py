@@ -2,18 +2,20 @@
 
 import os
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from handoff_tools.archive import fetched
 from handoff_tools.archive.fetched import CLONE_ID
 from handoff_tools.archive.ref_names import CLONES, FROM, REF, WORK
+from handoff_tools.git import objects
+from handoff_tools.git.objects import FOLDER, TreeEntry
+from handoff_tools.git.remote import Connection, RemoteFailure, push_url
 from handoff_tools.git.repository import Git
-from handoff_tools.system.errors import ContinuityError, GitError
+from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.text import one_line, printable
 
-_TO_ANSWER, _TO_TRANSFER = 30, 600  # seconds
-_REFS_AT_ONCE = 200
 _WANTS_CREDENTIALS = (
     r"could not read (Username|Password)|unable to get password|Authentication failed"
     r"|Permission denied \(|Host key verification failed"
@@ -52,10 +54,13 @@ class Remote(NamedTuple):
 
 def remote_for(git: Git, given: str) -> Remote:
     """The remote with this name, URL or path."""
-    if f"remote.{given}.url" in git.config:
-        name, url = given, git.run("remote", "get-url", "--push", "--", given)
-    elif ":" in given or "/" in given or os.path.isdir(given):
-        name, url = "", given if ":" in given else os.path.abspath(os.path.expanduser(given))
+    name = ""
+    if url := push_url(git, given):
+        name = given
+    elif ":" in given:
+        url = given
+    elif "/" in given or os.path.isdir(given):
+        url = os.path.abspath(os.path.expanduser(given))
     else:
         raise ContinuityError(
             f"There is no remote named {given!r}. Add it with `git remote add`, or give another "
@@ -67,18 +72,16 @@ def remote_for(git: Git, given: str) -> Remote:
 
 
 class Exchange:
-    """One visit to a remote, under `fetched.locked`.
-
-    Git is given the URL and never the name, so that no refspec, mirror setting or
-    remote-tracking ref of the user's comes into play.
-    """
+    """One visit to a remote, under `fetched.locked`."""
 
     def __init__(self, git: Git, remote: Remote, may_prompt: bool) -> None:
-        self._git, self._remote, self._may_prompt = git, remote, may_prompt
+        self._git = git
+        self._remote = remote
+        self._connection = Connection(git, remote.url, may_prompt)
         self._memory = fetched.memory_of(git)
-        listing = self._online("ls-remote", remote.url, f"{CLONES}*", patience=_TO_ANSWER)
-        pairs = re.findall(rf"(?m)^([0-9a-f]{{40,64}})\t{CLONES}({CLONE_ID})$", listing)
-        self._tips: dict[str, str] = {id: tip for tip, id in pairs}
+        with _explained(remote):
+            tips = self._connection.tips_under(CLONES)
+        self._tips = {id: tip for id, tip in tips.items() if re.fullmatch(CLONE_ID, id)}
         record, inode = self._memory.load("clone"), git.common_dir.stat().st_ino
         # The tree of each commit that a remote may hold of ours, by address.
         self._trees = {c: t for sent in record.get("sent", {}).values() for c, t in sent.items()}
@@ -100,12 +103,8 @@ class Exchange:
             if id != self.id
             if tip != got.get(id, have.get(id))
         ]
-        for start in range(0, len(new), _REFS_AT_ONCE):
-            self._online(
-                *("fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head"),
-                *("--no-recurse-submodules", "--no-auto-gc", "--refmap=", self._remote.url),
-                *(f"+{CLONES}{id}:{FROM}{id}" for id in new[start : start + _REFS_AT_ONCE]),
-            )
+        with _explained(self._remote):
+            self._connection.fetch({CLONES + id: FROM + id for id in new})
         self._record["got"] = got | {id: self._tips[id] for id in new}
         self._memory.store("clone", self._record)
         return new
@@ -115,10 +114,10 @@ class Exchange:
         git, tip = self._git, self._tips.get(self.id, "")
         handoffs, work = git.resolve(f"{REF}^{{tree}}", f"{WORK}^{{tree}}")
         parts = {"handoffs": handoffs, "work": work if with_work else ""}
-        entries = "".join(f"040000 tree {id}\t{name}\n" for name, id in parts.items() if id)
+        entries = {name: TreeEntry(FOLDER, id) for name, id in parts.items() if id}
         if not entries and not tip:
             return False
-        if (tree := git.run("mktree", stdin=entries)) == self._trees.get(tip):
+        if (tree := objects.make_tree(git, entries)) == self._trees.get(tip):
             return False
         if tip and not handoffs and git.resolve(f"{tip}:handoffs")[0]:
             raise ContinuityError(
@@ -126,29 +125,25 @@ class Exchange:
                 "`continuity status` says how to bring it back."
             )
         person = git.config.get("committer.name") or git.config.get("user.name", "")
-        commit = fetched.commit_of(git, tree, person, "sync", tip * self._only_adds(tip, tree))
+        # A parent keeps the push small, but would keep what was forgotten or has expired.
+        parent = tip if tip and objects.only_adds(git, tip, tree) else ""
+        commit = objects.commit_in_name_of(git, person, tree, "sync", parent)
         # Noted first, since a push can arrive although its answer is lost.
         known = {tip: self._trees[tip]} if tip else {}
         self._record["sent"][self._remote.address] = known | {commit: tree}
         self._memory.store("clone", self._record)
-        self._online(
-            *("push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed"),
-            *("--recurse-submodules=no", f"--force-with-lease={CLONES}{self.id}:{tip}"),
-            *(self._remote.url, f"{commit}:{CLONES}{self.id}"),
-        )
+        with _explained(self._remote):
+            self._connection.push(CLONES + self.id, commit, tip)
         return True
 
-    def _only_adds(self, tip: str, tree: str) -> bool:
-        """A parent keeps the push small, but would keep what was forgotten or has expired."""
-        with suppress(GitError):
-            return bool(tip) and not self._git.run("diff-tree", "-r", "--diff-filter=a", tip, tree)
-        return False
 
-    def _online(self, *args: str, patience: int = _TO_TRANSFER) -> str:
-        code, output, errors = self._git.online(args, self._may_prompt, patience)
-        if code:
-            raise _failure(self._remote, _without_credentials(errors), args[0] == "push")
-        return output
+@contextmanager
+def _explained(remote: Remote) -> Iterator[None]:
+    """Turn what git said of a failure into its cause and the next step."""
+    try:
+        yield
+    except RemoteFailure as failure:
+        raise _failure(remote, _without_credentials(failure.errors), failure.is_push) from None
 
 
 def _without_credentials(text: str) -> str:

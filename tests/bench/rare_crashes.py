@@ -90,7 +90,8 @@ def kill_each(place, kills, seed):
             length, killed[name] = length if code else took, killed[name] + bool(code)
             box.wait_for_git()
             assert next(steps), f"a kill of {name} lost something in {box.root}"
-            assert run_for(box, command, 60)[0] == 0 and next(steps), f"unfinished in {box.root}"
+            assert run_for(box, command, 60)[0] == 0, f"failed in {box.root}"
+            assert next(steps), f"unfinished in {box.root}"
             assert box.shell("git", "fsck", "--strict", "--no-dangling").stdout == "", box.root
     return killed
 

@@ -8,7 +8,7 @@ import pytest
 from git_states import DIVERGED, RESOLVE, STATES, hook
 from sandbox import BIN, REF, Sandbox, ago
 
-from handoff_tools.archive.branch import Branch
+from handoff_tools.git import checkout
 from handoff_tools.git.repository import Git
 
 
@@ -110,11 +110,11 @@ def test_from_the_users_pre_commit_hook(box):
 
 
 def test_without_proc_an_open_message_is_the_sign(box):
-    branch = Branch(Git(box.project().tree), "conductor", ago())
-    assert not branch._message_is_open()
+    git = box.project().git
+    assert not checkout._is_message_open(git, ago())
     time.sleep(0.05)
     box.write(".git/COMMIT_EDITMSG", "being typed")
-    assert branch._message_is_open()
+    assert checkout._is_message_open(git, ago())
 
 
 def test_a_reading_git_process_does_not_hold_us_up(box):

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import groupby
 
-from handoff_tools.archive.archive import Archive
 from handoff_tools.briefing.promises import dropped_promises
 from handoff_tools.evidence.coverage import handoffs_of, ledger_coverage
 from handoff_tools.handoffs.header import UNKNOWN, Handoff
@@ -15,6 +14,7 @@ from handoff_tools.ledger.vocabulary import Field, plain
 from handoff_tools.sessions.session import Session
 from handoff_tools.system.dates import instant
 from handoff_tools.system.text import checksum
+from handoff_tools.view import WorkTreeView
 
 LONG_BLOCK = timedelta(hours=48)
 _MOST_COMPARED = 500_000  # characters in all
@@ -22,38 +22,36 @@ _MOST_VERSIONS = 50  # of a ledger, compared for dropped promises
 
 
 def first_seen(
-    ledger: Ledger, archive: Archive, field: Field, items: list[str], enough: timedelta
+    ledger: Ledger, view: WorkTreeView, field: Field, items: list[str], enough: timedelta
 ) -> dict[str, datetime]:
     """Since when each item has stood in its field without a break, looking back just `enough`."""
-    since = dict.fromkeys(items, ledger_coverage(ledger, archive).active)
+    since = dict.fromkeys(items, ledger_coverage(ledger, view).active)
     standing = {item: plain(item) for item in items}
     digest, keys = ledger.digest, set(standing.values())
-    for handoff in handoffs_of(ledger, archive) if items else ():
+    for handoff in handoffs_of(ledger, view) if items else ():
         if (header := handoff.header).ledger != digest:
             digest, keys = header.ledger, set(map(plain, texts_in(handoff, field, ledger.project)))
         standing = {item: key for item, key in standing.items() if key in keys}
-        time = min(filter(None, [header.date, header.ledger_active]), default=archive.now)
+        time = min(filter(None, [header.date, header.ledger_active]), default=view.now)
         since |= {item: min(time, since[item]) for item in standing}
-        if not standing or archive.now - time > enough:
+        if not standing or view.now - time > enough:
             break
     return since
 
 
-def long_blockers(ledger: Ledger, archive: Archive) -> list[str]:
+def long_blockers(ledger: Ledger, view: WorkTreeView) -> list[str]:
     """The blockers that have stood for over 48 hours."""
-    since = first_seen(
-        ledger, archive, Field.BLOCKED, ledger.state.texts(Field.BLOCKED), LONG_BLOCK
-    )
-    return [item for item, time in since.items() if archive.now - time > LONG_BLOCK]
+    since = first_seen(ledger, view, Field.BLOCKED, ledger.state.texts(Field.BLOCKED), LONG_BLOCK)
+    return [item for item, time in since.items() if view.now - time > LONG_BLOCK]
 
 
 def broken_promises(
-    ledger: Ledger, archive: Archive, previous: Session | None, current_id: str
+    ledger: Ledger, view: WorkTreeView, previous: Session | None, current_id: str
 ) -> list[str]:
     """Open items that have left the ledger on this branch since the previous session began."""
     versions: dict[str, State] = {}
     room = _MOST_COMPARED - len(ledger.text)
-    recent = _since_previous_session(ledger, archive, previous, current_id)
+    recent = _since_previous_session(ledger, view, previous, current_id)
     # While the promises stay the same, only the first and the last version are worth parsing.
     runs = [list(run) for _, run in groupby(recent, open_parts)]
     if len(runs) == 1 and runs[0][0].header.ledger == ledger.digest:
@@ -65,19 +63,19 @@ def broken_promises(
         elif digest not in versions and len(versions) < _MOST_VERSIONS and room > 0:
             room -= len(handoff.text)
             versions[digest] = read_stored(handoff, ledger.project).state
-    removed = archive.project.identity.memory.load("ledger").get("removed", [])
+    removed = view.project.identity.memory.load("ledger").get("removed", [])
     lost = dropped_promises(list(versions.values())[::-1], ledger.state)
     return [text for text in lost if checksum(plain(text)) not in removed]
 
 
 def _since_previous_session(
-    ledger: Ledger, archive: Archive, previous: Session | None, current_id: str
+    ledger: Ledger, view: WorkTreeView, previous: Session | None, current_id: str
 ) -> Iterator[Handoff]:
     """Handoffs, the latest first, back to the one that the previous session started from."""
     session, began = None, instant(previous.began) if previous else None
-    for handoff in handoffs_of(ledger, archive):
+    for handoff in handoffs_of(ledger, view):
         header = handoff.header
-        if header.plan_branch != archive.branch_name:
+        if header.plan_branch != view.branch_name:
             continue
         if header.trigger == "replaced":  # on purpose, by `resume` or `save --new`
             return

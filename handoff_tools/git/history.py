@@ -1,0 +1,166 @@
+"""What commits, reflogs and the stash tell of the user's own work."""
+
+import os
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+from handoff_tools.git.objects import SUBJECT
+from handoff_tools.git.repository import Git, literal
+
+_REFLOG_DEPTH = 500
+_SWITCH = r"checkout: moving from (\S+) to "
+
+
+class Position(NamedTuple):
+    """Where HEAD was. Either part may be unknown, and so empty."""
+
+    commit: str
+    branch: str
+
+
+class Version(NamedTuple):
+    """A file as a commit left it. A deletion has no blob."""
+
+    commit: str
+    path: str
+    blob: str
+
+
+class _Move(NamedTuple):
+    """An entry of a reflog."""
+
+    commit: str
+    time: int
+    action: str
+
+
+def is_commit_id(text: str) -> bool:
+    """Whether a text, which may come from a stranger's file, can be given to git as a commit."""
+    return bool(re.fullmatch("[0-9a-f]{7,64}", text))
+
+
+def last_commits(git: Git, paths: list[str], since: datetime) -> dict[str, int]:
+    """When each of these files was last committed or stashed, on any branch, if since then."""
+    options = "-z", "--name-only", "--no-renames", "--format=/%ct", "-m"
+    where = f"--since={since.isoformat()}", "--branches", "--glob=refs/stas[h]", "HEAD"
+    times: dict[str, int] = {}
+    time = 0
+    for entry in _log(git, *options, *where, "--", *literal(paths)).split("\0")[:-1]:
+        if entry.startswith("/"):
+            time = int(entry[1:])
+        else:
+            path = entry.lstrip("\n")
+            times[path] = max(time, times.get(path, 0))
+    return times
+
+
+def versions_since(git: Git, since: datetime) -> list[Version]:
+    """Each version of a file that was committed since then, or is stashed."""
+    start = f"--since=@{int(since.timestamp()) - 1}"
+    return _versions(git, "-m", "--root", start, "--branches", "HEAD", *stashes(git), "--")
+
+
+def versions_of(git: Git, paths: list[str], but_refs: str) -> list[Version]:
+    """Each version of the files at these paths, in every ref that lacks the prefix `but_refs`."""
+    where = "--full-history", f"--exclude={but_refs}*", "--all", "--", *literal(paths)
+    return _versions(git, *where, ok=(0,))
+
+
+def _versions(git: Git, *where: str, ok: tuple[int, ...] = (0, 128)) -> list[Version]:
+    log = _log(git, "-z", "--raw", "--no-abbrev", "--no-renames", "--format=%H", *where, ok=ok)
+    versions = []
+    commit = ""
+    for found in re.finditer(r":\d+ \d+ \w+ (\w+) (\w)\0([^\0]+)\0|(\w+)\0", log):
+        blob, kind, path, next_commit = found.groups()
+        if next_commit:
+            commit = next_commit
+        else:
+            versions.append(Version(commit, path, "" if kind == "D" else blob))
+    return versions
+
+
+def stashes(git: Git) -> list[str]:
+    """The commit of each entry of the stash, the latest first."""
+    return _log(git, "--walk-reflogs", "--format=%H", "refs/stash", "--").split()
+
+
+def position_at(git: Git, time: datetime, branch: str) -> Position | None:
+    """Where this work tree, now on `branch`, stood at `time`, if the reflog goes back that far."""
+    for move in _reflog(git, "HEAD", _REFLOG_DEPTH):
+        if move.time <= time.timestamp():
+            return Position(move.commit, _branch_or_nothing(branch))
+        if switch := re.match(_SWITCH, move.action):
+            branch = switch[1]
+    return None
+
+
+def branch_left_after(git: Git, time: float) -> str:
+    """The branch that the first checkout since `time`, or else the latest, moved away from."""
+    left = ""
+    for move in _reflog(git, "HEAD", _REFLOG_DEPTH):
+        switch = re.match(_SWITCH, move.action)
+        if switch and (move.time > time or not left):
+            left = switch[1]
+    return _branch_or_nothing(left)
+
+
+def created_at(git: Git, branch: str) -> int:
+    """When a branch was made, if its reflog goes back that far; else 0."""
+    moves = _reflog(git, f"refs/heads/{branch}")
+    if moves and moves[-1].action.startswith("branch: Created from "):
+        return moves[-1].time
+    return 0
+
+
+def _reflog(git: Git, ref: str, most: int = -1) -> list[_Move]:
+    """The moves of a ref, the latest first."""
+    options = f"--max-count={most}", "--walk-reflogs", "--date=unix", "--format=%H %gd %gs"
+    moves = re.findall(r"(?m)^(\w+) \S+@\{(\d+)\} (.*)", _log(git, *options, ref, "--"))
+    return [_Move(commit, int(time), action) for commit, time, action in moves]
+
+
+def _branch_or_nothing(name: str) -> str:
+    """A reflog names a detached HEAD by its commit."""
+    return "" if re.fullmatch("[0-9a-f]{40,}", name) else name
+
+
+def position_by_date(git: Git, time: datetime) -> Position:
+    """The last commit made before `time`, for a clone that is younger than that."""
+    before = f"--before={time.isoformat()}"
+    return Position(git.run("rev-list", "-1", before, "HEAD", "--", ok=(0, 128)), "")
+
+
+def commits_since(git: Git, base: str, prefix: str) -> list[str] | None:
+    """The user's commits after `base`, newest first; None if HEAD no longer descends from it."""
+    if not is_commit_id(base) or not git.resolve(f"{base}^{{commit}}")[0]:
+        return None
+    where = f"{base}...HEAD", "--", *literal([prefix] if prefix else [])
+    lines = _log(git, "--left-right", "--format=%m%h %s", *where, ok=(0,)).split("\n")
+    users = [line for line in lines if line and not line.partition(" ")[2].startswith(SUBJECT)]
+    if any(line.startswith("<") for line in users):
+        return None
+    return [line.removeprefix(">") for line in users]
+
+
+def existing_at(git: Git, commit: str, paths: list[str]) -> list[str]:
+    """Those of `paths` that a commit has."""
+    ids = git.resolve(*(f"{commit}:{path}" for path in paths))
+    return [path for path, id in zip(paths, ids, strict=True) if id]
+
+
+def deleted_from(git: Git, folder: str) -> set[str]:
+    """The names of the files that a commit of this branch has deleted from a folder."""
+    options = "-z", "--format=", "--name-only", "--no-renames", "--diff-filter=D"
+    paths = _log(git, *options, "HEAD", "--", *literal([folder])).split("\0")[:-1]
+    return set(map(os.path.basename, paths))
+
+
+def author_of(git: Git, path: str) -> str:
+    """Who committed a file on the branch."""
+    return _log(git, "-1", "--format=%an", "HEAD", "--", *literal([path]))
+
+
+def _log(git: Git, *arguments: str, ok: tuple[int, ...] = (0, 128)) -> str:
+    """By default, a ref that does not exist has an empty log."""
+    return git.run("log", "--no-show-signature", *arguments, ok=ok)

@@ -1,0 +1,232 @@
+"""Reads and writes git's blobs, trees and commits. None of it touches the index or a ref."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from handoff_tools.git.repository import Git, Region, literal
+from handoff_tools.system.errors import GitError
+
+SUBJECT = "continuity: "  # starts the message of each of our commits
+FILE, EXECUTABLE, LINK, FOLDER = "100644", "100755", "120000", "040000"  # modes
+
+_NO_ADDRESS = "continuity@localhost"
+_MOST_PATHSPECS = 500  # a command line has a limit
+_IDS_IN_A_PIPE = 200
+
+
+class TreeEntry(NamedTuple):
+    """A file or folder, as a tree lists it."""
+
+    mode: str
+    id: str
+
+
+def files_in(git: Git, tree: str, paths: list[str] | None = None) -> dict[str, TreeEntry]:
+    """The files below a tree or commit, or those at `paths`. Empty if there is no such tree."""
+    if paths is None:
+        return _listing(git, "-r", tree)
+    wanted = set(paths)
+    where = literal(wanted) if len(wanted) < _MOST_PATHSPECS else []
+    found = _listing(git, "-r", tree, "--", *where)
+    return {path: entry for path, entry in found.items() if path in wanted}
+
+
+def children(git: Git, tree: str, folders: Iterable[str] = ()) -> dict[str, TreeEntry]:
+    """What stands directly in a tree, or in these folders of it. Empty if there is no such tree."""
+    return _listing(git, tree, "--", *(f"{folder}/" for folder in folders))
+
+
+def _listing(git: Git, *arguments: str) -> dict[str, TreeEntry]:
+    found = {}
+    for line in git.records("ls-tree", "-z", *arguments, ok=(0, 128)):
+        about, _, path = line.partition("\t")
+        mode, _, id = about.split()
+        found[path] = TreeEntry(mode, id)
+    return found
+
+
+def names_at(git: Git, tree: str) -> set[str]:
+    """The names of a tree's children. For thousands, it is several times faster than `children`."""
+    return set(git.records("ls-tree", "-z", "--name-only", tree, ok=(0, 128)))
+
+
+def blobs_by_name(git: Git, tree: str, folders: str) -> dict[str, str]:
+    """The blob of each file in the folders that match a pattern. It is as fast as `names_at`."""
+    listing = git.run("ls-tree", "-r", "-z", tree)
+    files = re.findall(rf" blob ([^\t]+)\t{folders}/([^\0]+)", listing)
+    return {name: id for id, name in files if "/" not in name}
+
+
+def contents(git: Git, ids: list[str], limit: int) -> Iterator[bytes | None]:
+    """The content of each object, one at a time; None for one of over `limit` bytes."""
+    for start in range(0, len(ids), _IDS_IN_A_PIPE):
+        batch = ids[start : start + _IDS_IN_A_PIPE]
+        with git.start(("cat-file", "--batch")) as process:
+            assert process.stdin
+            assert process.stdout
+            process.stdin.write("\n".join([*batch, ""]).encode())
+            process.stdin.close()
+            for id in batch:
+                yield _next_object(process.stdout, id, limit)
+
+
+def _next_object(stream: IO[bytes], id: str, limit: int) -> bytes | None:
+    digits = stream.readline().rpartition(b" ")[2].strip()
+    if not digits.isdigit():
+        raise GitError(f"git has lost the object {id}. Run `git fsck`.")
+    size = int(digits)
+    content = stream.read(min(size, limit))
+    for left in range(size - len(content) + 1, 0, -(2**20)):  # the rest, and its line end
+        stream.read(min(left, 2**20))
+    return content if size <= limit else None
+
+
+def blobs_holding(
+    git: Git, ids: Iterable[str], holds: Callable[[bytes], bool], limit: int
+) -> set[str]:
+    """Those blobs of at most `limit` bytes whose content passes a test."""
+    unique = list(dict.fromkeys(ids))
+    found = zip(unique, contents(git, unique, limit), strict=True)
+    return {id for id, content in found if content is not None and holds(content)}
+
+
+def blob_id(content: bytes, like: str) -> str:
+    """Git's id for `content`, in a repository whose ids look `like` this one."""
+    algorithm = "sha256" if len(like) == 64 else "sha1"
+    return hashlib.new(algorithm, b"blob %d\0%s" % (len(content), content)).hexdigest()
+
+
+def null_id(git: Git) -> str:
+    """An id of this repository's length, which names no object."""
+    return "0" * (64 if git.config.get("extensions.objectformat") == "sha256" else 40)
+
+
+def store_files(git: Git, paths: list[str]) -> dict[str, str]:
+    """Store files as `git add` would, through their filters. Returns the blob of each."""
+    ids = git.run("hash-object", "-w", "--", *paths).split() if paths else []
+    return dict(zip(paths, ids, strict=True))
+
+
+def make_tree(git: Git, entries: Mapping[str, TreeEntry]) -> str:
+    """A tree of these children."""
+    kinds = {FOLDER: "tree", "160000": "commit"}
+    lines = (
+        f"{mode} {kinds.get(mode, 'blob')} {id}\t{name}\0" for name, (mode, id) in entries.items()
+    )
+    return git.run("mktree", "-z", stdin="".join(lines))
+
+
+def make_commit(
+    git: Git, parent: str, changes: Mapping[str, bytes | str | TreeEntry | None], what: str
+) -> str:
+    """A commit that no ref points to yet, made without the index.
+
+    Each path gets the given content, or the given blob id or entry, or is deleted.
+    """
+    message = f"{SUBJECT}{what}\n".encode(errors="replace")
+    draft = b"refs/continuity/draft"
+    stream = [b"commit " + draft, b"mark :1", b"committer " + _committer(git), _data(message)]
+    if parent:
+        stream.append(f"from {parent}".encode())
+    for path, change in changes.items():
+        if change is None:
+            stream.append(b"D " + _quoted(path))
+        elif isinstance(change, bytes):
+            stream += [f"M {FILE} inline ".encode() + _quoted(path), _data(change)]
+        else:
+            mode, id = TreeEntry(FILE, change) if isinstance(change, str) else change
+            stream.append(f"M {mode} {id} ".encode() + _quoted(path))
+    # Resetting the draft branch means that it is never written.
+    stream += [b"", b"get-mark :1", b"reset " + draft, b"", b"done", b""]
+    output = git.run_bytes("fast-import", "--quiet", "--done", stdin=b"\n".join(stream))
+    return output.decode().strip()
+
+
+def signed_commit(git: Git, commit: str, parent: str, what: str) -> str:
+    """A commit of the same tree, signed as the user's own are."""
+    parents = ["-p", parent] if parent else []
+    return git.run("commit-tree", "-S", *parents, f"{commit}^{{tree}}", stdin=f"{SUBJECT}{what}\n")
+
+
+def commit_in_name_of(git: Git, person: str, tree: str, what: str, parent: str = "") -> str:
+    """An unsigned commit of a tree. It gives away the person's name, and no address."""
+    name = person if re.search(r"\w", person) else "someone"
+    options = []
+    for role in "author", "committer":
+        options += ["-c", f"{role}.name={name}", "-c", f"{role}.email={_NO_ADDRESS}"]
+    parents = ["-p", parent] if parent else []
+    return git.run(*options, "commit-tree", "--no-gpg-sign", *parents, "-m", SUBJECT + what, tree)
+
+
+def changed_paths(git: Git, old: str, new: str, region: Region) -> list[str]:
+    """The files of a region that differ between two commits."""
+    return git.records("diff-tree", "-r", "-z", "--name-only", old, new, "--", *region.pathspecs)
+
+
+def only_adds(git: Git, old: str, new: str) -> bool:
+    """Whether one tree is known to hold every file of an older one, unchanged."""
+    with suppress(GitError):
+        return not git.run("diff-tree", "-r", "--diff-filter=a", old, new)
+    return False
+
+
+def empty_tree(git: Git) -> str:
+    """The id of a tree with nothing in it."""
+    return git.run("hash-object", "-t", "tree", "--stdin")
+
+
+def patch(git: Git, old: str, new: str) -> bytes:
+    """The changes between two trees."""
+    return git.run_bytes("diff-tree", "-p", "--no-renames", old, new)
+
+
+def merged(git: Git, ours: bytes, base: bytes, theirs: bytes) -> bytes | None:
+    """Two versions of a text, merged. None if they conflict."""
+    from tempfile import TemporaryDirectory  # slow to import
+
+    with TemporaryDirectory() as folder:
+        paths = [Path(folder, name) for name in ("ours", "base", "theirs")]
+        for path, content in zip(paths, (ours, base, theirs), strict=True):
+            path.write_bytes(content)
+        try:
+            return git.run_bytes("merge-file", "-q", "-p", *map(str, paths))
+        except GitError:
+            return None
+
+
+def delete_unreachable(git: Git, commits: list[str]) -> None:
+    """Delete the loose objects that only these commits, which no ref reaches, needed.
+
+    `git gc --prune=now` would also take the user's dropped stashes, so packed ones are left to it.
+    """
+    listing = git.run("rev-list", "--objects", "--ignore-missing", "--missing=allow-any", *commits)
+    unreachable = set(re.findall(r"(?m)^[0-9a-f]{40,64}\b", git.run("prune", "-n", "--expire=now")))
+    # The files go first: after a kill, the commits still lead to whatever is left.
+    for id in reversed([line.partition(" ")[0] for line in listing.split("\n")]):
+        if id in unreachable:
+            (git.common_dir / "objects" / id[:2] / id[2:]).unlink(missing_ok=True)
+
+
+@lru_cache(1)
+def _committer(git: Git) -> bytes:
+    """The user's name, address and the time; or ours, where they have set none."""
+    try:
+        ident = git.run_bytes("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT")
+    except GitError:
+        nobody = "-c", "user.name=continuity", "-c", f"user.email={_NO_ADDRESS}"
+        ident = git.run_bytes(*nobody, "var", "GIT_COMMITTER_IDENT")
+    return ident.strip()
+
+
+def _data(content: bytes) -> bytes:
+    return b"data %d\n%s" % (len(content), content)
+
+
+def _quoted(path: str) -> bytes:
+    return b'"%s"' % re.sub(rb'["\\\n]', lambda c: b"\\%03o" % c[0][0], os.fsencode(path))

@@ -1,0 +1,81 @@
+"""One work tree at one moment: what the jobs, the write path and the briefing pass around."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from functools import cached_property
+
+from handoff_tools.archive.archive import Archive
+from handoff_tools.archive.branch import Branch
+from handoff_tools.archive.ref import Ref
+from handoff_tools.archive.ref_names import REF
+from handoff_tools.git import checkout, index
+from handoff_tools.git.index import GitStatus
+from handoff_tools.git.repository import Git
+from handoff_tools.project.places import ARCHIVE
+from handoff_tools.project.project import Project
+from handoff_tools.system import files
+from handoff_tools.system.errors import GitError, explain
+
+
+class WorkTreeView:
+    """It asks git each thing once, and writes nothing. To write, take one from `locked`."""
+
+    def __init__(self, project: Project, now: datetime) -> None:
+        self.project = project
+        self.now = now
+        self.git: Git | None = None  # unless it works here
+        self.git_failure = ""  # why it does not; handoffs are still written
+        self.head = ""
+        self._ref_tip = ""
+        self._checked_out = ""
+        if project.git:
+            try:
+                self._ref_tip, self.head = project.git.resolve(REF, "HEAD")
+                self._checked_out = checkout.current_branch(project.git)
+                self.git = project.git
+            except GitError as error:
+                self.git_failure = explain(error)
+
+    @classmethod
+    @contextmanager
+    def locked(cls, project: Project, now: datetime) -> Iterator["WorkTreeView"]:
+        """A view of a prepared project, with every other run in every work tree kept out."""
+        project.prepare()
+        with files.locked(project.git.common_dir if project.git else project.path(ARCHIVE)):
+            project.identity.reload()  # the run before us may have drawn the id
+            yield cls(project, now)
+
+    @cached_property
+    def archive(self) -> Archive:
+        """Its handoffs, wherever they are stored."""
+        project = self.project
+        if not self.git:
+            return Archive(project, self.now, ref=None, branch=None)
+        folder = project.prefix + project.relative(project.path(ARCHIVE))
+        ref = Ref(self.git, project.prefix, self._ref_tip)
+        branch = Branch(self.git, self._checked_out, folder, self.now)
+        return Archive(project, self.now, ref, branch)
+
+    @cached_property
+    def branch_name(self) -> str:
+        """The branch that the work is for, as a header gives it; empty if there is none.
+
+        A rebase or bisect detaches HEAD, but the work is still for that branch.
+        """
+        if not self.git:
+            return ""
+        return self.project.redact(self._checked_out or checkout.detached_from(self.git))
+
+    @cached_property
+    def is_on_default_branch(self) -> bool:
+        """Whether the others are merged into the branch that is checked out."""
+        with suppress(GitError):
+            return bool(self.git and checkout.is_default_branch(self.git, self._checked_out))
+        return False
+
+    @cached_property
+    def status(self) -> GitStatus:
+        """What git says of the user's own work. Raises GitError rather than say "no changes"."""
+        git = self.project.git
+        return index.status(git, self.project.users_files) if git else GitStatus([])
