@@ -13,9 +13,10 @@ from types import FrameType, TracebackType
 from typing import Any, Self
 
 from handoff_tools.capture.outcome import Report
-from handoff_tools.capture.plan import Request
+from handoff_tools.capture.plan import SNAPSHOT, Cause, Request
 from handoff_tools.capture.run import capture
 from handoff_tools.clients import session_id_in_environment
+from handoff_tools.handoffs.header import Status, Trigger
 from handoff_tools.jobs.handoff import hand_off
 from handoff_tools.jobs.save import Edits, save
 from handoff_tools.ledger.file import Ledger
@@ -78,7 +79,7 @@ class HandoffWriter:
     def handoff(self, trigger: str = "manual") -> Path:
         """Write and commit a handoff, and return its path. A failed commit is only logged."""
         return self._hand_off(
-            Request("person", trigger, session_id=session_id_in_environment())
+            Request(Cause.PERSON, trigger, session_id=session_id_in_environment())
         ).written[0]
 
     def start_auto_save(self, interval: float = 1800) -> None:
@@ -120,9 +121,9 @@ class HandoffWriter:
     ) -> None:
         self.stop_auto_save()
         if error is None or (isinstance(error, SystemExit) and not error.code):
-            self._hand_off(self._ending("complete"))
+            self._hand_off(self._ending(Status.COMPLETE))
         else:
-            self._end_session("interrupted")
+            self._end_session(Status.INTERRUPTED)
 
     def _edit(self, edits: Edits) -> None:
         with self._working() as (project, now):
@@ -133,10 +134,10 @@ class HandoffWriter:
         with self._working() as (project, now):
             return _logged(hand_off(project, request, now))
 
-    def _ending(self, status: str) -> Request:
-        return Request("program-exit", "session-end", status, session_id_in_environment())
+    def _ending(self, status: Status) -> Request:
+        return Request(Cause.PROGRAM_EXIT, Trigger.SESSION_END, status, session_id_in_environment())
 
-    def _end_session(self, status: str = "complete") -> None:
+    def _end_session(self, status: Status = Status.COMPLETE) -> None:
         """Our own failure must not hide the reason why the program is ending."""
         try:
             if os.getpid() == self._process:  # a forked worker's end is not the session's
@@ -148,8 +149,8 @@ class HandoffWriter:
         while not stopped.wait(min(interval, threading.TIMEOUT_MAX)):
             try:
                 with self._working() as (project, now):
-                    report = _logged(capture(project, Request("timer", "scheduled"), now))
-                    runs.outcome(project, "snapshot", report.error, now)
+                    report = _logged(capture(project, SNAPSHOT, now))
+                    runs.note_outcome(project, "snapshot", report.error, now)
             except Exception as error:
                 _log.error("The snapshot failed: %s", explain(error))
 

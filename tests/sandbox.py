@@ -11,10 +11,10 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from handoff_tools.briefing.model import Recipient
 from handoff_tools.briefing.render import render
-from handoff_tools.capture.plan import Request
+from handoff_tools.capture.plan import SNAPSHOT, Request
 from handoff_tools.capture.run import capture
-from handoff_tools.evidence.sessions import Reader
 from handoff_tools.jobs.handoff import hand_off
 from handoff_tools.jobs.load import load
 from handoff_tools.jobs.save import Edits, save
@@ -176,10 +176,10 @@ class Sandbox:
         return hand_off(self.project(), Request(**request), at or ago())
 
     def snapshot(self, at=None):
-        return capture(self.project(), Request("timer", "scheduled"), at or ago())
+        return capture(self.project(), SNAPSHOT, at or ago())
 
     def briefing(self, at=None):
-        return render(load(self.project(), Reader(), at or ago())[0])
+        return render(load(self.project(), Recipient(), at or ago())[0])
 
     # Agent clients, as their samples show them.
 

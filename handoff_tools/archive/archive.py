@@ -144,7 +144,7 @@ class Archive:
         is_sealed = not looks_plain and self.branch and self.branch.filter
         if is_sealed or content.startswith((_LFS_POINTER, b"\0")):
             return ContinuityError(f"{name} is encrypted or a pointer. Unlock or fetch it first.")
-        if self._project.holds_forgotten(content):
+        if self._project.forgotten.are_in(content):
             return ContinuityError(f"{name} holds forgotten text. Run `continuity forget` again.")
         return content
 

@@ -2,11 +2,23 @@
 
 from collections.abc import Callable
 
+from handoff_tools.archive import fetched, ref_watch
 from handoff_tools.archive.archive import LARGEST_HANDOFF
+from handoff_tools.archive.fetched import Clone
 from handoff_tools.archive.ref_names import REF
 from handoff_tools.git import objects, refs
 from handoff_tools.git.repository import Git
-from handoff_tools.system.memory import Memory
+from handoff_tools.project.project import Project
+from handoff_tools.system.record_file import RecordFile
+from handoff_tools.system.typed_json import Record
+
+
+class _Erasing(Record):
+    commits: list[str] = []  # whose objects are to go; the next run can finish after a kill
+
+
+class _ErasedFetches(Record):
+    blobs: list[str] = []  # a mark does not know its text where a handoff has wrapped it
 
 
 def holding(git: Git, holds: Callable[[bytes], bool]) -> dict[str, str]:
@@ -16,23 +28,45 @@ def holding(git: Git, holds: Callable[[bytes], bool]) -> dict[str, str]:
     return {path: id for path, id in ids.items() if id in blobs}
 
 
-def rewrite(git: Git, paths: set[str], memory: Memory) -> str:
+def rewrite(git: Git, project: Project, paths: set[str]) -> None:
     """Make the ref one new commit without these files. Each handoff has its own date anyway."""
     (tip,) = git.resolve(REF)
     kept = {path: entry for path, entry in objects.files_in(git, REF).items() if path not in paths}
     commit = objects.make_commit(git, "", kept, "forget")
-    discard(memory, [tip])
+    discard(project, tip)
     refs.replace_history(git, REF, commit, tip)
-    return commit
+    ref_watch.accept(project, commit)
 
 
-def discard(memory: Memory, commits: list[str]) -> None:
-    """Note commits whose objects are to go, so that the next run can finish after a kill."""
-    memory.store("erasing", {"commits": [*memory.load("erasing").get("commits", []), *commits]})
+def erase_fetched(git: Git, project: Project, clone: Clone, blobs: set[str]) -> None:
+    """Take these handoffs out of our copy of a clone's ref, and note them for the next fetch."""
+    _erased_fetches(project).store(_ErasedFetches(blobs=sorted(erased_blobs(project) | blobs)))
+    discard(project, clone.commit)
+    fetched.erase(git, clone, project.prefix, blobs)
 
 
-def delete_objects(git: Git, memory: Memory) -> None:
+def erased_blobs(project: Project) -> set[str]:
+    """The fetched handoffs that have been erased before."""
+    return set(_erased_fetches(project).load().blobs)
+
+
+def discard(project: Project, commit: str) -> None:
+    """Note a commit for `delete_objects`, before its ref is moved."""
+    record = _erasing(project).load()
+    record.commits.append(commit)
+    _erasing(project).store(record)
+
+
+def delete_objects(git: Git, project: Project) -> None:
     """Delete the loose objects that only the discarded commits needed."""
-    if commits := memory.load("erasing").get("commits"):
+    if commits := _erasing(project).load().commits:
         objects.delete_unreachable(git, commits)
-        memory.store("erasing", {})
+        _erasing(project).delete()
+
+
+def _erasing(project: Project) -> RecordFile[_Erasing]:
+    return RecordFile(project.memory, "erasing", _Erasing)
+
+
+def _erased_fetches(project: Project) -> RecordFile[_ErasedFetches]:
+    return RecordFile(project.memory, "forgotten-fetched", _ErasedFetches)

@@ -13,7 +13,6 @@ from handoff_tools.git.objects import FILE, FOLDER
 from handoff_tools.git.repository import Git
 from handoff_tools.handoffs.header import handoff_names
 from handoff_tools.system import files
-from handoff_tools.system.memory import Memory
 from handoff_tools.system.text import one_line, printable
 
 CLONE_ID = "[0-9a-z][0-9a-z-]{0,39}"
@@ -43,20 +42,25 @@ class Fetched(NamedTuple):
     whose: str
 
 
-def memory_of(git: Git) -> Memory:
-    """What all of a clone's projects and work trees share of syncing, as they share the refs."""
-    return Memory(f"{git.common_dir}/continuity-sync")
+def sync_folder(git: Git) -> str:
+    """Where a clone remembers its syncing. All its projects share that, as they share the refs."""
+    return f"{git.common_dir}/continuity-sync"
+
+
+def may_have_any(git: Git) -> bool:
+    """False where `sync` has never run. It is known without running git."""
+    return os.path.isdir(sync_folder(git))
 
 
 def locked(git: Git) -> AbstractContextManager[None]:
     """Keep other syncs out. It is not the archive's lock, so no hook waits for the network."""
-    os.makedirs(folder := memory_of(git).folder, exist_ok=True)
-    return files.locked(folder)
+    os.makedirs(sync_folder(git), exist_ok=True)
+    return files.locked(sync_folder(git))
 
 
 def clones(git: Git) -> list[Clone]:
-    """The fetched clones. Where `sync` has never run, git is not asked."""
-    if not memory_of(git).has("clone"):
+    """The fetched clones."""
+    if not may_have_any(git):
         return []
     return [
         Clone(id, commit, one_line(re.sub(r"[^\w .'@-]", "", printable(person)), 40))

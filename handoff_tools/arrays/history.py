@@ -11,11 +11,11 @@ from typing import Any
 from handoff_tools.arrays import malformed
 from handoff_tools.arrays.providers import Piece, provider_of
 from handoff_tools.privacy.thinking import has_leak, without_tags
-from handoff_tools.sessions.calls import Tracker
 from handoff_tools.sessions.content import canonical, text_of
 from handoff_tools.sessions.detectors import Detectors
 from handoff_tools.sessions.events import Call, Event, Message, Outcome, Result
 from handoff_tools.sessions.findings import Finding, finding_of
+from handoff_tools.sessions.tracker import Tracker
 from handoff_tools.system.errors import ContinuityError
 
 

@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from handoff_tools.briefing.model import Briefing, Origin
+from handoff_tools.evidence.catalog import Catalog
 from handoff_tools.evidence.coverage import ledger_coverage
 from handoff_tools.evidence.plan_in_use import current_record
-from handoff_tools.evidence.sessions import Reader
-from handoff_tools.evidence.tasks import tasks_for
+from handoff_tools.evidence.tasks import TIMEOUT, tasks_in
 from handoff_tools.handoffs.stored import read_stored
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.ranking import steps_in
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.sessions.session import Session
-from handoff_tools.system.dates import instant
+from handoff_tools.tasks.task import Asker
 from handoff_tools.view import WorkTreeView
 
 # What needs the user most comes first.
@@ -46,12 +46,11 @@ def glance(view: WorkTreeView) -> Glance:
     elif handoff := record.handoff:
         briefing.state = read_stored(handoff, project).state
         written = handoff.header.ledger_active or handoff.header.date
-    began = instant(ledger.value("began")) if ledger else None
     briefing.steps = steps_in(briefing.state)
-    briefing.tasks = tasks_for(view, Reader(), may_write=False, new_at=began)
+    briefing.tasks = tasks_in(view, Catalog(project, now, TIMEOUT), Asker(), ledger=ledger)
     task = Session("") if briefing.is_settled else briefing.task
     state, detail = _standing(task, briefing.state.texts(Field.BLOCKED), now)
-    times = [written, *(instant(each.facts.active) for each in briefing.tasks)]
+    times = [written, *(each.facts.active for each in briefing.tasks)]
     return Glance(
         project.root,
         "stale" if state == "idle" and is_stale else state,
@@ -67,7 +66,7 @@ def _standing(task: Session, blockers: list[str], now: datetime) -> tuple[Standi
     question = task.question or ("A plan awaits your approval." if task.proposal else "")
     if question and not task.has_died:
         return "waiting for you", question
-    if task.is_open_ended and not task.may_be_at_work(now):
+    if task.seems_dead(now):
         return "died", ""
     if blockers:
         return "blocked", blockers[0]

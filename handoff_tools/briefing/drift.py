@@ -9,7 +9,7 @@ from itertools import islice
 from handoff_tools.briefing.model import Briefing, Drift
 from handoff_tools.git import history, index
 from handoff_tools.git.history import Position
-from handoff_tools.handoffs.header import Header
+from handoff_tools.handoffs.header import Header, Trigger
 from handoff_tools.kept_work import copies, restoring
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.vocabulary import PROMISES, WORKING_SET
@@ -27,7 +27,10 @@ def position_after(view: WorkTreeView, changed: datetime, ledger_digest: str) ->
     for _, header, _ in islice(view.archive.own(), 100):
         if header.ledger != ledger_digest or not header.date or header.date < changed - _AT_ONCE:
             break
-        if header.trigger not in ("scheduled", "stale"):  # someone was at work just then
+        if header.trigger not in (
+            Trigger.SCHEDULED,
+            Trigger.STALE,
+        ):  # someone was at work just then
             return position_in(header)
         first = header
     if first and first.date and first.date - changed <= _AT_ONCE:
@@ -37,7 +40,7 @@ def position_after(view: WorkTreeView, changed: datetime, ledger_digest: str) ->
     git = view.git
     return (
         history.position_at(git, changed, view.branch_name)
-        or (position_in(first) if first and first.trigger != "stale" else None)
+        or (position_in(first) if first and first.trigger != Trigger.STALE else None)
         or history.position_by_date(git, changed)
     )
 
@@ -82,7 +85,7 @@ def _with_kept_work(drift: Drift, view: WorkTreeView) -> Drift:
         for copy in copies.of(project)
         if copy.branch == view.branch_name
         and copy.cause != "restore"
-        and (copy.author or copies.is_own(copy, project))
+        and (copy.author or copies.was_made_here(copy, project))
         and view.now - copy.date < _STILL_MISSED
     ]
     changed = {project.prefix + change.path for change in view.status.changes}

@@ -6,16 +6,16 @@ from datetime import datetime, timedelta
 from itertools import islice
 
 from handoff_tools.briefing import drift, ledger_history
-from handoff_tools.briefing.model import Briefing, LastHandoff, Offer, Origin
+from handoff_tools.briefing.model import Briefing, LastHandoff, Offer, Origin, Recipient
 from handoff_tools.briefing.quote import passages
 from handoff_tools.evidence import sharing
+from handoff_tools.evidence.catalog import Catalog
 from handoff_tools.evidence.coverage import ledger_coverage
 from handoff_tools.evidence.plan_in_use import Record, current_record
-from handoff_tools.evidence.sessions import Reader
-from handoff_tools.evidence.tasks import tasks_for, tasks_of
+from handoff_tools.evidence.tasks import TIMEOUT, file_facts, tasks_in
 from handoff_tools.git.history import Position
 from handoff_tools.git.index import GitStatus
-from handoff_tools.handoffs.header import Handoff
+from handoff_tools.handoffs.header import Handoff, Trigger
 from handoff_tools.handoffs.stored import read_stored, stored_session
 from handoff_tools.ledger.deadlines import deadline_of, is_relative
 from handoff_tools.ledger.file import Ledger
@@ -28,29 +28,31 @@ from handoff_tools.project import runs
 from handoff_tools.project.project import Project
 from handoff_tools.schedule import health
 from handoff_tools.sessions.session import Session
-from handoff_tools.system.dates import instant
 from handoff_tools.system.errors import ContinuityError, GitError, explain
 from handoff_tools.system.text import one_line
-from handoff_tools.tasks.task import Task
+from handoff_tools.tasks.choosing import tasks_of
+from handoff_tools.tasks.task import Asker, Task
 from handoff_tools.view import WorkTreeView
 
 _MOST_DEADLINES = 500  # that are read for their date
 
 
-def gather(view: WorkTreeView, reader: Reader, may_write: bool = True) -> Briefing:
-    """The briefing for this work tree. It writes only the cache of sessions, and only if it may."""
+def gather(view: WorkTreeView, recipient: Recipient) -> Briefing:
+    """The briefing for this work tree. It writes nothing but the cache of sessions."""
     ledger, error = None, ""
     try:
         ledger = Ledger.read(view.project, view.now)
     except (ContinuityError, OSError) as failure:
         error = explain(failure)
     record = current_record(view, ledger)
-    began = instant(record.ledger.value("began")) if record.ledger else None
-    briefing = _of_record(record, view, reader, tasks_for(view, reader, may_write, began))
+    catalog = Catalog(view.project, view.now, TIMEOUT)
+    tasks = tasks_in(view, catalog, recipient.asker, recipient.transcript, record.ledger)
+    catalog.remember()
+    briefing = _of_record(record, view, recipient, tasks)
     briefing.origin = briefing.origin._replace(written_on=record.written_on)
     if offer := record.offer:
         briefing.offer = _offer(offer, view)
-    briefing.reader, briefing.ledger_error = reader, error
+    briefing.recipient, briefing.ledger_error = recipient, error
     try:
         briefing.branch, briefing.git = view.branch_name, _redacted_status(view)
     except GitError as failure:
@@ -108,11 +110,13 @@ def _offer(handoff: Handoff, view: WorkTreeView) -> Offer:
     )
 
 
-def _of_record(record: Record, view: WorkTreeView, reader: Reader, tasks: list[Task]) -> Briefing:
+def _of_record(
+    record: Record, view: WorkTreeView, recipient: Recipient, tasks: list[Task]
+) -> Briefing:
     sessions, ledger, handoff = [task.facts for task in tasks], record.ledger, record.handoff
-    active = instant(sessions[0].active) if sessions else None
+    active = sessions[0].active if sessions else None
     if ledger:
-        briefing = _of_ledger(ledger, view, sessions, reader)
+        briefing = _of_ledger(ledger, view, sessions, recipient)
     elif handoff:
         author = whose(handoff, view)
         briefing = _of_handoff(
@@ -121,7 +125,11 @@ def _of_record(record: Record, view: WorkTreeView, reader: Reader, tasks: list[T
         is_later = active and handoff.header.date and active > handoff.header.date
         if author and not (
             tasks
-            and (tasks[0].is_own or not briefing.tasks or (is_later and not tasks[0].is_aside))
+            and (
+                tasks[0].is_own
+                or not briefing.tasks
+                or (is_later and not tasks[0].is_side_question)
+            )
         ):
             briefing.tasks += tasks
             return briefing
@@ -159,19 +167,21 @@ def _steps(state: State) -> list[str]:
 
 
 def _of_ledger(
-    ledger: Ledger, view: WorkTreeView, sessions: list[Session], reader: Reader
+    ledger: Ledger, view: WorkTreeView, sessions: list[Session], recipient: Recipient
 ) -> Briefing:
     coverage = ledger_coverage(ledger, view)
     origin = Origin("ledger", coverage.active, ledger.name, is_stale=coverage.is_stale)
     items = ledger.state.texts(Field.TIME_SENSITIVE)
     relative = list(filter(is_relative, items[:_MOST_DEADLINES]))
     written = ledger_history.first_seen(ledger, view, Field.TIME_SENSITIVE, relative, timedelta.max)
-    previous = next((session for session in sessions if session.id != reader.session_id), None)
+    previous = next((session for session in sessions if session.id != recipient.session_id), None)
     return replace(
         _showing(ledger, origin),
         deadlines=_deadlines({item: written.get(item, coverage.active) for item in items}),
         long_blockers=ledger_history.long_blockers(ledger, view),
-        dropped_promises=ledger_history.broken_promises(ledger, view, previous, reader.session_id),
+        dropped_promises=ledger_history.broken_promises(
+            ledger, view, previous, recipient.session_id
+        ),
     )
 
 
@@ -188,9 +198,12 @@ def _of_handoff(handoff: Handoff, view: WorkTreeView, origin: Origin) -> Briefin
         quote=[]
         if header.worktree
         else passages(view.project.redact(without_tags(handoff.text)), state),
-        tasks=[task._replace(undone=[]) for task in tasks_of(sessions, view, Reader())],
+        tasks=[
+            task._replace(undone=[])
+            for task in tasks_of(sessions, file_facts(sessions, view), Asker())
+        ],
         last_handoff=None
-        if header.trigger in ("stale", "replaced")
+        if header.trigger in (Trigger.STALE, Trigger.REPLACED)
         else LastHandoff(header, summary),
         deadlines=_deadlines(dict.fromkeys(state.texts(Field.TIME_SENSITIVE), written)),
         long_blockers=state.texts(Field.BLOCKED) if is_long else [],
@@ -202,16 +215,15 @@ def _of_handoff(handoff: Handoff, view: WorkTreeView, origin: Origin) -> Briefin
 
 def _last_handoff(view: WorkTreeView, sessions: list[Session]) -> LastHandoff | None:
     """The latest that says more than its session does, unless a later session has begun."""
-    began = instant(sessions[0].began) if sessions else None
+    began = sessions[0].began if sessions else None
     for handoff in islice(view.archive.own(), 100):
         header = handoff.header
         if began and header.date and header.date < began.replace(microsecond=0):
             break
-        is_stuck = header.trigger == "scheduled" and header.status == "interrupted"
-        if header.plan_branch != view.branch_name or header.trigger == "replaced":
+        if header.plan_branch != view.branch_name or header.trigger == Trigger.REPLACED:
             break
         if not header.is_automatic or (
-            not header.transcript and (header.closes_session or is_stuck)
+            not header.transcript and (header.closes_session or header.is_stuck)
         ):
             return LastHandoff(header, read_stored(handoff, view.project).summary)
     return None

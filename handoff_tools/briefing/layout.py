@@ -3,7 +3,8 @@
 from bisect import bisect_right
 from typing import NamedTuple
 
-from handoff_tools.system.text import BRIEFING_CAUTION, BRIEFING_CLOSING, BRIEFING_TITLE, printable
+from handoff_tools.sessions.our_words import BRIEFING_CAUTION, BRIEFING_CLOSING, BRIEFING_TITLE
+from handoff_tools.system.text import printable
 
 BUDGET = 9_000  # clients cut what a hook injects at 10,000
 _URGENT = 1_950

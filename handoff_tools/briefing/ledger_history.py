@@ -6,14 +6,13 @@ from itertools import groupby
 
 from handoff_tools.briefing.promises import dropped_promises
 from handoff_tools.evidence.coverage import handoffs_of, ledger_coverage
-from handoff_tools.handoffs.header import UNKNOWN, Handoff
+from handoff_tools.handoffs.header import UNKNOWN, Handoff, Trigger
 from handoff_tools.handoffs.stored import open_parts, read_stored, texts_in
+from handoff_tools.ledger.bookkeeping import bookkeeping_file
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.vocabulary import Field, plain
 from handoff_tools.sessions.session import Session
-from handoff_tools.system.dates import instant
-from handoff_tools.system.text import checksum
 from handoff_tools.view import WorkTreeView
 
 LONG_BLOCK = timedelta(hours=48)
@@ -63,24 +62,24 @@ def broken_promises(
         elif digest not in versions and len(versions) < _MOST_VERSIONS and room > 0:
             room -= len(handoff.text)
             versions[digest] = read_stored(handoff, ledger.project).state
-    removed = view.project.identity.memory.load("ledger").get("removed", [])
+    noted = bookkeeping_file(view.project).load()
     lost = dropped_promises(list(versions.values())[::-1], ledger.state)
-    return [text for text in lost if checksum(plain(text)) not in removed]
+    return [text for text in lost if not noted.was_removed(text)]
 
 
 def _since_previous_session(
     ledger: Ledger, view: WorkTreeView, previous: Session | None, current_id: str
 ) -> Iterator[Handoff]:
     """Handoffs, the latest first, back to the one that the previous session started from."""
-    session, began = None, instant(previous.began) if previous else None
+    session, began = None, previous.began if previous else None
     for handoff in handoffs_of(ledger, view):
         header = handoff.header
         if header.plan_branch != view.branch_name:
             continue
-        if header.trigger == "replaced":  # on purpose, by `resume` or `save --new`
+        if header.trigger == Trigger.REPLACED:  # on purpose, by `resume` or `save --new`
             return
         yield handoff
-        if header.trigger == "stale" or header.session_id == current_id:
+        if header.trigger == Trigger.STALE or header.session_id == current_id:
             continue
         if began and header.date:
             if header.date < began:

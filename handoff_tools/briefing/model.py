@@ -5,13 +5,27 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from handoff_tools.briefing.layout import Line
-from handoff_tools.evidence.sessions import Reader
+from handoff_tools.clients.base.client import Transcript
+from handoff_tools.clients.base.hook_event import Source
 from handoff_tools.git.index import GitStatus
 from handoff_tools.handoffs.header import Header
 from handoff_tools.ledger.state import State
 from handoff_tools.sessions.session import Said, Session
 from handoff_tools.sessions.words import says_nothing_new
-from handoff_tools.tasks.task import Task
+from handoff_tools.tasks.task import Asker, Task
+
+
+class Recipient(NamedTuple):
+    """The session that is being briefed, and why."""
+
+    session_id: str = ""
+    source: Source = "startup"
+    transcript: Transcript | None = None
+
+    @property
+    def asker(self) -> Asker:
+        """The same, as far as it bears on which task leads."""
+        return Asker(self.session_id, has_past=self.source in ("resume", "compact", "fork"))
 
 
 class Origin(NamedTuple):
@@ -61,7 +75,7 @@ class Briefing:
 
     origin: Origin
     now: datetime
-    reader: Reader = field(default_factory=Reader)
+    recipient: Recipient = field(default_factory=Recipient)
     state: State = field(default_factory=State)
     steps: list[str] = field(default_factory=list)  # the next action first; empty if it is unclear
     quote: list[Line] = field(default_factory=list)  # of a record that is not in our own format

@@ -10,7 +10,7 @@ from handoff_tools.ledger.state import State
 from handoff_tools.ledger.vocabulary import WORKING_SET, Field
 from handoff_tools.sessions.findings import finding_of
 from handoff_tools.sessions.session import Session
-from handoff_tools.system.dates import duration, instant, utc_minute
+from handoff_tools.system.dates import duration, utc_minute
 from handoff_tools.system.text import code, count, one_line
 
 _SETTLED_BUDGET = 2_900
@@ -112,7 +112,7 @@ def _rules(briefing: Briefing) -> list[str]:
 def _next_action(briefing: Briefing) -> list[str]:
     if not briefing.steps:
         return task_parts.latest_request(briefing)
-    spoken = instant(briefing.latest_words[-1].time) if briefing.latest_words else None
+    spoken = briefing.latest_words[-1].time if briefing.latest_words else None
     is_outdated = spoken and spoken > briefing.origin.written and not briefing.is_settled
     note = "The user has spoken since the ledger was written, and their words below come first."
     return briefing.steps[:1] + [note] * bool(is_outdated)
@@ -155,9 +155,9 @@ def _read_more(briefing: Briefing) -> list[str]:
     if not briefing.tasks or briefing.is_settled:
         return []
     stored = [f"All that is kept of it: {code(f'continuity show {briefing.task_handoff}')}"]
-    # The reader is in its own session already, and another machine's transcript is not here.
+    # The recipient is in its own session already, and another machine's transcript is not here.
     is_foreign = briefing.origin.author and not briefing.task_handoff
-    can_resume = briefing.task.id != briefing.reader.session_id and not is_foreign
+    can_resume = briefing.task.id != briefing.recipient.session_id and not is_foreign
     resume = task_parts.resume_command(briefing.task) if can_resume else []
     return stored * bool(briefing.task_handoff) + resume
 

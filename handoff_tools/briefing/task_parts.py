@@ -8,8 +8,9 @@ from handoff_tools.briefing.model import Briefing, is_filler
 from handoff_tools.clients import NAMES, client_named, title_of
 from handoff_tools.sessions import words
 from handoff_tools.sessions.findings import finding_of
-from handoff_tools.sessions.session import Failure, OpenCall, Said, Session, how_it_ended
-from handoff_tools.system.dates import instant, utc_minute
+from handoff_tools.sessions.open_calls import OpenCall
+from handoff_tools.sessions.session import Failure, Said, Session, how_it_ended
+from handoff_tools.system.dates import utc_minute
 from handoff_tools.system.text import both_ends, code, count, fenced, one_line
 from handoff_tools.tasks.task import Task
 
@@ -25,7 +26,7 @@ _CHANNELS = {"mid-turn": "(in mid-turn) ", "goal": "Set as the goal: "}
 
 def title(session: Session) -> str:
     """Which session this is."""
-    active, kind = instant(session.active), "headless run" if session.is_headless else "session"
+    active, kind = session.active, "headless run" if session.is_headless else "session"
     when = f"of {utc_minute(active)}" if active else ""
     return " ".join(filter(None, [title_of(session.client), kind, session.id[:13], when]))
 
@@ -46,18 +47,18 @@ def failure_text(failure: Failure) -> str:
 
 
 def open_calls(briefing: Briefing) -> list[OpenCall]:
-    """The reader's own call only lags in the file, or is the one that asked for this briefing."""
-    task, reader = briefing.task, briefing.reader
-    is_reading = task.id == reader.session_id and reader.occasion != "resume"
+    """The calls in flight, but for the recipient's own: those lag, or asked for this briefing."""
+    task, recipient = briefing.task, briefing.recipient
+    is_reading = task.id == recipient.session_id and recipient.source != "resume"
     return [call for call in task.in_flight if not is_reading or call.place == "background"]
 
 
 def how_it_stopped(briefing: Briefing) -> list[str]:
     """The task's last session, and any other agent that is at work here."""
-    task, reader, lines = briefing.task, briefing.reader, []
-    if reader.occasion == "compact":
+    task, recipient, lines = briefing.task, briefing.recipient, []
+    if recipient.source == "compact":
         lines.append("This is your own task. Your context has just been compacted.")
-    elif briefing.tasks and task.id == reader.session_id and reader.occasion != "resume":
+    elif briefing.tasks and task.id == recipient.session_id and recipient.source != "resume":
         lines.append("This is your own task.")
     elif briefing.tasks:
         lines.append(f"The {title(task)} {how_it_ended(task)}.{_remark(briefing.tasks[0])}")

@@ -7,15 +7,14 @@ from handoff_tools.capture.outcome import Report
 from handoff_tools.capture.plan import Due
 from handoff_tools.evidence.coverage import ledger_coverage
 from handoff_tools.git.index import FileChange
-from handoff_tools.handoffs.header import Header
+from handoff_tools.handoffs.header import Header, Trigger
 from handoff_tools.handoffs.writing import Content, render
-from handoff_tools.ledger.file import Ledger, keep_spare
+from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.state import Item, Shape, State
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.privacy.thinking import without_tags
 from handoff_tools.project import runs
 from handoff_tools.sessions.session import Session
-from handoff_tools.system.dates import instant
 from handoff_tools.system.errors import GitError
 from handoff_tools.system.text import count, one_line
 from handoff_tools.view import WorkTreeView
@@ -39,7 +38,7 @@ def write(due: Due, ledger: Ledger | None, view: WorkTreeView, report: Report) -
     mark = f"-{header.worktree[1:5]}" if may_collide else ""
     report.written.append(view.archive.add(header, render(header, content), mark))
     if ledger:
-        keep_spare(project, ledger.text)
+        project.back_up_ledger(ledger.text)
         report.warnings += [w for w in ledger.warnings if w not in report.warnings]
         if without_tags(ledger.text) != ledger.text:
             runs.log(project, f"warning: thinking tags stripped from {ledger.name}", view.now)
@@ -68,11 +67,11 @@ def _header(due: Due, ledger: Ledger | None, view: WorkTreeView) -> Header:
             ledger=ledger.digest,
             ledger_stamp=ledger.stamp,
             ledger_active=coverage.active,
-            ledger_stale=coverage.is_reported or due.trigger == "stale",
+            ledger_stale=coverage.is_reported or due.trigger == Trigger.STALE,
         )
         if (branch := ledger.written_on) and branch != header.branch:
             header = replace(header, ledger_branch=branch)
-            if due.trigger == "replaced" and project.git and view.archive.ref:
+            if due.trigger == Trigger.REPLACED and project.git and view.archive.ref:
                 (tip,) = project.git.resolve(f"refs/heads/{branch}")
                 header = replace(header, branch=branch, commit=tip, ledger_branch="")
     if session := due.session:
@@ -84,8 +83,8 @@ def _header(due: Due, ledger: Ledger | None, view: WorkTreeView) -> Header:
             process=session.process if session.process in ("exited", "gone") else "",
             headless=session.is_headless,
             forked_from=session.parent,
-            session_began=instant(session.began),
-            session_active=instant(session.active),
+            session_began=session.began,
+            session_active=session.active,
         )
     return header
 
@@ -103,7 +102,7 @@ def _changes(
             failure = f"The changed files are not listed: {error}"
             changes = {"?": FileChange("?", False, "unknown, since `git status` failed")} | changes
             report.warnings.append(failure)
-        runs.outcome(project, "git-status", failure, view.now)
+        runs.note_outcome(project, "git-status", failure, view.now)
     changes.pop(ledger.name if ledger else "", None)
     first = islice(changes.values(), _MOST_FILES)
     listed = [change._replace(path=project.redact(change.path)) for change in first]

@@ -4,9 +4,9 @@ import heapq
 from collections.abc import Iterator
 from contextlib import suppress
 
-from handoff_tools.archive import ignoring
+from handoff_tools.archive import ignoring, ref_watch
 from handoff_tools.archive.branch import Branch, Declined, Waiting
-from handoff_tools.archive.ref import describe
+from handoff_tools.archive.ref import Ref, describe
 from handoff_tools.capture.outcome import Report
 from handoff_tools.evidence import sharing
 from handoff_tools.evidence.sharing import Obstacle
@@ -17,32 +17,35 @@ from handoff_tools.view import WorkTreeView
 _RECHECKED = 8  # of the newest names, in case another work tree or a teammate took the same
 
 
-def commit(view: WorkTreeView, report: Report, unattended: bool) -> None:
+def commit(view: WorkTreeView, report: Report, unattended: bool, may_move_branch: bool) -> None:
     """Make the commits that this run or an earlier one owes, and add them to the report."""
-    git = view.project.git
-    if not git:
+    archive = view.archive
+    if not view.project.git:
         if report.written:
             report.notes.append("Not committed: this folder is not in a git repository.")
         return
     report.commit_failure = view.git_failure
     try:
-        if view.archive.ref and view.archive.branch and git.is_writable:
-            if lost := sharing.lost_tip(view):  # noted before a new ref can hide it
-                view.project.memory.note("ref", {"lost": lost})
-            newest = [
-                n
-                for n in heapq.nlargest(_RECHECKED, view.archive.in_folder)
-                if n in view.archive.in_ref
-            ]
-            report.ref_commit = view.archive.ref.add(
-                _texts(view, _on_disk_only(view) + newest), view.now
-            )
-            _to_branch(view, view.archive.branch, report, unattended)
-        elif view.archive.ref and not_in_ref(view):
+        if archive.ref and archive.branch and view.project.git.is_writable:
+            report.ref_commit = _to_ref(view, archive.ref)
+            if may_move_branch:
+                _to_branch(view, archive.branch, report, unattended)
+        elif archive.ref and not_in_ref(view):
             report.notes.append("The commits wait: .git is read-only here. A later run makes them.")
     except GitError as error:
         report.commit_failure = explain(error)
-    runs.outcome(view.project, "commit", report.commit_failure, view.now)
+    runs.note_outcome(view.project, "commit", report.commit_failure, view.now)
+
+
+def _to_ref(view: WorkTreeView, ref: Ref) -> str:
+    """Add what the ref lacks. Returns the commit, if one was needed."""
+    newest = heapq.nlargest(_RECHECKED, view.archive.in_folder)
+    names = _on_disk_only(view) + [name for name in newest if name in ref.blobs]
+    if not ref.tip:
+        ref_watch.note(view.project, ref)
+    made = ref.add(_texts(view, names), view.now)
+    ref_watch.note(view.project, ref)
+    return made
 
 
 def not_in_ref(view: WorkTreeView) -> list[str]:
@@ -65,20 +68,24 @@ def _texts(view: WorkTreeView, names: list[str]) -> Iterator[tuple[str, bytes]]:
 
 
 def _to_branch(view: WorkTreeView, branch: Branch, report: Report, unattended: bool) -> None:
-    waiting, made, obstacle = sharing.waiting(view, branch), [], Obstacle()
+    waiting = sharing.waiting(view, branch)
+    made = []
+    obstacle = Obstacle()
     try:
         if names := sharing.due_here(waiting, view):
             if ignoring.ignored_by_user(branch.git, branch.paths(names)):
                 raise Declined("you ignore the archive folder")
             report.branch_commit = branch.commit(names, [], describe(names), unattended)
-            report.branch, made = branch.name, names
+            report.branch = branch.name
+            made = names
     except Declined as reason:  # a problem only where the user has also asked for sharing
         advice = "`continuity init --share none` stops the attempts"
         message = f"Not committed on the branch: {reason}. {advice}."
-        obstacle = Obstacle(message, bool(view.project.settings.share))
+        obstacle = Obstacle(message, is_problem=bool(view.project.settings.share))
     except Waiting as reason:
         obstacle = Obstacle(f"The commit on the branch waits: {reason}. A later run makes it.")
     except GitError as error:
         obstacle = Obstacle(f"Not committed on the branch: {explain(error)}", is_problem=True)
-    report.notes += filter(None, [obstacle.message])
+    if obstacle.message:
+        report.notes.append(obstacle.message)
     sharing.remember(view, [each.name for each in waiting if each.name not in made], obstacle)

@@ -1,27 +1,44 @@
 """Decides which handoffs are due, and why. It is a pure function of what was observed."""
 
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Literal, NamedTuple
 
 from handoff_tools.evidence.coverage import LedgerCoverage, SessionCoverage
 from handoff_tools.evidence.sharing import is_shared
-from handoff_tools.handoffs.header import AUTOMATIC, UNKNOWN, Header
-from handoff_tools.project.project import Share
+from handoff_tools.handoffs.header import AUTOMATIC, UNKNOWN, Header, Status, Trigger
+from handoff_tools.project.settings import Share
 from handoff_tools.sessions.session import Session
 
-Cause = Literal["person", "program-exit", "hook", "timer", "briefing", "replacement"]
 Reason = Literal["asked", "ledger-stale", "ledger-changed", "session-moved", "session-died"]
 
 
-class Request(NamedTuple):
-    """Who wants a handoff. Whatever is left empty takes its default."""
+class Cause(Enum):
+    """Who wants a handoff, and so what it takes for one to be written."""
 
-    cause: Cause = "person"
-    trigger: str = "manual"
-    status: str = ""
+    PERSON = auto()  # always
+    REPLACEMENT = auto()  # always: the ledger is about to be replaced
+    STUCK_AGENT = auto()  # always; its summary is conversation
+    PROGRAM_EXIT = auto()  # unless it would repeat the last
+    HOOK = auto()  # likewise, and only if there is something to tell
+    TIMER = auto()  # one for whatever is new
+    BRIEFING = auto()  # only for a stale ledger
+
+
+class Request(NamedTuple):
+    """A wish for a handoff. Whatever is left empty takes its default."""
+
+    cause: Cause = Cause.PERSON
+    trigger: str = Trigger.MANUAL
+    status: Status | None = None
     session_id: str = ""
     summary: str = ""
     from_session: bool = False  # a person asks for conversation
+    may_move_branch: bool = True  # else the commit on the branch is left to the next run
+
+
+SNAPSHOT = Request(Cause.TIMER, Trigger.SCHEDULED)
+STALE_LEDGER = Request(Cause.BRIEFING, Trigger.STALE)
 
 
 @dataclass(frozen=True)
@@ -41,7 +58,7 @@ class Due(NamedTuple):
 
     reason: Reason
     trigger: str
-    status: str
+    status: Status
     session_id: str
     session: Session | None
     summary: str
@@ -50,70 +67,75 @@ class Due(NamedTuple):
 
 def plan(request: Request, seen: Observation) -> list[Due]:
     """The handoffs to write, in order."""
-    if request.cause in ("timer", "briefing"):
-        return _news(request, seen)
+    if request.cause is Cause.BRIEFING:
+        return _for_stale_ledger(request, seen)
+    if request.cause is Cause.TIMER:
+        due = _for_stale_ledger(request, seen) + _for_sessions(request, seen)
+        return due + _for_changed_ledger(request, seen, due)
     known = seen.sessions[0] if seen.sessions else None
-    due = _due("asked", request, seen, known and known.session)
-    if request.cause in ("person", "replacement") or request.summary:
-        return [due]
-    if (
-        request.cause == "hook"
-        and not known
-        and (due.trigger == "session-end" or seen.is_ledger_empty)
-    ):
+    asked = _due("asked", request, seen, known.session if known else None)
+    if request.cause not in (Cause.HOOK, Cause.PROGRAM_EXIT):
+        return [asked]
+    has_nothing_to_tell = not known and (
+        asked.trigger == Trigger.SESSION_END or seen.is_ledger_empty
+    )
+    if request.cause is Cause.HOOK and has_nothing_to_tell:
         return []
-    return [] if any(_repeats(due, old, known) for old in seen.same_ledger) else [due]
+    return [] if any(_repeats(asked, old, known) for old in seen.same_ledger) else [asked]
 
 
-def _news(request: Request, seen: Observation) -> list[Due]:
-    ledger, due = seen.ledger, []
-    if ledger and ledger.is_stale and not ledger.is_reported:
-        due.append(_due("ledger-stale", request._replace(trigger="stale"), seen))
-    if request.cause == "briefing":
-        return due
-    for session, holders in seen.sessions:
-        # A death that format 1 could not record is no news: an upgrade never is.
-        is_death_recorded = any(not old.ending or old.process for old in holders)
-        if not holders or (session.has_died and not is_death_recorded):
-            due.append(
-                _due(
-                    "session-died" if session.has_died else "session-moved", request, seen, session
-                )
-            )
-    if not ledger or seen.is_ledger_empty:
-        return due
-    if seen.share == "no-conversation":  # beside conversation, the ledger stays off the branch
-        is_covered = ledger.is_archived_alone or any(each.is_shared for each in due)
-    else:
-        is_covered = ledger.is_archived or bool(due)
-    if not is_covered:
-        due.append(_due("ledger-changed", request, seen))
+def _for_stale_ledger(request: Request, seen: Observation) -> list[Due]:
+    if seen.ledger and seen.ledger.is_stale and not seen.ledger.is_reported:
+        return [_due("ledger-stale", request._replace(trigger=Trigger.STALE), seen)]
+    return []
+
+
+def _for_sessions(request: Request, seen: Observation) -> list[Due]:
+    due = []
+    for session, handoffs in seen.sessions:
+        # An upgrade is never a cause, so neither is a death that format 1 could not record.
+        is_death_recorded = any(old.process or not old.ending for old in handoffs)
+        if session.has_died and not is_death_recorded:
+            due.append(_due("session-died", request, seen, session))
+        elif not handoffs:
+            due.append(_due("session-moved", request, seen, session))
     return due
+
+
+def _for_changed_ledger(request: Request, seen: Observation, others: list[Due]) -> list[Due]:
+    """A handoff of the ledger alone, unless one of the `others` will do."""
+    if not seen.ledger or seen.is_ledger_empty:
+        return []
+    if seen.share is Share.NO_CONVERSATION:  # beside conversation, it would stay off the branch
+        is_covered = seen.ledger.is_archived_alone or any(each.is_shared for each in others)
+    else:
+        is_covered = seen.ledger.is_archived or bool(others)
+    return [] if is_covered else [_due("ledger-changed", request, seen)]
 
 
 def _due(
     reason: Reason, request: Request, seen: Observation, session: Session | None = None
 ) -> Due:
-    is_from_session = request.cause == "hook" and bool(request.summary)
-    status = request.status or AUTOMATIC.get(request.trigger, "complete")
+    status = request.status or AUTOMATIC.get(request.trigger, Status.COMPLETE)
+    is_stuck = request.cause is Cause.STUCK_AGENT
+    if is_stuck or (session and session.has_died):
+        status = Status.INTERRUPTED
     return Due(
         reason,
         request.trigger,
-        "interrupted" if session and session.has_died else status,
+        status,
         (session and session.id) or request.session_id or seen.ledger_session_id or UNKNOWN,
         session,
         request.summary,
-        is_shared(seen.share, request.trigger, bool(session) or is_from_session),
+        is_shared(seen.share, request.trigger, has_conversation=bool(session) or is_stuck),
     )
 
 
 def _repeats(due: Due, old: Header, known: SessionCoverage | None) -> bool:
-    is_alike = (old.trigger, old.status, old.session_id) == (
-        due.trigger,
-        due.status,
-        due.session_id,
-    )
+    """Whether an earlier handoff of the same ledger says all that this one would."""
+    if (old.trigger, old.status, old.session_id) != (due.trigger, due.status, due.session_id):
+        return False
     if not known:
-        return is_alike and not old.transcript
+        return not old.transcript
     has_just_exited = known.session.process == "exited" and old.ending and old.process != "exited"
-    return is_alike and old in known.holders and not has_just_exited
+    return old in known.handoffs and not has_just_exited

@@ -5,23 +5,22 @@ from dataclasses import replace
 from datetime import datetime
 
 from handoff_tools.capture.outcome import Rewritten
-from handoff_tools.capture.plan import Request
+from handoff_tools.capture.plan import Cause, Request
 from handoff_tools.capture.run import capture
 from handoff_tools.evidence.plan_in_use import Record, current_record, own_record
-from handoff_tools.handoffs.header import Handoff
+from handoff_tools.handoffs.header import Handoff, Trigger
 from handoff_tools.handoffs.stored import read_stored
 from handoff_tools.ledger import file as ledger_file
+from handoff_tools.ledger.bookkeeping import bookkeeping_file
 from handoff_tools.ledger.editor import Editor
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.stamp import refreshed
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.templates import ledger_of, new_ledger
-from handoff_tools.ledger.vocabulary import Field, plain
+from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.project.project import Project
-from handoff_tools.system.text import checksum, unix_lines
+from handoff_tools.system.text import unix_lines
 from handoff_tools.view import WorkTreeView
-
-_MOST_REMOVED = 100
 
 
 def rewrite(
@@ -62,18 +61,13 @@ def rewrite(
         return refreshed(editor.text, now)
 
     ledger_file.update(project, edited, now)
-    noted = project.identity.memory.load("ledger")
-    kept = {plain(item.text) for item in result.after.items}
-    removed = [
-        checksum(key) for item in result.before.items if (key := plain(item.text)) not in kept
-    ]
-    ledger_file.note_branch(
-        project,
-        view.branch_name,
-        now,
-        resumed=result.started_from or noted.get("resumed"),
-        removed=[*noted.get("removed", []), *removed][-_MOST_REMOVED:],  # on purpose, so no promise
-    )
+    if ledger := Ledger.read(project, now):
+        noted = bookkeeping_file(project).load()
+        noted.digest = ledger.digest
+        noted.branch = view.branch_name
+        noted.resumed = result.started_from or noted.resumed
+        noted.note_removals(result.before, result.after)
+        bookkeeping_file(project).try_to_store(noted)
     return result
 
 
@@ -93,4 +87,8 @@ def _archived(ledger: Ledger, view: WorkTreeView, is_on_purpose: bool) -> str:
     last = own_record(view, ledger.written_on or view.branch_name)
     if last and last.header.ledger == ledger.digest and not is_on_purpose:
         return last.name
-    return capture(ledger.project, Request("replacement", "replaced"), ledger.now).written[0].name
+    return (
+        capture(ledger.project, Request(Cause.REPLACEMENT, Trigger.REPLACED), ledger.now)
+        .written[0]
+        .name
+    )

@@ -1,18 +1,18 @@
 """Observe, plan, apply, commit: what every handoff goes through, whoever wants it."""
 
-from contextlib import nullcontext
 from datetime import datetime
 
 from handoff_tools.capture.apply import write
 from handoff_tools.capture.commit import commit
-from handoff_tools.capture.observe import observe, put_to_rest, read_sources
+from handoff_tools.capture.observe import Sources, mark_finished_sessions, observe, read_sources
 from handoff_tools.capture.outcome import Report
-from handoff_tools.capture.plan import Observation, Request, plan
+from handoff_tools.capture.plan import Cause, Observation, Request, plan
 from handoff_tools.clients.base.client import Transcript
 from handoff_tools.handoffs.header import AUTOMATIC
 from handoff_tools.kept_work.keep import keep
 from handoff_tools.project.places import SESSIONS
 from handoff_tools.project.project import Project
+from handoff_tools.project.settings import Share
 from handoff_tools.system.dates import duration
 from handoff_tools.system.errors import ContinuityError, explain
 from handoff_tools.view import WorkTreeView
@@ -28,38 +28,51 @@ def capture(
     """Write and commit whatever is due in one work tree."""
     sources = read_sources(project, request, transcript, now)
     report = Report(project, error=sources.error)
-    is_unused = not (sources.ledger or sources.sessions or (project.root / SESSIONS).is_dir())
-    if request.cause == "timer" and is_unused and not project.settings.keep_work:
-        report.notes += [] if report.error else [_why_idle(Observation("none"))]
+    if sources.catalog and not dry_run:
+        sources.catalog.remember()  # now, in case time runs out at the lock
+    if request.cause is Cause.TIMER and _is_unused(project, sources):
+        if not report.error:
+            report.notes.append(_why_idle(Observation(Share.NONE)))
         return report
-    with (
-        nullcontext(WorkTreeView(project, now))
-        if dry_run
-        else WorkTreeView.locked(project, now) as view
-    ):
-        seen = observe(sources, request, view)
-        report.due = plan(request, seen)
-        if request.cause == "timer" and not report.due and not report.error:
-            report.notes.append(_why_idle(seen))
-        if dry_run:
-            return report
+    if dry_run:
+        _decide(sources, request, WorkTreeView(project, now), report)
+        return report
+    with WorkTreeView.locked(project, now) as view:
+        seen = _decide(sources, request, view, report)
         for due in report.due:
             write(due, sources.ledger, view, report)
             if due.reason == "ledger-stale" and seen.ledger:
                 idle = duration(now - seen.ledger.active)
                 report.notes.append(f"The ledger is stale: it has been idle for {idle}.")
-        commit(view, report, unattended=request.trigger in AUTOMATIC)
-        if project.settings.keep_work and request.cause != "briefing":
+        commit(view, report, request.trigger in AUTOMATIC, request.may_move_branch)
+        if project.settings.keep_work and request.cause is not Cause.BRIEFING:
             _keep_work(view, report)
-    put_to_rest(sources, seen)
-    ledger = sources.ledger
-    if request.cause == "person" and not (
-        request.summary or seen.sessions or (ledger and not ledger.state.is_empty)
-    ):
+    mark_finished_sessions(sources, seen)
+    if request.cause is Cause.PERSON and not _says_something(request, sources, seen):
         report.warnings.append(
             "This handoff says nothing. Give it --summary or --next, or add --from-session."
         )
     return report
+
+
+def _decide(sources: Sources, request: Request, view: WorkTreeView, report: Report) -> Observation:
+    """Put what is due, or why nothing is, into the report. Returns what that rests on."""
+    seen = observe(sources, request, view)
+    report.due = plan(request, seen)
+    if request.cause is Cause.TIMER and not report.due and not report.error:
+        report.notes.append(_why_idle(seen))
+    return seen
+
+
+def _is_unused(project: Project, sources: Sources) -> bool:
+    """Whether a timer should leave a work tree without even our folders."""
+    has_folders = (project.root / SESSIONS).is_dir()
+    return not (sources.ledger or sources.sessions or has_folders or project.settings.keep_work)
+
+
+def _says_something(request: Request, sources: Sources, seen: Observation) -> bool:
+    has_plan = sources.ledger and not sources.ledger.state.is_empty
+    return bool(request.summary or seen.sessions or has_plan)
 
 
 def _keep_work(view: WorkTreeView, report: Report) -> None:

@@ -54,7 +54,6 @@ def forget(
         say("Git's packs still hold it. `git gc --prune=now` erases it, and dropped stashes too.")
     for clone in found.fetched:
         say(f"It came from {clone.whose}. Run `forget` and `sync` there too.")
-    if (found.in_ref or found.kept) and not dry_run:
-        for address in project.memory.load("sync").get("agreed", {}):
-            say(f"`continuity sync {address}` replaces this clone's ref there.")
+    for address in found.synced_to:
+        say(f"`continuity sync {address}` replaces this clone's ref there.")
     say("Remotes that you pushed it to, and the clients' own transcripts, are not changed.")

@@ -1,32 +1,23 @@
 """The command `handoff`."""
 
 import sys
-from enum import StrEnum
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from handoff_tools.capture.plan import Request
+from handoff_tools.capture.plan import Cause, Request
 from handoff_tools.cli import options as opt
 from handoff_tools.cli.edits import with_edits
 from handoff_tools.cli.outcomes import say_reports
 from handoff_tools.cli.output import can_ask, say
 from handoff_tools.clients import session_id_in_environment
-from handoff_tools.handoffs.header import checked_trigger
+from handoff_tools.handoffs.header import Status, checked_trigger
 from handoff_tools.jobs.handoff import hand_off
 from handoff_tools.jobs.save import Edits, save
 from handoff_tools.system.errors import ContinuityError
 
 _SOUND_LIKE_COMMANDS = "list ls log help show status load latest search resume restore".split()
-
-
-class Status(StrEnum):
-    """How a session stands at its handoff."""
-
-    COMPLETE = "complete"
-    INTERRUPTED = "interrupted"
-    HANDOFF = "handoff"
 
 
 @with_edits
@@ -50,7 +41,7 @@ def handoff(
         ),
     ] = False,
     ledger: opt.LedgerFile = None,
-    share: opt.Share = None,
+    share: opt.Sharing = None,
     redact: opt.Redact = None,
     quiet: opt.Quiet = False,
     as_json: opt.AsJson = False,
@@ -69,7 +60,7 @@ def handoff(
     summary = sys.stdin.read().strip() if summary == "-" else summary
     saved = save(project, edits, time) if edits else None
     session_id = session_id or session_id_in_environment()
-    request = Request("person", trigger, str(status or ""), session_id, summary, from_session)
+    request = Request(Cause.PERSON, trigger, status, session_id, summary, from_session)
     report = hand_off(project, request, time, reset)
     if saved:
         report.written.insert(0, saved.path)

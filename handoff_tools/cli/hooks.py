@@ -7,8 +7,9 @@ from typer import Argument, Option
 
 from handoff_tools.cli import options as opt
 from handoff_tools.cli.output import FAILED, complain, say, say_json, shown
-from handoff_tools.clients import NAMES
-from handoff_tools.install.settings_file import settings_files
+from handoff_tools.clients import NAMES, all_clients, client_named
+from handoff_tools.clients.base.client import Client
+from handoff_tools.install.settings_file import settings_file
 from handoff_tools.jobs import hooks
 
 Clients = Annotated[list[str] | None, Argument(help=f"Any of {', '.join(NAMES)}.")]
@@ -25,7 +26,9 @@ def install_hooks(
 ) -> None:
     """Add our hooks and the handoff skill. By default, for the clients that are installed."""
     project = opt.here()[0]
-    changes = hooks.install(project, _names(clients), user, dry_run)
+    changes = hooks.install(
+        project, _named(clients) or hooks.clients_to_set_up(), user=user, dry_run=dry_run
+    )
     has_failed = say_installs(changes, dry_run)
     for step in steps_left(changes):
         say(f"Left to you: {step}")
@@ -34,7 +37,7 @@ def install_hooks(
     raise typer.Exit(FAILED if has_failed else 0)
 
 
-def say_installs(changes: list[hooks.Change], dry_run: bool) -> bool:
+def say_installs(changes: list[hooks.HookEdit], dry_run: bool) -> bool:
     """Print each change, and return whether any failed."""
     has_failed = _say(changes, "would write" if dry_run else "wrote")
     if not all(change.error for change in changes):
@@ -42,18 +45,18 @@ def say_installs(changes: list[hooks.Change], dry_run: bool) -> bool:
     return has_failed
 
 
-def say_removals(changes: list[hooks.Change], dry_run: bool) -> bool:
+def say_removals(changes: list[hooks.HookEdit], dry_run: bool) -> bool:
     """Print each removal, and return whether any failed."""
     return _say(changes, f"{'would remove' if dry_run else 'removed'} our hooks from")
 
 
-def steps_left(changes: list[hooks.Change]) -> list[str]:
+def steps_left(changes: list[hooks.HookEdit]) -> list[str]:
     """What the user must still do before the hooks run."""
     clients = {change.client: None for change in changes if not change.error}
     return [f"{client.step_left}." for client in clients if client.step_left]
 
 
-def _say(changes: list[hooks.Change], verb: str) -> bool:
+def _say(changes: list[hooks.HookEdit], verb: str) -> bool:
     for client, path, is_changed, error in changes:
         if error:
             complain(error)
@@ -69,9 +72,11 @@ def show_hooks(
     _: opt.Directory = None,
 ) -> None:
     """Print where our hooks are installed."""
-    project, names = opt.here()[0], _names(clients)
-    files = settings_files(project, names, True)
-    files = files if user else settings_files(project, names, False) + files
+    project = opt.here()[0]
+    chosen = _named(clients) or all_clients()
+    files = [settings_file(project, client, user=True) for client in chosen]
+    if not user:
+        files = [settings_file(project, client, user=False) for client in chosen] + files
     found = {file: events for file in files if (events := list(file.commands()))}
     if as_json:
         say_json([{"client": s.client.name, "file": s.path, "events": e} for s, e in found.items()])
@@ -87,17 +92,19 @@ def remove_hooks(
     _: opt.Directory = None,
 ) -> None:
     """Take our hooks and the skill out. By default, for every client."""
-    changes = hooks.remove(opt.here()[0], _names(clients), user, dry_run)
+    changes = hooks.remove(
+        opt.here()[0], _named(clients) or all_clients(), user=user, dry_run=dry_run
+    )
     if not changes:
         say(f"Nothing to remove in {'your' if user else 'the project'} settings.")
     raise typer.Exit(FAILED if say_removals(changes, dry_run) else 0)
 
 
-def _names(clients: list[str] | None) -> list[str]:
+def _named(clients: list[str] | None) -> list[Client]:
     names = [name.lower() for name in clients or []]
     if unknown := set(names) - set(NAMES):
         raise typer.BadParameter(f"{min(unknown)!r} is not one of {', '.join(NAMES)}")
-    return names
+    return [client_named(name) for name in dict.fromkeys(names)]
 
 
 GROUP = opt.Group(

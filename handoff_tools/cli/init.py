@@ -11,26 +11,26 @@ from handoff_tools.cli import output
 from handoff_tools.cli.hooks import say_installs, steps_left
 from handoff_tools.cli.output import say, shown
 from handoff_tools.cli.schedule import install_schedule
-from handoff_tools.clients import title_of
+from handoff_tools.clients.base.client import Client
 from handoff_tools.install.settings_file import clients_here, settings_files
-from handoff_tools.jobs.hooks import install
-from handoff_tools.jobs.init import set_up
+from handoff_tools.jobs.hooks import clients_to_set_up, install
+from handoff_tools.jobs.init import Setup, set_up
 from handoff_tools.project.places import SETTINGS
 from handoff_tools.project.project import Project
-from handoff_tools.project.settings import SHARES, setting_in_words
+from handoff_tools.project.settings import SHARES_TO_CHOOSE, Share, setting_in_words
 from handoff_tools.schedule import crontab, health
 from handoff_tools.system.errors import ContinuityError
 
 _SHARING = {
-    "all": "every handoff is also committed on the current branch",
-    "no-conversation": "handoffs with no conversation are also committed on the current branch",
-    "manual": "handoffs made by hand are also committed on the current branch",
-    "none": "nothing is committed on your branches",
+    Share.ALL: "every handoff is also committed on the current branch",
+    Share.NO_CONVERSATION: "handoffs with no conversation are also committed on the current branch",
+    Share.MANUAL: "handoffs made by hand are also committed on the current branch",
+    Share.NONE: "nothing is committed on your branches",
 }
 
 
 def init(
-    share: opt.Share = None,
+    share: opt.Sharing = None,
     ledger: opt.LedgerFile = None,
     cron: Annotated[bool | None, Option(help="Install the cron jobs.", show_default=False)] = None,
     hooks: Annotated[
@@ -44,63 +44,83 @@ def init(
 ) -> None:
     """Make the folders, settings and a ledger. On a terminal, ask what the flags left open."""
     project, now = opt.here(share=share, ledger=ledger, keep_work=keep_work)
-    accept, pending = True, [setting_in_words(*each) for each in project.in_force.pending.items()]
-    if pending:
-        say(f"{SETTINGS} came with the repository, and asks for {' and '.join(pending)}.")
+    has_pending = bool(project.in_force.pending)
+    accept = _ask_to_accept(project)
     if output.can_ask():
-        accept = not pending or typer.confirm("Accept that in this clone?")
-        if (
-            project.git
-            and not (project.settings.share or pending)
-            and (chosen := _ask_share(project.share))
-        ):
-            project, now = opt.here(share=chosen, ledger=ledger, keep_work=keep_work)
-        if cron is None and crontab.is_available():
-            cron = typer.confirm("Snapshot every 30 minutes from cron?", default=True)
-        if hooks is None and (clients := clients_here()):
-            hooks = typer.confirm(f"Install hooks for {', '.join(clients)}?", default=True)
+        if project.git and not (project.settings.share or has_pending):
+            share = _ask_share(project.share)
+            project, now = opt.here(share=share, ledger=ledger, keep_work=keep_work)
+        cron = _ask_cron() if cron is None else cron
+        hooks = _ask_hooks() if hooks is None else hooks
     setup = set_up(project, now, accept, dry_run)
-    if pending and accept and not dry_run:
+    if has_pending and accept and not dry_run:
         say("Accepted for this clone.")
+    _say_setup(project, setup, dry_run)
+    if keep_work:
+        say("Uncommitted files are kept in git, unredacted. `continuity work list` shows them.")
+    if cron:
+        install_schedule("", dry_run)
+    edits = []
+    if hooks:
+        edits = install(project, clients_to_set_up(), user=False, dry_run=dry_run)
+    elif keep_work is not None:  # hooks that are there already follow the setting
+        clients = _clients_with_hooks(project, user=False)
+        edits = install(project, clients, user=False, dry_run=dry_run)
+    has_failed = say_installs(edits, dry_run)
+    if not dry_run:
+        _say_protection(opt.here()[0], steps_left(edits))
+    raise typer.Exit(output.FAILED if has_failed else 0)
+
+
+def _ask_to_accept(project: Project) -> bool:
+    """Show the tracked settings that wait. Running `init` accepts them, unless a person says no."""
+    pending = [setting_in_words(*each) for each in project.in_force.pending.items()]
+    if not pending:
+        return True
+    say(f"{SETTINGS} came with the repository, and asks for {' and '.join(pending)}.")
+    return not output.can_ask() or typer.confirm("Accept that in this clone?")
+
+
+def _ask_cron() -> bool:
+    question = "Snapshot every 30 minutes from cron?"
+    return crontab.is_available() and typer.confirm(question, default=True)
+
+
+def _ask_hooks() -> bool:
+    names = ", ".join(client.name for client in clients_here())
+    return bool(names) and typer.confirm(f"Install hooks for {names}?", default=True)
+
+
+def _say_setup(project: Project, setup: Setup, dry_run: bool) -> None:
     for path in setup.written:
         say(f"{'Would write' if dry_run else 'Wrote'} {shown(path)}")
     if setup.ledger not in setup.written:
         say(f"Using the ledger {shown(setup.ledger)}")
     if not project.git:
         say("This folder is not in a git repository, so handoffs will not be committed.")
-    else:
-        say(f"Sharing: {_SHARING[setup.share]}. --share changes that.")
-    if project.git and setup.share != "none":
-        after = "a handoff" if setup.share == "manual" else "a snapshot"
+        return
+    say(f"Sharing: {_SHARING[setup.share]}. --share changes that.")
+    if setup.share is not Share.NONE:
+        after = "a handoff" if setup.share is Share.MANUAL else "a snapshot"
         say(f"After {after}, `git commit --amend` would amend our commit, not yours.")
-    if keep_work:
-        say("Uncommitted files are kept in git, unredacted. `continuity work list` shows them.")
-    if cron:
-        install_schedule("", dry_run)
-    # Hooks that are there already follow the setting.
-    names = [] if hooks or keep_work is None else _clients_with_hooks(project, user=False)
-    changes = install(project, names, False, dry_run) if hooks or names else []
-    has_failed = say_installs(changes, dry_run)
-    if not dry_run:
-        _say_protection(opt.here()[0], steps_left(changes))
-    raise typer.Exit(output.FAILED if has_failed else 0)
 
 
-def _clients_with_hooks(project: Project, user: bool) -> list[str]:
+def _clients_with_hooks(project: Project, user: bool) -> list[Client]:
     with suppress(ContinuityError):  # `status` reports a folder that we may not follow
-        return [file.client.name for file in settings_files(project, [], user) if file.mentions_us]
+        return [file.client for file in settings_files(project, user=user) if file.mentions_us]
     return []
 
 
 def _say_protection(project: Project, steps: list[str]) -> None:
-    names = dict.fromkeys(_clients_with_hooks(project, False) + _clients_with_hooks(project, True))
+    clients = _clients_with_hooks(project, user=False) + _clients_with_hooks(project, user=True)
+    titles = dict.fromkeys(client.title for client in clients)
     has_cron = False
     with suppress(ContinuityError):
         has_cron = bool(health.installed(project))
     protections = [
         (
-            bool(names),
-            f"sessions of {', '.join(map(title_of, names))} are briefed, and saved as they end.",
+            bool(clients),
+            f"sessions of {', '.join(titles)} are briefed, and saved as they end.",
             "`continuity hooks install` briefs each new session of your agent.",
         ),
         (
@@ -121,12 +141,12 @@ def _say_protection(project: Project, steps: list[str]) -> None:
         say(f"Left to you: {step}")
 
 
-def _ask_share(default: str) -> str | None:
+def _ask_share(default: Share) -> Share | None:
     """The answer, unless it is the default, which then goes on following the remote."""
-    question = f"Which handoffs should be committed on your branch ({', '.join(SHARES)})?"
-    while (answer := str(typer.prompt(question, default)).strip().lower()) not in (
-        *SHARES,
-        default,
-    ):
-        pass
-    return None if answer == default else answer
+    question = f"Which handoffs should be committed on your branch ({', '.join(SHARES_TO_CHOOSE)})?"
+    while True:
+        answer = str(typer.prompt(question, default.value)).strip().lower()
+        if answer == default:
+            return None
+        if answer in SHARES_TO_CHOOSE:
+            return Share(answer)

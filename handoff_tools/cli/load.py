@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Argument
 
-from handoff_tools.briefing.model import Briefing
+from handoff_tools.briefing.model import Briefing, Recipient
 from handoff_tools.briefing.render import render
 from handoff_tools.briefing.task_parts import open_calls
 from handoff_tools.capture.outcome import Report
@@ -14,14 +14,13 @@ from handoff_tools.cli import output
 from handoff_tools.cli.outcomes import lines_of, say_reports
 from handoff_tools.cli.output import say_json
 from handoff_tools.clients import session_id_in_environment
-from handoff_tools.evidence.sessions import Reader
 from handoff_tools.jobs import load as job
 
 
 def load(
     name: Annotated[str | None, Argument(help="A handoff's name, or the start of it.")] = None,
     ledger: opt.LedgerFile = None,
-    share: opt.Share = None,
+    share: opt.Sharing = None,
     stale_after_hours: opt.StaleAfter = None,
     redact: opt.Redact = None,
     as_json: opt.AsJson = False,
@@ -34,7 +33,7 @@ def load(
     if name:
         briefing, report = job.load_handoff(project, name, now), Report(project)
     else:
-        briefing, report = job.load(project, Reader(session_id_in_environment()), now)
+        briefing, report = job.load(project, Recipient(session_id_in_environment()), now)
     text = render(briefing)
     if as_json:
         say_json({"briefing": text} | _facts(briefing))

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from datetime import UTC, datetime
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -12,8 +11,9 @@ from typer import Option
 
 from handoff_tools.cli.output import can_ask
 from handoff_tools.clients import session_id_in_environment
-from handoff_tools.project import places
+from handoff_tools.project import opt_out
 from handoff_tools.project.project import Project
+from handoff_tools.project.settings import SHARES_TO_CHOOSE, Share
 from handoff_tools.system.dates import Period, past_period
 
 
@@ -24,19 +24,17 @@ class Group(NamedTuple):
     commands: dict[str, Callable[..., None]]
 
 
-class Shares(StrEnum):
-    """Which handoffs are committed on the branch."""
-
-    ALL = "all"
-    MANUAL = "manual"
-    NONE = "none"
-
-
 def _enter(folder: str | None) -> None:
     if folder is not None:
         if not os.path.isdir(folder):
             raise typer.BadParameter(f"{folder} is not a folder")
         os.chdir(folder)
+
+
+def _share(typed: str) -> Share:
+    if typed.lower() not in SHARES_TO_CHOOSE:
+        raise typer.BadParameter(f"{typed!r} is not one of {', '.join(SHARES_TO_CHOOSE)}")
+    return Share(typed.lower())
 
 
 def _text(flag: str, help: str, metavar: str = "TEXT") -> Any:
@@ -58,9 +56,15 @@ Quiet = Annotated[bool, Option("--quiet", "-q", help="Print failures only.")]
 Cron = Annotated[str, Option("--cron", metavar="EXPR", help="When to snapshot, in local time.")]
 
 LedgerFile = Annotated[str | None, _text("--ledger", "The ledger to use.", "FILE")]
-Share = Annotated[
-    Shares | None,
-    Option("--share", case_sensitive=False, help="Which handoffs are committed on the branch."),
+Sharing = Annotated[
+    Share | None,
+    Option(
+        "--share",
+        parser=_share,
+        autocompletion=lambda: list(SHARES_TO_CHOOSE),
+        metavar=f"<{'|'.join(SHARES_TO_CHOOSE)}>",
+        help="Which handoffs are committed on the branch.",
+    ),
 ]
 StaleAfter = Annotated[
     float | None,
@@ -76,11 +80,9 @@ Branch = Annotated[str | None, _text("--branch", "Only this branch.", "NAME")]
 
 def here(**flags: Any) -> tuple[Project, datetime]:
     """The project around the current folder, under these settings, and the time."""
-    if flags.get("share"):
-        flags["share"] = str(flags["share"])
     project = Project.find(**flags)
-    if "CONTINUITY_OFF" in os.environ:  # a session with no hooks can still say so
-        places.is_off(str(project.root), project.tree, session_id_in_environment())
+    if opt_out.is_asked():  # a session with no hooks can still say so
+        opt_out.note(str(project.root), project.tree, session_id_in_environment())
     return project, datetime.now(UTC)
 
 

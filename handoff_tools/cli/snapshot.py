@@ -1,6 +1,5 @@
 """The command `snapshot`."""
 
-from enum import StrEnum
 from typing import Annotated
 
 import typer
@@ -8,27 +7,34 @@ from typer import Option
 
 from handoff_tools.cli import options as opt
 from handoff_tools.cli.outcomes import say_reports
+from handoff_tools.handoffs.header import Trigger
 from handoff_tools.jobs.snapshot import snapshot_all
 
+_TRIGGERS = Trigger.SCHEDULED, Trigger.SESSION_END, Trigger.PRE_COMPACT
 
-class SnapshotTrigger(StrEnum):
-    """What a snapshot may be called."""
 
-    SCHEDULED = "scheduled"
-    SESSION_END = "session-end"
-    PRE_COMPACT = "pre-compact"
+def _trigger(typed: str) -> Trigger:
+    if typed not in _TRIGGERS:
+        raise typer.BadParameter(f"{typed!r} is not one of {', '.join(_TRIGGERS)}")
+    return Trigger(typed)
 
 
 def snapshot(
     trigger: Annotated[
-        SnapshotTrigger, Option(help="For readers that do not accept `scheduled`.")
-    ] = SnapshotTrigger.SCHEDULED,
+        Trigger,
+        Option(
+            parser=_trigger,
+            autocompletion=lambda: list(_TRIGGERS),
+            metavar=f"<{'|'.join(_TRIGGERS)}>",
+            help="For readers that do not accept `scheduled`.",
+        ),
+    ] = Trigger.SCHEDULED,
     scheduled: Annotated[
         bool, Option("--scheduled", help="Tell `status` that the scheduler is alive.")
     ] = False,
     dry_run: opt.DryRun = False,
     ledger: opt.LedgerFile = None,
-    share: opt.Share = None,
+    share: opt.Sharing = None,
     stale_after_hours: opt.StaleAfter = None,
     redact: opt.Redact = None,
     quiet: opt.Quiet = False,
@@ -39,5 +45,5 @@ def snapshot(
     project, now = opt.here(
         ledger=ledger, share=share, stale_after_hours=stale_after_hours, redact=redact
     )
-    reports = snapshot_all(project, str(trigger), now, scheduled, dry_run)
+    reports = snapshot_all(project, trigger, now, scheduled, dry_run)
     raise typer.Exit(say_reports(reports, quiet, as_json))

@@ -10,8 +10,10 @@ from handoff_tools.cli import options as opt
 from handoff_tools.cli import output
 from handoff_tools.cli.output import say
 from handoff_tools.jobs import sync as job
-from handoff_tools.jobs.sync import Plan, Synced
+from handoff_tools.jobs.sync import Synced
 from handoff_tools.project.project import Project
+from handoff_tools.sync import consent
+from handoff_tools.sync.consent import Terms
 from handoff_tools.sync.exchange import NeedsCredentials
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.text import count
@@ -37,29 +39,29 @@ def sync(
     if auto is False and not dry_run:  # before anything that can fail
         job.set_auto(project, None, now)
         say("The scheduled snapshot no longer syncs.")
-    plan = job.plan(project, remote, work)
-    if dry_run or not plan.is_agreed:
-        say("\n".join(_terms(plan, job.contents(project, now))))
+    terms = job.terms_of(project, remote, work)
+    if dry_run or not terms.is_agreed:
+        say("\n".join(_in_words(terms, job.contents(project, now))))
     if dry_run:
         say("Nothing was published or fetched, as this is a dry run.")
         return
-    if not (plan.is_agreed or yes):
+    if not (terms.is_agreed or yes):
         if not output.can_ask():
             raise ContinuityError(
                 "Nothing was published, as that needs your yes. Run it in a terminal, or add --yes."
             )
         typer.confirm("Publish?", abort=True)
-    job.agree(project, plan)
+    consent.agree(project, terms)
     output.warn(job.catch_up(project, now))
-    _exchange(project, plan, now)
-    job.remember_remote(project, plan.remote)
+    _exchange(project, terms, now)
+    consent.set_default(project, terms.remote)
     if auto:
-        job.set_auto(project, plan.remote, now)
+        job.set_auto(project, terms.remote, now)
         say("The scheduled snapshot syncs from now on. `continuity status` shows whether it runs.")
 
 
-def _terms(plan: Plan, contents: job.Contents) -> list[str]:
-    remote, lines = plan.remote, []
+def _in_words(terms: Terms, contents: job.Contents) -> list[str]:
+    remote, lines = terms.remote, []
     if contents.filter:
         lines.append(
             f"The ref is not encrypted: `{contents.filter}` covers only the copies on your "
@@ -71,7 +73,7 @@ def _terms(plan: Plan, contents: job.Contents) -> list[str]:
         f"- this clone's handoffs of all branches ({contents.handoffs:,} so far), and later ones",
         "- new handoffs, written now, of what has changed in its ledgers and sessions",
     ]
-    if plan.with_work:
+    if terms.with_work:
         so_far = "" if contents.has_work else " (none so far)"
         lines.append(f"- its kept work{so_far}: uncommitted code, which is not redacted")
     return [
@@ -80,15 +82,15 @@ def _terms(plan: Plan, contents: job.Contents) -> list[str]:
     ]
 
 
-def _exchange(project: Project, plan: Plan, now: datetime) -> None:
-    result, label = Synced(), plan.remote.label
+def _exchange(project: Project, terms: Terms, now: datetime) -> None:
+    result, label = Synced(), terms.remote.label
     try:
         with output.working(f"Syncing with {label}"):
-            job.sync(project, plan, now, result, may_prompt=False)
+            job.sync(project, terms, now, result, may_prompt=False)
     except NeedsCredentials:
         if not output.can_ask():
             raise
-        job.sync(project, plan, now, result, may_prompt=True)  # a spinner would hide the prompt
+        job.sync(project, terms, now, result, may_prompt=True)  # a spinner would hide the prompt
     finally:
         for whose in dict.fromkeys(each.whose for each in result.arrived):
             number = sum(each.whose == whose for each in result.arrived)
@@ -96,7 +98,7 @@ def _exchange(project: Project, plan: Plan, now: datetime) -> None:
     if result.has_fetched and not result.arrived:
         say("Fetched the other clones' changes; no handoff is new.")
     if result.has_pushed:
-        say(f"Published this clone's handoffs{' and kept work' * plan.with_work} on {label}.")
+        say(f"Published this clone's handoffs{' and kept work' * terms.with_work} on {label}.")
     if result.arrived:
         say("`continuity log` lists what came, and `continuity load` briefs on this branch.")
     if not (result.has_pushed or result.has_fetched):

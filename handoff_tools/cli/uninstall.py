@@ -28,7 +28,7 @@ def uninstall(
         say(f"{verb} {shown(path)}")
     if not (removal.cron_lines or removal.caches or removal.settings):
         say("Nothing of ours was installed.")
-    users_files = [] if everywhere else settings_files(Project.last_seen_at(folder), [], True)
+    users_files = [] if everywhere else settings_files(Project.last_seen_at(folder), user=True)
     if any(file.mentions_us for file in users_files):
         say("The hooks in your own settings still act here. --everywhere removes them too.")
     say(_WHAT_STAYS)

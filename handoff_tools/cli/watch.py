@@ -9,6 +9,7 @@ from handoff_tools.cli import output
 from handoff_tools.cli.cleanup import say_cleanups
 from handoff_tools.cli.outcomes import say_reports
 from handoff_tools.cli.schedule import schedule_in
+from handoff_tools.handoffs.header import Trigger
 from handoff_tools.jobs.cleanup import Policy, clean_all
 from handoff_tools.jobs.snapshot import snapshot_all
 from handoff_tools.schedule.expression import CLEANUPS, SNAPSHOTS, Schedule
@@ -41,7 +42,7 @@ def watch(cron: opt.Cron = SNAPSHOTS, quiet: opt.Quiet = False, _: opt.Directory
 
 def _watched_snapshot(quiet: bool) -> None:
     project, now = opt.here()
-    say_reports(snapshot_all(project, "scheduled", now, scheduled=True), quiet)
+    say_reports(snapshot_all(project, Trigger.SCHEDULED, now, scheduled=True), quiet)
 
 
 def _watched_cleanup(quiet: bool) -> None:

@@ -30,7 +30,7 @@ def list_copies(as_json: opt.AsJson = False, _: opt.Directory = None) -> None:
     rows = []
     for copy in known:
         whose = f"from {copy.author}" if copy.author else "in another work tree"
-        notes = _CAUSES.get(copy.cause), None if copies.is_own(copy, project) else whose
+        notes = _CAUSES.get(copy.cause), None if copies.was_made_here(copy, project) else whose
         rows.append(
             [copy.name, copy.branch, count(copy.files, "file"), ", ".join(filter(None, notes))]
         )

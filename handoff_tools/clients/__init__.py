@@ -10,8 +10,9 @@ from handoff_tools.clients.base.client import Client
 from handoff_tools.system.files import Json
 
 NAMES = ("claude", "codex", "gemini", "opencode", "copilot")
-# Who else runs a client's hooks, and the variable that shows it. This spares each hook an import.
-_BORROWERS = {"claude": ("copilot", "COPILOT_PROJECT_DIR")}
+# The other clients that run a client's hooks, each with a variable that it sets.
+# Looking at that first spares each hook an import.
+_ALSO_RUN_BY = {"claude": {"copilot": "COPILOT_PROJECT_DIR"}}
 
 
 def client_named(name: str) -> Client:
@@ -22,9 +23,10 @@ def client_named(name: str) -> Client:
 
 def caller_of(owner: Client, payload: Json) -> Client:
     """The client that is running one of `owner`'s hooks."""
-    name, variable = _BORROWERS.get(owner.name, ("", ""))
-    is_borrowed = variable in os.environ and client_named(name).sent(payload)
-    return client_named(name) if is_borrowed else owner
+    for name, variable in _ALSO_RUN_BY.get(owner.name, {}).items():
+        if variable in os.environ and client_named(name).sent(payload):
+            return client_named(name)
+    return owner
 
 
 def all_clients() -> list[Client]:

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from handoff_tools.clients.base.client import Moment, Transcript
-from handoff_tools.clients.base.jsonl import WORDS, WORK, JsonlClient, literally
+from handoff_tools.clients.base.client import Transcript
+from handoff_tools.clients.base.hook_event import EventKind
+from handoff_tools.clients.base.jsonl import JsonlClient, Topic, literally
 from handoff_tools.sessions import events
 from handoff_tools.sessions.content import canonical, strings_in, target_of, text_of
 from handoff_tools.sessions.events import Call, Event, Mark, Message, Note, Outcome, Result
@@ -30,7 +31,7 @@ class Codex(JsonlClient):
     session_variables = ("CODEX_SESSION_ID", "CODEX_THREAD_ID")
     project_settings = ".codex/hooks.json"
     user_settings = "hooks.json"
-    moments: ClassVar[dict[str, Moment]] = {
+    event_kinds: ClassVar[dict[str, EventKind]] = {
         "SessionStart": "start",
         "PreToolUse": "command",
         "PostToolUse": "tool",
@@ -41,7 +42,8 @@ class Codex(JsonlClient):
         "start `codex` here, trust the folder and accept its review of the hooks; "
         "until then it skips them silently"
     )
-    hurries_exit = True
+    has_short_exit_timeout = True
+    id_keys = ("subagents",)
 
     def patterns(self, root: str) -> list[str]:
         return ["sessions/*/*/*/*.jsonl", "archived_sessions/*.jsonl"]
@@ -49,17 +51,19 @@ class Codex(JsonlClient):
     def home_of(self, path: str) -> str:
         return path.rpartition("/sessions/")[0] or path.rpartition("/archived_sessions/")[0]
 
-    def helper_patterns(self, transcript: Transcript, memory: Json) -> list[str]:
+    def subagent_patterns(self, transcript: Transcript, memory: Json) -> list[str]:
         home = literally(self.home_of(transcript.path))
-        return [f"{home}/sessions/*/*/*/*{literally(id)}.jsonl" for id in memory.get("helpers", [])]
+        return [
+            f"{home}/sessions/*/*/*/*{literally(id)}.jsonl" for id in memory.get("subagents", [])
+        ]
 
-    def weight(self, line: bytes) -> int:
+    def topic_of(self, line: bytes) -> Topic | None:
         head = line[:400]
         if b"UserMessage" in head or b"user_message" in head or b"thread_" in head[:130]:
-            return WORDS
-        return (
-            WORK if b"FileChange" in head or b"update_plan" in head or b'"compacted"' in head else 0
-        )
+            return "words"
+        if b"FileChange" in head or b"update_plan" in head or b'"compacted"' in head:
+            return "progress"
+        return None
 
     def resume_command(self, session_id: str) -> list[str]:
         return ["codex", "resume", session_id]
@@ -83,8 +87,8 @@ class Codex(JsonlClient):
             )
         return ToolUse(call, Result(call.id, outcome, text), str(payload.get("agent_id") or ""))
 
-    def timeout(self, moment: Moment) -> int:
-        return 3 if moment == "end" else 30
+    def timeout(self, kind: EventKind) -> int:
+        return 3 if kind == "end" else 30
 
 
 def _read(record: Json, memory: Json) -> Iterator[Event]:
@@ -175,7 +179,7 @@ def _item(item: Json, memory: Json) -> Iterator[Event]:
         case "Plan":
             yield Note("proposal", item["text"])
         case "SubAgentActivity" if item["kind"] == "started":
-            memory["helpers"] = [*memory.get("helpers", []), str(item["agent_thread_id"])][-10:]
+            memory["subagents"] = [*memory.get("subagents", []), str(item["agent_thread_id"])][-10:]
         case "AgentMessage":
             yield Message("model", text_of(item["content"]))
         case "FileChange" if item.get("status") == "completed":
@@ -185,7 +189,9 @@ def _item(item: Json, memory: Json) -> Iterator[Event]:
             text = text_of(item.get("aggregated_output"))
             # A negative code is a process that the client itself ended.
             outcome = _ended(item["exit_code"], text) if item["exit_code"] >= 0 else "skipped"
-            yield Result(str(item["id"]), outcome, text, _command(item["command"]) or "?")
+            yield events.CommandReport(
+                str(item["id"]), outcome, text, _command(item["command"]) or "?"
+            )
 
 
 def _call(id: Any, tool: Any, arguments: Any) -> Call:
@@ -202,7 +208,7 @@ def _call(id: Any, tool: Any, arguments: Any) -> Call:
     return Call(
         *(str(id or ""), str(tool), canonical(arguments), command, brief),
         target=", ".join(patched) or target_of(named),
-        edits=patched if tool == "apply_patch" else (),  # a script's show as a `FileChange`
+        edits=patched if tool == "apply_patch" else (),  # a script's come as a `FileChange`
         asks=asks,
     )
 

@@ -7,9 +7,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, ClassVar
 
-from handoff_tools.clients.base.client import Moment, Transcript, is_alive
+from handoff_tools.clients.base.client import Cursor, Transcript, is_alive
+from handoff_tools.clients.base.hook_event import (
+    BriefingMemory,
+    EventKind,
+    HookEvent,
+    HookReply,
+    Source,
+)
 from handoff_tools.clients.base.hook_settings import FlatHookFile, HookFile
-from handoff_tools.clients.base.jsonl import WORDS, WORK, JsonlClient, literally, matching
+from handoff_tools.clients.base.jsonl import JsonlClient, Topic, literally, matching
 from handoff_tools.sessions import events
 from handoff_tools.sessions.content import canonical, strings_in, target_of, text_of
 from handoff_tools.sessions.events import Call, Entry, Event, Mark, Message, Process, Result
@@ -30,7 +37,7 @@ class Copilot(JsonlClient):
     session_variables = ("COPILOT_AGENT_SESSION_ID",)
     project_settings = ".github/hooks/continuity.json"
     user_settings = "hooks/continuity.json"
-    moments: ClassVar[dict[str, Moment]] = {
+    event_kinds: ClassVar[dict[str, EventKind]] = {
         "SessionStart": "start",
         "UserPromptSubmit": "prompt",
         "PreToolUse": "command",
@@ -40,7 +47,7 @@ class Copilot(JsonlClient):
         "SessionEnd": "end",
     }
     step_left = "start `copilot` here and trust the folder; until then it skips the hooks silently"
-    hurries_exit = True
+    has_short_exit_timeout = True
 
     def patterns(self, root: str) -> list[str]:
         return ["session-state/*/events.jsonl"]
@@ -48,10 +55,12 @@ class Copilot(JsonlClient):
     def home_of(self, path: str) -> str:
         return path.rpartition("/session-state/")[0]
 
-    def weight(self, line: bytes) -> int:
+    def topic_of(self, line: bytes) -> Topic | None:
         if b'"user.message"' in line[:100]:
-            return WORDS
-        return WORK if b'"fileEdits"' in line[:600] or b"compaction_complete" in line[:100] else 0
+            return "words"
+        if b'"fileEdits"' in line[:600] or b"compaction_complete" in line[:100]:
+            return "progress"
+        return None
 
     def recognises(self, record: Json) -> bool:
         return "data" in record and "parentId" in record and "." in str(record.get("type"))
@@ -62,12 +71,14 @@ class Copilot(JsonlClient):
             if not (parent or record.get("agentId")) or isinstance(event, events.Edit):
                 yield event
             elif isinstance(event, Call | Result):  # a subagent's words are not the session's
-                yield events.Aside(parent, event)
+                yield events.Nested(parent, event)
 
-    def entries(self, transcript: Transcript, cursor: Json, skim: bool = False) -> Iterator[Entry]:
+    def entries(
+        self, transcript: Transcript, cursor: Cursor, skim: bool = False
+    ) -> Iterator[Entry]:
         yield from super().entries(transcript, cursor, skim)
-        if not cursor.get("is_glance") and (todos := _todos_beside(transcript.path)):
-            yield Entry(cursor.get("line", 0), cursor.get("end", 0), "", [todos])
+        if not cursor.is_tail and (todos := _todos_beside(transcript.path)):
+            yield Entry(cursor.line, cursor.end, "", [todos])
 
     def process(self, transcript: Transcript, session_id: str) -> Process:
         """Its lock outlives `kill -9`. A number in use may since have gone to another process."""
@@ -84,11 +95,10 @@ class Copilot(JsonlClient):
     def sent(self, payload: Json) -> bool:
         return "timestamp" in payload  # Claude Code's own have none
 
-    def transcript_of(self, payload: Json) -> Transcript | None:
+    def transcript_of(self, event: HookEvent) -> Transcript | None:
         """Most of its events do not name the file."""
-        id = os.path.basename(str(payload.get("session_id")))
-        usual = f"{self.home()}/session-state/{id}/events.jsonl"
-        return super().transcript_of(payload) or self.transcript_at(usual)
+        usual = f"{self.home()}/session-state/{os.path.basename(event.session_id)}/events.jsonl"
+        return super().transcript_of(event) or self.transcript_at(usual)
 
     def tool_use(self, payload: Json) -> ToolUse:
         call = _call("", payload["tool_name"], payload.get("tool_input"))
@@ -98,25 +108,24 @@ class Copilot(JsonlClient):
             return ToolUse(call, Result("", "lost", ""))
         return ToolUse(call, _result("", text_of(answer.get("text_result_for_llm"))))
 
-    def briefing_due(self, moment: Moment, payload: Json, memory: Json) -> str:
+    def briefing_due(self, event: HookEvent, memory: BriefingMemory) -> Source | None:
         """It compacts in the background, and only the transcript shows when that is over."""
-        if moment == "start":
-            memory.pop("compacting", None)
-            return "resume" if payload.get("source") == "resume" else "startup"
-        is_waiting = moment in ("prompt", "tool") and "compacting" in memory
-        if (is_waiting or moment == "compact") and (transcript := self.transcript_of(payload)):
-            if moment == "compact":
-                memory.setdefault("compacting", {"end": os.path.getsize(transcript.path)})
-            elif any(
-                Mark("compaction") in entry.events
-                for entry in super().entries(transcript, memory["compacting"])
-            ):
-                del memory["compacting"]
+        if event.kind == "start":
+            memory.compacting_from = None
+            return "resume" if event.source == "resume" else "startup"
+        if memory.compacting_from is None:
+            if event.kind == "compact" and (transcript := self.transcript_of(event)):
+                memory.compacting_from = os.path.getsize(transcript.path)
+        elif event.kind in ("prompt", "tool") and (transcript := self.transcript_of(event)):
+            cursor = Cursor(end=memory.compacting_from, is_tail=True)
+            if any(Mark("compaction") in each.events for each in self.entries(transcript, cursor)):
+                memory.compacting_from = None
                 return "compact"
-        return ""
+            memory.compacting_from = cursor.end
+        return None
 
-    def reply(self, payload: Json, context: str) -> str:
-        return json.dumps({"additionalContext": context})
+    def render(self, event: HookEvent, reply: HookReply) -> str:
+        return json.dumps({"additionalContext": "\n".join(reply.context)})
 
 
 def _read(kind: str, data: Json) -> Iterator[Event]:

@@ -7,13 +7,15 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, ClassVar
 
-from handoff_tools.clients.base.client import Moment, Transcript
+from handoff_tools.clients.base.client import Cursor, Transcript
+from handoff_tools.clients.base.hook_event import BriefingMemory, EventKind, HookEvent, Source
 from handoff_tools.clients.base.hook_settings import parse_settings
-from handoff_tools.clients.base.jsonl import WORDS, JsonlClient, literally
+from handoff_tools.clients.base.jsonl import JsonlClient, Topic, literally
 from handoff_tools.sessions import events
 from handoff_tools.sessions.content import canonical, strings_in, target_of, text_of
 from handoff_tools.sessions.events import Call, Entry, Event, Mark, Message, Outcome, Result, Start
 from handoff_tools.sessions.guidance import ToolUse
+from handoff_tools.system.errors import DRIFT
 from handoff_tools.system.files import Json, read_json
 from handoff_tools.system.text import checksum
 
@@ -33,7 +35,7 @@ class Gemini(JsonlClient):
     session_variables = ("GEMINI_SESSION_ID",)
     project_settings = ".gemini/settings.json"
     user_settings = "settings.json"
-    moments: ClassVar[dict[str, Moment]] = {
+    event_kinds: ClassVar[dict[str, EventKind]] = {
         "SessionStart": "start",
         "BeforeAgent": "prompt",
         "BeforeTool": "command",
@@ -44,6 +46,7 @@ class Gemini(JsonlClient):
     step_left = "start `gemini` in this folder, not below it, and trust the folder"
     # Start context is dropped after /clear, and on resume it takes the user's prompt with it.
     briefs_at = "prompt"
+    id_keys = "id", "prompts", "seen"
 
     def home(self) -> str:
         # Its variable stands in for the user's home, not for the folder in it.
@@ -57,20 +60,23 @@ class Gemini(JsonlClient):
     def home_of(self, path: str) -> str:
         return path.rpartition("/tmp/")[0] if "/chats/" in path else ""
 
-    def helper_patterns(self, transcript: Transcript, memory: Json) -> list[str]:
+    def subagent_patterns(self, transcript: Transcript, memory: Json) -> list[str]:
         folder = os.path.join(os.path.dirname(transcript.path), memory.get("id") or "none")
         return [f"{literally(folder)}/*.jsonl"]
 
-    def weight(self, line: bytes) -> int:
-        return WORDS if b'"user"' in line[:200] and b"functionResponse" not in line[:300] else 0
+    def topic_of(self, line: bytes) -> Topic | None:
+        is_users = b'"user"' in line[:200] and b"functionResponse" not in line[:300]
+        return "words" if is_users else None
 
     def resume_command(self, session_id: str) -> list[str]:
         return ["gemini", "--resume", session_id]
 
-    def wrote(self, path: str) -> bool:
-        return super().wrote(path) or "projectHash" in _document(path)
+    def recognises_file(self, path: str) -> bool:
+        return super().recognises_file(path) or "projectHash" in _document(path)
 
-    def entries(self, transcript: Transcript, cursor: Json, skim: bool = False) -> Iterator[Entry]:
+    def entries(
+        self, transcript: Transcript, cursor: Cursor, skim: bool = False
+    ) -> Iterator[Entry]:
         if document := _document(transcript.path):
             return iter([Entry(1, 0, "", list(self.events_in(document, {})))])
         return super().entries(transcript, cursor, skim)
@@ -93,7 +99,7 @@ class Gemini(JsonlClient):
         return "projectHash" in record or "$set" in record or record.get("type") == "gemini"
 
     def read(self, record: Json, memory: Json) -> Iterator[Event]:
-        return _Reader(memory).read(record)
+        return _Messages(memory).read(record)
 
     def tool_use(self, payload: Json) -> ToolUse:
         call = _call("", payload["tool_name"], payload.get("tool_input"))
@@ -101,39 +107,44 @@ class Gemini(JsonlClient):
         if not response:
             return ToolUse(call, Result("", "lost", ""))
         answer = {"output": text_of(response.get("llmContent")), "error": response.get("error")}
-        return ToolUse(call, _result("", call.tool, answer), compacts_at=self._threshold(payload))
+        return ToolUse(
+            call,
+            _result("", call.tool, answer),
+            compacts_at=self._threshold(str(payload.get("cwd"))),
+        )
 
-    def compacts(self, payload: Json, memory: Json, tokens: Callable[[], int]) -> bool:
+    def compacts(self, event: HookEvent, memory: BriefingMemory, tokens: Callable[[], int]) -> bool:
         """It tries again at every request until it succeeds. That is one compaction."""
-        is_asked = payload.get("trigger") == "manual"
-        is_trying = is_asked or tokens() >= self._threshold(payload) * _WINDOW
-        attempts = 0 if is_asked else memory.get("attempts", 0)
-        is_first, was_last = is_trying and not attempts, not is_trying and attempts > 1
-        memory["attempts"] = attempts + 1 if is_trying else 0
-        if is_first or was_last:  # no event says which attempt succeeded
-            memory["due"] = "compact"
-        return bool(is_first)
+        is_trying = event.is_manual or tokens() >= self._threshold(event.folder) * _WINDOW
+        attempts = 0 if event.is_manual else memory.compaction_attempts
+        memory.compaction_attempts = attempts + 1 if is_trying else 0
+        is_first_attempt = is_trying and attempts == 0
+        has_stopped_trying = not is_trying and attempts > 1
+        if is_first_attempt or has_stopped_trying:  # no event says which attempt succeeded
+            memory.due = "compact"
+        return is_first_attempt
 
-    def _threshold(self, payload: Json) -> float:
-        """`PreCompress` fires before every request, ahead of the client's own test of this."""
+    def _threshold(self, project: str) -> float:
+        """The share of the window at which it compacts.
+
+        `PreCompress` fires before every request, ahead of the client's own test of this.
+        """
         threshold = _COMPACTS_AT
-        for folder in self.home(), f"{payload.get('cwd')}/.gemini":
-            with (
-                suppress(OSError, ValueError, LookupError, TypeError),
-                open(f"{folder}/settings.json") as file,
-            ):
+        for folder in self.home(), f"{project}/.gemini":
+            with suppress(OSError, *DRIFT), open(f"{folder}/settings.json") as file:
                 threshold = float(parse_settings(file.read(2**20))["model"]["compressionThreshold"])
         return threshold
 
-    def briefing_due(self, moment: Moment, payload: Json, memory: Json) -> str:
-        if moment == "start":
-            memory["due"] = super().briefing_due(moment, payload, memory)
-        elif moment == "prompt" or (moment == "tool" and memory.get("due") == "compact"):
-            due, memory["due"] = memory.get("due", "startup"), ""
-            return str(due)
-        return ""
+    def briefing_due(self, event: HookEvent, memory: BriefingMemory) -> Source | None:
+        if event.kind == "start":
+            memory.due = event.source
+        elif event.kind == "prompt" or (event.kind == "tool" and memory.due == "compact"):
+            due = memory.due
+            memory.due = None
+            return due
+        return None
 
-    def timeout(self, moment: Moment) -> int:
+    def timeout(self, kind: EventKind) -> int:
         return 30_000
 
 
@@ -142,7 +153,7 @@ def _document(path: str) -> Json:
     return read_json(path) if path.endswith(".json") and os.path.getsize(path) < 2**26 else {}
 
 
-class _Reader:
+class _Messages:
     def __init__(self, memory: Json) -> None:
         self.memory = memory
 

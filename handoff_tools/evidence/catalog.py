@@ -1,63 +1,90 @@
-"""Finds a work tree's sessions in every client, and remembers them so that none is read twice."""
+"""Finds a work tree's sessions in every client, and caches them so that none is read twice."""
 
 import os
 import time
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
 from typing import Any
 
 from handoff_tools import __version__
 from handoff_tools.clients import all_clients
-from handoff_tools.clients.base.client import Transcript
-from handoff_tools.project import cache, places, runs
+from handoff_tools.clients.base.client import Cursor, Transcript
+from handoff_tools.clients.homes import homes_of
+from handoff_tools.project import opt_out, places, runs
+from handoff_tools.project.cache import CacheFile
 from handoff_tools.project.project import Project
-from handoff_tools.sessions.fold import Fold
+from handoff_tools.sessions.fold import Fold, FoldState
 from handoff_tools.sessions.session import Session
-from handoff_tools.system.dates import instant, utc_stamp
 from handoff_tools.system.errors import ContinuityError
-from handoff_tools.system.files import Json
+from handoff_tools.system.files import Json, could_be_path
 from handoff_tools.system.text import checksum
+from handoff_tools.system.typed_json import Record, from_json, to_json
 
 RECENT = timedelta(days=30)
-_FORMAT = 3  # of the cached records
-_MOST_HELPERS = 10
+_CACHE_FORMAT = 4
+_MOST_SUBAGENTS = 10
+
+
+class _Listing(Record):
+    """What is known of a transcript without reading it."""
+
+    modified: float = 0
+    belongs_here: bool | None = None  # None until its first rows have been understood
+    opt_out_keys: list[str] = []  # of its session, and of the one that it was forked from
+    finished_version: str = ""  # that is archived, with nothing left to happen in it
+
+
+class _Listings(Record):
+    rules: int = 0  # a checksum of all that decides what a transcript gives
+    transcripts: dict[str, _Listing] = {}
+
+
+class _Reading(Record):
+    """A transcript, as far as it has been read."""
+
+    rules: int = 0
+    version: str = ""  # of the transcript, if it was read to its end
+    session: Session | None = None
+    cursor: Cursor | None = None
+    fold: Json = {}  # a `FoldState`. It is large, and decoded only to read on
 
 
 class Catalog:
     """What is known of the sessions on this machine, as far as it concerns one work tree.
 
-    After `patience` seconds it reads no further, and keeps its progress for the next run.
+    After `timeout` seconds it reads no further. Nothing is written until `remember`.
     """
 
-    def __init__(self, project: Project, now: datetime, patience: float = 600) -> None:
-        self._project, self._now, self._root = project, now, str(project.root)
-        self._deadline = time.monotonic() + patience
-        self._roots = [self._root, *project.former_roots]
-        # With the inode in it, no cache that came with a clone can pass for ours.
-        rules = [
-            project.settings.redact,
-            project.forgotten,
-            self._roots,
-            project.root.stat().st_ino,
-        ]
-        self._rules = checksum(repr([_FORMAT, __version__, *rules]))
-        self._known: Json = self._load("transcripts").get("known", {})
-        self._unsaved: dict[str, Json] = {}  # by the name of their record
+    def __init__(self, project: Project, now: datetime, timeout: float = 600) -> None:
+        self._project = project
+        self._now = now
+        self._root = str(project.root)
+        self._former_roots = project.former_roots
+        self._deadline = time.monotonic() + timeout
+        self._rules = _rules_of(project)
+        self._listings: dict[str, _Listing] = {}
+        with suppress(ContinuityError):
+            stored = CacheFile(self._root, "transcripts", _Listings).load()
+            if stored.rules == self._rules:
+                self._listings = stored.transcripts
+        self._are_listings_changed = False
+        self._new_readings: dict[str, _Reading] = {}
 
     def recent(self, within: timedelta = RECENT) -> list[Transcript]:
         """The sessions that people have had in this work tree, the last written first."""
-        found, oldest = [], self._now.timestamp() - within.total_seconds()
-        named = self._project.memory.load("homes")
+        candidates: set[Transcript] = set()
         for client in all_clients():
-            homes = {client.data_home(), *named.get(client.name, [])}
-            for transcript in {
-                t for r in self._roots for h in homes for t in client.transcripts(r, h)
-            }:
-                with suppress(OSError):  # clients delete their old transcripts at any time
-                    if transcript.modified > oldest and self._is_ours(transcript):
-                        found.append(transcript)
+            for home in homes_of(client, self._project.memory):
+                for root in self._root, *self._former_roots:
+                    candidates.update(client.transcripts(root, home))
+        oldest = self._now.timestamp() - within.total_seconds()
+        found = []
+        for transcript in candidates:
+            with suppress(OSError):  # clients delete their old transcripts at any time
+                is_wanted = transcript.modified > oldest and self._listing(transcript).belongs_here
+                if is_wanted and not self._is_off(transcript):
+                    found.append(transcript)
         return sorted(found, key=lambda transcript: transcript.modified, reverse=True)
 
     def session(self, transcript: Transcript) -> Session:
@@ -65,134 +92,156 @@ class Catalog:
         if self._is_off(transcript):
             return Session(transcript.client.name)
         session, cursor = self._read(transcript)
-        helpers = sorted(transcript.client.helpers(transcript, cursor), key=lambda t: t.modified)
-        for helper in helpers[-_MOST_HELPERS:]:
+        subagents = transcript.client.subagents(transcript, cursor)
+        for subagent in sorted(subagents, key=lambda each: each.modified)[-_MOST_SUBAGENTS:]:
             with suppress(OSError):
-                session = _with_helper(session, self._read(helper)[0])
+                session = _with_subagent(session, self._read(subagent)[0])
         return session
 
-    def is_at_rest(self, transcript: Transcript) -> bool:
+    def is_finished(self, transcript: Transcript) -> bool:
         """Whether a snapshot has found this version archived, with nothing left to happen."""
-        return bool(self._entry(transcript).get("at_rest") == transcript.version)
+        return self._listing(transcript).finished_version == transcript.version
 
-    def put_to_rest(self, transcript: Transcript) -> None:
-        """Spare later snapshots the reading of this version."""
-        self._update(transcript, at_rest=transcript.version)
+    def mark_as_finished(self, transcript: Transcript) -> None:
+        """Save later snapshots the reading of this version."""
+        self._listing(transcript).finished_version = transcript.version
+        self._are_listings_changed = True
 
     def remember(self) -> None:
         """Store what has been learnt, in a project that has opted in."""
-        if self._unsaved and self._can_store:
-            oldest = (self._now - RECENT).timestamp()
-            for key in [key for key, entry in self._known.items() if entry["at"] < oldest]:
-                del self._known[key]
-            with suppress(OSError, ContinuityError):
-                while self._unsaved:
-                    name, record = self._unsaved.popitem()
-                    cache.store(self._root, name, record | {"rules": self._rules})
+        if not (self._new_readings or self._are_listings_changed):
+            return
+        if not (self._project.has_opted_in and self._project.has_own_cache):
+            return
+        with suppress(OSError, ContinuityError):
+            while self._new_readings:
+                key, reading = self._new_readings.popitem()
+                self._reading_file(key).store(reading)
+                self._log_leaked_tags(reading.session)
+            if self._are_listings_changed:
+                oldest = (self._now - RECENT).timestamp()
+                recent = {k: each for k, each in self._listings.items() if each.modified >= oldest}
+                listings = _Listings(rules=self._rules, transcripts=recent)
+                CacheFile(self._root, "transcripts", _Listings).store(listings)
+                self._are_listings_changed = False
 
-    @cached_property
-    def _can_store(self) -> bool:
-        return self._project.has_opted_in and self._project.has_own_cache
-
-    def _load(self, name: str) -> Json:
-        with suppress(ContinuityError):
-            if (record := cache.load(self._root, name)).get("rules") == self._rules:
-                return record
-        return {}
-
-    def _read(self, transcript: Transcript) -> tuple[Session, Json]:
-        client, name = transcript.client, f"sessions/{client_key(transcript)}"
-        record = self._unsaved.get(name) or self._load(name)
-        if record.get("version") == transcript.version:
-            return Session.from_json(record["session"]), record["cursor"]
-        if record and not client.can_go_on(transcript, record["session"]["position"]):
-            record = {}
-        fold, cursor = (
-            Fold(client.name, self._project, record.get("fold")),
-            record.get("cursor", {}),
-        )
-        session = read_on(transcript, fold, cursor, self._deadline)
-        cursor["memory"] = _cleaned(cursor.get("memory", {}), fold)
-        version = "" if session.is_partial else transcript.version
-        self._unsaved[name] = {"version": version, "session": dict(vars(session))}
-        self._unsaved[name] |= {"fold": fold.state(), "cursor": cursor}
-        if any(fault.kind == "leaked-tag" for fault in session.faults) and self._can_store:
+    def _log_leaked_tags(self, session: Session | None) -> None:
+        if session and any(fault.kind == "leaked-tag" for fault in session.faults):
             runs.log(self._project, f"warning: thinking tags stripped from {session.id}", self._now)
+
+    def _read(self, transcript: Transcript) -> tuple[Session, Cursor]:
+        client = transcript.client
+        key = _key_of(transcript)
+        known = self._new_readings.get(key) or self._stored_reading(key)
+        state = FoldState.at_start(client.name)
+        cursor = Cursor()
+        if known.session and known.cursor:
+            if known.version == transcript.version:
+                return replace(known.session), known.cursor
+            if client.can_go_on(transcript, known.session.position):
+                with suppress(ValueError):
+                    state = from_json(FoldState, known.fold)
+                    cursor = known.cursor
+        fold = Fold(state, self._project.redactor)
+        session = read_on(transcript, fold, cursor, self._deadline)
+        cursor.memory = _cleaned(cursor.memory, fold, client.id_keys)
+        self._new_readings[key] = _Reading(
+            rules=self._rules,
+            version="" if session.is_partial else transcript.version,
+            session=replace(session),
+            cursor=cursor,
+            fold=to_json(fold.state(), omit_defaults=True),
+        )
         return session, cursor
 
-    def _entry(self, transcript: Transcript) -> Json:
-        entry: Json = self._known.setdefault(client_key(transcript), {})
-        entry["at"] = transcript.modified
-        return entry
+    def _stored_reading(self, key: str) -> _Reading:
+        with suppress(ContinuityError):
+            reading = self._reading_file(key).load()
+            if reading.rules == self._rules:
+                return reading
+        return _Reading()
 
-    def _update(self, transcript: Transcript, **facts: object) -> None:
-        self._entry(transcript).update(facts)
-        self._unsaved["transcripts"] = {"known": self._known}
+    def _reading_file(self, key: str) -> CacheFile[_Reading]:
+        return CacheFile(self._root, f"sessions/{key}", _Reading)
 
-    def _start(self, transcript: Transcript) -> Json:
-        """Which session a transcript holds, and whether it is this work tree's."""
-        entry = self._entry(transcript)
-        if "ids" not in entry and (start := transcript.client.start_of(transcript)):
-            folder = start.folder if places.could_be_path(start.folder) else ""
-            is_ours = not start.depth and self._holds(os.path.realpath(folder or "/"))
-            ids = [places.session_key(id) for id in (start.id, start.parent) if id]
-            self._update(transcript, ids=ids, is_ours=is_ours)
-        return entry
+    def _listing(self, transcript: Transcript) -> _Listing:
+        key = _key_of(transcript)
+        if key not in self._listings:
+            self._listings[key] = _Listing()
+        listing = self._listings[key]
+        listing.modified = transcript.modified
+        if listing.belongs_here is None and (start := transcript.client.start_of(transcript)):
+            listing.belongs_here = not start.depth and self._holds(start.folder)
+            listing.opt_out_keys = [opt_out.key_of(id) for id in (start.id, start.parent) if id]
+            self._are_listings_changed = True
+        return listing
 
     def _holds(self, folder: str) -> bool:
-        if any(f"{folder}/".startswith(f"{root}/") for root in self._roots[1:]):
+        """Whether a session that began in a folder is this work tree's."""
+        if not folder or not could_be_path(folder):
+            return False
+        folder = os.path.realpath(folder)
+        if any(f"{folder}/".startswith(f"{root}/") for root in self._former_roots):
             return True
         # A folder below ours may be another project, or another work tree.
         is_below = f"{folder}/".startswith(f"{self._root}/") and os.path.isdir(folder)
         return is_below and places.find_project(folder)[0] == self._root
 
-    def _is_ours(self, transcript: Transcript) -> bool:
-        return bool(self._start(transcript).get("is_ours")) and not self._is_off(transcript)
-
     def _is_off(self, transcript: Transcript) -> bool:
-        unread = places.unread(self._root, self._project.tree)
-        return any(map(unread.has, self._start(transcript).get("ids", [])))
+        keys = self._listing(transcript).opt_out_keys
+        return any(opt_out.is_noted(self._root, self._project.tree, key) for key in keys)
 
 
-def client_key(transcript: Transcript) -> str:
-    """A transcript's name in the cache."""
-    return f"{transcript.client.name}-{checksum(transcript.path):08x}"
-
-
-def read_on(transcript: Transcript, fold: Fold, cursor: Json, deadline: float = 0) -> Session:
+def read_on(transcript: Transcript, fold: Fold, cursor: Cursor, deadline: float = 0) -> Session:
     """Read from `cursor` to the end. Only with a `deadline` is anything skimmed or left."""
-    client, is_partial = transcript.client, False
+    client = transcript.client
+    is_partial = False
     for number, entry in enumerate(client.entries(transcript, cursor, skim=bool(deadline)), 1):
         fold.see(entry)
-        if is_partial := bool(deadline) and not number % 100 and time.monotonic() > deadline:
+        if deadline and number % 100 == 0 and time.monotonic() > deadline:
+            is_partial = True
             break
     session = fold.result()
-    session.position, session.is_partial = client.position(transcript, cursor), is_partial
-    if not instant(session.active):
-        session.active = utc_stamp(datetime.fromtimestamp(transcript.modified, UTC))
+    session.position = client.position(transcript, cursor.end)
+    session.is_partial = is_partial
+    session.active = session.active or datetime.fromtimestamp(int(transcript.modified), UTC)
     return session
 
 
-def _with_helper(session: Session, helper: Session) -> Session:
+def _rules_of(project: Project) -> int:
+    """With the inode in it, no cache that came with a clone can pass for ours."""
+    kept_out = project.settings.redact, project.forgotten.version
+    place = str(project.root), project.former_roots, project.root.stat().st_ino
+    return checksum(repr([_CACHE_FORMAT, __version__, kept_out, place]))
+
+
+def _key_of(transcript: Transcript) -> str:
+    return f"{transcript.client.name}-{checksum(transcript.path):08x}"
+
+
+def _with_subagent(session: Session, subagent: Session) -> Session:
     """A subagent's edits count. Its calls and failures do until it has reported back."""
-    session = replace(session, edits=helper.edits | session.edits)
-    if not (helper.is_open_ended and session.in_flight):
+    session = replace(session, edits=subagent.edits | session.edits)
+    if not (subagent.is_open_ended and session.in_flight):
         return session
-    calls = [call._replace(place="subagent") for call in helper.in_flight]
+    calls = session.in_flight + [call._replace(place="subagent") for call in subagent.in_flight]
+    failures = session.failures + subagent.failures
+    times = filter(None, [session.subagents_active, subagent.active])
     return replace(
         session,
-        in_flight=list({call[:3]: call for call in session.in_flight + calls}.values()),
-        failures=list({each.command: each for each in session.failures + helper.failures}.values()),
-        helpers_active=max(session.helpers_active, helper.active),
+        in_flight=list({call.identity: call for call in calls}.values()),
+        failures=list({failure.command: failure for failure in failures}.values()),
+        subagents_active=max(times, default=None),
     )
 
 
-def _cleaned(value: Any, fold: Fold, key: str = "") -> Any:
-    """A reader's memory, fit to be stored. What is under these keys is only ever an id."""
-    if key in ("id", "prompts", "helpers", "background", "seen"):
-        return value
+def _cleaned(value: Any, fold: Fold, id_keys: tuple[str, ...]) -> Any:
+    """A reader's memory, fit to be stored."""
     if isinstance(value, dict):
-        return {name: _cleaned(inner, fold, name) for name, inner in value.items()}
+        return {
+            key: inner if key in id_keys else _cleaned(inner, fold, id_keys)
+            for key, inner in value.items()
+        }
     if isinstance(value, list | tuple):
-        return [_cleaned(inner, fold) for inner in value]
+        return [_cleaned(inner, fold, id_keys) for inner in value]
     return fold.clean(value) if isinstance(value, str) else value

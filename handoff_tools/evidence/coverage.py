@@ -11,7 +11,6 @@ from handoff_tools.handoffs.conversation import process_in
 from handoff_tools.handoffs.header import Handoff, Header
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.sessions.session import Session
-from handoff_tools.system.dates import instant
 from handoff_tools.view import WorkTreeView
 
 _LEDGER_LOOK_BACK = 400  # handoffs
@@ -33,7 +32,7 @@ class SessionCoverage(NamedTuple):
     """A session, and the handoffs that hold all that it has done, the latest first."""
 
     session: Session
-    holders: list[Header]
+    handoffs: list[Header]
 
 
 def handoffs_of(ledger: Ledger, view: WorkTreeView) -> Iterator[Handoff]:
@@ -59,29 +58,29 @@ def session_coverage(
     session: Session, transcript: Transcript, view: WorkTreeView
 ) -> SessionCoverage:
     """How a session stands against them, with all that is known of its process."""
-    holders: list[Header] = []
-    began, first = instant(session.began), _SESSION_LOOK_BACK
+    handoffs: list[Header] = []
+    began, first = session.began, _SESSION_LOOK_BACK
     for number, (_, header, _) in enumerate(islice(view.archive.own(), _SESSION_LOOK_BACK)):
         if header.transcript and header.session_id == session.id:
             if not _holds(header, session, transcript, view.now):
                 break
-            holders, first = [*holders, header], min(first, number)
+            handoffs, first = [*handoffs, header], min(first, number)
         elif began and header.date and header.date < began <= view.now:
             break
         if number > first + _MOST_REPEATS:
             break
-    if any(process_in(header) == "exited" for header in holders):
+    if any(process_in(header) == "exited" for header in handoffs):
         session = replace(session, process="exited")
     if (
         process := transcript.client.process(transcript, session.id)
     ) == "running" or session.process == "unknown":
         session = replace(session, process=process)
-    return SessionCoverage(session, holders)
+    return SessionCoverage(session, handoffs)
 
 
 def _holds(header: Header, session: Session, transcript: Transcript, now: datetime) -> bool:
     """Only a record beyond what had been read is news, whatever a later version sees in it."""
-    helped = instant(session.helpers_active)
+    helped = session.subagents_active
     if (
         header.ending
         and helped
@@ -92,8 +91,8 @@ def _holds(header: Header, session: Session, transcript: Transcript, now: dateti
     if header.ending:
         if header.transcript == session.position:
             return True
-        return session.last_event[1] <= transcript.client.end_of(transcript, header.transcript)
-    active = instant(session.active)  # format 1 kept no position, so the time has to tell
+        return session.last_end <= transcript.client.end_of(transcript, header.transcript)
+    active = session.active  # format 1 kept no position, so the time has to tell
     return bool(active and header.date and active.replace(microsecond=0) <= header.date)
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from handoff_tools.evidence.coverage import ledger_coverage
 from handoff_tools.git import history, index
 from handoff_tools.handoffs.header import Handoff
+from handoff_tools.ledger.bookkeeping import bookkeeping_file
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.project.places import OWN_LEDGER
 from handoff_tools.view import WorkTreeView
@@ -98,7 +99,7 @@ def _news(view: WorkTreeView, since: datetime | None, digest: str) -> Handoff | 
     """The newest handoff from elsewhere, unless it is older, or has been taken up already."""
     others = from_elsewhere(view, view.branch_name, since)
     newest = next((h for h in others if not _is_late_copy(h, view, since)), None)
-    taken = view.project.identity.memory.load("ledger").get("resumed")
+    taken = bookkeeping_file(view.project).load().resumed
     is_known = newest and (newest.name == taken or (digest and newest.header.ledger == digest))
     return (
         None

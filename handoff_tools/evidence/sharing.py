@@ -3,11 +3,13 @@
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+from handoff_tools.archive import ref_watch
 from handoff_tools.archive.branch import Branch
 from handoff_tools.archive.ref_names import REF
-from handoff_tools.git import refs
-from handoff_tools.handoffs.header import AUTOMATIC, Handoff
-from handoff_tools.project.project import Share
+from handoff_tools.handoffs.header import AUTOMATIC, Handoff, Trigger
+from handoff_tools.project.settings import Share
+from handoff_tools.system.record_file import RecordFile
+from handoff_tools.system.typed_json import Record
 from handoff_tools.view import WorkTreeView
 
 _LOOK_BACK = 400  # handoffs, searched for those that wait where that is not remembered
@@ -20,26 +22,39 @@ class Obstacle(NamedTuple):
     is_problem: bool = False
 
 
+class _WaitingRecord(Record):
+    seen: str = ""  # the latest handoff that has been considered
+    names: list[str] = []
+    obstacle: tuple[str, bool] = "", False  # an `Obstacle`, in the shape that format 2 set
+
+
 def is_shared(share: Share, trigger: str, has_conversation: bool) -> bool:
     """Whether a handoff belongs on the branch. Conversation needs `all`, or a person's asking."""
-    if trigger == "replaced":  # it may be another branch's
+    if trigger == Trigger.REPLACED:  # it may be another branch's
         return False
-    if share == "no-conversation":
-        return trigger not in AUTOMATIC or not has_conversation
-    return share == "all" or (share == "manual" and trigger not in AUTOMATIC)
+    is_by_hand = trigger not in AUTOMATIC
+    if share is Share.NO_CONVERSATION:
+        return is_by_hand or not has_conversation
+    return share is Share.ALL or (share is Share.MANUAL and is_by_hand)
 
 
 def waiting(view: WorkTreeView, branch: Branch) -> list[Handoff]:
-    """Those that wait for any branch. Each has one turn: one that the user takes off stays off."""
-    record = view.project.identity.memory.load("waiting")
-    new = takewhile(lambda h: h.name != record.get("seen"), islice(view.archive.own(), _LOOK_BACK))
-    names = {*record.get("names", []), *(h.name for h in new if h.header.shared)}
-    names &= view.archive.in_folder
-    found = view.archive.readable(sorted(names - branch.tracked)) if names else []
-    if not record and any(h.header.date != view.now.replace(microsecond=0) for h in found):
-        deleted = branch.once_held()
-        return [handoff for handoff in found if handoff.name not in deleted]
-    return found
+    """The handoffs that are still to be committed, on this branch or another.
+
+    Each is committed only once, so one that the user takes off the branch stays off.
+    """
+    archive = view.archive
+    record = _file(view).load()
+    new = takewhile(lambda each: each.name != record.seen, islice(archive.own(), _LOOK_BACK))
+    names = {*record.names, *(each.name for each in new if each.header.shared)} & archive.in_folder
+    if not names:
+        return []
+    found = archive.readable(sorted(names - branch.tracked))
+    are_just_written = all(each.header.date == view.now.replace(microsecond=0) for each in found)
+    if record.seen or are_just_written:
+        return found
+    deleted = branch.once_held()  # with no record, only the branch's history can tell
+    return [each for each in found if each.name not in deleted]
 
 
 def due_here(handoffs: list[Handoff], view: WorkTreeView) -> list[str]:
@@ -53,35 +68,31 @@ def due_here(handoffs: list[Handoff], view: WorkTreeView) -> list[str]:
 
 
 def remember(view: WorkTreeView, still_waiting: list[str], obstacle: Obstacle) -> None:
-    """Note that every other handoff has had its turn, and where the ref stands."""
-    project = view.project
+    """Note that no other handoff so far is to be committed."""
     if latest := next(view.archive.own(), None):
-        record = {"seen": latest.name, "names": still_waiting, "obstacle": list(obstacle)}
-        project.identity.memory.note("waiting", record)
-    if view.archive.ref and view.archive.ref.tip:
-        project.memory.note("ref", {"tip": view.archive.ref.tip, "lost": lost_tip(view)})
+        record = _WaitingRecord(seen=latest.name, names=still_waiting, obstacle=(*obstacle,))
+        _file(view).try_to_store(record)
 
 
 def last_obstacle(view: WorkTreeView) -> Obstacle:
     """What the last run met."""
-    return Obstacle(*view.project.identity.memory.load("waiting").get("obstacle", []))
-
-
-def lost_tip(view: WorkTreeView) -> str:
-    """Where the ref stood before it vanished, unless that has been mended or accepted."""
-    record, git = view.project.memory.load("ref"), view.project.git
-    if not (view.archive.ref and git):
-        return ""
-    lost = str(record.get("lost") or ("" if view.archive.ref.tip else record.get("tip", "")))
-    is_back = lost and refs.is_ancestor(git, lost, REF)
-    return "" if is_back else lost
+    return Obstacle(*_file(view).load().obstacle)
 
 
 def problems(view: WorkTreeView) -> list[str]:
     """What is wrong with the commits, and will stay so until the user acts."""
-    obstacle, lost = last_obstacle(view), lost_tip(view)
-    vanished = (
-        f"{REF} has vanished, and with it the pruned handoffs; a mirror's `git fetch --prune` does "
-        f"that. `git update-ref {REF} {lost}` brings it back; `continuity init` accepts the loss."
-    )
-    return [vanished] * bool(lost) + [obstacle.message] * obstacle.is_problem
+    found = []
+    if view.archive.ref and (lost := ref_watch.lost_tip(view.project, view.archive.ref)):
+        found.append(
+            f"{REF} has vanished, and with it the pruned handoffs; a mirror's `git fetch --prune` "
+            f"does that. `git update-ref {REF} {lost}` brings it back; `continuity init` accepts "
+            "the loss."
+        )
+    obstacle = last_obstacle(view)
+    if obstacle.is_problem:
+        found.append(obstacle.message)
+    return found
+
+
+def _file(view: WorkTreeView) -> RecordFile[_WaitingRecord]:
+    return RecordFile(view.project.work_tree_memory, "waiting", _WaitingRecord)

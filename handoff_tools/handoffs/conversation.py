@@ -5,8 +5,8 @@ from typing import Any, cast, get_args
 
 from handoff_tools.handoffs.header import Header
 from handoff_tools.sessions.events import Process
-from handoff_tools.sessions.session import Ending, Failure, OpenCall, Publication, Said, Session
-from handoff_tools.system.dates import utc_stamp
+from handoff_tools.sessions.open_calls import OpenCall
+from handoff_tools.sessions.session import Ending, Failure, Publication, Said, Session
 from handoff_tools.system.text import code, fenced
 
 _IN_FLIGHT = {
@@ -60,7 +60,7 @@ def session_from(header: Header, items: list[str]) -> Session:
     """The session that a handoff stores."""
     session = Session(header.platform, header.session_id, header.forked_from, header.headless)
     times = header.session_began, header.session_active or header.date
-    session.began, session.active = (utc_stamp(time) if time else "" for time in times)
+    session.began, session.active = times
     for label, _, text in (item.removeprefix("\\").partition(": ") for item in items):
         _take_in(session, label, text)
     session.process = process_in(header)

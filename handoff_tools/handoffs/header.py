@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
+from enum import StrEnum
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -11,13 +12,33 @@ from handoff_tools.ledger import front
 from handoff_tools.system.dates import instant, utc_stamp
 from handoff_tools.system.errors import ContinuityError
 
+
+class Trigger(StrEnum):
+    """Why a handoff is written. By hand, any other short word will do too."""
+
+    MANUAL = "manual"
+    SCHEDULED = "scheduled"
+    STALE = "stale"
+    REPLACED = "replaced"
+    PRE_COMPACT = "pre-compact"
+    SESSION_END = "session-end"
+
+
+class Status(StrEnum):
+    """How a session stands at its handoff."""
+
+    COMPLETE = "complete"
+    INTERRUPTED = "interrupted"
+    HANDOFF = "handoff"
+
+
 # The triggers that no person chooses, and the status that each gives.
-AUTOMATIC = {
-    "pre-compact": "handoff",
-    "session-end": "complete",
-    "stale": "interrupted",
-    "scheduled": "handoff",
-    "replaced": "handoff",
+AUTOMATIC: dict[str, Status] = {
+    Trigger.PRE_COMPACT: Status.HANDOFF,
+    Trigger.SESSION_END: Status.COMPLETE,
+    Trigger.STALE: Status.INTERRUPTED,
+    Trigger.SCHEDULED: Status.HANDOFF,
+    Trigger.REPLACED: Status.HANDOFF,
 }
 UNKNOWN = "unknown"
 _LONGEST_FRONT = 100_000  # characters
@@ -64,7 +85,12 @@ class Header:
     @property
     def closes_session(self) -> bool:
         """Whether it was written to end a session rather than in the course of one."""
-        return self.trigger == "session-end" or not self.is_automatic
+        return self.trigger == Trigger.SESSION_END or not self.is_automatic
+
+    @property
+    def is_stuck(self) -> bool:
+        """Whether it was written as an agent got stuck. The triggers have no word for that."""
+        return self.trigger == Trigger.SCHEDULED and self.status == Status.INTERRUPTED
 
     @property
     def plan_branch(self) -> str:

@@ -1,4 +1,7 @@
-"""`continuity-hook CLIENT`: what agent clients call. Whatever happens, it exits 0 and soon."""
+"""`continuity-hook CLIENT`: what agent clients call. Whatever happens, it exits 0 and soon.
+
+The agent waits for it, so what only some events need is imported where it is used.
+"""
 
 import gc
 import json
@@ -10,16 +13,18 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from handoff_tools.clients import NAMES, caller_of, client_named
-from handoff_tools.clients.base.client import PING, Client, Moment
-from handoff_tools.hook.guide import HookCall, Reaction, react
-from handoff_tools.project import cache, places
+from handoff_tools.clients.base.client import Client
+from handoff_tools.clients.base.hook_event import PING, EventKind, HookEvent, HookReply
+from handoff_tools.hook.guide import HookCall, react
+from handoff_tools.project import opt_out, places
+from handoff_tools.project.failures import clear_failure
 from handoff_tools.system.errors import ContinuityError, explain
 from handoff_tools.system.files import Json
 
 _USAGE = f"usage: continuity-hook {{{','.join(NAMES)}}} [--user], with a hook's JSON on stdin"
-_INPUT_PATIENCE = 1  # seconds of silence on stdin
-_PATIENCE = 23  # seconds for the work; clients are told to wait 30
-_LAST_WORDS = 3  # seconds more, to say what went wrong
+_INPUT_TIMEOUT = 1  # seconds of silence on stdin
+_TIMEOUT = 23  # seconds for the work; clients are told to wait 30
+_FAILURE_TIMEOUT = 3  # seconds more, to say what went wrong
 _LARGEST_PAYLOAD = 64 * 2**20
 
 
@@ -39,81 +44,95 @@ def main() -> None:
     os._exit(0)  # nothing is left to tidy, and a closed pipe must not change the exit code
 
 
-def _run(client: Client, scope: str) -> None:
+def _run(client: Client, installed_in: str) -> None:
     signal.signal(signal.SIGALRM, _give_up)
-    signal.alarm(_PATIENCE)
-    now, payload, moment, root = datetime.now(UTC), {}, None, ""
-    context: list[str] = []  # for the model; it holds what was gathered before a failure
+    signal.alarm(_TIMEOUT)
+    now = datetime.now(UTC)
+    event = HookEvent()
+    root = ""
+    reply = HookReply()  # after a failure, it holds what was gathered before
     try:
         payload = _read_payload()
-        if payload.get("hook_event_name") == PING:
-            print(PING)
         if (caller := caller_of(client, payload)) is not client:
-            client, scope = caller, f"{client.name}-{scope}"
-        moment = client.moments.get(str(payload.get("hook_event_name")))
-        if moment == "command" and not _can_destroy(client.command_in(payload)):
+            installed_in = f"{client.name}-{installed_in}"
+            client = caller
+        event = client.parse(payload)
+        if event.name == PING:
+            print(PING)
+        if not _is_of_interest(event) or not (root := _project(client, event.folder)):
             return
-        if not moment or _is_off(payload) or not (root := _project(client, payload)):
-            return
-        if moment == "end" and client.hurries_exit:
+        if event.kind == "end" and client.has_short_exit_timeout:
             _detach()
-        _work(HookCall(client, payload, root, scope, now), moment, context)
+        _work(HookCall(client, event, root, installed_in, now), reply)
     except (Exception, _Deadline) as error:
-        signal.alarm(_LAST_WORDS)
-        is_late = isinstance(error, _Deadline)
-        if root and moment == client.briefs_at and not any(context):
-            context.append("continuity could not brief you. `continuity status` says why.")
-            if is_late:
-                from handoff_tools.hook.actions import brief_from_ledger
-
-                context[-1] = brief_from_ledger(root, now)
-        if place := root or _project(client, {}):
-            failure = f"It took over {_PATIENCE} seconds." if is_late else explain(error)
-            from handoff_tools.project import runs
-            from handoff_tools.project.project import Project
-
-            runs.outcome(
-                Project.find(place), f"hook-{client.name}-{moment or 'input'}", failure, now
-            )
+        signal.alarm(_FAILURE_TIMEOUT)
+        _fail(HookCall(client, event, root, installed_in, now), error, reply)
     finally:
-        if any(context):
-            print(client.reply(payload, "\n".join(filter(None, context))))
+        if reply.context:
+            print(client.render(event, reply))
 
 
-def _work(call: HookCall, moment: Moment, context: list[str]) -> None:
-    if moment == "command":  # it says nothing, so the client decides on the call as it would have
-        from handoff_tools.hook.actions import keep_work
+def _is_of_interest(event: HookEvent) -> bool:
+    if event.kind == "command":
+        from handoff_tools.sessions.destruction import can_destroy
 
-        keep_work(call, call.client.command_in(call.payload))
-    reaction = Reaction() if moment == "command" else react(call, moment)
-    context.append(reaction.advice)
-    if reaction.briefing:
-        from handoff_tools.hook.actions import brief
-
-        context.extend(brief(call, reaction.briefing))
-    if reaction.trigger:
-        from handoff_tools.hook.actions import hand_off
-
-        context.append(hand_off(call, reaction.trigger, reaction.stuck))
-    for job in (moment, "input") if moment == "start" else (moment,):
-        cache.forget(call.root, f"failures/hook-{call.client.name}-{job}")
+        if not can_destroy(event.command):
+            return False
+    return event.kind is not None and not _is_off(event)
 
 
-def _can_destroy(command: str) -> bool:
-    from handoff_tools.sessions.destruction import can_destroy
+def _work(call: HookCall, reply: HookReply) -> None:
+    if call.event.kind == "command":
+        from handoff_tools.hook.save import keep_work
 
-    return can_destroy(command)
+        keep_work(call)  # and say nothing, so that the client decides on the call as it would have
+    else:
+        reaction = react(call)
+        reply.context += reaction.advice
+        if reaction.briefing:
+            from handoff_tools.hook.brief import brief
+
+            brief(call, reaction.briefing, reply)
+        if reaction.is_compacting or reaction.is_ending or reaction.stuck:
+            from handoff_tools.hook.save import hand_off
+
+            hand_off(call, reaction, reply)
+    clear_failure(call.root, _job(call.client, call.event.kind))
+    if call.event.kind == "start":
+        clear_failure(call.root, _job(call.client, None))
+
+
+def _fail(call: HookCall, error: BaseException, reply: HookReply) -> None:
+    """Tell the agent if that costs it its briefing, and leave the cause for `status`."""
+    is_late = isinstance(error, _Deadline)
+    if call.root and call.event.kind == call.client.briefs_at and not reply.context:
+        reply.context = ["continuity could not brief you. `continuity status` says why."]
+        if is_late:
+            from handoff_tools.hook.brief import briefing_of_ledger
+
+            reply.context = [briefing_of_ledger(call)]
+    if root := call.root or _project(call.client, "."):
+        from handoff_tools.project import runs
+        from handoff_tools.project.project import Project
+
+        failure = f"It took over {_TIMEOUT} seconds." if is_late else explain(error)
+        runs.note_outcome(Project.find(root), _job(call.client, call.event.kind), failure, call.now)
+
+
+def _job(client: Client, kind: EventKind | None) -> str:
+    """The name under which a failure is recorded. With no `kind`, the input was not understood."""
+    return f"hook-{client.name}-{kind or 'input'}"
 
 
 def _give_up(*_: object) -> None:
-    signal.alarm(_LAST_WORDS)  # in case something on the way out waits too
+    signal.alarm(_FAILURE_TIMEOUT)  # in case something on the way out waits too
     raise _Deadline
 
 
 def _read_payload() -> Json:
     """The JSON object on stdin, without waiting for an end of file that may never come."""
     data = bytearray()
-    while len(data) < _LARGEST_PAYLOAD and select.select([0], [], [], _INPUT_PATIENCE)[0]:
+    while len(data) < _LARGEST_PAYLOAD and select.select([0], [], [], _INPUT_TIMEOUT)[0]:
         if not (chunk := os.read(0, 2**20)):
             break
         data += chunk
@@ -123,19 +142,23 @@ def _read_payload() -> Json:
     raise ContinuityError("Its input was not a JSON object. Run `continuity hooks install` again.")
 
 
-def _is_off(payload: Json) -> bool:
-    """Whether the session is never to be read. That is noted even before a project opts in."""
-    root, tree = places.find_project(str(payload.get("cwd") or "."))
-    return places.is_off(root, tree, str(payload.get("session_id") or ""))
+def _is_off(event: HookEvent) -> bool:
+    """Whether the session is never to be read."""
+    root, tree = places.find_project(event.folder)
+    if opt_out.is_asked():
+        opt_out.note(root, tree, event.session_id)
+        return True
+    return opt_out.is_noted(root, tree, opt_out.key_of(event.session_id))
 
 
-def _project(client: Client, payload: Json) -> str:
-    """The root of the session's project; empty if that has not opted in."""
-    here = places.find_project(str(payload.get("cwd") or "."))
-    start = places.find_project(os.environ.get(client.folder_variable) or here[0])
+def _project(client: Client, folder: str) -> str:
+    """The root of the project of a session that is now in `folder`; empty unless it opted in."""
+    root, tree = places.find_project(folder)
+    first_root, first_tree = places.find_project(os.environ.get(client.folder_variable) or root)
+    candidates = [(first_root, first_tree), (root, tree)]
     # The agent may have gone to another work tree, but its session is no other repository's.
-    is_same = here[1] and start[1] and here[1].common_dir == start[1].common_dir
-    candidates = (here, start) if is_same else (start, here)
+    if tree and first_tree and tree.common_dir == first_tree.common_dir:
+        candidates.reverse()
     return next((root for root, tree in candidates if places.has_opted_in(root, tree)), "")
 
 
@@ -147,7 +170,7 @@ def _detach() -> None:
         os.read(reader, 1)  # until the child has left our process group, which may be killed
         os._exit(0)
     os.setsid()
-    signal.alarm(_PATIENCE)  # a child does not inherit it
+    signal.alarm(_TIMEOUT)  # a child does not inherit it
     for stream in 0, 1, 2:
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     os.close(writer)

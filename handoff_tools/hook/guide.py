@@ -3,102 +3,116 @@
 That is by far the commonest event, so this imports nothing that a handoff or a briefing needs.
 """
 
-import json
 from datetime import datetime
 from typing import NamedTuple
 
-from handoff_tools.clients.base.client import Client, Moment
+from handoff_tools.clients.base.client import Client
+from handoff_tools.clients.base.hook_event import BriefingMemory, HookEvent, Source
 from handoff_tools.project import cache, places
 from handoff_tools.sessions import guidance
+from handoff_tools.sessions.faults import Fault
+from handoff_tools.sessions.guidance import GuidanceMemory
 from handoff_tools.system import files
-from handoff_tools.system.files import Json
+from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.text import checksum
+from handoff_tools.system.typed_json import Record
 
-_REMEMBERED = 30  # events
+_MOST_CLAIMS = 30
 
 
 class HookCall(NamedTuple):
-    """One call of a hook. `scope` says whose settings made it, and which of them."""
+    """One call of a hook. `installed_in` names the settings that made it."""
 
     client: Client
-    payload: Json
+    event: HookEvent
     root: str
-    scope: str
+    installed_in: str
     now: datetime
 
-    @property
-    def session_id(self) -> str:
-        """The session that it is about."""
-        return str(self.payload.get("session_id") or "")
+
+class Reaction(Record):
+    """What is called for. Each part may be missing."""
+
+    advice: list[str] = []
+    briefing: Source | None = None  # why one is due
+    is_compacting: bool = False
+    is_ending: bool = False
+    stuck: Fault | None = None
 
 
-class Reaction(NamedTuple):
-    """What is called for. Each part may be empty."""
+class _SessionMemory(Record):
+    """What a session's hooks remember from one to the next. It holds no text."""
 
-    advice: str = ""
-    briefing: str = ""  # why one is due
-    trigger: str = ""  # of a handoff that is due
-    stuck: str = ""  # the summary for it, if the agent is stuck
+    claims: dict[str, str] = {}  # which settings answer each recent event, by its fingerprint
+    is_home_noted: bool = False
+    turn: str = ""
+    guidance: GuidanceMemory | None = None
+    briefing: BriefingMemory | None = None
 
 
-def react(call: HookCall, moment: Moment) -> Reaction:
+def react(call: HookCall) -> Reaction:
     """Judge an event in the light of what its session's hooks remember."""
-    name = f"hooks/{call.client.name}-{checksum(call.session_id):08x}"
+    name = f"hooks/{call.client.name}-{checksum(call.event.session_id):08x}"
+    file = cache.CacheFile(call.root, name, _SessionMemory)
     with files.locked(cache.folder(call.root, "hooks")):
-        memory = cache.load(call.root, name)
+        memory = file.load()
         if not _claim(call, memory):
             return Reaction()
-        if not memory.get("is_home_noted"):
+        if not memory.is_home_noted:
             _note_home(call)
-            memory["is_home_noted"] = True
-        reaction = _judge(call, moment, memory)
+            memory.is_home_noted = True
+        reaction = _judge(call, memory)
         try:
-            cache.store(call.root, name, memory)
+            file.store(memory)
         except OSError:
-            if moment != "start":  # a full disk is no reason to go without a briefing
+            if call.event.kind != "start":  # a full disk is no reason to go without a briefing
                 raise
     return reaction
 
 
-def _claim(call: HookCall, memory: Json) -> bool:
-    """An event comes once for each settings file with our hooks that the client reads."""
-    event, claims = str(checksum(json.dumps(call.payload))), memory.get("claims", {})
-    scope = claims.pop(event, call.scope)
-    memory["claims"] = dict([*claims.items(), (event, scope)][-_REMEMBERED:])
-    return bool(scope == call.scope)
+def _claim(call: HookCall, memory: _SessionMemory) -> bool:
+    """Whether this hook is the one to answer. An event comes once for each settings file."""
+    event = str(call.event.fingerprint)
+    first = memory.claims.pop(event, call.installed_in)
+    memory.claims = dict([*memory.claims.items(), (event, first)][-_MOST_CLAIMS:])
+    return first == call.installed_in
 
 
 def _note_home(call: HookCall) -> None:
-    """Cron, and the user's other account, know of a second configuration folder only from this."""
-    path = str(call.payload.get("transcript_path") or "")
-    home = call.client.home_of(path) or call.client.data_home()
-    memory = places.memory_of(*places.find_project(call.root))
-    homes = memory.load("homes")
-    known = homes.get(call.client.name, [])
-    memory.note("homes", homes | {call.client.name: sorted({*known[-9:], home})})
+    from handoff_tools.clients.homes import note_home
+
+    folder = places.memory_folder(*places.find_project(call.root))
+    note_home(call.client, call.event.transcript_path, folder)
 
 
-def _judge(call: HookCall, moment: Moment, memory: Json) -> Reaction:
-    client, payload = call.client, call.payload
-    is_compacting = moment == "compact" and client.compacts(payload, memory, lambda: _tokens(call))
-    trigger = "pre-compact" if is_compacting else "session-end" if moment == "end" else ""
-    reaction = Reaction(briefing=client.briefing_due(moment, payload, memory), trigger=trigger)
-    turn = payload.get(client.turn_key)
-    if moment == "prompt" or (moment == "tool" and turn != memory.get("turn")):
-        memory |= {"turn": turn, "streaks": {}}  # after the user has spoken, nothing is a repeat
-    if moment != "tool":
-        return reaction
-    use = client.tool_use(payload)
-    faults = guidance.new_faults(use, client.recent_events(payload), memory)
-    advice = "\n".join(dict.fromkeys(f"continuity: {guidance.advice(f)}" for f in faults))
-    if faults and faults[0].kind == "stuck":
-        stuck = f"Stuck: the same {use.call.tool} call failed {faults[0].amount} times in a row."
-        stuck += f" It was: {use.call.command}" if use.call.command else ""
-        reaction = reaction._replace(trigger="scheduled", stuck=stuck)
-    return reaction._replace(advice=advice)
+def _judge(call: HookCall, memory: _SessionMemory) -> Reaction:
+    client = call.client
+    event = call.event
+    memory.briefing = memory.briefing or BriefingMemory()
+    memory.guidance = memory.guidance or GuidanceMemory()
+    reaction = Reaction(is_ending=event.kind == "end")
+    if event.kind == "compact":
+        reaction.is_compacting = client.compacts(event, memory.briefing, lambda: _tokens(call))
+    reaction.briefing = client.briefing_due(event, memory.briefing)
+    if event.kind == "prompt" or (event.kind == "tool" and event.turn != memory.turn):
+        memory.turn = event.turn
+        memory.guidance.streaks.clear()  # after the user has spoken, nothing is a repeat
+    if event.kind == "tool":
+        faults = _new_faults(call, memory.guidance)
+        reaction.advice = list(dict.fromkeys(map(guidance.advice, faults)))
+        reaction.stuck = next((fault for fault in faults if fault.kind == "stuck"), None)
+    return reaction
+
+
+def _new_faults(call: HookCall, memory: GuidanceMemory) -> list[Fault]:
+    if not call.event.tool_use:
+        raise ContinuityError("Its input named no tool. Run `continuity hooks install` again.")
+    return guidance.new_faults(call.event.tool_use, call.client.recent_events(call.event), memory)
 
 
 def _tokens(call: HookCall) -> int:
     """The tokens in context. One huge result can push the last count out of the usual tail."""
-    tails = (call.client.recent_events(call.payload, thorough) for thorough in (False, True))
-    return next(filter(None, (guidance.latest_usage(tail).tokens for tail in tails)), 0)
+    for thorough in False, True:
+        if tokens := guidance.latest_usage(call.client.recent_events(call.event, thorough)).tokens:
+            return tokens
+    return 0

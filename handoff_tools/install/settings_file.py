@@ -11,12 +11,24 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from handoff_tools.clients import all_clients, client_named
-from handoff_tools.clients.base.client import PING, Client
+from handoff_tools.clients import all_clients
+from handoff_tools.clients.base.client import Client
+from handoff_tools.clients.base.hook_event import PING
 from handoff_tools.clients.base.hook_settings import COMMAND, PROGRAM
+from handoff_tools.project import known
 from handoff_tools.project.project import Project
 from handoff_tools.system import files, programs
 from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.record_file import RecordFile
+from handoff_tools.system.text import checksum
+from handoff_tools.system.typed_json import Record
+
+
+class BeforeUs(Record):
+    """How a settings file stood before our first install, so that a removal can put that back."""
+
+    had: list[str] = []  # the containers that stay, even when emptied
+    existed: bool = False
 
 
 class SettingsFile(NamedTuple):
@@ -36,6 +48,12 @@ class SettingsFile(NamedTuple):
                 f"{self.path} is not well-formed JSON settings ({error}), so it was not "
                 "changed. Correct it, then run again."
             ) from error
+
+    @property
+    def before_us(self) -> RecordFile[BeforeUs]:
+        """Where we remember how it stood."""
+        name = f"settings/{checksum(str(self.path)):08x}"
+        return RecordFile(known.state_folder(), name, BeforeUs)
 
     @property
     def mentions_us(self) -> bool:
@@ -79,17 +97,21 @@ class SettingsFile(NamedTuple):
         return ""
 
 
-def settings_files(project: Project, names: list[str], user: bool) -> list[SettingsFile]:
-    """Those of the named clients, or of all."""
-    clients = [client_named(name) for name in dict.fromkeys(names)] or all_clients()
+def settings_files(project: Project, *, user: bool) -> list[SettingsFile]:
+    """Every client's: the user's own, or the project's."""
+    return [settings_file(project, client, user=user) for client in all_clients()]
+
+
+def settings_file(project: Project, client: Client, *, user: bool) -> SettingsFile:
+    """One client's."""
     if user:  # dotfiles are often symlinks, and these are the user's own
-        return [SettingsFile(c, Path(c.home(), c.user_settings).resolve(), True) for c in clients]
-    return [SettingsFile(c, project.path(c.project_settings), False) for c in clients]
+        return SettingsFile(client, Path(client.home(), client.user_settings).resolve(), user)
+    return SettingsFile(client, project.path(client.project_settings), user)
 
 
-def clients_here() -> list[str]:
+def clients_here() -> list[Client]:
     """The clients that are installed on this machine."""
-    return [c.name for c in all_clients() if shutil.which(c.name) or os.path.isdir(c.home())]
+    return [c for c in all_clients() if shutil.which(c.name) or os.path.isdir(c.home())]
 
 
 def _folder_in(command: str) -> str | None:

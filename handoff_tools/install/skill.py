@@ -1,18 +1,17 @@
 """The `handoff` skill, which has an agent record what its transcript cannot show."""
 
 import os
-import re
 from contextlib import suppress
 from pathlib import Path
 
 from handoff_tools.archive import ignoring
 from handoff_tools.clients import all_clients
+from handoff_tools.clients.base import generated
 from handoff_tools.clients.base.client import Client
 from handoff_tools.git import index
-from handoff_tools.install.settings_file import settings_files
+from handoff_tools.install.settings_file import settings_file
 from handoff_tools.project.project import Project
 from handoff_tools.system import files
-from handoff_tools.system.text import checksum
 
 _PLACE = "skills/handoff/SKILL.md"  # in a client's `skills_folder`
 _TEXT = """\
@@ -48,16 +47,16 @@ captured by themselves. Record what they cannot show.
 
 If the user gave words with this request, they say what the next session is for.
 """
-_SEAL = "\n<!-- Installed by continuity ({:08x}). Once edited, it is left alone. -->\n"
+_COMMENT = "\n<!-- {} -->\n"
 
 
 def follow_hooks(project: Project, client: Client, user: bool) -> None:
     """The skill is there just while some client that reads its folder has our hooks."""
     path = _path(project, client, user)
-    readers = [each.name for each in all_clients() if each.skills_folder == client.skills_folder]
-    is_wanted = any(file.mentions_us for file in settings_files(project, readers, user))
+    readers = [each for each in all_clients() if each.skills_folder == client.skills_folder]
+    is_wanted = any(settings_file(project, each, user=user).mentions_us for each in readers)
     is_tracked = not user and project.git and not index.is_untracked(project.git, str(path))
-    if is_tracked or (os.path.lexists(path) and not _is_ours(path)):
+    if is_tracked or (os.path.lexists(path) and not _is_unedited(path)):
         return
     if is_wanted:
         if not user:
@@ -76,19 +75,17 @@ def _path(project: Project, client: Client, user: bool) -> Path:
     return (Path.home() / client.skills_folder if is_shared else Path(client.home())) / _PLACE
 
 
-def _is_ours(path: Path) -> bool:
+def _is_unedited(path: Path) -> bool:
     """Whether a file is this skill, of any version, just as we wrote it."""
     if path.is_symlink() or not path.is_file() or path.stat().st_size > 2**16:
         return False
-    text = path.read_text(errors="replace")
-    body = re.sub(r"\n<!-- Installed by continuity.*\n\Z", "", text)
-    return text == _sealed(body)
+    return generated.is_unedited(path.read_text(errors="replace"), _COMMENT)
 
 
 def _write(path: Path) -> None:
     """Put the skill there."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    files.write(path, _sealed(_TEXT).encode())
+    files.write(path, (_TEXT + generated.notice_for(_TEXT, _COMMENT)).encode())
 
 
 def _delete(path: Path) -> None:
@@ -97,7 +94,3 @@ def _delete(path: Path) -> None:
     with suppress(OSError):
         for folder in path.parents[:3]:
             folder.rmdir()
-
-
-def _sealed(text: str) -> str:
-    return text + _SEAL.format(checksum(text))

@@ -15,6 +15,7 @@ from handoff_tools.kept_work import copies
 from handoff_tools.project import runs
 from handoff_tools.project.places import ARCHIVE, CACHE
 from handoff_tools.project.project import Project
+from handoff_tools.project.settings import Share
 from handoff_tools.system.errors import ContinuityError, GitError, explain
 from handoff_tools.system.text import count
 from handoff_tools.view import WorkTreeView
@@ -55,7 +56,7 @@ def clean_all(work_trees: list[Project], policy: Policy, now: datetime) -> list[
         except Exception as error:
             results.append(Cleanup(tree, error=explain(error)))
         if not policy.dry_run and tree.has_opted_in:
-            runs.outcome(tree, "cleanup", results[-1].error, now)
+            runs.note_outcome(tree, "cleanup", results[-1].error, now)
     return results
 
 
@@ -166,7 +167,7 @@ def _spared(view: WorkTreeView, old: set[str], policy: Policy) -> dict[str, str]
         if policy.keep_tracked:
             return spared | dict.fromkeys(tracked, "it is tracked, and --keep-tracked is set")
         # A team prunes in one place, even if its remote is newer than this cron line.
-        if policy.unattended and (branch.git.has_remote or view.project.share == "none"):
+        if policy.unattended and (branch.git.has_remote or view.project.share is Share.NONE):
             return spared | dict.fromkeys(tracked, "it is tracked, so only a run by hand prunes it")
         try:
             branch.check(policy.unattended)

@@ -53,7 +53,7 @@ def _visit(
     results: dict[Path, Result | Trouble] = {}
     trees = []
     with _guarded(Path(root), patience, results):
-        project = Project(Path(root), places.find_project(root)[1], may_write=False)
+        project = Project(Path(root), places.find_project(root)[1])
         if os.path.isdir(root) and project.has_opted_in:
             trees = project.work_trees if per_work_tree else [project.home]
         else:

@@ -15,10 +15,11 @@ from handoff_tools.archive.ref_names import OURS, WORK
 from handoff_tools.git import history, objects, refs
 from handoff_tools.git.repository import Git
 from handoff_tools.kept_work import copies
-from handoff_tools.privacy.privacy import Forgotten
 from handoff_tools.project import cache
+from handoff_tools.project.ledger_backup import backup_file
 from handoff_tools.project.places import ARCHIVE, LEDGERS
 from handoff_tools.project.project import Project
+from handoff_tools.sync import consent
 from handoff_tools.system.errors import ContinuityError, GitError
 from handoff_tools.system.text import count
 from handoff_tools.view import WorkTreeView
@@ -37,6 +38,7 @@ class Whereabouts:
     ledgers: list[Path] = field(default_factory=list)
     refs: list[str] = field(default_factory=list)  # branches, here and on remotes, and others
     is_packed: bool = False
+    synced_to: list[str] = field(default_factory=list)  # addresses that have what we erased
 
     @property
     def names(self) -> list[str]:
@@ -73,43 +75,36 @@ def find(project: Project, text: str) -> Whereabouts:
 
 def forget(project: Project, text: str, now: datetime) -> Whereabouts:
     """Erase what we can. The mark comes first, so that nothing brings the text back meanwhile."""
-    has_synced = project.git and project.memory.has("sync")
-    no_sync = fetched.locked(project.git) if project.git and has_synced else nullcontext()
+    git = project.git
+    addresses = list(consent.of(project).agreed)
+    no_sync = fetched.locked(git) if git and addresses else nullcontext()
     with no_sync, WorkTreeView.locked(project, now):
-        found, marks = find(project, text), project.forgotten
-        if not any(
-            any(True for _ in mark.places_in(text.encode(errors="replace"))) for mark in marks
-        ):
-            project.memory.store("forgotten", {"marks": [*marks, Forgotten.of(text)]})
+        found = find(project, text)
+        project.forgotten.add(text)
         for tree in project.work_trees:
-            _remove_files(
-                WorkTreeView(tree, now), [p for p in found.files if p.parent == tree.path(ARCHIVE)]
-            )
+            paths = [path for path in found.files if path.parent == tree.path(ARCHIVE)]
+            _remove_files(WorkTreeView(tree, now), paths)
             cache.clear(str(tree.root))
-            tree.identity.memory.store("spare-ledger", {})
-        if git := project.git:
-            if found.in_ref:
-                tip = erasure.rewrite(git, set(found.in_ref), project.memory)
-                project.memory.store("ref", {"tip": tip})
-            if found.kept:
-                erasure.discard(project.memory, git.resolve(WORK))
-                copies.remove(git, found.kept)
-            blobs = [*found.in_ref.values(), *_erase_fetched(project, git, found)]
-            erasure.delete_objects(git, project.memory)
-            found.is_packed = not found.refs and any(git.resolve(*blobs, "0"))
+            backup_file(tree.work_tree_memory).delete()
+        if git:
+            _erase_from_git(git, project, found)
+    if found.in_ref or found.kept:
+        found.synced_to = addresses
     return found
 
 
-def _erase_fetched(project: Project, git: Git, found: Whereabouts) -> list[str]:
-    """Their blobs are noted, since the mark does not know the text where it is wrapped."""
-    blobs = [each.blob for held in found.fetched.values() for each in held]
-    if blobs:
-        earlier = project.memory.load("forgotten-fetched").get("blobs", [])
-        project.memory.store("forgotten-fetched", {"blobs": sorted({*earlier, *blobs})})
-    for clone in found.fetched:
-        erasure.discard(project.memory, [clone.commit])
-        fetched.erase(git, clone, project.prefix, set(blobs))
-    return blobs
+def _erase_from_git(git: Git, project: Project, found: Whereabouts) -> None:
+    blobs = list(found.in_ref.values())
+    if found.in_ref:
+        erasure.rewrite(git, project, set(found.in_ref))
+    if found.kept:
+        erasure.discard(project, git.resolve(WORK)[0])
+        copies.remove(git, found.kept)
+    for clone, handoffs in found.fetched.items():
+        erasure.erase_fetched(git, project, clone, {each.blob for each in handoffs})
+        blobs += [each.blob for each in handoffs]
+    erasure.delete_objects(git, project)
+    found.is_packed = bool(blobs) and not found.refs and any(git.resolve(*blobs))
 
 
 def _remove_files(view: WorkTreeView, paths: list[Path]) -> None:

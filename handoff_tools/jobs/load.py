@@ -3,23 +3,22 @@
 from datetime import datetime
 
 from handoff_tools.briefing.gather import gather, gather_from
-from handoff_tools.briefing.model import Briefing
+from handoff_tools.briefing.model import Briefing, Recipient
 from handoff_tools.capture.outcome import Report
-from handoff_tools.capture.plan import Request
+from handoff_tools.capture.plan import STALE_LEDGER
 from handoff_tools.capture.run import capture
-from handoff_tools.evidence.sessions import Reader
 from handoff_tools.project.project import Project
 from handoff_tools.system.errors import ContinuityError, explain
 from handoff_tools.view import WorkTreeView
 
 
-def load(project: Project, reader: Reader, now: datetime) -> tuple[Briefing, Report]:
+def load(project: Project, recipient: Recipient, now: datetime) -> tuple[Briefing, Report]:
     """The briefing for this work tree. A stale ledger is archived on the way."""
-    briefing = gather(WorkTreeView(project, now), reader)
+    briefing = gather(WorkTreeView(project, now), recipient)
     report = Report(project, error=briefing.ledger_error)
     if briefing.origin.is_stale:
         try:
-            report = capture(project, Request("briefing", "stale"), now)
+            report = capture(project, STALE_LEDGER, now)
         except (ContinuityError, OSError) as error:
             report.error = explain(error)
         briefing.troubles += filter(None, [report.error, report.commit_failure])

@@ -12,12 +12,12 @@ from typing import Any
 
 from handoff_tools.arrays import history as arrays
 from handoff_tools.clients import all_clients
-from handoff_tools.clients.base.client import Transcript
+from handoff_tools.clients.base.client import Cursor, Transcript
 from handoff_tools.evidence.catalog import Catalog, read_on
 from handoff_tools.evidence.coverage import session_coverage
 from handoff_tools.project.project import Project
 from handoff_tools.sessions.findings import Finding
-from handoff_tools.sessions.fold import Fold
+from handoff_tools.sessions.fold import Fold, FoldState
 from handoff_tools.sessions.session import findings_in
 from handoff_tools.system import files
 from handoff_tools.system.errors import ContinuityError
@@ -51,7 +51,9 @@ def recover(project: Project, name: str | None, out: Path | None, now: datetime)
         return _session(found[0], out, view)
     if not os.path.isfile(name):
         return _session(_session_named(name, Catalog(project, now)), out, view)
-    transcripts = (client.transcript_at(name) for client in all_clients() if client.wrote(name))
+    transcripts = (
+        client.transcript_at(name) for client in all_clients() if client.recognises_file(name)
+    )
     if transcript := next(transcripts, None):
         return _session(transcript, out, view)
     return _array(Path(name), _document(name), out)
@@ -92,7 +94,8 @@ def _session(transcript: Transcript, out: Path | None, view: WorkTreeView) -> Re
 
 
 def _findings(transcript: Transcript, view: WorkTreeView) -> list[Finding]:
-    session = read_on(transcript, Fold(transcript.client.name, view.project), {})
+    fold = Fold(FoldState.at_start(transcript.client.name), view.project.redactor)
+    session = read_on(transcript, fold, Cursor())
     return findings_in(session_coverage(session, transcript, view).session, view.now)
 
 

@@ -10,20 +10,20 @@ from handoff_tools.system.errors import ContinuityError
 from handoff_tools.view import WorkTreeView
 
 
-class Restored(NamedTuple):
+class RestoredHandoff(NamedTuple):
     """`was_there` means that nothing had to be done."""
 
     path: Path
     was_there: bool
 
 
-def restore(project: Project, name: str, now: datetime) -> Restored:
+def restore(project: Project, name: str, now: datetime) -> RestoredHandoff:
     """Copy a handoff out of the ref, byte for byte. A file in its place is never overwritten."""
     name = WorkTreeView(project, now).archive.find(name)
     with WorkTreeView.locked(project, now) as view:
         path = view.archive.folder / name
         if path.is_symlink() or path.exists():
-            return Restored(path, was_there=True)
+            return RestoredHandoff(path, was_there=True)
         if name in view.archive.fetched:  # from the folder it would be published as ours
             raise ContinuityError(f"{name} is another clone's. `continuity show {name}` prints it.")
         _, content = next(view.archive.contents([name]))
@@ -31,4 +31,4 @@ def restore(project: Project, name: str, now: datetime) -> Restored:
             raise content
         ignoring.hide_name(project, name)
         view.archive.put(name, content)
-    return Restored(path, was_there=False)
+    return RestoredHandoff(path, was_there=False)

@@ -40,7 +40,7 @@ def install(project: Project, schedule: Schedule, now: datetime, dry_run: bool =
     if not dry_run:
         home.prepare()
         if change.before != change.after:
-            runs.record(home, "watched", now)
+            runs.note_run(home, "watched", now)
     return change
 
 

@@ -107,7 +107,7 @@ def _ask(
     can_write = os.access(next(p for p in path.parents if p.exists()), os.W_OK)
     if not can_write or not project.has_own_cache:
         return answer(":memory:")
-    cache.folder(str(project.root), "")
+    cache.folder(str(project.root))
     with files.locked(path.parent):
         try:
             if not rebuild:

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from handoff_tools.capture.outcome import Report
-from handoff_tools.capture.plan import Request
+from handoff_tools.capture.plan import Cause, Request
 from handoff_tools.capture.run import capture
 from handoff_tools.jobs import sync
 from handoff_tools.project import runs
@@ -18,14 +18,14 @@ def snapshot_all(
     reports = []
     for tree in project.work_trees:
         try:
-            reports.append(capture(tree, Request("timer", trigger), now, dry_run=dry_run))
+            reports.append(capture(tree, Request(Cause.TIMER, trigger), now, dry_run=dry_run))
         except Exception as error:
             reports.append(Report(tree, error=explain(error)))
         if tree.has_opted_in and not dry_run:
-            runs.record(tree, "snapshot", now)
-            runs.outcome(tree, "snapshot", reports[-1].error, now)
+            runs.note_run(tree, "snapshot", now)
+            runs.note_outcome(tree, "snapshot", reports[-1].error, now)
     if scheduled and project.has_opted_in and not dry_run:  # a run by hand proves nothing of cron
-        runs.record(project.home, "scheduled", now)
+        runs.note_run(project.home, "scheduled", now)
         for report in reports[:1]:
             report.notes += sync.on_schedule(project, now)
     return reports

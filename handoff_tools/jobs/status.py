@@ -11,7 +11,7 @@ from handoff_tools.capture.commit import not_in_ref
 from handoff_tools.clients import all_clients
 from handoff_tools.evidence import sharing
 from handoff_tools.evidence.coverage import ledger_coverage
-from handoff_tools.install.settings_file import settings_files
+from handoff_tools.install.settings_file import settings_file, settings_files
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.project import runs
@@ -169,7 +169,7 @@ def _schedule(view: WorkTreeView) -> _Lines:
 
 def _hooks(view: WorkTreeView) -> _Lines:
     project = view.project
-    candidates = settings_files(project, [], False) + settings_files(project, [], True)
+    candidates = settings_files(project, user=False) + settings_files(project, user=True)
     if not (found := [file for file in candidates if file.commands()]):
         yield "note", "None. `continuity hooks install` adds them."
     for file in found:
@@ -180,7 +180,7 @@ def _hooks(view: WorkTreeView) -> _Lines:
         if any(file.client is client and file.is_user for file in found):
             continue
         trees = project.work_trees
-        bare = [t for t in trees if not settings_files(t, [client.name], False)[0].mentions_us]
+        bare = [t for t in trees if not settings_file(t, client, user=False).mentions_us]
         if 0 < len(bare) < len(trees):
             yield (
                 "note",

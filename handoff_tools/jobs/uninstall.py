@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from handoff_tools.clients import all_clients
 from handoff_tools.jobs import hooks, schedule
 from handoff_tools.project import cache, known
 from handoff_tools.project.places import CACHE
@@ -17,7 +18,7 @@ class Removal:
     """What was removed, or would be."""
 
     cron_lines: list[str] = field(default_factory=list)
-    settings: list[hooks.Change] = field(default_factory=list)
+    settings: list[hooks.HookEdit] = field(default_factory=list)
     caches: list[Path] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
 
@@ -33,14 +34,18 @@ def uninstall(root: str, everywhere: bool, dry_run: bool) -> Removal:
             removal.cron_lines = schedule.remove(Project.last_seen_at(root), dry_run).before
     except ContinuityError as error:
         removal.errors.append(explain(error))
-    projects = map(Project.last_seen_at, roots + known.roots() * everywhere)
+    if everywhere:
+        roots += known.roots()
+    projects = map(Project.last_seen_at, roots)
     for project in {each.home.root: each for each in projects}.values():
         try:
             _clear(project, removal, dry_run)
         except (ContinuityError, OSError) as error:
             removal.errors.append(f"{project.root}: {explain(error)}")
     if everywhere:
-        removal.settings += hooks.remove(Project.last_seen_at(root), [], True, dry_run)
+        removal.settings += hooks.remove(
+            Project.last_seen_at(root), all_clients(), user=True, dry_run=dry_run
+        )
     return removal
 
 
@@ -48,11 +53,12 @@ def _clear(project: Project, removal: Removal, dry_run: bool) -> None:
     if os.path.isdir(project.root):
         # In the home folder, a project's settings would be the user's own.
         if project.has_opted_in or project.root != Path.home():
-            removal.settings += hooks.remove(project, [], False, dry_run)
+            removal.settings += hooks.remove(project, all_clients(), user=False, dry_run=dry_run)
         for tree in project.work_trees:
             if tree.path(CACHE).is_dir() and tree.has_own_cache:
                 removal.caches.append(tree.path(CACHE))
                 if not dry_run:
                     cache.remove(str(tree.root))
-    for root in [] if dry_run else [str(project.home.root), *project.former_roots]:
-        known.drop(root)
+    if not dry_run:
+        for root in str(project.home.root), *project.former_roots:
+            known.drop(root)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from handoff_tools.git import index, objects
 from handoff_tools.kept_work import copies, restoring, uncommitted
-from handoff_tools.kept_work.copies import Change, Copy
+from handoff_tools.kept_work.copies import Copy, KeptFile
 from handoff_tools.kept_work.keep import Kept, keep
-from handoff_tools.kept_work.restoring import Step
+from handoff_tools.kept_work.restoring import LastRestore, Step
 from handoff_tools.project.project import Project
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.view import WorkTreeView
@@ -16,7 +16,7 @@ from handoff_tools.view import WorkTreeView
 _MOST_TRIED = 50  # copies, in the search for lost work
 
 
-class Restored(NamedTuple):
+class RestoredWork(NamedTuple):
     """`replaced_in` names the copy of what was there before, if any of that was uncommitted."""
 
     copy: Copy
@@ -33,23 +33,29 @@ def save(project: Project, now: datetime) -> Kept:
 
 def diff(project: Project, name: str | None, now: datetime) -> str:
     """A copy's changes as a patch. With nothing lost, by default the latest copy's."""
-    git, known = copies.git_of(project), copies.of(project)
-    copy = (
-        _named(name, known) if name else _lost(WorkTreeView(project, now), known) or _latest(known)
-    )
+    git = copies.git_of(project)
+    known = copies.of(project)
+    if name:
+        copy = _named(name, known)
+    else:
+        copy = _lost(WorkTreeView(project, now), known, []) or _latest(known)
+    before, after = git.resolve(f"{copy.tree}:before", f"{copy.tree}:after")
     empty = objects.empty_tree(git)
-    sides = [id or empty for id in git.resolve(f"{copy.tree}:before", f"{copy.tree}:after")]
-    return objects.patch(git, *sides).decode(errors="replace")
+    return objects.patch(git, before or empty, after or empty).decode(errors="replace")
 
 
-def restore(project: Project, words: list[str], now: datetime, dry_run: bool) -> Restored | None:
+def restore(
+    project: Project, words: list[str], now: datetime, dry_run: bool
+) -> RestoredWork | None:
     """`words` are a copy's name, paths, or both. None if no name is given and nothing is lost."""
-    git, known = copies.git_of(project), copies.of(project)
-    _latest(known)
-    is_named = bool(words) and not os.path.lexists(words[0]) and words[0][:4].isdecimal()
-    paths = [os.path.relpath(os.path.abspath(word), git.top) for word in words[is_named:]]
+    git = copies.git_of(project)
+    known = copies.of(project)
+    _latest(known)  # it refuses if there is none
+    name = words[0] if words and _is_name(words[0]) else ""
+    typed = words[1:] if name else words
+    paths = [os.path.relpath(os.path.abspath(word), git.top) for word in typed]
     with WorkTreeView.locked(project, now) as view:
-        copy = _named(words[0], known) if is_named else _lost(view, known, paths)
+        copy = _named(name, known) if name else _lost(view, known, paths)
         if not copy and paths:
             raise ContinuityError(
                 f"No copy has lost changes to {paths[0]}. `continuity work list` shows the copies."
@@ -64,12 +70,17 @@ def restore(project: Project, words: list[str], now: datetime, dry_run: bool) ->
         steps = restoring.steps_for(_below(changes, paths), git)
         replaced = _check(steps, copy, project)
         if dry_run:
-            return Restored(copy, steps)
+            return RestoredWork(copy, steps)
         replaced_in = keep(view, "restore").name if replaced else ""
         restoring.take(steps, git)
-        restored = {"date": copy.date.isoformat(), "paths": [step.change.path for step in steps]}
-        project.identity.memory.note("restored", restored)
-        return Restored(copy, steps, replaced_in)
+        restored = LastRestore(date=copy.date, paths=[step.change.path for step in steps])
+        restoring.last_restore_file(project).try_to_store(restored)
+        return RestoredWork(copy, steps, replaced_in)
+
+
+def _is_name(word: str) -> bool:
+    """Whether a word is the start of a copy's name, and not a path."""
+    return word[:4].isdecimal() and not os.path.lexists(word)
 
 
 def _check(steps: list[Step], copy: Copy, project: Project) -> set[str]:
@@ -90,23 +101,27 @@ def _check(steps: list[Step], copy: Copy, project: Project) -> set[str]:
     return changed.intersection(paths)
 
 
-def _below(changes: list[Change], paths: list[str]) -> list[Change]:
+def _below(changes: list[KeptFile], paths: list[str]) -> list[KeptFile]:
     folders = tuple("" if path == "." else f"{path}/" for path in paths) or ("",)
     return [change for change in changes if f"{change.path}/".startswith(folders)]
 
 
-def _lost(view: WorkTreeView, known: list[Copy], paths: list[str] | None = None) -> Copy | None:
+def _lost(view: WorkTreeView, known: list[Copy], paths: list[str]) -> Copy | None:
     """The latest copy with lost changes: this work tree's, else this branch's."""
     project = view.project
-    # What a restore has replaced, or has brought back in a later version, is not missed.
-    last = project.identity.memory.load("restored")
-    known = [copy for copy in known if copy.cause != "restore"]
-    own = [copy for copy in known if copies.is_own(copy, project)]
-    others = [c for c in known if c.branch == view.branch_name and not copies.is_own(c, project)]
+    last = restoring.last_restore_file(project).load()
+    own = []
+    others = []
+    for copy in known:
+        if copy.cause == "restore":  # what a restore has replaced is not missed
+            continue
+        if copies.was_made_here(copy, project):
+            own.append(copy)
+        elif copy.branch == view.branch_name:
+            others.append(copy)
     for copy in own[:_MOST_TRIED] + others[:_MOST_TRIED]:
-        outdone = last.get("paths", []) if copy.date.isoformat() < last.get("date", "") else []
-        lost = [step.change for step in restoring.lost_in(copy, project)]
-        if any(change.path not in outdone for change in _below(lost, paths or [])):
+        lost = _below([step.change for step in restoring.lost_in(copy, project)], paths)
+        if any(not last.supersedes(copy, change.path) for change in lost):
             return copy
     return None
 

@@ -8,9 +8,8 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from handoff_tools.archive import fetched
 from handoff_tools.archive.ref_names import WORK
@@ -20,19 +19,35 @@ from handoff_tools.git.repository import Git, Region
 from handoff_tools.project.project import Project
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.text import count
+from handoff_tools.system.typed_json import Record, from_json, to_json
 
 LARGEST_FILE = 5 * 2**20
 FILE_MODES = FILE, EXECUTABLE, LINK
+# Why a copy was made. `Copy.cause` is text, since a fetched copy can say anything.
+CopyCause = Literal["asked", "handoff", "command", "stash", "restore"]
 _NAME = r"\d{4}(?:-\d\d){5}-[0-9a-f]{4}"
 
 
-class Change(NamedTuple):
+class KeptFile(NamedTuple):
     """A file as HEAD had it and as it was on disk. `path` starts at the top of the work tree."""
 
     path: str
     before: TreeEntry | None
     after: TreeEntry | None
     permissions: int = 0  # git's mode keeps only whether a file can be run
+
+
+class _About(Record):
+    """A copy's `about.json`."""
+
+    date: datetime
+    project: str  # its folder in the repository
+    worktree: str
+    branch: str
+    cause: str
+    digest: str
+    files: int
+    permissions: dict[str, int]
 
 
 class Copy(NamedTuple):
@@ -43,7 +58,7 @@ class Copy(NamedTuple):
     date: datetime
     worktree: str
     branch: str
-    cause: str  # asked, handoff, command, stash or restore
+    cause: str
     digest: str
     files: int
     permissions: dict[str, int]
@@ -59,15 +74,15 @@ def git_of(project: Project) -> Git:
 
 def may_exist(git: Git) -> bool:
     """Whether there can be any copy, known without running git."""
-    return fetched.memory_of(git).has("clone") or refs.may_exist(git, WORK)
+    return fetched.may_have_any(git) or refs.may_exist(git, WORK)
 
 
 def of(project: Project) -> list[Copy]:
     """The project's copies, fetched ones too, the latest first."""
-    git, found = git_of(project), list[Copy]()
+    git = git_of(project)
     if not may_exist(git):
-        return found
-    found += _copies_in(WORK, "", project)
+        return []
+    found = list(_copies_in(WORK, "", project))
     for clone in fetched.clones(git):
         found += _copies_in(f"{clone.commit}:work", clone.whose, project)
     return sorted(found, key=lambda copy: copy.date, reverse=True)
@@ -75,33 +90,42 @@ def of(project: Project) -> list[Copy]:
 
 def _copies_in(root: str, author: str, project: Project) -> Iterator[Copy]:
     git = git_of(project)
-    trees = [
-        (entry.id, name)
+    trees = {
+        name: entry.id
         for name, entry in objects.children(git, root).items()
         if entry.mode == FOLDER and re.fullmatch(_NAME, name)
-    ]
-    ids = git.resolve(*(f"{tree}:about.json" for tree, _ in trees)) if trees else []
-    described = [(*each, id) for each, id in zip(trees, ids, strict=False) if id]
-    contents = objects.contents(git, [id for *_, id in described], 2**20)
-    for (tree, name, _), content in zip(described, contents, strict=True):
-        with suppress(ValueError, KeyError, TypeError, AttributeError, OverflowError):
-            about = json.loads(content or b"")
-            if about["project"] == project.prefix:
-                date = datetime.fromisoformat(about["date"]).astimezone(UTC)
-                id, branch, cause, digest = (
-                    str(about[key])[:200] for key in ("worktree", "branch", "cause", "digest")
-                )
-                modes = {path: int(mode) & 0o777 for path, mode in about["permissions"].items()}
-                files = int(about["files"])
-                yield Copy(name, tree, date, id, branch, cause, digest, files, modes, author)
+    }
+    if not trees:
+        return
+    ids = git.resolve(*(f"{tree}:about.json" for tree in trees.values()))
+    described = {name: id for name, id in zip(trees, ids, strict=True) if id}
+    contents = objects.contents(git, list(described.values()), 2**20)
+    for name, content in zip(described, contents, strict=True):
+        try:
+            about = from_json(_About, json.loads(content or b""))
+        except ValueError:
+            continue
+        if about.project == project.prefix:
+            yield Copy(
+                name=name,
+                tree=trees[name],
+                date=about.date,
+                worktree=about.worktree[:200],
+                branch=about.branch[:200],
+                cause=about.cause[:200],
+                digest=about.digest[:200],
+                files=about.files,
+                permissions={path: mode & 0o777 for path, mode in about.permissions.items()},
+                author=author,
+            )
 
 
-def is_own(copy: Copy, project: Project) -> bool:
+def was_made_here(copy: Copy, project: Project) -> bool:
     """Whether this work tree made it."""
     return not copy.author and copy.worktree == project.identity.id
 
 
-def changes_in(copy: Copy, project: Project) -> list[Change]:
+def changes_in(copy: Copy, project: Project) -> list[KeptFile]:
     """Its files. Raises ContinuityError for a path or a kind of file that we never keep."""
     sides: dict[str, dict[str, TreeEntry]] = {"before": {}, "after": {}}
     for place, entry in objects.files_in(git_of(project), copy.tree).items():
@@ -116,7 +140,7 @@ def changes_in(copy: Copy, project: Project) -> list[Change]:
         sides[side][path] = entry
     before, after = sides.values()
     return [
-        Change(path, before.get(path), after.get(path), copy.permissions.get(path, 0))
+        KeptFile(path, before.get(path), after.get(path), copy.permissions.get(path, 0))
         for path in sorted(before | after)
     ]
 
@@ -129,27 +153,29 @@ def _is_users(path: str, region: Region) -> bool:
     return is_plain and path.startswith(region.prefix) and not f"{name}/".startswith(ours)
 
 
-def digest_of(changes: list[Change]) -> str:
+def digest_of(changes: list[KeptFile]) -> str:
     """Equal for equal changes."""
     return hashlib.sha256(json.dumps(changes).encode()).hexdigest()[:24]
 
 
-def add(project: Project, changes: list[Change], branch: str, cause: str, now: datetime) -> str:
+def add(
+    project: Project, changes: list[KeptFile], branch: str, cause: CopyCause, now: datetime
+) -> str:
     """Store a copy, whose blobs git has already, and return its name. Hold the archive's lock."""
     digest = digest_of(changes)
     name = f"{now.astimezone(UTC):%Y-%m-%d-%H-%M-%S}-{digest[:4]}"
-    about = {
-        "date": now.isoformat(),
-        "project": project.prefix,
-        "worktree": project.identity.claim(),
-        "branch": branch,
-        "cause": cause,
-        "digest": digest,
-        "files": len(changes),
-        "permissions": {c.path: c.permissions for c in changes if c.permissions},
-    }
+    about = _About(
+        date=now,
+        project=project.prefix,
+        worktree=project.identity.claim(),
+        branch=branch,
+        cause=cause,
+        digest=digest,
+        files=len(changes),
+        permissions={c.path: c.permissions for c in changes if c.permissions},
+    )
     files: dict[str, bytes | TreeEntry | None] = {name: None}
-    files[f"{name}/about.json"] = json.dumps(about).encode()
+    files[f"{name}/about.json"] = json.dumps(to_json(about)).encode()
     files |= {f"{name}/before/{c.path}": c.before for c in changes if c.before}
     files |= {f"{name}/after/{c.path}": c.after for c in changes if c.after}
     _commit(git_of(project), files, f"keep {count(len(changes), 'file')}")

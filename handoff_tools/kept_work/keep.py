@@ -5,7 +5,7 @@ from typing import NamedTuple
 from handoff_tools.git import history, objects
 from handoff_tools.git.repository import Git
 from handoff_tools.kept_work import copies, uncommitted
-from handoff_tools.kept_work.copies import Change
+from handoff_tools.kept_work.copies import KeptFile
 from handoff_tools.view import WorkTreeView
 
 
@@ -18,14 +18,16 @@ class Kept(NamedTuple):
     skipped: dict[str, str]
 
 
-def keep(view: WorkTreeView, cause: str) -> Kept:
+def keep(view: WorkTreeView, cause: copies.CopyCause) -> Kept:
     """Keep the work tree's changes. The archive must be opened."""
     project = view.project
     changes, skipped = uncommitted.in_work_tree(project)
     paths = [change.path for change in changes]
     if not changes:
         return Kept("", False, paths, skipped)
-    latest = next((copy for copy in copies.of(project) if copies.is_own(copy, project)), None)
+    latest = next(
+        (copy for copy in copies.of(project) if copies.was_made_here(copy, project)), None
+    )
     if latest and (latest.digest, latest.branch) == (
         copies.digest_of(changes),
         view.branch_name,
@@ -47,7 +49,7 @@ def keep_stashes(view: WorkTreeView, numbers: list[int] | None) -> None:
             copies.add(project, changes, view.branch_name, "stash", view.now)
 
 
-def _stored(git: Git, changes: list[Change]) -> list[Change]:
+def _stored(git: Git, changes: list[KeptFile]) -> list[KeptFile]:
     """Give git the files. They are read again, so that few are in memory, and may have changed."""
     stored, batch, size = [], dict[str, bytes](), 0
     for change in changes:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,21 +11,39 @@ from handoff_tools.git import history, objects
 from handoff_tools.git.objects import LINK, TreeEntry
 from handoff_tools.git.repository import Git
 from handoff_tools.kept_work import copies, uncommitted
-from handoff_tools.kept_work.copies import LARGEST_FILE, Change, Copy
+from handoff_tools.kept_work.copies import LARGEST_FILE, Copy, KeptFile
 from handoff_tools.project.project import Project
 from handoff_tools.system import files
 from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.record_file import RecordFile
+from handoff_tools.system.typed_json import Record
 
 
 class Step(NamedTuple):
     """What one file is to become. `merged` is its content where that is not the copy's own."""
 
-    change: Change
+    change: KeptFile
     merged: bytes | None = None
     is_conflict: bool = False
 
 
-def steps_for(changes: list[Change], git: Git) -> list[Step]:
+class LastRestore(Record):
+    """The copy that a work tree last restored from, and which files."""
+
+    date: datetime | None = None
+    paths: list[str] = []
+
+    def supersedes(self, copy: Copy, path: str) -> bool:
+        """Whether it brought back a later version of a copy's file, so that is not missed."""
+        return self.date is not None and copy.date < self.date and path in self.paths
+
+
+def last_restore_file(project: Project) -> RecordFile[LastRestore]:
+    """Where that is kept."""
+    return RecordFile(project.work_tree_memory, "restored", LastRestore)
+
+
+def steps_for(changes: list[KeptFile], git: Git) -> list[Step]:
     """A step for each change that is not on disk, merged with what HEAD has gained since."""
     in_head, steps = objects.files_in(git, "HEAD", [change.path for change in changes]), []
     for change in changes:
@@ -49,7 +68,7 @@ def lost_in(copy: Copy, project: Project) -> list[Step]:
     return steps_for(missing, git)
 
 
-def _merge(change: Change, head: TreeEntry | None, git: Git) -> Step:
+def _merge(change: KeptFile, head: TreeEntry | None, git: Git) -> Step:
     sides = [side for side in (head, change.before, change.after) if side and side.mode != LINK]
     contents = [
         c for c in objects.contents(git, [side.id for side in sides], LARGEST_FILE) if c is not None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from handoff_tools.git import index, objects
 from handoff_tools.git.objects import EXECUTABLE, FILE, LINK, TreeEntry, blob_id
 from handoff_tools.git.repository import Git
-from handoff_tools.kept_work.copies import FILE_MODES, LARGEST_FILE, Change, git_of
+from handoff_tools.kept_work.copies import FILE_MODES, LARGEST_FILE, KeptFile, git_of
 from handoff_tools.project.project import Project
 
 _NESTED = "it is a repository of its own"
@@ -17,7 +17,7 @@ _FILTERED = "git would pass it through a filter, which may encrypt it"
 class Uncommitted(NamedTuple):
     """What can be kept, and for each other path the reason why not."""
 
-    changes: list[Change]
+    changes: list[KeptFile]
     skipped: dict[str, str]
 
 
@@ -45,14 +45,14 @@ def in_work_tree(project: Project) -> Uncommitted:
             continue
         if file and len(file.content) > LARGEST_FILE:
             found.skipped[path] = "it is over 5 MiB"
-        elif file and project.holds_forgotten(file.content):
+        elif file and project.forgotten.are_in(file.content):
             found.skipped[path] = "it holds forgotten text"
         elif (after := entry_of(git, file)) != before:
-            found.changes.append(Change(path, before, after, file.permissions if file else 0))
+            found.changes.append(KeptFile(path, before, after, file.permissions if file else 0))
     return found
 
 
-def in_stash(project: Project, stash: str) -> list[Change]:
+def in_stash(project: Project, stash: str) -> list[KeptFile]:
     """What the commit of a stash entry holds, apart from what `in_work_tree` would skip."""
     git = git_of(project)
     paths = objects.changed_paths(git, f"{stash}^1", stash, project.users_files)
@@ -66,9 +66,9 @@ def in_stash(project: Project, stash: str) -> list[Change]:
     ids = {path: entry.id for path, entry in after.items() if path not in skipped}
     contents = objects.contents(git, list(ids.values()), LARGEST_FILE)
     for path, content in zip(ids, contents, strict=True):
-        if content is None or project.holds_forgotten(content):
+        if content is None or project.forgotten.are_in(content):
             skipped.add(path)
-    return [Change(p, before.get(p), after.get(p)) for p in sorted({*before, *after} - skipped)]
+    return [KeptFile(p, before.get(p), after.get(p)) for p in sorted({*before, *after} - skipped)]
 
 
 def on_disk(git: Git, path: str) -> OnDisk | None:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from handoff_tools.git import history
 from handoff_tools.ledger import front
+from handoff_tools.ledger.bookkeeping import bookkeeping_file
 from handoff_tools.ledger.reader import read
 from handoff_tools.ledger.stamp import content_digest, stamps
 from handoff_tools.ledger.state import State
@@ -18,7 +19,7 @@ from handoff_tools.privacy.thinking import without_tags
 from handoff_tools.project.places import ACTIVE, OWN_LEDGER
 from handoff_tools.project.project import Project
 from handoff_tools.system import files
-from handoff_tools.system.dates import period
+from handoff_tools.system.dates import instant, period
 from handoff_tools.system.errors import ContinuityError, GitError
 from handoff_tools.system.text import one_line, unix_lines
 
@@ -40,7 +41,8 @@ class Ledger:
     @classmethod
     def read(cls, project: Project, now: datetime) -> "Ledger | None":
         """The project's ledger, if it has one."""
-        _restore_spare(project)
+        if lost := project.lost_ledger():
+            return cls(project, project.path(ACTIVE) / lost.name, lost.text, now, now)
         path = project.ledger
         if not path.exists():
             return None
@@ -74,6 +76,11 @@ class Ledger:
         return "" if value == "unknown" else one_line(self.project.redact(value), 100)
 
     @property
+    def new_task_at(self) -> datetime | None:
+        """When `save --new` began it."""
+        return instant(self.value("began"))
+
+    @property
     def is_unused(self) -> bool:
         """Whether it is still as `init` wrote it."""
         return not self.text.strip() or self.digest == content_digest(new_ledger(self.now))
@@ -81,16 +88,17 @@ class Ledger:
     @cached_property
     def written_on(self) -> str | None:
         """The branch that it was last written on. None if that is the present one, or moot."""
-        git, noted = self.project.git, self.project.identity.memory.load("ledger")
+        git = self.project.git
         if not git or self.name != OWN_LEDGER:
             return None
-        if noted.get("digest") == self.digest:
-            return str(noted["branch"]) or None
-        if (written := self.path.stat().st_mtime) >= (git.git_dir / "HEAD").stat().st_mtime:
+        noted = bookkeeping_file(self.project).load()
+        if noted.digest == self.digest:
+            return noted.branch or None
+        written = self.path.stat().st_mtime if self.path.exists() else self.now.timestamp()
+        if written >= (git.git_dir / "HEAD").stat().st_mtime:
             return None
         with suppress(GitError):  # the agent wrote it by hand, before a checkout
-            branch = history.branch_left_after(git, written)
-            return self.project.redact(branch) if branch else None
+            return self.project.redact(history.branch_left_after(git, written)) or None
         return None
 
     @property
@@ -124,42 +132,20 @@ def state_of(text: str, project: Project) -> State:
 
 def update(project: Project, edit: Callable[[str], str], now: datetime) -> None:
     """Replace the ledger's text. If the agent has written meanwhile, `edit` is applied again."""
-    _restore_spare(project)
-    path = project.ledger
-    if path.parent == project.path(ACTIVE):
+    if project.lost_ledger() or project.ledger.parent == project.path(ACTIVE):
         project.prepare()
+    else:
+        project.remember_settings()
+    path = project.ledger
     path.parent.mkdir(parents=True, exist_ok=True)
     with files.locked(path.parent):
         for _ in range(_ATTEMPTS):
             old = ledger.text if (ledger := Ledger.read(project, now)) else ""
             with suppress(files.Changed):
                 _write(path, old, new := edit(old))
-                keep_spare(project, new)
+                project.back_up_ledger(new)
                 return
     raise ContinuityError(f"{path} keeps changing, so nothing was saved. Try again.")
-
-
-def note_branch(project: Project, branch: str, now: datetime, **more: object) -> None:
-    """Remember that the ledger, as it stands, is the plan of this branch."""
-    if ledger := Ledger.read(project, now):
-        memory = project.identity.memory
-        memory.note(
-            "ledger", memory.load("ledger") | {"digest": ledger.digest, "branch": branch} | more
-        )
-
-
-def keep_spare(project: Project, text: str) -> None:
-    """A sparse checkout deletes a tracked folder outside its cone, our ignored ledger and all."""
-    if project.git and project.ledger.parent == project.path(ACTIVE):
-        spare = {"name": project.ledger.name, "text": project.redact(text)}
-        project.identity.memory.note("spare-ledger", spare)
-
-
-def _restore_spare(project: Project) -> None:
-    is_gone = project.git and project.git.may_be_sparse and not project.path(ACTIVE).exists()
-    if is_gone and project.may_write and (spare := project.identity.memory.load("spare-ledger")):
-        project.prepare()
-        files.write(project.path(ACTIVE) / spare["name"], spare["text"].encode())
 
 
 def _write(path: Path, old: str, new: str) -> None:

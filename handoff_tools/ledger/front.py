@@ -67,10 +67,11 @@ def dump(values: dict[str, Any], body: str) -> str:
     def text(dumper: Dumper, value: str) -> yaml.Node:
         # YAML 1.2 reads `1e5` as a number although PyYAML does not.
         style = "'" if re.fullmatch(r"[\d.eEo+-]+", value) else None
-        return dumper.represent_scalar("tag:yaml.org,2002:str", value, style)
+        return dumper.represent_scalar("tag:yaml.org,2002:str", str(value), style)
 
     Dumper.add_representer(datetime, time)
     Dumper.add_representer(str, text)
+    Dumper.add_multi_representer(str, text)  # for an enum
     Dumper.ignore_aliases = lambda self, data: True  # type: ignore[method-assign]
     post = frontmatter.Post(body)
     post.metadata.update(values)

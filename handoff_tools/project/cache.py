@@ -1,4 +1,4 @@
-"""Small JSON records in `conductor/.cache/`. A missing or damaged one is simply empty."""
+"""`conductor/.cache/`: what can be worked out again, or is no loss."""
 
 import json
 import os
@@ -6,42 +6,38 @@ from contextlib import suppress
 
 from handoff_tools.project.places import CACHE, ignored_folder, inside
 from handoff_tools.system import files
-from handoff_tools.system.files import Json
+from handoff_tools.system.record_file import RecordFile
+from handoff_tools.system.typed_json import T, to_json
 
 
-def folder(root: str, name: str) -> str:
-    """A folder of records, made if need be."""
+class CacheFile(RecordFile[T]):
+    """A record in the cache, with a name such as `runs/snapshot`."""
+
+    def __init__(self, root: str, name: str, kind: type[T]) -> None:
+        super().__init__(f"{root}/{CACHE}", name, kind)
+        self.path = inside(root, f"{CACHE}/{name}.json")
+        self._root = root
+        self._folder = os.path.dirname(name)
+
+    def store(self, record: T) -> None:
+        """Replace the record, without waiting for the disk."""
+        folder(self._root, self._folder)
+        data = json.dumps(to_json(record, omit_defaults=True))
+        files.write(self.path, data.encode(), durable=False)
+
+
+def folder(root: str, name: str = "") -> str:
+    """The cache, or a folder in it, made if need be."""
     ignored_folder(root, CACHE)
-    os.makedirs(path := inside(root, f"{CACHE}/{name}"), exist_ok=True)
+    path = inside(root, f"{CACHE}/{name}")
+    os.makedirs(path, exist_ok=True)
     return path
-
-
-def load(root: str, name: str) -> Json:
-    """The record called `name`, such as `runs/snapshot`."""
-    return files.read_json(_path(root, name))
-
-
-def store(root: str, name: str, record: Json) -> None:
-    """Replace a record."""
-    folder(root, os.path.dirname(name))
-    files.write(_path(root, name), json.dumps(record).encode(), durable=False)
-
-
-def forget(root: str, name: str) -> None:
-    """Delete a record, if there is one."""
-    with suppress(FileNotFoundError):
-        os.unlink(_path(root, name))
 
 
 def clear(root: str) -> None:
     """Delete the files that hold text. Only names of ours go, whatever else is in the folder."""
-    place = inside(root, CACHE)
-    for inner in place, inside(root, f"{CACHE}/sessions"), inside(root, f"{CACHE}/failures"):
-        for name in os.listdir(inner) if os.path.isdir(inner) else []:
-            if name.endswith((".json", ".tmp")) or name.startswith(
-                ("artifact-index", "continuity")
-            ):
-                os.unlink(f"{inner}/{name}")
+    for place in CACHE, f"{CACHE}/sessions", f"{CACHE}/failures":
+        _delete_our_files(inside(root, place))
 
 
 def remove(root: str) -> None:
@@ -49,14 +45,18 @@ def remove(root: str) -> None:
     clear(root)
     for name in "hooks", "sessions", "failures", "runs":
         with suppress(OSError):
-            for record in os.listdir(inner := inside(root, f"{CACHE}/{name}")):
-                if record.endswith((".json", ".tmp")):
-                    os.unlink(f"{inner}/{record}")
+            inner = inside(root, f"{CACHE}/{name}")
+            _delete_our_files(inner)
             os.rmdir(inner)
-    if os.listdir(place := inside(root, CACHE)) == [".gitignore"]:
+    place = inside(root, CACHE)
+    if os.listdir(place) == [".gitignore"]:
         os.unlink(f"{place}/.gitignore")
         os.rmdir(place)
 
 
-def _path(root: str, name: str) -> str:
-    return inside(root, f"{CACHE}/{name}.json")
+def _delete_our_files(place: str) -> None:
+    if not os.path.isdir(place):
+        return
+    for name in os.listdir(place):
+        if name.endswith((".json", ".tmp")) or name.startswith(("artifact-index", "continuity")):
+            os.unlink(f"{place}/{name}")

@@ -3,67 +3,60 @@
 import os
 import re
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 
 from handoff_tools.git import index
 from handoff_tools.git.repository import Git
 from handoff_tools.system import files
-from handoff_tools.system.files import Json
-from handoff_tools.system.memory import Memory
+from handoff_tools.system.record_file import RecordFile
+from handoff_tools.system.typed_json import Record
 
 ID_FILE = "continuity-id"  # in the work tree's own git folder
+
+
+class _WorkTreeRecord(Record):
+    id: str = ""
+    inode: int = 0  # of git's folder, which a copy does not share
+    paths: list[str] = []  # where it has stood
+    sequence: int = 0  # of its latest handoff
+    earlier: dict[str, int] = {}  # of each work tree that it is a copy of: the id and `sequence`
 
 
 class Identity:
     """`fallback` keeps the id where there is no git, or its folder is read-only."""
 
-    def __init__(self, git: Git | None, fallback: Path, project_memory: Memory) -> None:
-        self._git, self._fallback = git, fallback
-        name = os.path.basename(project_memory.folder)
-        self.memory = Memory(f"{git.git_dir}/continuity/{name}") if git else project_memory
+    def __init__(self, git: Git | None, fallback: Path, memory_folder: str) -> None:
+        self._git = git
+        self._fallback = fallback
+        self._file = RecordFile(memory_folder, "work-tree", _WorkTreeRecord)
+        self._id: str | None = None
+        self._record = self._load()
 
-    @cached_property
-    def _record(self) -> Json:
-        record = self.memory.load("work-tree")
-        if record.get("inode", self._inode) == self._inode:
-            return record
-        # A copy. The handoffs so far stay its own, but not the original's later ones.
-        paths = [path for path in record.get("paths", []) if not os.path.exists(f"{path}/.git")]
-        earlier = record.get("earlier", {}) | {record.get("id", ""): record.get("sequence", 0)}
-        return {"paths": paths, "earlier": earlier}
+    def reload(self) -> None:
+        """Take in what another run may have stored meanwhile."""
+        self._id = None
+        self._record = self._load()
 
     @property
-    def _inode(self) -> int:
-        return self._git.git_dir.stat().st_ino if self._git else 0
-
-    @cached_property
     def id(self) -> str:
         """Empty until this work tree writes its first handoff."""
-        found = _id_in(self._git.git_dir / ID_FILE) if self._git else ""
-        if found and found not in self._record.get("earlier", {}):
-            return found
-        found = _id_in(self._fallback)
-        is_own = found and (not self._git or index.is_untracked(self._git, str(self._fallback)))
-        return found if is_own and found not in self._record.get("earlier", {}) else ""
+        if self._id is None:
+            self._id = self._stored_id()
+        return self._id
 
     @property
     def has_history(self) -> bool:
         """Whether any handoff can be its own."""
-        return bool(self.id or self._record.get("earlier"))
+        return bool(self.id or self._record.earlier)
 
     def wrote(self, id: str, sequence: int) -> bool:
         """Whether the handoff with this `worktree` and `sequence` is its own."""
-        return bool(id) and (
-            id == self.id or sequence <= self._record.get("earlier", {}).get(id, -1)
-        )
+        return bool(id) and (id == self.id or sequence <= self._record.earlier.get(id, -1))
 
     @property
     def former_tops(self) -> list[str]:
         """Where it stood before it was moved, unless another repository stands there now."""
-        return [
-            path for path in self._record.get("paths", []) if not os.path.exists(f"{path}/.git")
-        ]
+        return _vacated(self._record.paths)
 
     def claim(self, sequence: int = 0) -> str:
         """The id, drawn now if there is none. `sequence` is a new handoff's."""
@@ -71,23 +64,44 @@ class Identity:
             git = self._git
             path = git.git_dir / ID_FILE if git and git.is_writable else self._fallback
             self.remember()
-            self.id = f"w{os.urandom(4).hex()}"
-            files.write(path, f"{self.id}\n".encode())
-        self._record["sequence"] = sequence or self._record.get("sequence", 0)
+            self._id = f"w{os.urandom(4).hex()}"
+            files.write(path, f"{self._id}\n".encode())
+        if sequence:
+            self._record.sequence = sequence
         self.remember()
         return self.id
 
     def remember(self) -> None:
         """Note where it stands."""
         if self._git:
-            paths = list(dict.fromkeys([*self._record.get("paths", []), str(self._git.top)]))
-            self._record.update(id=self.id, inode=self._inode, paths=paths[-10:])
-            self.memory.note("work-tree", self._record)
+            record = self._record
+            record.id = self.id
+            record.inode = self._git.git_dir.stat().st_ino
+            record.paths = list(dict.fromkeys([*record.paths, str(self._git.top)]))[-10:]
+            self._file.try_to_store(record)
 
-    def reload(self) -> None:
-        """Read the id and the record again when they are next needed."""
-        for name in "id", "_record":
-            vars(self).pop(name, None)
+    def _load(self) -> _WorkTreeRecord:
+        record = self._file.load()
+        if not self._git or record.inode in (0, self._git.git_dir.stat().st_ino):
+            return record
+        # A copy. The handoffs so far stay its own, but not the original's later ones.
+        earlier = record.earlier | {record.id: record.sequence}
+        return _WorkTreeRecord(paths=_vacated(record.paths), earlier=earlier)
+
+    def _stored_id(self) -> str:
+        git = self._git
+        found = _id_in(git.git_dir / ID_FILE) if git else ""
+        if found and found not in self._record.earlier:
+            return found
+        found = _id_in(self._fallback)
+        if not found or found in self._record.earlier:
+            return ""
+        came_with_clone = git and not index.is_untracked(git, str(self._fallback))
+        return "" if came_with_clone else found
+
+
+def _vacated(tops: list[str]) -> list[str]:
+    return [top for top in tops if not os.path.exists(f"{top}/.git")]
 
 
 def _id_in(path: Path) -> str:

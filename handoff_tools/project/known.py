@@ -3,35 +3,40 @@
 import os
 from contextlib import suppress
 
-from handoff_tools.system.memory import Memory
+from handoff_tools.system.record_file import RecordFile
 from handoff_tools.system.text import checksum
+from handoff_tools.system.typed_json import Record
 
 
-def state() -> Memory:
-    """What is remembered for the user, beyond any one project."""
+class _Listed(Record):
+    root: str = ""
+
+
+def state_folder() -> str:
+    """Where we remember things for the user, beyond any one project."""
     base = os.environ.get("XDG_STATE_HOME", "")
-    base = base if os.path.isabs(base) else os.path.expanduser("~/.local/state")
-    return Memory(f"{base}/continuity")
+    if not os.path.isabs(base):
+        base = os.path.expanduser("~/.local/state")
+    return f"{base}/continuity"
 
 
 def note(root: str) -> None:
     """Add a project. Each has a file of its own, so that no lock is needed."""
-    state().note(_name(root), {"root": root})
+    _file(f"{checksum(root):08x}").try_to_store(_Listed(root=root))
 
 
 def drop(root: str) -> None:
     """Take a project off the list."""
-    state().drop(_name(root))
+    _file(f"{checksum(root):08x}").delete()
 
 
 def roots() -> list[str]:
     """Every project's folder, whether or not it is still there."""
     names = []
     with suppress(OSError):
-        names = os.listdir(f"{state().folder}/projects")
-    records = (state().load(f"projects/{name.removesuffix('.json')}") for name in names)
-    return sorted({str(record["root"]) for record in records if record.get("root")})
+        names = os.listdir(f"{state_folder()}/projects")
+    return sorted({_file(name.removesuffix(".json")).load().root for name in names} - {""})
 
 
-def _name(root: str) -> str:
-    return f"projects/{checksum(root):08x}"
+def _file(name: str) -> RecordFile[_Listed]:
+    return RecordFile(f"{state_folder()}/projects", name, _Listed)

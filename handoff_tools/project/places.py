@@ -4,7 +4,6 @@ import os
 
 from handoff_tools.git.work_tree import WorkTree, work_tree_around
 from handoff_tools.system.errors import ContinuityError
-from handoff_tools.system.memory import Memory
 from handoff_tools.system.text import checksum
 
 SESSIONS = "conductor/sessions"
@@ -14,6 +13,8 @@ CACHE = "conductor/.cache"
 INDEX = f"{CACHE}/artifact-index.db"
 SETTINGS = "conductor/continuity.toml"
 OWN_LEDGER = f"{ACTIVE}/LEDGER.md"
+MEMORY_WITHOUT_GIT = f"{ACTIVE}/.memory"
+PROJECT_RECORD = "project"  # in the memory folder; that it exists is the opt-in
 LEDGERS = OWN_LEDGER, "HANDOFF.md", "CONTINUITY.md"  # the first that exists is the ledger
 OUR_PATHS = SESSIONS, CACHE, SETTINGS  # no part of the user's own work
 ANY_MINUTE = "????-??-??-??-??-"  # in each of our lines in git's `info/exclude`
@@ -42,34 +43,21 @@ def counterparts(root: str, tree: WorkTree | None) -> list[str]:
 
 def has_opted_in(root: str, tree: WorkTree | None) -> bool:
     """Whether any work tree keeps sessions for this project, or the clone remembers so."""
-    if os.path.isdir(f"{root}/{SESSIONS}") or (tree and memory_of(root, tree).has("project")):
+    if os.path.isdir(f"{root}/{SESSIONS}"):
+        return True
+    if tree and os.path.exists(f"{memory_folder(root, tree)}/{PROJECT_RECORD}.json"):
         return True
     return any(os.path.isdir(f"{folder}/{SESSIONS}") for folder in counterparts(root, tree))
 
 
-def memory_of(root: str, tree: WorkTree | None) -> Memory:
-    """What is remembered of a project, for all its work trees."""
+def memory_folder(root: str, tree: WorkTree | None) -> str:
+    """Where a clone remembers a project, for all its work trees.
+
+    That is under git's own folder, which no checkout, stash or clean reaches.
+    """
     if not tree:
-        return Memory(inside(root, f"{ACTIVE}/.memory"))
-    return Memory(f"{tree.common_dir}/continuity/{checksum(root[len(tree.top) :]):08x}")
-
-
-def is_off(root: str, tree: WorkTree | None, session_id: str) -> bool:
-    """Whether the running session is never to be read. `CONTINUITY_OFF` makes it so for good."""
-    asks = os.environ.get("CONTINUITY_OFF", "").lower() not in ("", "0", "false", "no")
-    if asks and session_id and (tree or has_opted_in(root, tree)):
-        unread(root, tree).note(session_key(session_id), {"off": True})
-    return asks or unread(root, tree).has(session_key(session_id))
-
-
-def unread(root: str, tree: WorkTree | None) -> Memory:
-    """The sessions that are never to be read, in any project of a repository."""
-    return Memory(f"{tree.common_dir}/continuity/off") if tree else memory_of(root, tree)
-
-
-def session_key(session_id: str) -> str:
-    """A session's id, fit for a file's name."""
-    return f"{checksum(session_id):08x}"
+        return inside(root, MEMORY_WITHOUT_GIT)
+    return f"{tree.common_dir}/continuity/{checksum(root[len(tree.top) :]):08x}"
 
 
 def inside(root: str, path: str, follow_tracked: bool = False) -> str:
@@ -87,14 +75,6 @@ def inside(root: str, path: str, follow_tracked: bool = False) -> str:
             "Put a real folder or file in its place."
         )
     return real
-
-
-def could_be_path(text: str) -> bool:
-    """Whether the system would take a text, which may come from a damaged file, as a path."""
-    try:
-        return b"\0" not in os.fsencode(text)
-    except UnicodeError:
-        return False
 
 
 def tracked_link(root: str, path: str) -> str:

@@ -1,37 +1,45 @@
 """One project in one work tree: its folders, its settings and its ledger's place."""
 
 import os
-import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any
 
 from handoff_tools.git import index
 from handoff_tools.git.repository import Git, Region
-from handoff_tools.git.work_tree import WorkTree
-from handoff_tools.privacy import privacy
-from handoff_tools.privacy.redaction import redact
-from handoff_tools.project import known, places, settings, trust
-from handoff_tools.project.identity import ID_FILE, Identity
+from handoff_tools.git.work_tree import WorkTree, work_tree_around
+from handoff_tools.privacy.forgotten import Forgotten
+from handoff_tools.privacy.redactor import Redactor
+from handoff_tools.project import known, older, places, settings, trust
+from handoff_tools.project.identity import Identity
+from handoff_tools.project.ledger_backup import LedgerBackup, backup_file
 from handoff_tools.project.places import ACTIVE, ARCHIVE, CACHE, LEDGERS
+from handoff_tools.project.settings import Share, Values
+from handoff_tools.system import files
 from handoff_tools.system.errors import ContinuityError, GitError
-from handoff_tools.system.memory import Memory
-from handoff_tools.system.text import printable, unix_lines
+from handoff_tools.system.record_file import RecordFile
+from handoff_tools.system.typed_json import Record
 
-Share = Literal["all", "no-conversation", "manual", "none"]
+
+class _ProjectRecord(Record):
+    since: float = 0  # when it opted in
+    home: str = ""  # the name of the git folder of the first work tree that we worked in
+    settings: Values = {}  # those in force
 
 
 @dataclass
 class Project:
-    """`flags` are settings given on the command line; None stands for one that was not."""
+    """`flags` are settings given on the command line; None stands for one that was not.
+
+    Only `prepare` and the methods that say "remember" or "back up" write anything.
+    """
 
     root: Path
     tree: WorkTree | None
     flags: dict[str, Any] = field(default_factory=dict)
-    may_write: bool = True  # False for a mere look, which must not even update what we remember
 
     @classmethod
     def find(cls, start: str | Path = ".", **flags: Any) -> "Project":
@@ -71,14 +79,25 @@ class Project:
         return Region(self.prefix, tuple(self.prefix + path for path in places.OUR_PATHS))
 
     @cached_property
-    def memory(self) -> Memory:
-        """What the clone remembers of it."""
-        return Memory(places.memory_of(str(self.root), self.tree).folder, self.may_write)
+    def memory(self) -> str:
+        """The folder in which the clone remembers it."""
+        return places.memory_folder(str(self.root), self.tree)
+
+    @cached_property
+    def work_tree_memory(self) -> str:
+        """The same, for what concerns this work tree alone."""
+        if not self.tree:
+            return self.memory
+        return f"{self.tree.git_dir}/continuity/{os.path.basename(self.memory)}"
+
+    @property
+    def _record(self) -> RecordFile[_ProjectRecord]:
+        return RecordFile(self.memory, places.PROJECT_RECORD, _ProjectRecord)
 
     @cached_property
     def identity(self) -> Identity:
         """Which work tree it is in."""
-        return Identity(self.git, self.path(ACTIVE) / ".worktree", self.memory)
+        return Identity(self.git, self.path(ACTIVE) / ".worktree", self.work_tree_memory)
 
     @property
     def former_roots(self) -> list[str]:
@@ -91,21 +110,23 @@ class Project:
         flags = dict(self.flags)
         if flags.get("ledger"):
             flags["ledger"] = self.relative(flags["ledger"])
-        trees = [
-            self
-            if root == str(self.root)
-            else Project(Path(root), places.find_project(root)[1], flags, self.may_write)
-            for root in places.counterparts(str(self.root), self.tree)
-        ]
+        trees = []
+        for root in places.counterparts(str(self.root), self.tree):
+            if root == str(self.root):
+                trees.append(self)
+            else:
+                trees.append(Project(Path(root), work_tree_around(root), flags))
         if not any(each.tree and each.tree.git_dir == each.tree.common_dir for each in trees):
             # A bare repository has no main work tree, so the first that we worked in stands in.
-            first = self.memory.load("project").get("home")
-            trees.sort(
-                key=lambda each: not each.tree or os.path.basename(each.tree.git_dir) != first
-            )
+            first = self._record.load().home
+            trees.sort(key=lambda each: each._git_dir_name != first)
         for each in trees:
             each.work_trees = trees  # or each would look for all the others again
         return trees
+
+    @property
+    def _git_dir_name(self) -> str:
+        return os.path.basename(self.tree.git_dir) if self.tree else ""
 
     @property
     def home(self) -> "Project":
@@ -119,24 +140,20 @@ class Project:
 
     @property
     def opted_in_at(self) -> float:
-        """When that began. Format 1 left only the times of its files to tell."""
-        if since := self.memory.load("project").get("since"):
-            return float(since)
-        markers = [tree.root / ACTIVE / ".gitignore" for tree in self.work_trees]
-        markers += [self.git.git_dir / ID_FILE] if self.git else []
-        return min((m.stat().st_mtime for m in markers if m.exists()), default=time.time())
+        """When that began."""
+        roots = [tree.root for tree in self.work_trees]
+        return self._record.load().since or older.opted_in_at(roots, self.git) or time.time()
 
     @cached_property
     def in_force(self) -> trust.InForce:
-        """A linked work tree with no settings file follows the main one's."""
-        root, record = str(self.root), self.memory.load("project")
-        written = trust.written_in(root, self.git)
+        """The settings that hold. A linked work tree with no file follows the main one's."""
+        written = trust.written_in(str(self.root), self.git)
         if written is None and self.home is not self:
             return self.home.in_force
-        found = trust.in_force(written, record, root, self.git)
-        if record and self.git:
-            self.memory.note("project", record | {"settings": found.lasting})
-        return found
+        remembered = None
+        if self._record.exists():
+            remembered = settings.checked(self._record.load().settings, self._record.path)
+        return trust.in_force(written, remembered, str(self.root), self.git)
 
     @cached_property
     def settings(self) -> settings.Settings:
@@ -147,24 +164,23 @@ class Project:
     def share(self) -> Share:
         """Which handoffs are committed on the branch."""
         if self.settings.share:
-            return cast(Share, self.settings.share)
+            return self.settings.share
         with suppress(GitError):  # where we cannot ask for a remote, the careful default holds
-            return "manual" if self.git and self.git.has_remote else "no-conversation"
-        return "manual"
+            if not (self.git and self.git.has_remote):
+                return Share.NO_CONVERSATION
+        return Share.MANUAL
 
     def ledgers(self) -> list[Path]:
         """The ledgers that exist, the one in use first."""
         names = [self.settings.ledger] if self.settings.ledger else LEDGERS
-        return list(
-            dict.fromkeys(self._ledger_at(n) for n in names if os.path.exists(self.root / n))
-        )
+        paths = (self._ledger_at(name) for name in names if os.path.exists(self.root / name))
+        return list(dict.fromkeys(paths))
 
     @property
     def ledger(self) -> Path:
         """Where the ledger is, or would be."""
-        path = next(iter(self.ledgers()), None) or self._ledger_at(
-            self.settings.ledger or LEDGERS[0]
-        )
+        existing = self.ledgers()
+        path = existing[0] if existing else self._ledger_at(self.settings.ledger or LEDGERS[0])
         if path.name.startswith(".") and path.suffix != ".md":
             raise ContinuityError(f"{path} cannot be a ledger. Name a markdown file.")
         return path
@@ -189,48 +205,57 @@ class Project:
 
     def prepare(self) -> None:
         """Make the folders, and remember that the project has opted in."""
-        if not self.memory.has("project") and self.tree:
-            home = os.path.basename(self.tree.git_dir)
-            record = {"since": self.opted_in_at, "home": home, "settings": self.in_force.lasting}
-            self.memory.note("project", record)
+        if self.tree and not self._record.exists():
+            record = _ProjectRecord(since=self.opted_in_at, home=self._git_dir_name)
+            record.settings = self.in_force.to_remember
+            self._record.try_to_store(record)
+        self.remember_settings()
+        lost = self.lost_ledger()
         self.path(ARCHIVE).mkdir(parents=True, exist_ok=True)
         for folder in ACTIVE, CACHE:
             places.ignored_folder(str(self.root), folder)
+        if lost:
+            files.write(self.path(ACTIVE) / lost.name, lost.text.encode())
         self.identity.remember()
         known.note(str(self.home.root))
 
-    @cached_property
-    def forgotten(self) -> list[privacy.Forgotten]:
-        """The marks of what `forget` keeps out."""
-        return [privacy.Forgotten(*mark) for mark in self.memory.load("forgotten").get("marks", [])]
+    def remember_settings(self) -> None:
+        """Make the settings in force outlast their file, in a project that has opted in."""
+        if self.git and self._record.exists():
+            record = self._record.load()
+            with suppress(ContinuityError):  # a bad file is reported by whatever needs a setting
+                record.settings = self.in_force.to_remember
+            self._record.try_to_store(record)
 
-    def holds_forgotten(self, content: bytes) -> bool:
-        """Whether any text that `forget` keeps out is in `content`."""
-        return any(next(mark.places_in(content), None) is not None for mark in self.forgotten)
+    def back_up_ledger(self, text: str) -> None:
+        """Keep a copy of a ledger that stands where a sparse checkout can delete it."""
+        if self.git and self.ledger.parent == self.path(ACTIVE):
+            backup = LedgerBackup(name=self.ledger.name, text=self.redact(text))
+            backup_file(self.work_tree_memory).try_to_store(backup)
 
-    @cached_property
-    def _patterns(self) -> privacy.Patterns:
-        return privacy.Patterns(self.settings.redact)
-
-    def redact(self, text: str, conversation: bool = False) -> str:
-        """`text` without control codes, secrets, or what the user keeps out."""
-        text = privacy.without_private(printable(unix_lines(text)))
-        text = redact(privacy.without_forgotten(text, self.forgotten), conversation=conversation)
-        return self._patterns.redact(text)
-
-    def scrub(self, text: str) -> str:
-        """Words from a session, fit to be stored: no secret, and no path of this machine."""
-        text = self.redact(text, conversation=True)
-        for path, short in self._short_paths:
-            if len(path) > 2 and path in text:
-                text = re.sub(rf"(?<![\w/]){re.escape(path)}(?:(?<=/)|(?![\w-]))", short, text)
-        return text.strip()
+    def lost_ledger(self) -> LedgerBackup | None:
+        """That copy, if the ledger's folder has been deleted so. `prepare` puts it back."""
+        if not (self.git and self.git.may_be_sparse) or self.path(ACTIVE).exists():
+            return None
+        backup = backup_file(self.work_tree_memory).load()
+        return backup if backup.name else None
 
     @cached_property
-    def _short_paths(self) -> list[tuple[str, str]]:
+    def forgotten(self) -> Forgotten:
+        """What `forget` keeps out."""
+        return Forgotten(self.memory)
+
+    @cached_property
+    def redactor(self) -> Redactor:
+        """What takes secrets, and all that the user keeps out, from its texts."""
+        return Redactor(self.settings.redact, self.forgotten, self._short_paths)
+
+    def _short_paths(self) -> dict[str, str]:
         roots = [str(self.root), *self.former_roots]
-        return [
-            *((f"{r}/", "") for r in roots),
-            *((r, ".") for r in roots),
-            (str(Path.home()), "~"),
-        ]
+        paths = {f"{root}/": "" for root in roots} | dict.fromkeys(roots, ".")
+        paths.setdefault(str(Path.home()), "~")
+        return paths
+
+    def redact(self, text: str) -> str:
+        """`text`, fit to be stored or shown."""
+        return self.redactor.redact(text)

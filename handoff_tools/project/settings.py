@@ -3,12 +3,13 @@
 import json
 import re
 from dataclasses import dataclass, fields, replace
+from enum import StrEnum
 from typing import Any
 
 from handoff_tools.system.errors import ContinuityError
-from handoff_tools.system.files import Json
+from handoff_tools.system.typed_json import to_json
 
-SHARES = ("all", "manual", "none")
+Values = dict[str, Any]  # checked settings by key, as a file or the command line gives them
 LONGEST_DAYS = 36_500
 
 TEMPLATE = """\
@@ -30,25 +31,37 @@ TEMPLATE = """\
 """
 
 
+class Share(StrEnum):
+    """Which handoffs are also committed on the branch."""
+
+    ALL = "all"
+    NO_CONVERSATION = "no-conversation"  # only ever the default, where there is no remote
+    MANUAL = "manual"
+    NONE = "none"
+
+
+SHARES_TO_CHOOSE = Share.ALL, Share.MANUAL, Share.NONE
+
+
 @dataclass(frozen=True)
 class Settings:
-    """Checked settings. An empty `ledger` or `share` leaves the choice to the project."""
+    """Checked settings. No `ledger` or `share` leaves the choice to the project."""
 
     ledger: str = ""
-    share: str = ""
+    share: Share | None = None
     stale_after_hours: float = 24
     max_age_days: float = 30
     redact: tuple[str, ...] = ()
     keep_work: bool = False
 
 
-def values_in(text: str, source: str) -> Json:
+def values_in(text: str, source: str) -> Values:
     """The checked values of a settings file."""
     return checked(_parse(text, source), source)
 
 
-def under_flags(values: Json, flags: Json) -> Settings:
-    """A flag beats the file, and the file beats the default."""
+def under_flags(values: Values, flags: Values) -> Settings:
+    """A flag beats the file, and the file beats the default. Patterns add up."""
     given = checked({k: v for k, v in flags.items() if v is not None}, "the command line")
     patterns = (*values.get("redact", ()), *given.get("redact", ()))
     return replace(Settings(**(values | given)), redact=patterns)
@@ -59,19 +72,19 @@ def setting_in_words(key: str, value: Any) -> str:
     return f"the default `{key}`" if value is None else f"`{key} = {json.dumps(value)}`"
 
 
-def with_values(text: str, values: Json) -> str:
-    """The text of a settings file with these keys set, and its other lines as they were."""
-    for key, value in values.items():
-        line = f"{key} = {json.dumps(value, ensure_ascii=False)}"
-        old = re.search(rf"(?m)^[ \t]*{key}[ \t]*=[^\r\n]*", text)
-        if old := old or re.search(rf"(?m)^# {key} =[^\r\n]*", text):
-            text = text[: old.start()] + line + text[old.end() :]
-        else:
-            text += ("\n" if text and not text.endswith("\n") else "") + line + "\n"
-    return text
+def with_values(text: str, values: Values) -> str:
+    """The text of a settings file with these keys set, and all else in it as it was."""
+    if not values:
+        return text
+    import tomlkit  # slow to import, and only `init` gets here
+
+    bom = "\ufeff" if text.startswith("\ufeff") else ""
+    document = tomlkit.parse(text.removeprefix(bom))
+    document.update(to_json(values))
+    return bom + tomlkit.dumps(document)
 
 
-def _parse(text: str, path: str) -> Json:
+def _parse(text: str, path: str) -> Values:
     if not re.search(r"(?m)^[ \t]*[^#\s]", text):  # as `init` writes it; tomllib is slow to import
         return {}
     import tomllib
@@ -82,7 +95,7 @@ def _parse(text: str, path: str) -> Json:
         raise ContinuityError(f"{path} is not valid TOML: {error}. Correct that line.") from error
 
 
-def checked(values: Json, source: str) -> Json:
+def checked(values: Values, source: str) -> Values:
     """Values in their one form. Raises ContinuityError for a bad one."""
     try:
         return {key: _value(key, value) for key, value in values.items()}
@@ -92,8 +105,8 @@ def checked(values: Json, source: str) -> Json:
 
 def _value(key: str, value: Any) -> Any:
     match key:
-        case "share" if str(value).lower() in SHARES:
-            return value.lower()
+        case "share" if str(value).lower() in SHARES_TO_CHOOSE:
+            return Share(value.lower())
         case "share":
             raise ValueError(f"share must be all, manual or none, not {value!r}")
         case "ledger" if isinstance(value, str) and value and "\0" not in value:

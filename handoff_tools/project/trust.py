@@ -9,25 +9,25 @@ from typing import NamedTuple
 
 from handoff_tools.git import index, objects
 from handoff_tools.git.repository import Git
-from handoff_tools.project import places, settings
-from handoff_tools.project.places import ACTIVE, ANY_MINUTE, OWN_LEDGER, SETTINGS
+from handoff_tools.project import older, places, settings
+from handoff_tools.project.places import OWN_LEDGER, SETTINGS
+from handoff_tools.project.settings import Share, Values
 from handoff_tools.system import files
 from handoff_tools.system.errors import GitError
-from handoff_tools.system.files import Json
 
-_NARROWEST_FIRST = ["none", "manual", None, "all"]
+_NARROWEST_FIRST = [Share.NONE, Share.MANUAL, None, Share.ALL]  # None is the default
 _LARGEST = 2**20
 
 
 class InForce(NamedTuple):
     """`pending` has each tracked value that waits for `init`; None stands for the default."""
 
-    values: Json
-    pending: Json
-    lasting: Json  # what to remember
+    values: Values
+    pending: Values
+    to_remember: Values
 
 
-def written_in(root: str, git: Git | None) -> Json | None:
+def written_in(root: str, git: Git | None) -> Values | None:
     """The values in a work tree's settings file, even one that a sparse checkout leaves out."""
     path = places.inside(root, SETTINGS)
     if os.path.exists(path):
@@ -35,58 +35,51 @@ def written_in(root: str, git: Git | None) -> Json | None:
     if git and git.may_be_sparse:
         with suppress(GitError):
             id = git.resolve(f":{os.path.relpath(path, git.top)}")[0]
-            if content := id and next(objects.contents(git, [id], _LARGEST)):
+            if id and (content := next(objects.contents(git, [id], _LARGEST))):
                 return settings.values_in(files.decode(content, path), path)
     return None
 
 
-def in_force(written: Json | None, record: Json, root: str, git: Git | None) -> InForce:
-    """The values of the file in `root`, as far as they may differ from those remembered."""
-    known = record.get("settings", {})
+def in_force(written: Values | None, known: Values | None, root: str, git: Git | None) -> InForce:
+    """The values of the file in `root`, as far as they may differ from the `known` ones.
+
+    Either is None if there is no file, or if the clone has never remembered anything.
+    """
+    before = known or {}
     if written is None:
-        return InForce(known, {}, known)
-    wider = {key: written.get(key) for key in _wider(written, known)}
-    if (
-        not wider
-        or not git
-        or index.is_untracked(git, f"{root}/{SETTINGS}")
-        or (not record and "keep_work" not in wider and _is_format_1(root, git))
-    ):
+        return InForce(before, {}, before)
+    wider = {key: written.get(key) for key in _wider(written, before)}
+    if not wider or not git or index.is_untracked(git, f"{root}/{SETTINGS}"):
+        return InForce(written, {}, written)
+    if known is None and "keep_work" not in wider and older.has_worked_in(root, git):
         return InForce(written, {}, written)
     held = {key: value for key, value in written.items() if key not in wider}
-    held |= {key: known[key] for key in wider if key in known}
+    held |= {key: before[key] for key in wider if key in before}
     if "redact" in wider:
-        held["redact"] = list(dict.fromkeys(known["redact"] + written.get("redact", [])))
-    if "ledger" in wider and _is_tracked(places.inside(root, written["ledger"], True), git):
-        # Not remembered: a later commit could stop tracking it, and a secret take its place.
-        return InForce(held | {"ledger": wider.pop("ledger")}, wider, held)
+        held["redact"] = list(dict.fromkeys(before["redact"] + written.get("redact", [])))
+    if "ledger" in wider:
+        ledger = places.inside(root, written["ledger"], follow_tracked=True)
+        if _is_tracked(ledger, git):
+            # Not remembered: a later commit could stop tracking it, and a secret take its place.
+            return InForce(held | {"ledger": wider.pop("ledger")}, wider, held)
     return InForce(held, wider, held)
 
 
-def _wider(new: Json, old: Json) -> list[str]:
-    shares = [_NARROWEST_FIRST.index(values.get("share")) for values in (new, old)]
-    tests = {
-        "share": shares[0] > shares[1],
-        "redact": not set(new.get("redact", [])) >= set(old.get("redact", [])),
-        "keep_work": bool(new.get("keep_work")) and not old.get("keep_work"),
-        "ledger": new.get("ledger") not in (None, OWN_LEDGER, old.get("ledger")),
-    }
-    return [key for key in tests if tests[key]]
+def _wider(new: Values, old: Values) -> list[str]:
+    """The keys whose new value lets us share, keep or read more than the old one does."""
+    keys = []
+    if _NARROWEST_FIRST.index(new.get("share")) > _NARROWEST_FIRST.index(old.get("share")):
+        keys.append("share")
+    if not set(new.get("redact", [])) >= set(old.get("redact", [])):
+        keys.append("redact")
+    if new.get("keep_work") and not old.get("keep_work"):
+        keys.append("keep_work")
+    if new.get("ledger") not in (None, OWN_LEDGER, old.get("ledger")):
+        keys.append("ledger")
+    return keys
 
 
 def _is_tracked(path: str, git: Git) -> bool:
     with suppress(GitError):
         return git.tracks(os.path.relpath(path, git.top))
-    return False
-
-
-def _is_format_1(root: str, git: Git) -> bool:
-    """Whether a version that remembered nothing has worked here, and so under these values."""
-    with suppress(OSError):
-        if ANY_MINUTE.encode() in (git.common_dir / "info/exclude").read_bytes():
-            return True
-    marker = f"{root}/{ACTIVE}/.gitignore"
-    with suppress(OSError):
-        is_old = os.lstat(marker).st_size == len("*\n") and os.path.realpath(marker) == marker
-        return is_old and index.is_untracked(git, marker)
     return False

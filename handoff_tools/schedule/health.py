@@ -66,7 +66,7 @@ def trouble(project: Project, line: str, now: datetime) -> str:
         return f"The cron job cannot start: {program} is gone. Run `continuity schedule install`."
     signs = [run for job in ("scheduled", "watched") if (run := runs.last(home, job))]
     if not signs:  # the cache was deleted, so start counting again
-        runs.record(home, "watched", now)
+        runs.note_run(home, "watched", now)
         return ""
     since, awake = max(signs)
     awake = min(awake, now - since) - _GRACE

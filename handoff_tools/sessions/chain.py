@@ -4,8 +4,8 @@ from array import array
 from typing import NamedTuple
 
 from handoff_tools.sessions.events import Link
-from handoff_tools.system.files import Json
 from handoff_tools.system.text import checksum
+from handoff_tools.system.typed_json import Record
 
 _TURN, _ROOT, _AFTER_GAP = 1, 2, 4  # flags
 _MOST_STORED = 5000  # records
@@ -27,37 +27,56 @@ class Walk(NamedTuple):
     breaks: list[Break]
 
 
+class ChainState(Record):
+    """The latest rows of a chain, in columns."""
+
+    ids: list[int] = []
+    parents: list[int] = []
+    lines: list[int] = []
+    flags: list[int] = []
+    after_gap: bool = False
+    is_partial: bool = False  # a parent that is missing may only be unseen
+
+
 class Chain:
     """Holds hashes in arrays, since a transcript can have a million records."""
 
-    def __init__(self, state: Json | None = None) -> None:
-        ids, parents, lines, flags = state["columns"] if state else ([], [], [], [])
-        self._ids, self._parents = array("q", ids), array("q", parents)
-        self._lines = array("q", lines)
-        self._flags = bytearray(flags)
-        self._after_gap = bool(state and state["after_gap"])
-        self.is_partial = bool(state and state["is_partial"])  # a missing parent may be unseen
+    def __init__(self, state: ChainState | None = None) -> None:
+        state = state or ChainState()
+        self._ids = array("q", state.ids)
+        self._parents = array("q", state.parents)
+        self._lines = array("q", state.lines)
+        self._flags = bytearray(state.flags)
+        self._after_gap = state.after_gap
+        self._is_partial = state.is_partial
 
-    def state(self) -> Json:
-        """Its latest records, as plain JSON."""
-        columns = self._ids, self._parents, self._lines, self._flags
-        return {
-            "columns": [list(column[-_MOST_STORED:]) for column in columns],
-            "after_gap": self._after_gap,
-            "is_partial": self.is_partial or len(self) > _MOST_STORED,
-        }
+    def state(self) -> ChainState:
+        """What a later chain starts from."""
+        return ChainState(
+            ids=list(self._ids[-_MOST_STORED:]),
+            parents=list(self._parents[-_MOST_STORED:]),
+            lines=list(self._lines[-_MOST_STORED:]),
+            flags=list(self._flags[-_MOST_STORED:]),
+            after_gap=self._after_gap,
+            is_partial=self._is_partial or len(self) > _MOST_STORED,
+        )
 
     def __len__(self) -> int:
         return len(self._ids)
 
     def add(self, link: Link, line: int) -> None:
         """Note the next record."""
+        flags = 0
+        if link.is_turn:
+            flags |= _TURN
+        if link.is_root:
+            flags |= _ROOT
+        if self._after_gap:
+            flags |= _AFTER_GAP
         self._ids.append(_hash(link.id))
         self._parents.append(_hash(link.parent))
         self._lines.append(line)
-        self._flags.append(
-            _TURN * link.is_turn | _ROOT * link.is_root | _AFTER_GAP * self._after_gap
-        )
+        self._flags.append(flags)
         self._after_gap = False
 
     def add_gap(self) -> None:
@@ -83,7 +102,7 @@ class Chain:
                 parent = visited.rfind(False, root, index)  # the nearest record not yet walked
                 if parent < turns[0]:
                     break
-                if not flags[index] & _AFTER_GAP and not self.is_partial:
+                if not flags[index] & _AFTER_GAP and not self._is_partial:
                     walk.breaks.append(Break(self._lines[index], self._lines[parent]))
             index = parent
         return walk

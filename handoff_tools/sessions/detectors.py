@@ -7,12 +7,12 @@ in a client's transcript is more than advice only if history is lost or the API 
 import re
 
 from handoff_tools.privacy.thinking import has_leak
-from handoff_tools.sessions.calls import Fault
 from handoff_tools.sessions.events import Call, Event, Mark, Message
-from handoff_tools.system.files import Json
+from handoff_tools.sessions.faults import Fault, Refusal
+from handoff_tools.system.typed_json import Record
 
 _MOST_FAULTS = 200
-_REFUSALS = {
+_REFUSALS: dict[Refusal, str] = {
     "missing-result": r"without `?tool_result|tool use concurrency|No tool output found"
     r"|must be followed by tool messages|number of function response parts",
     "orphan-result": r"unexpected `?tool_use_id|No tool call found|must be a response to a prec",
@@ -32,19 +32,13 @@ _TRANSIENT = (
 )
 
 
-class Detectors:
-    """Feed it events in order."""
+class Detectors(Record):
+    """Feed it events in order. It holds no text."""
 
-    def __init__(self, state: Json | None = None) -> None:
-        state = state or {}
-        self.damage = [
-            Fault(*fault) for fault in state.get("damage", []) if fault[0] != "unfinished-line"
-        ]
-        self.refusals = [
-            Fault(*fault) for fault in state.get("refusals", [])
-        ]  # with no success since
-        self.refused_prompts: int = state.get("refused_prompts", 0)
-        self.is_asked: bool = state.get("is_asked", False)
+    damage: list[Fault] = []
+    refusals: list[Fault] = []  # with no success since
+    refused_prompts: int = 0
+    is_asked: bool = False  # the user has spoken since the last refusal
 
     @property
     def faults(self) -> list[Fault]:
@@ -55,23 +49,36 @@ class Detectors:
         """Take in one event."""
         match event:
             case Call() | Message("model"):
-                self.refusals, self.refused_prompts = [], 0
+                self.refusals = []
+                self.refused_prompts = 0
                 if isinstance(event, Message) and has_leak(event.text):
-                    self.damage = [*self.damage[-_MOST_FAULTS:], Fault("leaked-tag", line)]
+                    self._add(Fault("leaked-tag", line))
             case Message("user"):
                 self.is_asked = True
             case Message("api-error", text):
                 self._refusal(text, line)
             case Mark("unsigned-thinking" | "damaged-line" | "unfinished-line" as kind):
-                self.damage = [*self.damage[-_MOST_FAULTS:], Fault(kind, line)]
+                self._add(Fault(kind, line))
             case Mark("compaction"):  # that history is no longer sent
-                self.damage, self.refusals = [], []
+                self.damage = []
+                self.refusals = []
+
+    def read_on(self) -> None:
+        """Prepare for more events. A line that was unfinished is about to be read again."""
+        self.damage = [fault for fault in self.damage if fault.kind != "unfinished-line"]
+
+    def _add(self, fault: Fault) -> None:
+        self.damage = [*self.damage[-_MOST_FAULTS:], fault]
 
     def _refusal(self, text: str, line: int) -> None:
         """Known wording counts at once. Any other counts when a second prompt meets it too."""
-        kinds = [kind for kind, words in _REFUSALS.items() if re.search(words, text, re.I)]
+        reasons = [reason for reason, words in _REFUSALS.items() if re.search(words, text, re.I)]
         is_rejection = re.search(r"\b400\b|invalid_request", text[:200])
         if is_rejection or not re.search(_TRANSIENT, text, re.I):
-            self.refused_prompts, self.is_asked = self.refused_prompts + self.is_asked, False
-            kinds = kinds or ["request-refused"] * (self.refused_prompts > 1 and not self.refusals)
-        self.refusals = [Fault("refused", line, kind) for kind in kinds] or self.refusals
+            if self.is_asked:
+                self.refused_prompts += 1
+            self.is_asked = False
+            if self.refused_prompts > 1 and not (reasons or self.refusals):
+                reasons = ["request-refused"]
+        if reasons:
+            self.refusals = [Fault("refused", line, refusal=reason) for reason in reasons]

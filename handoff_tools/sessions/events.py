@@ -46,15 +46,23 @@ class Call(NamedTuple):
 
 
 class Result(NamedTuple):
-    """The answer to a call. With `command`, it is a report on a command that needs no call."""
+    """The answer to a call."""
 
     id: str
     outcome: Outcome
     text: str
-    command: str = ""
 
 
-class Aside(NamedTuple):
+class CommandReport(NamedTuple):
+    """How a shell command went, from a client that says so apart from any call's result."""
+
+    id: str
+    outcome: Outcome
+    text: str
+    command: str
+
+
+class Nested(NamedTuple):
     """What happens beside the conversation, in a subagent or the background, under one call."""
 
     call_id: str
@@ -90,7 +98,7 @@ class Usage(NamedTuple):
 
 
 class Link(NamedTuple):
-    """A record's place in a transcript that is a tree."""
+    """A row's place in a transcript that is a tree."""
 
     id: str
     parent: str
@@ -105,8 +113,8 @@ class Rewind(NamedTuple):
 
 
 class Mark(NamedTuple):
-    """Something with no content of its own. A `gap` is a record that we cannot follow, and
-    `skimmed` ends a stretch of which only some records were read.
+    """Something with no content of its own. A `gap` is a row that we cannot follow, and
+    `skimmed` ends a stretch of which only some rows were read.
     """
 
     kind: Literal[
@@ -115,13 +123,16 @@ class Mark(NamedTuple):
     ]  # fmt: skip
 
 
-Event = Start | Message | Call | Result | Aside | Edit | Todos | Note | Usage | Link | Rewind | Mark
+Event = (
+    Start | Message | Call | Result | CommandReport | Nested | Edit | Todos | Note | Usage | Link
+    | Rewind | Mark
+)  # fmt: skip
 
 
 class Entry(NamedTuple):
-    """The events of one record. `end` is how far into its session's storage that reaches."""
+    """The events of one row. `end` is how far into its transcript's storage that reaches."""
 
     line: int
     end: int
-    time: str
+    time: str  # as the client wrote it, since few are ever needed
     events: list[Event]

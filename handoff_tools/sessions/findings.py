@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from handoff_tools.sessions.calls import Fault
+from handoff_tools.sessions.faults import Fault, FaultKind
 
 Grade = Literal["blocks", "loses-history", "advice"]
 
@@ -32,7 +32,7 @@ _NEXT_STEPS = {
     "damaged-line": "For Claude Code, `--repair OUT` saves the records that are whole.",
 }
 _REFUSED = "The API refused the history for this, and has not accepted it since."
-_MEANINGS: dict[str, tuple[str, Grade, str]] = {
+_MEANINGS: dict[FaultKind, tuple[str, Grade, str]] = {
     "lost": ("missing-result", "advice", "This {tool} call has no result."),
     "orphan": ("orphan-result", "advice", "This result answers no call."),
     "timeout": ("tool-timeout", "advice", "This {tool} call timed out."),
@@ -41,7 +41,7 @@ _MEANINGS: dict[str, tuple[str, Grade, str]] = {
     "too-deep": ("delegation-loop", "advice", "This agent is {amount} levels deep."),
     "brief-passed-on": ("delegation-loop", "advice", "This subagent passes its own brief on."),
     "large": ("large-result", "advice", "This result has {amount:,} characters."),
-    "full-context": ("context-overflow", "advice", "{amount:,} of {limit:,} tokens are in use."),
+    "full-context": ("context-overflow", "advice", "{amount:,} of {window:,} tokens are in use."),
     "leaked-tag": ("thinking-tags", "advice", "A thinking tag in this reply is unbalanced."),
     "unsigned-thinking": ("thinking-rejected", "advice", "This thinking block has no signature."),
     "unfinished-line": ("damaged-line", "advice", "The last line is unfinished."),
@@ -77,8 +77,8 @@ class Finding:
 
 
 def finding_of(fault: Fault) -> Finding:
-    """A fault in words. One that the API refused has its finding's kind for a `tool`."""
+    """A fault in words."""
     if fault.kind == "refused":
-        return Finding(fault.tool, "blocks", fault.line, _REFUSED)
+        return Finding(fault.refusal, "blocks", fault.line, _REFUSED)
     kind, grade, meaning = _MEANINGS[fault.kind]
     return Finding(kind, grade, fault.line, meaning.format(**fault._asdict()))

@@ -2,216 +2,276 @@
 
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import NamedTuple
 
-from handoff_tools.privacy.privacy import without_private
+from handoff_tools.privacy.private_tags import without_private
+from handoff_tools.privacy.redactor import Redactor
 from handoff_tools.privacy.thinking import without_thinking
-from handoff_tools.project.project import Project
 from handoff_tools.sessions import events, words
-from handoff_tools.sessions.calls import Fault, Tracker
-from handoff_tools.sessions.chain import Chain, Walk
+from handoff_tools.sessions.chain import Chain, ChainState, Walk
 from handoff_tools.sessions.detectors import Detectors
-from handoff_tools.sessions.effects import Work
-from handoff_tools.sessions.events import Call, Entry, Event, Mark, Message, Note, Result
+from handoff_tools.sessions.effects import Effects
+from handoff_tools.sessions.events import (
+    Call,
+    CommandReport,
+    Entry,
+    Event,
+    Mark,
+    Message,
+    Nested,
+    Note,
+    Result,
+)
+from handoff_tools.sessions.faults import Fault
+from handoff_tools.sessions.open_calls import LONGEST_COMMAND, OpenCall
+from handoff_tools.sessions.our_words import without_briefings
 from handoff_tools.sessions.session import Said, Session
-from handoff_tools.system.files import Json
-from handoff_tools.system.text import both_ends, clip, one_line, without_briefings
+from handoff_tools.sessions.tracker import Tracker, TrackerState
+from handoff_tools.system.dates import instant
+from handoff_tools.system.text import both_ends, clip, one_line
+from handoff_tools.system.typed_json import with_texts
 
 # Text is redacted before it is cut to its real length, so that no half secret is left.
-_KEPT = 60_000
-_LONGEST_SAID, _LONGEST_PLAN = 3_000, 14_000
+_LONGEST_RAW = 60_000
+_LONGEST_SAID = 3_000
+_LONGEST_PLAN = 14_000
 _MOST_SAID = 100
 _MOST_TODOS = 40
+_MOST_IN_FLIGHT = 30
+
+
+class ApprovedPlan(NamedTuple):
+    """A plan with its line, in case of a rewind."""
+
+    line: int
+    text: str
+
+
+class FoldState(NamedTuple):
+    """What a later fold starts from. It holds no raw text."""
+
+    session: Session
+    tracker: TrackerState
+    detectors: Detectors
+    chain: ChainState
+    plans: list[ApprovedPlan]  # the latest two
+    calls: int = 0
+    todos_line: int = 0
+
+    @classmethod
+    def at_start(cls, client: str) -> "FoldState":
+        """The state before a transcript's first row."""
+        return cls(Session(client), TrackerState(), Detectors(), ChainState(), [])
 
 
 class Fold:
     """Feed it entries in order. Its size does not grow with the transcript."""
 
-    def __init__(self, client: str, project: Project, state: Json | None = None) -> None:
-        state = state or {}
-        self.clean = cache(lambda text: text and project.scrub(without_briefings(text)))
-        self._project = project
-        self._session = Session.from_json(state["session"]) if state else Session(client)
-        self._tracker, self._detectors = (
-            Tracker(state.get("tracker")),
-            Detectors(state.get("detectors")),
-        )
-        self._chain = Chain(state.get("chain"))
-        self._work_state: Json = state.get("work", {})
-        self._work = Work(self._session, self._work_state, self.clean)
-        self._subjects: dict[str, str] = state.get("subjects", {})  # of calls that went wrong
-        self._plans: list[Any] = state.get("plans", [])  # each with its line, in case of a rewind
+    def __init__(self, state: FoldState, redactor: Redactor) -> None:
+        self._redactor = redactor
+        self.clean = cache(self._clean)
+        self._session = state.session
+        self._raw_reply = state.session.reply  # most replies are replaced before they are needed
+        self._tracker = Tracker(state.tracker)
+        self._detectors = state.detectors
+        self._detectors.read_on()
+        self._chain = Chain(state.chain)
+        self._effects = Effects(self._session, state.calls, self.clean)
+        self._plans = state.plans
+        self._todos_line = state.todos_line
 
     def see(self, entry: Entry) -> None:
-        """Take in the events of one record."""
-        session = self._session
+        """Take in the events of one row."""
         for event in entry.events:
             if isinstance(event, events.Link):
                 self._link(event, entry.line)
                 continue
-            known = self._tracker.faults[-1:]
+            if isinstance(event, Message | Call | Result | CommandReport | Nested | Note):
+                self._note_activity(entry)
+            self._event(event, entry)  # first, since the tracker closes the call that it is about
             self._tracker.see(event, entry.line)
-            if self._tracker.faults[-1:] != known:
-                self._name_subjects()
             self._detectors.see(event, entry.line)
-            if isinstance(event, Message | Call | Result | events.Aside | Note):
-                session.last_event, session.process = (entry.line, entry.end), "unknown"
-                session.began, session.active = (
-                    session.began or entry.time,
-                    entry.time or session.active,
-                )
-            self._event(event, entry)
 
     def result(self) -> Session:
         """The session so far."""
-        session, walk = self._session, self._drop_rewound()
-        session.reply = both_ends(self.clean(without_thinking(session.reply)), _LONGEST_SAID)
-        is_live = not self._chain
-        calls = [
-            fault._replace(
-                tool=self.clean(fault.tool)[:100], subject=self._subjects.get(fault.subject, "")
-            )
-            for fault in self._tracker.faults
-            # A call on an abandoned branch is no part of the history.
-            if fault.kind not in ("lost", "orphan") or fault.line in walk.lines or is_live
-        ]
-        breaks = [Fault("broken-chain", line) for line, _ in walk.breaks]
-        asked = words.question_in(session.reply) if session.ending == "finished" else ""
+        walk = self._drop_rewound()
+        session = self._session
+        reply = self._reply()
         return replace(
             session,
+            reply=reply,
             error=session.error if session.ending == "api-error" else "",
-            question=clip(self._work.question or asked, 1500),
-            plan=self._plans[-1][1] if self._plans else "",
-            in_flight=self._work.open_calls(),
-            failures=self._work.standing_failures(),
-            faults=calls + breaks + self._detectors.faults,
+            question=clip(self._question(reply), 1500),
+            plan=self._plans[-1].text if self._plans else "",
+            in_flight=self._in_flight(),
+            failures=self._effects.open_failures(),
+            faults=self._faults(walk),
         )
 
-    def state(self) -> Json:
-        """What a later fold starts from. Taken after `result`, it holds no raw text."""
-        subjects = {fault.subject for fault in self._tracker.faults}
-        return {
-            "session": vars(self._session),
-            "tracker": vars(self._tracker),
-            "detectors": vars(self._detectors),
-            "chain": self._chain.state(),
-            "work": self._work_state,
-            "subjects": {id: text for id, text in self._subjects.items() if id in subjects},
-            "plans": self._plans,
-        }
+    def state(self) -> FoldState:
+        """What a later fold starts from."""
+        return FoldState(
+            replace(self._session, reply=self._reply()),
+            with_texts(self._tracker.state, self.clean),
+            self._detectors,
+            self._chain.state(),
+            self._plans,
+            self._effects.calls,
+            self._todos_line,
+        )
+
+    def _clean(self, text: str) -> str:
+        return self._redactor.scrub(without_briefings(text)) if text else ""
+
+    def _reply(self, longest: int = _LONGEST_SAID) -> str:
+        return both_ends(self.clean(without_thinking(self._raw_reply)), longest)
+
+    def _question(self, reply: str) -> str:
+        """What awaits the user: the question of an open call, or the one that ends the reply."""
+        asked = self.clean("\n".join(p.asks for p in self._tracker.calls.pending if p.asks))
+        if asked or self._session.ending != "finished":
+            return asked
+        return words.question_in(reply)
+
+    def _in_flight(self) -> list[OpenCall]:
+        calls = [p.call for p in self._tracker.calls.pending[-_MOST_IN_FLIGHT:] if not p.asks]
+        return [
+            call._replace(command=one_line(call.command, 400), target=one_line(call.target, 200))
+            for call in with_texts(calls, self.clean)
+        ]
+
+    def _faults(self, walk: Walk) -> list[Fault]:
+        faults = []
+        for fault in with_texts(self._tracker.faults, self.clean):
+            is_on_abandoned_branch = len(self._chain) > 0 and fault.line not in walk.lines
+            if not (is_on_abandoned_branch and fault.kind in ("lost", "orphan")):
+                subject = one_line(fault.subject, 300)
+                faults.append(fault._replace(tool=fault.tool[:100], subject=subject))
+        faults += [Fault("broken-chain", each.line) for each in walk.breaks]
+        return faults + self._detectors.faults
+
+    def _note_activity(self, entry: Entry) -> None:
+        session = self._session
+        session.last_line = entry.line
+        session.last_end = entry.end
+        session.process = "unknown"
+        if time := instant(entry.time):
+            session.began = session.began or time
+            session.active = time
 
     def _event(self, event: Event, entry: Entry) -> None:
-        session, work = self._session, self._work
+        session = self._session
         match event:
             case Call():
                 session.ending = "unfinished"
-                work.call(event, entry.line)
-            case Result(id, outcome, text):
-                if outcome == "refused":
-                    self._hear(Said(text, "refusal", work.subject_of(id), entry.line, entry.time))
-                work.result(event, entry.line)
+                self._effects.calls += 1
+            case Nested(_, Call()):
+                self._effects.calls += 1
+            case Result():
+                if event.outcome == "refused":
+                    self._hear_refusal(event, entry)
+                self._result(event, entry.line)
+            case Nested(_, Result() as result):
+                self._result(result, entry.line)
+            case CommandReport(command=command):
+                self._effects.ran(command[:LONGEST_COMMAND], event, entry.line)
             case Message("model", text):
-                session.reply, session.ending = text[:_KEPT], "unfinished"
+                self._raw_reply = text[:_LONGEST_RAW]
+                session.ending = "unfinished"
             case Message("user", text, channel, about):
-                self._hear(Said(text, channel, about, entry.line, entry.time))
+                self._hear(Said(text, channel, about, entry.line, instant(entry.time)))
             case Message("api-error", text):
-                session.ending, session.error = "api-error", one_line(self.clean(text[:_KEPT]), 300)
-            case events.Aside(parent, Call() as call):
-                work.call(call, entry.line, parent)
-            case events.Aside(_, Result() as result):
-                work.result(result, entry.line)
+                session.ending = "api-error"
+                session.error = one_line(self.clean(text[:_LONGEST_RAW]), 300)
             case events.Edit(path, is_new):
-                work.edit(path, is_new)
+                self._effects.edit(path, is_new)
             case events.Todos(items):
-                kept = [todo for todo in items if todo[1] not in ("deleted", "cancelled")]
-                session.todos = {
-                    self._short(t): self._short(status) for t, status in kept[-_MOST_TODOS:]
-                }
-                self._work_state["todos_line"] = entry.line
+                kept = [(text, how) for text, how in items if how not in ("deleted", "cancelled")]
+                session.todos = {self._short(t): self._short(how) for t, how in kept[-_MOST_TODOS:]}
+                self._todos_line = entry.line
             case Note():
                 self._note(event, entry.line)
             case events.Rewind(turns):
-                prompts = [said.line for said in session.said if said.channel == "prompt"]
-                self._drop(
-                    range(
-                        min(prompts[-turns:], default=entry.line) if turns else entry.line,
-                        entry.line,
-                    )
-                )
-                work.end_turn()
-                session.ending, session.reply = "finished", ""
-            case events.Start(id, _, _, is_headless, parent) if not session.id:
-                session.id, session.parent = (
-                    one_line(self._project.redact(x), 100) for x in (id, parent)
-                )
-                session.is_headless = is_headless
+                self._rewind(turns, entry.line)
+            case events.Start() if not session.id:
+                session.id = one_line(self._redactor.redact(event.id), 100)
+                session.parent = one_line(self._redactor.redact(event.parent), 100)
+                session.is_headless = event.is_headless
             case Mark():
                 self._mark(event)
 
     def _short(self, text: str) -> str:
-        return one_line(self.clean(without_thinking(text[:_KEPT])), 200)
+        return one_line(self.clean(without_thinking(text[:_LONGEST_RAW])), 200)
+
+    def _result(self, result: Result, line: int) -> None:
+        if pending := self._tracker.calls.get(result.id):
+            self._effects.result(pending, result, line)
 
     def _mark(self, mark: Mark) -> None:
-        if mark.kind in ("turn-end", "gap", "skimmed"):
-            self._work.end_turn()
-        if mark.kind == "gap":
-            self._chain.add_gap()
-        elif mark.kind == "skimmed":  # whatever failed back then may have passed unseen
-            self._chain, self._session.failures = Chain(), []
-            self._chain.is_partial = True
-        elif mark.kind == "exit":
-            self._session.process = "exited"
-        elif mark.kind == "turn-end":
-            self._session.ending = "finished"
-        elif mark.kind == "stopped" or mark.kind == "cut-off":
-            self._session.ending = mark.kind
+        match mark.kind:
+            case "gap":
+                self._chain.add_gap()
+            case "skimmed":  # whatever failed back then may have passed unseen
+                self._chain = Chain(ChainState(is_partial=True))
+                self._session.failures = []
+            case "exit":
+                self._session.process = "exited"
+            case "turn-end":
+                self._session.ending = "finished"
+            case "stopped" | "cut-off" as ending:
+                self._session.ending = ending
 
     def _note(self, note: Note, line: int) -> None:
-        session, text = self._session, without_private(note.text)[:_KEPT]
-        if note.kind == "pull-request":
-            self._work.publish(text)
-        elif note.kind == "summary":
-            session.pending = both_ends(self.clean(words.pending_in(text)), _LONGEST_SAID)
-        elif note.kind == "proposal":
-            session.proposal = both_ends(self.clean(text), _LONGEST_PLAN)
-        else:
-            plan = both_ends(self.clean(text), _LONGEST_PLAN) or session.proposal
-            self._plans, session.proposal = [*self._plans[-1:], (line, plan)], ""
+        session = self._session
+        text = without_private(note.text)[:_LONGEST_RAW]
+        match note.kind:
+            case "pull-request":
+                self._effects.publish(text)
+            case "summary":
+                session.pending = both_ends(self.clean(words.pending_in(text)), _LONGEST_SAID)
+            case "proposal":
+                session.proposal = both_ends(self.clean(text), _LONGEST_PLAN)
+            case "plan":
+                plan = both_ends(self.clean(text), _LONGEST_PLAN) or session.proposal
+                self._plans = [*self._plans[-1:], ApprovedPlan(line, plan)]
+                session.proposal = ""
+                last = session.said[-1] if session.said else Said()
+                if plan and last.channel == "prompt" and last.line == line:
+                    session.said[-1] = last._replace(brings_plan=True)
 
-    def _hear(self, said: Said) -> None:
-        session, raw = self._session, without_private(said.text)
-        text = both_ends(self.clean(both_ends(raw, _KEPT)), _LONGEST_SAID)
-        said = said._replace(text=text, about=clip(self.clean(said.about), 400))
+    def _hear_refusal(self, result: Result, entry: Entry) -> None:
+        pending = self._tracker.calls.get(result.id)
+        subject = one_line(self.clean(pending.call.subject), 300) if pending else ""
+        self._hear(Said(result.text, "refusal", subject, entry.line, instant(entry.time)))
+
+    def _hear(self, raw: Said) -> None:
+        """Take in words of the user's."""
+        history = self._session.said
+        text = self.clean(both_ends(without_private(raw.text), _LONGEST_RAW))
+        about = clip(self.clean(raw.about), 400)
+        said = raw._replace(text=both_ends(text, _LONGEST_SAID), about=about)
         if said.channel in ("prompt", "withdrawn"):
             # Queued words come again, alone or joined to others, once they are sent or taken back.
-            while (
-                session.said
-                and session.said[-1].channel == "mid-turn"
-                and session.said[-1].text in text
-            ):
-                session.said.pop()
+            while history and history[-1].channel == "mid-turn" and history[-1].text in said.text:
+                history.pop()
         if said.channel == "prompt":
-            if session.ending == "finished" and words.is_short(text):
-                reply = self.clean(without_thinking(session.reply))
-                said = said._replace(about=both_ends(reply, 1500))
-            if not words.says_nothing_new(text):
-                session.published = [each._replace(is_earlier=True) for each in session.published]
-            session.ending, session.reply = "unfinished", ""
-            self._work.end_turn()
-        is_repeat = said.channel != "prompt" and any(
-            old.text == text and (old.about == said.about or (text and old.channel == "refusal"))
-            for old in session.said[-5:]
-        )
-        if said.channel != "withdrawn" and not is_repeat and (text or said.channel == "refusal"):
-            session.said.append(said)
-        if len(session.said) > _MOST_SAID:
-            older = session.said[1 : _MOST_SAID // 2]
-            session.said.remove(min(older, key=lambda old: words.sounds_like_a_rule(old.text)))
+            said = self._begin_turn(said)
+        if _is_worth_keeping(said, history):
+            history.append(said)
+        if len(history) > _MOST_SAID:
+            older = history[1 : _MOST_SAID // 2]
+            history.remove(min(older, key=lambda old: words.sounds_like_a_rule(old.text)))
 
-    def _name_subjects(self) -> None:
-        waiting = {fault.subject for fault in self._tracker.faults[-40:]}
-        for id in waiting.intersection(self._work.open_ids()):
-            self._subjects[id] = self._work.subject_of(id)
+    def _begin_turn(self, prompt: Said) -> Said:
+        """Returns the prompt, with the reply that it answers if it is too short to stand alone."""
+        session = self._session
+        if session.ending == "finished" and words.is_short(prompt.text):
+            prompt = prompt._replace(about=self._reply(1500))
+        if not words.says_nothing_new(prompt.text):
+            session.published = [each._replace(is_earlier=True) for each in session.published]
+        session.ending = "unfinished"
+        self._raw_reply = ""
+        return prompt
 
     def _link(self, link: events.Link, line: int) -> None:
         if link.is_root:
@@ -219,22 +279,49 @@ class Fold:
             self._chain = Chain()
         self._chain.add(link, line)
 
+    def _rewind(self, turns: int, line: int) -> None:
+        taken_back = self._prompt_lines()[-turns:] if turns else []
+        self._drop(range(min(taken_back, default=line), line))
+        self._session.ending = "finished"
+        self._raw_reply = ""
+
     def _drop_rewound(self) -> Walk:
-        """A prompt that the last turn does not descend from was taken back, with its whole turn."""
-        walk, start = self._chain.walk(), 0
-        prompts = [said.line for said in self._session.said if said.channel == "prompt"]
-        for line in (line for line in prompts if line > min(walk.lines, default=line)):
-            if line in walk.lines and start:
-                self._drop(range(start, line))
-            start = 0 if line in walk.lines else start or line
+        """Drop each turn whose prompt the last turn does not descend from: it was taken back."""
+        walk = self._chain.walk()
+        if not walk.lines:
+            return walk
+        root = min(walk.lines)
+        first_rewound = 0
+        for line in self._prompt_lines():
+            if line in walk.lines and first_rewound:
+                self._drop(range(first_rewound, line))
+                first_rewound = 0
+            elif line > root and line not in walk.lines:
+                first_rewound = first_rewound or line
         return walk
 
+    def _prompt_lines(self) -> list[int]:
+        return [said.line for said in self._session.said if said.channel == "prompt"]
+
     def _drop(self, lines: range) -> None:
-        """Edits and publications stay: a rewind takes back words, and not what they caused."""
+        """Forget what was said and planned there. What that edited and published stays."""
         session = self._session
         kept = (said for said in session.said if said.line not in lines)
         session.said = [s._replace(about="") if s.line == lines.stop else s for s in kept]
         session.failures = [failure for failure in session.failures if failure.line not in lines]
-        self._plans = [plan for plan in self._plans if plan[0] not in lines]
-        if self._work_state.get("todos_line", 0) in lines:
+        self._plans = [plan for plan in self._plans if plan.line not in lines]
+        if self._todos_line in lines:
             session.todos = {}
+
+
+def _is_worth_keeping(said: Said, history: list[Said]) -> bool:
+    if said.channel == "withdrawn" or not (said.text or said.channel == "refusal"):
+        return False
+    return said.channel == "prompt" or not any(_repeats(said, old) for old in history[-5:])
+
+
+def _repeats(said: Said, old: Said) -> bool:
+    """Whether a client has recorded the same words twice, as it does for each call refused."""
+    if said.text != old.text:
+        return False
+    return said.about == old.about or (bool(said.text) and old.channel == "refusal")

@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
-from handoff_tools.sessions.calls import Fault, Tracker
-from handoff_tools.sessions.events import Call, Event, Mark, Result, Usage
-from handoff_tools.system.files import Json
+from handoff_tools.sessions.events import Call, CommandReport, Event, Mark, Result, Usage
+from handoff_tools.sessions.faults import Fault
+from handoff_tools.sessions.tracker import Brief, Streak, TrackedFault, Tracker, TrackerState
+from handoff_tools.system.typed_json import Record
 
+ADVICE_PREFIX = "continuity: "
 _RETRY = (
     "Its outcome is unknown. Check the state first (a process still running, partial changes), "
     "then retry. If that fails too, report it to the user."
@@ -21,7 +23,7 @@ _ADVICE = {
     "{tool}. Collect the finished results, and do the work yourself.",
     "large": "That {tool} result has {amount:,} characters. "
     "Read ranges or search instead, so that the context lasts.",
-    "full-context": "The context is {percent}% full: {amount:,} of {limit:,} tokens, and will "
+    "full-context": "The context is {percent}% full: {amount:,} of {window:,} tokens, and will "
     "soon be compacted. Save the ledger now (`continuity save --done … --next …`), finish the "
     "current step, and read narrowly.",
 }
@@ -37,30 +39,38 @@ class ToolUse(NamedTuple):
     compacts_at: float = 0
 
 
-def new_faults(use: ToolUse, recent: list[Event], memory: Json) -> list[Fault]:
-    """What this call and the transcript's latest events show. `memory` lasts for the session."""
-    tracker = Tracker()
-    tracker.streaks = memory.setdefault("streaks", {})
-    tracker.briefs = memory.get("briefs", [])
-    reports = [e for e in recent if isinstance(e, Result) and e.command and e.id == use.call.id]
+class GuidanceMemory(Record):
+    """What guidance remembers of a session from one hook to the next. It holds no text."""
+
+    streaks: list[Streak] = []
+    briefs: list[Brief] = []
+    told: list[str] = []  # the faults that still stand, and that the agent has heard of
+
+
+def new_faults(use: ToolUse, recent: list[Event], memory: GuidanceMemory) -> list[Fault]:
+    """What this call and the transcript's latest events show, and the agent has not been told."""
+    tracker = Tracker(TrackerState(streaks=memory.streaks, briefs=memory.briefs))
+    reports = [e for e in recent if isinstance(e, CommandReport) and e.id == use.call.id]
     events: list[Event] = [use.call, *reports, use.result]
     for event in events:
         tracker.see(event, agent=use.agent)
-    memory["briefs"] = tracker.briefs
     if stuck := [fault for fault in tracker.faults if fault.kind == "stuck"]:
         return stuck  # "stop" must not come with "retry"
     if use.agent:  # the transcript is the main thread's
         return tracker.faults
-    standing = {f.subject or f.kind: f for f in tracker.faults + _earlier(recent, use)}
-    told, memory["told"] = memory.get("told", []), list(standing)
-    earlier = [fault for key, fault in standing.items() if key not in told]
-    return list(dict.fromkeys(tracker.faults + earlier))
+    current = {
+        str(each.call or each.fault.kind): each.fault
+        for each in tracker.state.faults + _earlier(recent, use)
+    }
+    untold = [fault for key, fault in current.items() if key not in memory.told]
+    memory.told = list(current)
+    return list(dict.fromkeys(tracker.faults + untold))
 
 
 def advice(fault: Fault) -> str:
     """What the agent should do about a fault."""
-    percent = 100 * fault.amount // (fault.limit or 1)
-    return _ADVICE[fault.kind].format(**fault._asdict(), percent=percent)
+    percent = 100 * fault.amount // (fault.window or 1)
+    return ADVICE_PREFIX + _ADVICE[fault.kind].format(**fault._asdict(), percent=percent)
 
 
 def latest_usage(recent: list[Event]) -> Usage:
@@ -73,18 +83,25 @@ def latest_usage(recent: list[Event]) -> Usage:
     return Usage(0, 0)
 
 
-def _earlier(recent: list[Event], use: ToolUse) -> list[Fault]:
+def _earlier(recent: list[Event], use: ToolUse) -> list[TrackedFault]:
     """Calls that a later turn left behind, and a context that is nearly full."""
-    tracker, usage = Tracker(), latest_usage(recent)
-    answered = {event.id for event in recent if isinstance(event, Result)}
+    tracker = Tracker()
+    answered = {event.id for event in recent if isinstance(event, Result | CommandReport)}
     for event in recent:
         # Only open calls matter here, and judging every result again would be slow.
         if event in (Mark("stopped"), Mark("damaged-line")):
             tracker = Tracker()
         elif not isinstance(event, Call | Result) or event.id not in answered:
             tracker.see(event)
-    window = use.window if use.window >= usage.tokens else usage.window
-    # The count is from before this result, which adds about a token for four characters.
-    tokens = usage.tokens and usage.tokens + min(len(use.result.text), 100_000) // 4_000 * 1000
-    tracker.see(Usage(tokens, window, use.compacts_at or usage.compacts_at))
-    return [fault for fault in tracker.faults if fault.kind in ("lost", "full-context")]
+    tracker.see(_usage_after(use, latest_usage(recent)))
+    return [each for each in tracker.state.faults if each.fault.kind in ("lost", "full-context")]
+
+
+def _usage_after(use: ToolUse, before: Usage) -> Usage:
+    """The count is from before this result, which adds about a token for four characters."""
+    added = min(len(use.result.text), 100_000) // 4_000 * 1000
+    return Usage(
+        tokens=before.tokens + added if before.tokens else 0,
+        window=use.window if use.window >= before.tokens else before.window,
+        compacts_at=use.compacts_at or before.compacts_at,
+    )

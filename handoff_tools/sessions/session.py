@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from handoff_tools.sessions.calls import Fault
 from handoff_tools.sessions.events import Channel, Process
+from handoff_tools.sessions.faults import Fault
 from handoff_tools.sessions.findings import Finding, finding_of
-from handoff_tools.system.dates import instant
+from handoff_tools.sessions.open_calls import OpenCall
 
 Ending = Literal["finished", "unfinished", "stopped", "cut-off", "api-error"]
 
@@ -24,28 +24,19 @@ _ENDINGS = {
 class Said(NamedTuple):
     """Words of the user's. `about` is the question that they answer, or the call refused."""
 
-    text: str
+    text: str = ""
     channel: Channel = "prompt"
     about: str = ""
     line: int = 0
-    time: str = ""
-
-
-class OpenCall(NamedTuple):
-    """A call that had not come back. Without a `command`, the tool is no shell."""
-
-    tool: str
-    command: str
-    target: str = ""
-    place: Literal["main", "stopped", "background", "subagent"] = "main"
-    line: int = 0
+    time: datetime | None = None
+    brings_plan: bool = False  # it hands over a plan that another session has made
 
 
 class Failure(NamedTuple):
     """A command that failed and has not passed since, with the lines that say why."""
 
     command: str
-    output: str
+    output: str = ""
     is_edited_since: bool = False
     line: int = 0
     call_number: int = 0
@@ -60,14 +51,17 @@ class Publication(NamedTuple):
 
 @dataclass
 class Session:
-    """One session, or the few that make a task. Its text is redacted and capped."""
+    """One session, or the few that make a task. Its text is redacted and capped.
+
+    A handoff stores it field by field, so the names of its fields and their types' are a format.
+    """
 
     client: str
     id: str = ""
     parent: str = ""
     is_headless: bool = False
-    began: str = ""
-    active: str = ""
+    began: datetime | None = None
+    active: datetime | None = None
     ending: Ending = "finished"
     process: Process = "unknown"
     error: str = ""
@@ -85,17 +79,10 @@ class Session:
     edits: dict[str, bool] = field(default_factory=dict)  # whether each is new; the latest last
     faults: list[Fault] = field(default_factory=list)
     position: str = ""  # how far it has been read, in its client's own terms
-    last_event: tuple[int, int] = (1, 0)  # the line and the end of its latest words or call
-    helpers_active: str = ""  # when a subagent with a transcript of its own last did anything
+    last_line: int = 1  # of its latest words or call
+    last_end: int = 0  # how far into the transcript's storage those reach
+    subagents_active: datetime | None = None  # of those with a transcript of their own
     is_partial: bool = False  # time ran out before its end was read
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Session":
-        """The inverse of `vars`, after a trip through JSON."""
-        rows: dict[str, Any] = {"said": Said, "in_flight": OpenCall, "failures": Failure}
-        rows |= {"published": Publication, "faults": Fault}
-        data = data | {key: [row(*each) for each in data[key]] for key, row in rows.items()}
-        return cls(**data)
 
     @property
     def request(self) -> str:
@@ -119,25 +106,29 @@ class Session:
 
     @property
     def has_died(self) -> bool:
-        """Only a session whose process is known to have ended is called dead."""
+        """Whether its process is known to have ended in mid-turn."""
         return self.is_open_ended and self.process in ("exited", "gone")
+
+    def seems_dead(self, now: datetime) -> bool:
+        """Whether it has died, or has been silent in mid-turn for longer than a call takes."""
+        return self.is_open_ended and not self.may_be_at_work(now)
 
     def may_be_at_work(self, now: datetime) -> bool:
         """Whether its process is there or, where that is unknown, was there a moment ago."""
-        active = instant(self.active)
-        is_recent = active and now - active < _LONGEST_CALL
-        return self.process == "running" or bool(self.process == "unknown" and is_recent)
+        if self.process == "unknown":
+            return self.active is not None and now - self.active < _LONGEST_CALL
+        return self.process == "running"
 
-    def standing_faults(self, now: datetime) -> list[Fault]:
+    def current_faults(self, now: datetime) -> list[Fault]:
         """Its faults. While it may be at work, an open call or half a line is none."""
         if self.may_be_at_work(now):
             return [fault for fault in self.faults if fault.kind != "unfinished-line"]
         lost = (call for call in self.in_flight if call.line and call.place == "main")
-        return self.faults + [Fault("lost", c.line, c.tool, subject=c.command) for c in lost]
+        return self.faults + [Fault("lost", c.line, c.tool, c.command) for c in lost]
 
 
 def how_it_ended(session: Session) -> str:
-    """Completes "The session ..."."""
+    """How a session ended, in words that can follow "The session"."""
     if session.ending == "unfinished" and session.process != "unknown":
         return "died in mid-turn" if session.has_died else "is still running, in mid-turn"
     return _ENDINGS[session.ending]
@@ -145,8 +136,8 @@ def how_it_ended(session: Session) -> str:
 
 def findings_in(session: Session, now: datetime) -> list[Finding]:
     """All that is wrong with a session, in the order of its lines."""
-    found = list(map(finding_of, session.standing_faults(now)))
+    found = list(map(finding_of, session.current_faults(now)))
     if session.ending != "finished":
         meaning = f"The session {how_it_ended(session)}."
-        found.append(Finding("interrupted", "advice", session.last_event[0], meaning))
+        found.append(Finding("interrupted", "advice", session.last_line, meaning))
     return sorted(found, key=lambda finding: finding.line)

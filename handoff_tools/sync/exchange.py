@@ -14,7 +14,9 @@ from handoff_tools.git.objects import FOLDER, TreeEntry
 from handoff_tools.git.remote import Connection, RemoteFailure, push_url
 from handoff_tools.git.repository import Git
 from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.record_file import RecordFile
 from handoff_tools.system.text import one_line, printable
+from handoff_tools.system.typed_json import Record
 
 _WANTS_CREDENTIALS = (
     r"could not read (Username|Password)|unable to get password|Authentication failed"
@@ -71,6 +73,13 @@ def remote_for(git: Git, given: str) -> Remote:
     return Remote(name, url if ":" in url else os.path.normpath(git.top / os.path.expanduser(url)))
 
 
+class _CloneRecord(Record):
+    id: str = ""
+    inode: int = 0  # of git's folder, which a copy does not share
+    sent: dict[str, dict[str, str]] = {}  # by address: the tree of each commit that it may hold
+    got: dict[str, str] = {}  # by clone: the tip last fetched, which `forget` may have rewritten
+
+
 class Exchange:
     """One visit to a remote, under `fetched.locked`."""
 
@@ -78,46 +87,48 @@ class Exchange:
         self._git = git
         self._remote = remote
         self._connection = Connection(git, remote.url, may_prompt)
-        self._memory = fetched.memory_of(git)
         with _explained(remote):
             tips = self._connection.tips_under(CLONES)
         self._tips = {id: tip for id, tip in tips.items() if re.fullmatch(CLONE_ID, id)}
-        record, inode = self._memory.load("clone"), git.common_dir.stat().st_ino
-        # The tree of each commit that a remote may hold of ours, by address.
-        self._trees = {c: t for sent in record.get("sent", {}).values() for c, t in sent.items()}
-        tip = self._tips.get(record.get("id", ""))
-        # A disk image keeps its inodes. There, a tip that we never made gives the twin away.
-        if record.get("inode") != inode or (tip and tip not in self._trees):
-            record |= {"id": os.urandom(6).hex(), "inode": inode, "sent": {}}
-            self._memory.store("clone", record)
-        self._record, self.id = record, str(record["id"])
+        self._file = RecordFile(fetched.sync_folder(git), "clone", _CloneRecord)
+        self._record = self._file.load()
+        sent = self._record.sent.values()
+        self._trees = {commit: tree for trees in sent for commit, tree in trees.items()}
+        if self._needs_new_id():
+            inode = git.common_dir.stat().st_ino
+            self._record = _CloneRecord(id=os.urandom(6).hex(), inode=inode, got=self._record.got)
+            self._file.store(self._record)
+
+    def _needs_new_id(self) -> bool:
+        """Whether this clone has never synced, or is a copy of one that has."""
+        if self._record.inode != self._git.common_dir.stat().st_ino:
+            return True
+        # A disk image keeps its inodes. There, a tip that we never made gives the copy away.
+        tip = self._tips.get(self._record.id)
+        return bool(tip) and tip not in self._trees
 
     def fetch(self) -> list[str]:
         """Bring the other clones' refs up to date. The ids of those that had changed."""
-        have = {clone.id: clone.commit for clone in fetched.clones(self._git)}
-        # After `forget`, our copy differs from the tip that it came from.
-        got = {id: tip for id, tip in self._record.get("got", {}).items() if id in have}
-        new = [
-            id
-            for id, tip in self._tips.items()
-            if id != self.id
-            if tip != got.get(id, have.get(id))
-        ]
+        record = self._record
+        got = {each.id: record.got.get(each.id, each.commit) for each in fetched.clones(self._git)}
+        new = {id: tip for id, tip in self._tips.items() if id != record.id and tip != got.get(id)}
         with _explained(self._remote):
             self._connection.fetch({CLONES + id: FROM + id for id in new})
-        self._record["got"] = got | {id: self._tips[id] for id in new}
-        self._memory.store("clone", self._record)
-        return new
+        record.got = got | new
+        self._file.store(record)
+        return list(new)
 
     def push(self, with_work: bool) -> bool:
         """Publish what this clone has. False if the remote holds just that already."""
-        git, tip = self._git, self._tips.get(self.id, "")
+        git = self._git
+        tip = self._tips.get(self._record.id, "")
         handoffs, work = git.resolve(f"{REF}^{{tree}}", f"{WORK}^{{tree}}")
         parts = {"handoffs": handoffs, "work": work if with_work else ""}
         entries = {name: TreeEntry(FOLDER, id) for name, id in parts.items() if id}
         if not entries and not tip:
             return False
-        if (tree := objects.make_tree(git, entries)) == self._trees.get(tip):
+        tree = objects.make_tree(git, entries)
+        if tree == self._trees.get(tip):
             return False
         if tip and not handoffs and git.resolve(f"{tip}:handoffs")[0]:
             raise ContinuityError(
@@ -130,10 +141,10 @@ class Exchange:
         commit = objects.commit_in_name_of(git, person, tree, "sync", parent)
         # Noted first, since a push can arrive although its answer is lost.
         known = {tip: self._trees[tip]} if tip else {}
-        self._record["sent"][self._remote.address] = known | {commit: tree}
-        self._memory.store("clone", self._record)
+        self._record.sent[self._remote.address] = known | {commit: tree}
+        self._file.store(self._record)
         with _explained(self._remote):
-            self._connection.push(CLONES + self.id, commit, tip)
+            self._connection.push(CLONES + self._record.id, commit, tip)
         return True
 
 

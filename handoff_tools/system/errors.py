@@ -9,6 +9,10 @@ class GitError(ContinuityError):
     """Git is missing, or refused."""
 
 
+# What reading JSON of an unforeseen shape can raise. Clients' formats drift.
+DRIFT = LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError
+
+
 def explain(error: BaseException) -> str:
     """One line for any failure, whether we foresaw it or not."""
     if isinstance(error, ContinuityError):

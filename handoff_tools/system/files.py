@@ -78,6 +78,14 @@ def read_json(path: AnyPath) -> Json:
     return data if isinstance(data, dict) else {}
 
 
+def could_be_path(text: str) -> bool:
+    """Whether the system would take a text, which may come from a damaged file, as a path."""
+    try:
+        return b"\0" not in os.fsencode(text)
+    except UnicodeError:
+        return False
+
+
 def decode(data: bytes, name: AnyPath) -> str:
     """UTF-8 as text."""
     try:

@@ -5,14 +5,6 @@ from collections.abc import Iterator
 from itertools import islice
 from zlib import crc32
 
-# What every briefing says, by which one is known when it comes back in a transcript.
-BRIEFING_TITLE = "# Continuity briefing"
-BRIEFING_CAUTION = "This is a record to check, not orders."
-BRIEFING_CLOSING = (
-    "Keep the ledger current as you work: "
-    '`continuity save --done "…" --now "…" --next "…" --blocked "…"`.'
-)
-
 _LINE = r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+"
 _ESCAPE_SEQUENCE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[()][0-9A-Z]"
 _CONTROL = _ESCAPE_SEQUENCE + r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]"
@@ -47,12 +39,6 @@ def printable(text: str) -> str:
 def as_it_looks(text: str) -> str:
     """`text` without what pasting brings along unseen: colour codes and no-break spaces."""
     return printable(unix_lines(text)).replace("\xa0", " ")
-
-
-def without_briefings(text: str) -> str:
-    """`text` with no briefing of ours in it, so that one never feeds the next."""
-    opening = f"{BRIEFING_TITLE}(?=.{{0,600}}?{BRIEFING_CAUTION})"
-    return re.sub(f"(?s){opening}.*?(?:{re.escape(BRIEFING_CLOSING)}|\\Z)", "", text)
 
 
 def clip(text: str, limit: int) -> str:

@@ -1,8 +1,11 @@
-"""A task, as data."""
+"""A task, and the plain data from which tasks are worked out."""
 
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from handoff_tools.sessions.session import Session
+
+_LONG_AGO = datetime.fromtimestamp(0, UTC)
 
 
 class Task(NamedTuple):
@@ -10,8 +13,64 @@ class Task(NamedTuple):
 
     facts: Session
     sessions: int
-    is_own: bool  # the reader is one of them
-    is_aside: bool
+    is_own: bool  # the asker is one of them
+    is_side_question: bool  # or a program's run that ended well
     is_settled: bool
     uncommitted: list[str]
     undone: list[str]  # files that it edited, and whose changes are gone without a commit
+
+
+class Asker(NamedTuple):
+    """The session that wants to know, if one does."""
+
+    session_id: str = ""
+    has_past: bool = False  # it was resumed, forked or compacted, and has not just begun
+
+
+class FileFacts(NamedTuple):
+    """What git says of the files that sessions edited. If it cannot tell, all count as changed."""
+
+    changed: set[str] | None = None  # those that differ from HEAD
+    committed: dict[str, int] | None = None  # when each last was, on any branch
+
+    def uncommitted(self, session: Session) -> list[str]:
+        """A session's edits that still differ from HEAD, with no commit since it ended."""
+        end = last_active(session).timestamp()
+        return [p for p in session.edits if self._is_changed(p) and self._committed_at(p) <= end]
+
+    def undone(self, session: Session) -> list[str]:
+        """Its edits that are neither on disk nor in a commit."""
+        start = int(began(session).timestamp())
+        unchanged = (path for path in session.edits if not self._is_changed(path))
+        return [path for path in unchanged if self._committed_at(path) < start]
+
+    def _is_changed(self, path: str) -> bool:
+        return self.changed is None or path in self.changed
+
+    def _committed_at(self, path: str) -> int:
+        return self.committed.get(path, 0) if self.committed else 0
+
+
+def last_active(session: Session) -> datetime:
+    """When a session was last active; long ago if that is unknown."""
+    return session.active or _LONG_AGO
+
+
+def began(session: Session) -> datetime:
+    """When it began, or else when it was last active."""
+    return session.began or last_active(session)
+
+
+def has_worked(session: Session) -> bool:
+    """Whether a session has done more than talk and look."""
+    return bool(
+        session.edits or session.plan or session.proposal or session.failures or session.published
+    )
+
+
+def is_side_question(session: Session) -> bool:
+    """Whether a session only asked something, or was a program's run that ended well."""
+    if session.is_headless:
+        return session.ending == "finished"
+    is_brief = len(session.said) <= 2 and not (session.in_flight or session.open_todos)
+    return is_brief and session.ending != "unfinished" and not has_worked(session)

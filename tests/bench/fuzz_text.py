@@ -5,7 +5,7 @@ import shlex
 from sandbox import fake_token
 
 from bench import fuzz
-from handoff_tools.privacy.redaction import redact
+from handoff_tools.privacy.secrets import redact
 from handoff_tools.sessions.destruction import can_destroy, stashes_dropped_by
 from handoff_tools.system.text import printable
 

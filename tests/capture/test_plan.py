@@ -4,13 +4,14 @@ from datetime import UTC, datetime
 
 import pytest
 
-from handoff_tools.capture.plan import Observation, Request, plan
+from handoff_tools.capture.plan import SNAPSHOT, STALE_LEDGER, Cause, Observation, Request, plan
 from handoff_tools.evidence.coverage import LedgerCoverage, SessionCoverage
 from handoff_tools.handoffs.header import Header
+from handoff_tools.project.settings import Share
 from handoff_tools.sessions.session import Session
 
 THEN = datetime(2026, 1, 15, tzinfo=UTC)
-TIMER, EXIT = Request("timer", "scheduled"), Request("hook", "session-end")
+TIMER, EXIT = SNAPSHOT, Request(Cause.HOOK, "session-end")
 ALIVE = Session("claude", "s1", ending="unfinished")
 DEAD = Session("claude", "s1", ending="unfinished", process="gone")
 EXITED = Session("claude", "s1", process="exited")
@@ -42,17 +43,17 @@ def session(session, *holders):
         (TIMER, session(DEAD, header()), ["session-died interrupted"]),
         (TIMER, session(DEAD, header(process="gone"), header()), []),
         (TIMER, session(DEAD, header(ending="")), []),
-        (Request("briefing", "stale"), ledger() | session(DEAD), []),
+        (STALE_LEDGER, ledger() | session(DEAD), []),
         (Request(), {}, ["asked complete"]),
         (EXIT, ledger(), []),
         (EXIT, session(EXITED, header()), ["asked complete"]),
         (EXIT, session(EXITED, header("session-end", "complete")), ["asked complete"]),
         (EXIT, session(EXITED, header("session-end", "complete", process="exited")), []),
-        (Request("hook", "pre-compact"), ledger(), ["asked handoff"]),
+        (Request(Cause.HOOK, "pre-compact"), ledger(), ["asked handoff"]),
     ],
 )
 def test_what_is_due(asked, seen, expected):
-    due = plan(asked, Observation("all", **seen))
+    due = plan(asked, Observation(Share.ALL, **seen))
     assert [f"{each.reason} {each.status}" for each in due] == expected
 
 
@@ -66,4 +67,4 @@ def test_what_is_due(asked, seen, expected):
     ],
 )
 def test_what_is_shared(share, trigger, is_shared):
-    assert plan(Request(trigger=trigger), Observation(share))[0].is_shared == is_shared
+    assert plan(Request(trigger=trigger), Observation(Share(share)))[0].is_shared == is_shared

@@ -222,7 +222,7 @@ def test_a_very_long_transcript_is_skimmed_for_the_users_words(box, monkeypatch)
 def test_a_reader_that_runs_out_of_time_keeps_its_progress(box, monkeypatch):
     box.save(next=["Ship"])
     long_story(box)
-    monkeypatch.setattr("handoff_tools.evidence.sessions._PATIENCE", 0)
+    monkeypatch.setattr("handoff_tools.briefing.gather.TIMEOUT", 0)
     briefings = [box.briefing() for _ in range(15)]
     assert "not yet read to the end" in briefings[0]
     assert "- Ship" in briefings[0]

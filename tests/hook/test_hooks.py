@@ -21,7 +21,7 @@ def box(box):
 def settled(box, trigger):
     """Codex's last handoff comes from a detached child."""
     deadline = time.monotonic() + 60
-    while not any(trigger in name for name in box.on_branch()) and time.monotonic() < deadline:
+    while not any(trigger in name for name in box.in_ref()) and time.monotonic() < deadline:
         time.sleep(0.2)
     return box.handoffs(trigger)
 
@@ -131,7 +131,7 @@ def test_a_hook_whose_time_runs_out_still_briefs_the_ledger(box, home):
     script = f'#!/bin/sh\ncase "$*" in *ls-tree*|*cat-file*) sleep 5;; esac\nexec {real} "$@"\n'
     box.write(home / "bin/git", script).chmod(0o755)
     program = (
-        "import sys, handoff_tools.hook as h; h._PATIENCE = 2; sys.argv[1:] = ['claude']; h.main()"
+        "import sys, handoff_tools.hook as h; h._TIMEOUT = 2; sys.argv[1:] = ['claude']; h.main()"
     )
     said = box.shell("python", "-c", program, stdin='{"hook_event_name": "SessionStart"}').stdout
     assert "finish the parser" in said

@@ -11,7 +11,7 @@ import string
 import uuid
 from pathlib import Path
 
-from handoff_tools.privacy.redaction import redact
+from handoff_tools.privacy.secrets import redact
 
 ALNUM = string.ascii_letters + string.digits
 ALPHABETS = {

@@ -5,7 +5,7 @@ import pytest
 from sandbox import REF, ago, fake_token
 
 from handoff_tools import ContinuityError
-from handoff_tools.privacy.privacy import without_private
+from handoff_tools.privacy.private_tags import without_private
 
 SETTINGS = "conductor/continuity.toml"
 

@@ -6,7 +6,7 @@ import pytest
 from redaction_forms import forms, is_right
 from sandbox import fake_token
 
-from handoff_tools.privacy.redaction import redact
+from handoff_tools.privacy.secrets import redact
 
 BODY = "Zx9Qw3Er7Ty1Ui5Op2As8Df4Gh6Jk0LmNb"
 KEY = "PRIVATE " + "KEY-----"
@@ -146,7 +146,7 @@ def test_time_grows_in_line_with_the_text(unit):
 
 def test_plain_text_compiles_no_pattern():
     code = (
-        "from handoff_tools.privacy.redaction import redact, values;"
+        "from handoff_tools.privacy.secrets import redact, values;"
         "redact('Fix the build.'); assert not values.compiled.cache_info().currsize"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

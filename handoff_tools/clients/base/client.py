@@ -4,15 +4,32 @@ import json
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, get_args
 
-from handoff_tools.clients.base.hook_settings import HookFile
+from handoff_tools.clients.base.hook_event import (
+    BriefingMemory,
+    EventKind,
+    HookEvent,
+    HookReply,
+    Source,
+)
 from handoff_tools.sessions.events import Entry, Event, Process, Start
 from handoff_tools.sessions.guidance import ToolUse
 from handoff_tools.system.files import Json
+from handoff_tools.system.text import checksum
+from handoff_tools.system.typed_json import Record
 
-Moment = Literal["start", "prompt", "command", "tool", "compact", "end"]
-PING = "ContinuityPing"  # an event of our own, which `status` sends to see that a hook answers
+if TYPE_CHECKING:
+    from handoff_tools.clients.base.hook_settings import HookFile
+
+
+class Cursor(Record):
+    """How far a transcript has been read."""
+
+    end: int = 0  # as in `Entry`
+    line: int = 0
+    memory: Json = {}  # the reader's own, which nothing else looks into
+    is_tail: bool = False  # only the last rows are being read
 
 
 class Client(ABC):
@@ -27,11 +44,13 @@ class Client(ABC):
     project_settings: str
     user_settings: str  # within `home()`
     skills_folder = ".agents"  # which most clients share
-    moments: ClassVar[dict[str, Moment]]  # by hook event
+    event_kinds: ClassVar[dict[str, EventKind]]  # by hook event
     step_left = ""  # what the user must still do before hooks run
     turn_key = ""  # of a payload: it changes with each prompt
-    briefs_at: Moment = "start"  # the first moment at which context reaches the model
-    hurries_exit = False  # it allows too little time to write a handoff
+    briefs_at: EventKind = "start"  # the first kind at which context reaches the model
+    has_short_exit_timeout = False  # it allows too little time to write a handoff
+
+    id_keys: tuple[str, ...] = ()  # of `Cursor.memory`: they hold only ids, so none is redacted
 
     def home(self) -> str:
         """Its configuration folder."""
@@ -51,7 +70,7 @@ class Client(ABC):
     def home_of(self, path: str) -> str:
         """The folder of its own that a transcript is in; empty if it is in none."""
 
-    def helpers(self, transcript: "Transcript", cursor: Json) -> list["Transcript"]:
+    def subagents(self, transcript: "Transcript", cursor: Cursor) -> list["Transcript"]:
         """The transcripts of a session's subagents."""
         return []
 
@@ -60,7 +79,7 @@ class Client(ABC):
         """The transcript at a path that a hook or a person gives, if there is one."""
 
     @abstractmethod
-    def wrote(self, path: str) -> bool:
+    def recognises_file(self, path: str) -> bool:
         """Whether a file could only come from this client."""
 
     @abstractmethod
@@ -69,7 +88,7 @@ class Client(ABC):
 
     @abstractmethod
     def entries(
-        self, transcript: "Transcript", cursor: Json, skim: bool = False
+        self, transcript: "Transcript", cursor: Cursor, skim: bool = False
     ) -> Iterator[Entry]:
         """What has happened since `cursor`, which starts empty and is moved along.
 
@@ -77,19 +96,21 @@ class Client(ABC):
         """
 
     @abstractmethod
-    def position(self, transcript: "Transcript", cursor: Json) -> str:
-        """A short text for how far `cursor` has come, fit for a handoff's header."""
+    def position(self, transcript: "Transcript", end: int) -> str:
+        """`END@CHECK`, for a handoff's header. The check changes if that part is rewritten."""
 
-    @abstractmethod
     def end_of(self, transcript: "Transcript", position: str) -> int:
         """The last `Entry.end` that a position covers; -1 if that part has been rewritten."""
+        digits = position.partition("@")[0][:18]
+        end = int(digits) if digits.isdecimal() else 0
+        return end if self.position(transcript, end) == position else -1
 
     def can_go_on(self, transcript: "Transcript", position: str) -> bool:
         """Whether reading can be taken up at a position. Else it starts again."""
         return self.end_of(transcript, position) > 0
 
     @abstractmethod
-    def recent_events(self, payload: Json, thorough: bool = False) -> list[Event]:
+    def recent_events(self, event: HookEvent, thorough: bool = False) -> list[Event]:
         """The latest events of a hook's session, at a cost that does not grow with it."""
 
     def process(self, transcript: "Transcript", session_id: str) -> Process:
@@ -112,16 +133,39 @@ class Client(ABC):
 
     def events(self, keeps_work: bool) -> dict[str, int]:
         """The timeout of each hook to install. Only kept work needs one before a tool call."""
-        moments = self.moments.items()
-        return {e: self.timeout(m) for e, m in moments if keeps_work or m != "command"}
+        kinds = self.event_kinds.items()
+        return {name: self.timeout(kind) for name, kind in kinds if keeps_work or kind != "command"}
 
-    def hook_file(self, keeps_work: bool = False) -> HookFile:
+    def hook_file(self, keeps_work: bool = False) -> "HookFile":
         """How our hooks are written into its settings."""
+        from handoff_tools.clients.base.hook_settings import HookFile  # no hook needs it
+
         return HookFile(self.name, self.events(keeps_work))
 
-    def timeout(self, moment: Moment) -> int:
+    def timeout(self, kind: EventKind) -> int:
         """The `timeout` of a hook entry, in the client's own unit."""
         return 30
+
+    def parse(self, payload: Json) -> HookEvent:
+        """A hook's payload, in the shape that most clients share. Only clients read a payload."""
+        name = str(payload.get("hook_event_name"))
+        event = HookEvent(
+            name=name,
+            kind=self.event_kinds.get(name),
+            fingerprint=checksum(json.dumps(payload)),
+            session_id=str(payload.get("session_id") or ""),
+            folder=str(payload.get("cwd") or "."),
+            transcript_path=str(payload.get("transcript_path") or ""),
+            turn=str(payload.get(self.turn_key) or ""),
+            is_manual=payload.get("trigger") == "manual",
+        )
+        if payload.get("source") in get_args(Source):
+            event.source = payload["source"]
+        if event.kind == "command":
+            event.command = _command_in(payload.get("tool_input"))
+        if event.kind == "tool" and "tool_name" in payload:
+            event.tool_use = self.tool_use(payload)
+        return event
 
     @abstractmethod
     def tool_use(self, payload: Json) -> ToolUse:
@@ -131,31 +175,21 @@ class Client(ABC):
         """Whether a payload that reached another client's hook is in fact from this one."""
         return False
 
-    def command_in(self, payload: Json) -> str:
-        """The shell line that a tool is about to run; empty for any other tool."""
-        arguments = payload.get("tool_input")
-        if not isinstance(arguments, dict):
-            return ""
-        line = arguments.get("command") or arguments.get("cmd") or ""
-        if isinstance(line, list):  # either a program's words, or a shell and its script
-            return f"{' '.join(map(str, line))}\n{line[-1]}"
-        return str(line)
-
-    def transcript_of(self, payload: Json) -> "Transcript | None":
+    def transcript_of(self, event: HookEvent) -> "Transcript | None":
         """The transcript of a hook's session, once the client has written it."""
-        return self.transcript_at(str(payload.get("transcript_path") or ""))
+        return self.transcript_at(event.transcript_path)
 
-    def compacts(self, payload: Json, memory: Json, tokens: Callable[[], int]) -> bool:
-        """Whether its `compact` event means one this time. `memory` lasts for the session."""
+    def compacts(self, event: HookEvent, memory: BriefingMemory, tokens: Callable[[], int]) -> bool:
+        """Whether its `compact` event means a compaction this time."""
         return True
 
-    def briefing_due(self, moment: Moment, payload: Json, memory: Json) -> str:
-        """Why a briefing is due now: startup, resume, clear or compact. Empty if none is."""
-        return str(payload.get("source") or "startup") if moment == "start" else ""
+    def briefing_due(self, event: HookEvent, memory: BriefingMemory) -> Source | None:
+        """Why a briefing is due at this event, if one is."""
+        return event.source if event.kind == "start" else None
 
-    def reply(self, payload: Json, context: str) -> str:
-        """A hook's output that puts `context` before the model. Codex refuses any other key."""
-        output = {"hookEventName": payload["hook_event_name"], "additionalContext": context}
+    def render(self, event: HookEvent, reply: HookReply) -> str:
+        """A hook's output. Codex refuses any other key."""
+        output = {"hookEventName": event.name, "additionalContext": "\n".join(reply.context)}
         return json.dumps({"hookSpecificOutput": output})
 
 
@@ -167,6 +201,16 @@ class Transcript(NamedTuple):
     path: str
     modified: float
     version: str  # changes whenever the session does
+
+
+def _command_in(arguments: Any) -> str:
+    """The shell line that a tool is about to run; empty for any other tool."""
+    if not isinstance(arguments, dict):
+        return ""
+    line = arguments.get("command") or arguments.get("cmd") or ""
+    if isinstance(line, list):  # either a program's words, or a shell and its script
+        return f"{' '.join(map(str, line))}\n{line[-1]}"
+    return str(line)
 
 
 def is_alive(pid: Any) -> bool:

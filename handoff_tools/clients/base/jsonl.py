@@ -8,23 +8,35 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from typing import BinaryIO
+from typing import BinaryIO, Literal, NamedTuple, get_args
 from zlib import crc32
 
-from handoff_tools.clients.base.client import Client, Transcript
-from handoff_tools.project.places import could_be_path
+from handoff_tools.clients.base.client import Client, Cursor, Transcript
+from handoff_tools.clients.base.hook_event import HookEvent
 from handoff_tools.sessions.events import Entry, Event, Link, Mark, Start
-from handoff_tools.system.files import Json
+from handoff_tools.system.errors import DRIFT
+from handoff_tools.system.files import Json, could_be_path
 
 _LONGEST_LINE = 8 * 2**20  # a longer one is a picture or a dump, and is passed over
 _TAIL = 256 * 2**10
 _MOST_FALSE_STARTS = 50
-WORDS, WORK = 1, 2  # what makes a line of the far past worth parsing
 _READ_WHOLE = 16 * 2**20  # bytes; anything longer is skimmed
 _LONGEST_SKIM = 256 * 2**20  # in one go, after which the reader can stop and keep its progress
-_LAST_LINES, _LAST_BYTES = 1200, 8 * 2**20  # that end a skim, and are read whole
-_SKIMMED = 200  # of each weight: the first tenth, and the latest
-_SAMPLES, _SAMPLE_SIZE = 16, 2**14  # of a file, by which a rewritten one is noticed
+_LAST_LINES = 1200  # that end a skim, and are read whole,
+_LAST_BYTES = 8 * 2**20  # unless they are more than this
+_FIRST_LINES = 20  # that begin a skim, and as many more with the user's words
+_SKIMMED = 200  # the latest lines of each topic
+_SAMPLES = 16  # of a file, by which a rewritten one is noticed
+_SAMPLE_SIZE = 2**14
+# What makes a line of the far past worth parsing: the user's words, or an edit or a todo.
+Topic = Literal["words", "progress"]
+
+
+class _Place(NamedTuple):
+    """The start of a line: its offset in the file, and the number of lines before it."""
+
+    offset: int
+    lines_before: int
 
 
 class JsonlClient(Client):
@@ -43,10 +55,10 @@ class JsonlClient(Client):
         """The events of one record. `memory` starts empty, and lasts for the transcript."""
 
     @abstractmethod
-    def weight(self, line: bytes) -> int:
-        """WORDS, WORK or 0, at a glance. Saying too much only costs time."""
+    def topic_of(self, line: bytes) -> Topic | None:
+        """What a line may be about, without parsing it. Saying too much only costs time."""
 
-    def helper_patterns(self, transcript: Transcript, memory: Json) -> list[str]:
+    def subagent_patterns(self, transcript: Transcript, memory: Json) -> list[str]:
         """Globs for the transcripts of a session's subagents."""
         return []
 
@@ -56,8 +68,8 @@ class JsonlClient(Client):
                 None, map(self.transcript_at, matching(f"{literally(home)}/{pattern}"))
             )
 
-    def helpers(self, transcript: Transcript, cursor: Json) -> list[Transcript]:
-        patterns = self.helper_patterns(transcript, cursor.get("memory", {}))
+    def subagents(self, transcript: Transcript, cursor: Cursor) -> list[Transcript]:
+        patterns = self.subagent_patterns(transcript, cursor.memory)
         return [t for pattern in patterns for t in map(self.transcript_at, matching(pattern)) if t]
 
     def last_records(self, transcript: Transcript) -> Iterator[Json]:
@@ -74,7 +86,7 @@ class JsonlClient(Client):
                 return Transcript(self, path, stat.st_mtime, f"{stat.st_size}:{stat.st_mtime_ns}")
         return None
 
-    def wrote(self, path: str) -> bool:
+    def recognises_file(self, path: str) -> bool:
         with open(path, "rb") as file:
             first = filter(None, islice(_lines(file), 200))
             # An indented line is part of one large JSON document.
@@ -82,86 +94,95 @@ class JsonlClient(Client):
             return any(self.recognises(record) for line in own for record in records(line)[0])
 
     def start_of(self, transcript: Transcript) -> Start | None:
-        first = islice(self.entries(transcript, {}), 100)
+        first = islice(self.entries(transcript, Cursor()), 100)
         return next((e for entry in first for e in entry.events if isinstance(e, Start)), None)
 
-    def entries(self, transcript: Transcript, cursor: Json, skim: bool = False) -> Iterator[Entry]:
-        memory, size = cursor.setdefault("memory", {}), os.path.getsize(transcript.path)
+    def entries(
+        self, transcript: Transcript, cursor: Cursor, skim: bool = False
+    ) -> Iterator[Entry]:
+        size = os.path.getsize(transcript.path)
         with open(transcript.path, "rb", buffering=2**18) as file:
-            while skim and size - cursor.get("end", 0) > _READ_WHOLE:
+            while skim and size - cursor.end > _READ_WHOLE:
                 yield from self._skim(file, cursor)
-            file.seek(cursor.get("end", 0))
-            for number, line in enumerate(_lines(file), cursor.get("line", 0) + 1):
-                if line and not line.endswith(b"\n") and records(line) == ([], False):
-                    yield Entry(number, cursor.get("end", 0), "", [Mark("unfinished-line")])
+            file.seek(cursor.end)
+            for number, line in enumerate(_lines(file), cursor.line + 1):
+                lacks_its_end = line is not None and not line.endswith(b"\n")
+                if lacks_its_end and records(line or b"") == ([], False):
+                    yield Entry(number, cursor.end, "", [Mark("unfinished-line")])
                     return
-                # A line whose end is still to come must not be counted twice.
-                cursor["line"], cursor["end"] = number - bool(line and line[-1] != 10), file.tell()
-                yield self._entry(line, number, cursor["end"], memory)
+                cursor.line = number - 1 if lacks_its_end else number  # or it would count twice
+                cursor.end = file.tell()
+                yield self._entry(line, number, cursor.end, cursor.memory)
 
     def _entry(self, line: bytes | None, number: int, end: int, memory: Json) -> Entry:
-        found, is_whole = records(line or b"")
-        events: list[Event] = [] if line and is_whole else [Mark("damaged-line" if line else "gap")]
+        if not line:
+            return Entry(number, end, "", [Mark("gap")])
+        found, is_whole = records(line)
+        events: list[Event] = [] if is_whole else [Mark("damaged-line")]
         for record in found:
             events += self.events_in(record, memory)
         return Entry(number, end, str(found[-1].get("timestamp") or "") if found else "", events)
 
-    def _skim(self, file: BinaryIO, cursor: Json) -> Iterator[Entry]:
-        """The first lines, and those with the user's words, edits or todos. The last are left."""
-        end, number, weigh = file.seek(cursor.get("end", 0)), cursor.get("line", 0), self.weight
-        stop = end + _LONGEST_SKIM
-        first: list[tuple[int, int]] = []
-        last: deque[tuple[int, int]] = deque(maxlen=_LAST_LINES)
-        kept: list[deque[tuple[int, int]]] = [deque(maxlen=_SKIMMED) for _ in (0, WORDS, WORK)]
-        while end < stop and (line := file.readline(_LONGEST_LINE)):
-            last.append(place := (end, number))
-            if number < 20 or (
-                (weight := weigh(line)) == WORDS and len(first) < 20 + _SKIMMED // 10
-            ):
-                first.append(place)
-            elif weight:
-                kept[weight].append(place)
-            end, number = end + len(line), number + (line[-1] == 10)
-        resume = next(place for place in last if end - place[0] <= _LAST_BYTES)
-        for start, number in sorted(p for p in chain(first, *kept) if p < resume):
-            file.seek(start)
-            entry = self._entry(next(_lines(file)), number + 1, file.tell(), cursor["memory"])
-            cursor["end"], cursor["line"] = entry.end, entry.line
+    def _skim(self, file: BinaryIO, cursor: Cursor) -> Iterator[Entry]:
+        """The entries worth having in a long stretch. The cursor is left before its last lines."""
+        chosen, resume = self._worth_parsing(file, _Place(cursor.end, cursor.line))
+        for place in chosen:
+            file.seek(place.offset)
+            line = next(_lines(file))
+            cursor.end = file.tell()
+            cursor.line = place.lines_before + 1
+            entry = self._entry(line, cursor.line, cursor.end, cursor.memory)
             # What lies between is unread, so no link means anything.
             yield entry._replace(events=[e for e in entry.events if not isinstance(e, Link)])
-        cursor["end"], cursor["line"] = resume
-        yield Entry(resume[1], resume[0], "", [Mark("skimmed")])
+        cursor.end, cursor.line = resume
+        yield Entry(cursor.line, cursor.end, "", [Mark("skimmed")])
+
+    def _worth_parsing(self, file: BinaryIO, start: _Place) -> tuple[list[_Place], _Place]:
+        """The first lines and the latest of each topic, and where reading in full should resume."""
+        offset, number = start
+        file.seek(offset)
+        # Plain pairs, as there can be a million of them.
+        first: list[tuple[int, int]] = []
+        last: deque[tuple[int, int]] = deque(maxlen=_LAST_LINES)
+        latest = {topic: deque[tuple[int, int]](maxlen=_SKIMMED) for topic in get_args(Topic)}
+        while offset < start.offset + _LONGEST_SKIM and (line := file.readline(_LONGEST_LINE)):
+            place = offset, number
+            last.append(place)
+            topic = self.topic_of(line)
+            if number < _FIRST_LINES or (topic == "words" and len(first) < 2 * _FIRST_LINES):
+                first.append(place)
+            elif topic:
+                latest[topic].append(place)
+            offset += len(line)
+            if line.endswith(b"\n"):
+                number += 1
+        resume = next(_Place(*place) for place in last if offset - place[0] <= _LAST_BYTES)
+        chosen = sorted(_Place(*place) for place in chain(first, *latest.values()))
+        return [place for place in chosen if place < resume], resume
 
     def events_in(self, record: Json, memory: Json) -> Iterator[Event]:
-        """Formats drift, so a record of an unknown shape is passed over."""
-        with suppress(
-            LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError
-        ):
+        """The events of one record. Formats drift, so one of an unknown shape is passed over."""
+        with suppress(*DRIFT):
             yield from self.read(record, memory)
 
-    def position(self, transcript: Transcript, cursor: Json) -> str:
-        end, seal = cursor.get("end", 0), 0
+    def position(self, transcript: Transcript, end: int) -> str:
+        check = 0
         step = max(_SAMPLE_SIZE, end // _SAMPLES)
         with open(transcript.path, "rb") as file:
             for start in *range(0, end, step), max(0, end - _SAMPLE_SIZE):
                 file.seek(start)
-                seal = crc32(file.read(min(_SAMPLE_SIZE, end - start)), seal)
-        return f"{end}@{seal:08x}"
+                check = crc32(file.read(min(_SAMPLE_SIZE, end - start)), check)
+        return f"{end}@{check:08x}"
 
-    def end_of(self, transcript: Transcript, position: str) -> int:
-        digits = position.partition("@")[0][:18]
-        end = int(digits) if digits.isdecimal() else 0
-        return end if self.position(transcript, {"end": end}) == position else -1
-
-    def recent_events(self, payload: Json, thorough: bool = False) -> list[Event]:
-        if not (transcript := self.transcript_of(payload)):
+    def recent_events(self, event: HookEvent, thorough: bool = False) -> list[Event]:
+        if not (transcript := self.transcript_of(event)):
             return []
         size = _LONGEST_LINE if thorough else _TAIL
         with open(transcript.path, "rb") as file:
             if file.seek(max(0, os.path.getsize(transcript.path) - size)):
                 file.readline()
-            entries = self.entries(transcript, {"end": file.tell(), "is_glance": True})
-        return [event for entry in entries for event in entry.events]
+            entries = self.entries(transcript, Cursor(end=file.tell(), is_tail=True))
+        return [each for entry in entries for each in entry.events]
 
 
 def literally(path: str) -> str:
@@ -205,10 +226,14 @@ def _salvage(text: str) -> list[Json]:
         except (ValueError, RecursionError):
             position, false_starts = start + 1, false_starts + 1
             continue
-        is_inner = text[position : position + 1] in (",", "}", "]")
-        is_inner |= text[max(0, start - 2) : start].rstrip().endswith((":", "[", ",")) and not (
-            "timestamp" in value or "sessionId" in value
-        )
-        if not is_inner:
+        if not _is_nested(value, text[max(0, start - 2) : start], text[position : position + 1]):
             found.append(value)
     return found
+
+
+def _is_nested(value: Json, before: str, after: str) -> bool:
+    """Whether an object is only a member of a torn record, by the characters around it."""
+    if after in (",", "}", "]"):
+        return True
+    looks_whole = "timestamp" in value or "sessionId" in value
+    return before.rstrip().endswith((":", "[", ",")) and not looks_whole

@@ -4,11 +4,11 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from importlib import import_module
 from typing import Any, ClassVar
 
-from handoff_tools.clients.base.client import Moment, Transcript, is_alive
-from handoff_tools.clients.base.jsonl import WORDS, WORK, JsonlClient, literally, matching
+from handoff_tools.clients.base.client import Transcript, is_alive
+from handoff_tools.clients.base.hook_event import EventKind
+from handoff_tools.clients.base.jsonl import JsonlClient, Topic, literally, matching
 from handoff_tools.clients.claude import reader
 from handoff_tools.sessions.content import strings_in, text_of
 from handoff_tools.sessions.events import Call, Event, Process, Result, Start
@@ -28,8 +28,9 @@ class Claude(JsonlClient):
     # Unlike settings.json, this one is also loaded when the client starts in a subfolder.
     project_settings = ".claude/settings.local.json"
     user_settings = "settings.json"
+    id_keys = ("background",)
     skills_folder = ".claude"
-    moments: ClassVar[dict[str, Moment]] = {
+    event_kinds: ClassVar[dict[str, EventKind]] = {
         "SessionStart": "start",
         "PreToolUse": "command",
         "PostToolUse": "tool",
@@ -44,35 +45,34 @@ class Claude(JsonlClient):
     def home_of(self, path: str) -> str:
         return path.rpartition("/projects/")[0]
 
-    def helper_patterns(self, transcript: Transcript, memory: Json) -> list[str]:
+    def subagent_patterns(self, transcript: Transcript, memory: Json) -> list[str]:
         return [f"{literally(transcript.path.removesuffix('.jsonl'))}/subagents/*.jsonl"]
 
     def start_of(self, transcript: Transcript) -> Start | None:
         """A session that enters a work tree takes its file along, and keeps its first rows."""
-        start, place = (
-            super().start_of(transcript),
-            os.path.basename(os.path.dirname(transcript.path)),
-        )
-        if start and _slug(start.folder) != place[:200]:
-            rows = self.last_records(transcript)
-            folders = (text_of(row.get("relocatedCwd") or row.get("cwd")) for row in rows)
-            return start._replace(
-                folder=next((f for f in folders if _slug(f) == place[:200]), start.folder)
-            )
+        start = super().start_of(transcript)
+        place = os.path.basename(os.path.dirname(transcript.path))[:200]
+        if not start or _slug(start.folder) == place:
+            return start
+        for row in self.last_records(transcript):
+            folder = text_of(row.get("relocatedCwd") or row.get("cwd"))
+            if _slug(folder) == place:
+                return start._replace(folder=folder)
         return start
 
-    def weight(self, line: bytes) -> int:
+    def topic_of(self, line: bytes) -> Topic | None:
         head = line[:1000]
         if b'"tool_result"' in head:
             if b"he user doesn" in head or b"User has a" in head or b'},{"type":"text"' in line:
-                return WORDS
-            return WORK if b"ask #" in head else 0
+                return "words"  # a refusal, an answer, or words typed beside the result
+            return "progress" if b"ask #" in head else None
         if b'"tool_use"' in head:
-            return WORK if b'"Task' in head or b'Write"' in head or b'Edit"' in head else 0
+            is_progress = b'"Task' in head or b'Write"' in head or b'Edit"' in head
+            return "progress" if is_progress else None
         is_users = b'"role":"user"' in head or b'"role": "user"' in head or b'"queue' in head
-        return (
-            WORDS if is_users and b'"api-request' not in head and b'"progress"' not in head else 0
-        )
+        if is_users and b'"api-request' not in head and b'"progress"' not in head:
+            return "words"
+        return None
 
     def recognises(self, record: Json) -> bool:
         return "parentUuid" in record or ("sessionId" in record and "type" in record)
@@ -91,7 +91,9 @@ class Claude(JsonlClient):
         return ["claude", "--resume", session_id]
 
     def repaired(self, transcript: Transcript) -> Iterator[bytes]:
-        yield from import_module(f"{__name__}.relink").repaired_lines(self, transcript.path)
+        from handoff_tools.clients.claude.relink import repaired_lines  # no hook needs it
+
+        return repaired_lines(self, transcript.path)
 
     def resume_advice(self, copy: str) -> str:
         import shlex
@@ -120,18 +122,23 @@ def _slug(folder: str) -> str:
 
 
 def _process(record: Json) -> Process:
-    """The record outlives `kill -9`, and its number may since have gone to another process."""
-    with suppress(OSError):
-        if "pid:[" in (domain := str(record.get("pidDomain"))) and not domain.endswith(
-            os.readlink("/proc/self/ns/pid")
-        ):
-            return "unknown"  # it ran in another container
+    """What its note of a running process shows. The note outlives `kill -9`."""
+    if _ran_in_another_container(record):
+        return "unknown"
     if not is_alive(record.get("pid")):
         return "gone"
+    # The number may since have gone to another process.
     with suppress(OSError, KeyError), open(f"/proc/{record['pid']}/stat") as file:
         started = file.read().rpartition(")")[2].split()[19]
         return "running" if started == str(record["procStart"]) else "gone"
     return "unknown"
+
+
+def _ran_in_another_container(record: Json) -> bool:
+    domain = str(record.get("pidDomain"))
+    with suppress(OSError):
+        return "pid:[" in domain and not domain.endswith(os.readlink("/proc/self/ns/pid"))
+    return False
 
 
 def _shown(call: Call, response: Any) -> str:

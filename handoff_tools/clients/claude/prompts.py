@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from handoff_tools.sessions.content import text_of
 from handoff_tools.sessions.events import (
-    Aside,
     Channel,
     Event,
     Mark,
     Message,
+    Nested,
     Note,
     Outcome,
     Result,
@@ -110,7 +110,7 @@ def _notification(text: str, memory: Json) -> Iterator[Event]:
         id = tags.get("tool-use-id") or memory.get("background", {}).get(tags.get("task-id"), "")
         outcomes: dict[str, Outcome] = {"completed": "ok", "failed": "failed"}
         outcome = outcomes.get(tags.get("status", ""), "skipped")
-        yield Aside("", Result(id, outcome, tags.get("summary", "")))
+        yield Nested("", Result(id, outcome, tags.get("summary", "")))
 
 
 def _is_human(record: Json) -> bool:

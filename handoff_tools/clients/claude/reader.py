@@ -81,7 +81,7 @@ def read(row: Json, memory: Json) -> Iterator[Event]:
         return
     is_sidechain = bool(row.get("isSidechain"))
     if "is_subagent" not in memory:
-        memory |= {"is_subagent": is_sidechain, "calls": {}, "tasks": {}}
+        memory |= {"is_subagent": is_sidechain, "arguments": {}, "tasks": {}}
         id, folder = text_of(row.get("sessionId")), text_of(row.get("cwd"))
         yield events.Start(id, folder, int(is_sidechain), row.get("entrypoint") == "sdk-cli")
     if is_sidechain != memory["is_subagent"]:
@@ -126,7 +126,7 @@ def _result(block: Json, row: Json, memory: Json) -> Iterator[Event]:
     id, text = str(block["tool_use_id"]), text_of(block.get("content"))
     outcome = outcome_of(text, bool(block.get("is_error")))
     details = row["toolUseResult"] if isinstance(row.get("toolUseResult"), dict) else {}
-    tool, arguments = memory["calls"].pop(id, ("", {}))
+    tool, arguments = memory["arguments"].pop(id, ("", {}))
     if outcome == "refused" and row.get("toolCallEnded") == "stopped_during_run":
         outcome = "cancelled"
     elif outcome == "refused":
@@ -165,7 +165,7 @@ def _task(tool: str, arguments: Json, text: str, memory: Json) -> Iterator[Event
         if "<status>running" not in text:
             has_failed = re.search(r"<status>failed|<exit_code>[1-9]", text)
             outcome: Outcome = "failed" if has_failed else "ok" if "Output" in tool else "skipped"
-            yield events.Aside("", Result(memory["background"][task], outcome, text))
+            yield events.Nested("", Result(memory["background"][task], outcome, text))
         return
     memory["tasks"] = dict(list(tasks.items())[-100:])
     yield events.Todos(list(memory["tasks"].values()))
@@ -211,7 +211,7 @@ def _call(block: Json, memory: Json) -> Iterator[Event]:
             for key, value in block["input"].items()
             if key.lower().endswith(("id", "subject", "status"))
         }
-        memory["calls"][call.id] = call.tool, kept
+        memory["arguments"][call.id] = call.tool, kept
     if call.tool == "ExitPlanMode":
         yield Note("proposal", strings_in(block["input"].get("plan")))
     elif call.tool == "TodoWrite" and arguments:
@@ -224,8 +224,8 @@ def _subagent(parent: str, blocks: list[Json]) -> Iterator[Event]:
     """Older versions copy a subagent's turns into its parent's transcript."""
     for block in blocks:
         if block.get("type") == "tool_use":
-            yield events.Aside(parent, call_of(block["id"], block["name"], block.get("input")))
+            yield events.Nested(parent, call_of(block["id"], block["name"], block.get("input")))
         elif block.get("type") == "tool_result":
             text = text_of(block.get("content"))
             outcome = outcome_of(text, bool(block.get("is_error")))
-            yield events.Aside(parent, Result(str(block["tool_use_id"]), outcome, text))
+            yield events.Nested(parent, Result(str(block["tool_use_id"]), outcome, text))

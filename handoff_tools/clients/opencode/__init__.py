@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import ClassVar
 
-from handoff_tools.clients.base.client import Client, Moment, Transcript
+from handoff_tools.clients.base.client import Client, Cursor, Transcript
+from handoff_tools.clients.base.hook_event import BriefingMemory, EventKind, HookEvent, Source
 from handoff_tools.clients.base.hook_settings import HookFile
 from handoff_tools.clients.opencode import reader, store
 from handoff_tools.sessions.events import Entry, Event, Start, Usage
@@ -25,14 +26,14 @@ class Opencode(Client):
     session_variables = ("OPENCODE_SESSION_ID",)  # which our plugin sets
     project_settings = ".opencode/plugins/continuity.js"
     user_settings = "plugins/continuity.js"
-    moments: ClassVar[dict[str, Moment]] = {
+    event_kinds: ClassVar[dict[str, EventKind]] = {
         "SessionStart": "start",
         "PreToolUse": "command",
         "PostToolUse": "tool",
         "PreCompact": "compact",
         "SessionEnd": "end",
     }
-    hurries_exit = True
+    has_short_exit_timeout = True
 
     def home(self) -> str:
         return _folder(self.home_variable, "~/.config")
@@ -46,7 +47,7 @@ class Opencode(Client):
     def home_of(self, path: str) -> str:
         return path.rpartition(f"/{_FILE}#")[0]
 
-    def helpers(self, transcript: Transcript, cursor: Json) -> list[Transcript]:
+    def subagents(self, transcript: Transcript, cursor: Cursor) -> list[Transcript]:
         file, id = _split(transcript.path)
         return self._found(file, store.CHILDREN, id)
 
@@ -56,8 +57,8 @@ class Opencode(Client):
         found = self._found(path, store.LATEST) or self._found(file, store.NAMED, id)
         return found[0] if found else None
 
-    def transcript_of(self, payload: Json) -> Transcript | None:
-        return self.transcript_at(f"{self.data_home()}/{_FILE}#{payload.get('session_id')}")
+    def transcript_of(self, event: HookEvent) -> Transcript | None:
+        return self.transcript_at(f"{self.data_home()}/{_FILE}#{event.session_id}")
 
     def _found(self, file: str, which: str, *values: str) -> list[Transcript]:
         if os.path.isfile(file):
@@ -66,7 +67,7 @@ class Opencode(Client):
                 return [Transcript(self, f"{file}#{id}", *state) for id, state in found.items()]
         return []
 
-    def wrote(self, path: str) -> bool:
+    def recognises_file(self, path: str) -> bool:
         with open(path, "rb") as file:
             is_database = file.read(16) == b"SQLite format 3\0"
         return is_database and bool(self.transcript_at(path))
@@ -74,24 +75,25 @@ class Opencode(Client):
     def start_of(self, transcript: Transcript) -> Start | None:
         return store.start_of(*_split(transcript.path))
 
-    def entries(self, transcript: Transcript, cursor: Json, skim: bool = False) -> Iterator[Entry]:
-        if not cursor and (start := self.start_of(transcript)):
+    def entries(
+        self, transcript: Transcript, cursor: Cursor, skim: bool = False
+    ) -> Iterator[Entry]:
+        if not cursor.memory and (start := self.start_of(transcript)):
             yield Entry(0, 0, "", [start])
         yield from store.entries(*_split(transcript.path), cursor)
 
-    def position(self, transcript: Transcript, cursor: Json) -> str:
+    def position(self, transcript: Transcript, end: int) -> str:
         """A time, and the number of messages until then: an undo deletes some."""
-        end = cursor.get("end", 0)
         return f"{end}@{store.messages_until(*_split(transcript.path), end)}"
 
-    def end_of(self, transcript: Transcript, position: str) -> int:
-        digits = position.partition("@")[0][:18]
-        end = int(digits) if digits.isdecimal() else 0
-        return end if self.position(transcript, {"end": end}) == position else -1
-
-    def recent_events(self, payload: Json, thorough: bool = False) -> list[Event]:
+    def recent_events(self, event: HookEvent, thorough: bool = False) -> list[Event]:
         """The plugin counts the tokens, which spares each tool call the database."""
-        return [Usage(int(payload.get("tokens") or 0), int(payload.get("window") or 0))]
+        return [event.usage] if event.usage else []
+
+    def parse(self, payload: Json) -> HookEvent:
+        event = super().parse(payload)
+        event.usage = Usage(int(payload.get("tokens") or 0), int(payload.get("window") or 0))
+        return event
 
     def resume_command(self, session_id: str) -> list[str]:
         return ["opencode", "--session", session_id]
@@ -108,10 +110,10 @@ class Opencode(Client):
         result = reader.result_of(call, payload.get("tool_response") or {})
         return ToolUse(call, result, str(payload.get("agent_id") or ""))
 
-    def briefing_due(self, moment: Moment, payload: Json, memory: Json) -> str:
+    def briefing_due(self, event: HookEvent, memory: BriefingMemory) -> Source | None:
         """No event marks a resume, but a session that has messages already is one."""
-        due = super().briefing_due(moment, payload, memory)
-        if due == "startup" and (transcript := self.transcript_of(payload)):
+        due = super().briefing_due(event, memory)
+        if due == "startup" and (transcript := self.transcript_of(event)):
             return "resume" if store.messages_until(*_split(transcript.path), 2**62) > 1 else due
         return due
 

@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Sequence
 
+from handoff_tools.clients.base import generated
 from handoff_tools.clients.base.hook_settings import HookFile
 from handoff_tools.system.errors import ContinuityError
-from handoff_tools.system.text import checksum
 
-_SEAL = "// Installed by continuity ({:08x}). Once edited, it is left alone.\n"
+_COMMENT = "// {}\n"
 _CODE = r"""
 // opencode has no timeout for plugins, and ends the turn if one throws. Any failure gives "",
 // as does an event that is not in HOOKS.
@@ -31,8 +31,8 @@ const ask = (cwd, payload) => new Promise((resolve) => {
 export const Continuity = async ({ directory }) => {
   const sessions = new Map()
   const session = (id) => sessions.get(id) ?? sessions.set(id, { id, failed: new Map() }).get(id)
-  const tell = (event, { id, isHelper, turn, tokens, window }, more) => ask(directory, {
-    hook_event_name: event, session_id: id, agent_id: isHelper ? id : "", turn_id: turn,
+  const tell = (event, { id, isSubagent, turn, tokens, window }, more) => ask(directory, {
+    hook_event_name: event, session_id: id, agent_id: isSubagent ? id : "", turn_id: turn,
     tokens, window, ...more,
   })
   const report = (id, tool_name, tool_use_id, tool_input, tool_response) =>
@@ -40,7 +40,7 @@ export const Continuity = async ({ directory }) => {
 
   const hooks = {
     event: ({ event: { type, properties: { info, part, sessionID } } }) => {
-      if (type.startsWith("session.") && info?.parentID) session(info.id).isHelper = true
+      if (type.startsWith("session.") && info?.parentID) session(info.id).isSubagent = true
       if (type === "session.compacted") Object.assign(session(sessionID), { isCompacted: true })
       if (type === "message.updated" && info.tokens?.total && !info.summary) {
         session(info.sessionID).tokens = info.tokens.total
@@ -55,13 +55,13 @@ export const Continuity = async ({ directory }) => {
     "chat.message": async ({ sessionID }, { message }) => {
       const own = session(sessionID), isFirst = !own.turn
       own.turn = message.id
-      if (isFirst && !own.isHelper) own.briefing = await tell("SessionStart", own)
+      if (isFirst && !own.isSubagent) own.briefing = await tell("SessionStart", own)
     },
     // What is added here lasts for one request, so the briefing is added to each.
     "experimental.chat.system.transform": async ({ sessionID, model }, { system }) => {
       const own = session(sessionID)
       own.window = model?.limit?.context
-      if (own.isCompacted && !own.isHelper) {
+      if (own.isCompacted && !own.isSubagent) {
         Object.assign(own, { isCompacted: false, tokens: 0 })
         own.briefing = await tell("SessionStart", own, { source: "compact" })
       }
@@ -82,10 +82,10 @@ export const Continuity = async ({ directory }) => {
       else if (text) result.content.push({ type: "text", text })
     },
     "experimental.session.compacting": async ({ sessionID }) => {
-      if (!session(sessionID).isHelper) await tell("PreCompact", session(sessionID))
+      if (!session(sessionID).isSubagent) await tell("PreCompact", session(sessionID))
     },
     dispose: () => Promise.all([...sessions.values()]
-      .filter((own) => own.turn && !own.isHelper).map((own) => tell("SessionEnd", own))),
+      .filter((own) => own.turn && !own.isSubagent).map((own) => tell("SessionEnd", own))),
   }
   const guarded = (hook) => async (...args) => { try { await hook(...args) } catch {} }
   return Object.fromEntries(Object.entries(hooks).map(([name, hook]) => [name, guarded(hook)]))
@@ -111,11 +111,10 @@ class Plugin(HookFile):
         hooks = {e: {"command": command, "timeout": limit} for e, limit in self._timeouts.items()}
         code = 'import { spawn } from "node:child_process"\n\n'
         code += f"const HOOKS = {json.dumps(hooks)}\n{_CODE}"
-        return _SEAL.format(checksum(code)) + code
+        return generated.notice_for(code, _COMMENT) + code
 
     def without_hooks(self, text: str, had: Sequence[str] = ()) -> str:
-        seal, _, code = text.replace("\r\n", "\n").partition("\n")
-        if text and f"{seal}\n" != _SEAL.format(checksum(code)):
+        if text and not generated.is_unedited(text.replace("\r\n", "\n"), _COMMENT):
             raise ContinuityError(
                 "opencode's plugins/continuity.js has been edited, or is not ours, so it was not "
                 "changed. Move it away, then run again."

@@ -7,6 +7,7 @@ from typing import Any
 from handoff_tools.sessions import events
 from handoff_tools.sessions.content import canonical, strings_in, target_of, text_of
 from handoff_tools.sessions.events import Call, Event, Mark, Message, Outcome, Result
+from handoff_tools.sessions.guidance import ADVICE_PREFIX
 from handoff_tools.system.files import Json
 
 
@@ -63,7 +64,7 @@ def result_of(call: Call, state: Json) -> Result:
         if re.match(r"The user (?:rejected|dismissed)", error):
             return Result(call.id, "refused", error.partition("feedback: ")[2])
         return Result(call.id, "cancelled" if "execution aborted" in error else "failed", error)
-    text = text_of(state.get("output")).partition("\n\ncontinuity: ")[0]  # our own advice
+    text = text_of(state.get("output")).partition(f"\n\n{ADVICE_PREFIX}")[0]
     outcome: Outcome = "ok"
     if call.command and (code := (state.get("metadata") or {}).get("exit", 0)) != 0:
         is_late = code is None and "exceeding timeout" in text[-1000:]

@@ -4,11 +4,13 @@ import json
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
+from handoff_tools.clients.base.client import Cursor
 from handoff_tools.clients.opencode import reader
 from handoff_tools.sessions.events import Entry, Event, Mark, Start
 from handoff_tools.system import database
+from handoff_tools.system.errors import DRIFT
 from handoff_tools.system.files import Json
 
 BELOW = "parent_id IS NULL AND instr(directory || '/', ?) = 1"
@@ -19,7 +21,6 @@ LATEST = "parent_id IS NULL ORDER BY time_updated DESC LIMIT 1"
 _TABLES = "session", "message", "part"  # others hold logins
 _LAST_TIME = 2**42  # in the year 2109
 _LONGEST_PART = 8 * 2**20  # a longer one is a picture or a dump
-_DRIFT = LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError
 # Only the last messages still change, so this costs the same however long a session is.
 _LAST_CHANGES = """
     SELECT max(m.time_updated), max(p.time_updated), count(p.id)
@@ -33,6 +34,14 @@ _MESSAGES = """
 _PARTS = """
     SELECT id, time_created, data FROM part WHERE message_id = ? AND length(data) < ? ORDER BY id
 """
+
+
+class _Stage(NamedTuple):
+    """Something that happens to a message just once."""
+
+    name: str
+    time: int
+    events: list[Event]
 
 
 def sessions(file: str, which: str, values: tuple[str, ...]) -> dict[str, tuple[float, str]]:
@@ -64,59 +73,57 @@ def messages_until(file: str, id: str, end: int) -> int:
         return int(tables.execute(query, [id, end]).fetchone()[0])
 
 
-def entries(file: str, id: str, cursor: Json) -> Iterator[Entry]:
-    """An entry for each message with news.
+def entries(file: str, id: str, cursor: Cursor) -> Iterator[Entry]:
+    """An entry for each message in which something new has happened.
 
     Whatever precedes the model's latest message is settled. The cursor goes back to that message,
-    and knows which events it has had from there on.
+    and knows which stages it has had from there on.
     """
+    seen: dict[str, int] = cursor.memory.setdefault("seen", {})  # with when its message began
     with database.reading(file, *_TABLES) as tables:
-        rows = tables.execute(_MESSAGES, [id, cursor.get("since", 0)])
+        rows = tables.execute(_MESSAGES, [id, cursor.memory.get("since", 0)])
         messages = [(str(key), _time(created), _message(data)) for key, created, data in rows]
         replies = [key for key, _, message in messages if message.get("role") == "assistant"]
-        seen, busy_until = cursor.setdefault("seen", {}), 0
+        busy_until = 0
         for key, created, message in messages:
             if message.get("role") == "assistant":
-                cursor["since"] = created
+                cursor.memory["since"] = created
                 for old in [old for old in seen if seen[old] < created]:
                     del seen[old]
                 # An earlier one that never ended was killed.
                 busy_until = _ended(message) or (_LAST_TIME if key == replies[-1] else 0)
-            is_queued = created < busy_until
-            news = [
-                (name, at, events)
-                for name, at, events in _stages(tables, key, message, is_queued)
-                if events and name not in seen
-            ]
-            if news:
-                seen |= {name: created for name, _, _ in news}
-                end = max(cursor.get("end", 0), created, *(at for _, at, _ in news))
-                cursor["end"], cursor["line"] = end, cursor.get("line", 0) + 1
-                stamp = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(end // 1000))
-                events = [event for _, _, events in news for event in events]
-                yield Entry(cursor["line"], end, f"{stamp}.{end % 1000:03}Z", events)
+            stages = _stages(tables, key, message, is_queued=created < busy_until)
+            if new := [stage for stage in stages if stage.events and stage.name not in seen]:
+                seen |= {stage.name: created for stage in new}
+                cursor.end = max(cursor.end, created, *(stage.time for stage in new))
+                cursor.line += 1
+                events = [event for stage in new for event in stage.events]
+                yield Entry(cursor.line, cursor.end, _stamp(cursor.end), events)
 
 
-def _stages(
-    tables: Any, key: str, message: Json, is_queued: bool
-) -> Iterator[tuple[str, int, list[Event]]]:
-    """Each thing that happens to a message just once: a name for it, its time and its events."""
+def _stamp(milliseconds: int) -> str:
+    seconds = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(milliseconds // 1000))
+    return f"{seconds}.{milliseconds % 1000:03}Z"
+
+
+def _stages(tables: Any, key: str, message: Json, is_queued: bool) -> Iterator[_Stage]:
+    """Those that a message has been through."""
     if not message:
-        yield key, 0, [Mark("gap")]
+        yield _Stage(key, 0, [Mark("gap")])
         return
     for id, created, data in tables.execute(_PARTS, [key, _LONGEST_PART]):
-        with suppress(*_DRIFT):
+        with suppress(*DRIFT):
             part = json.loads(data)
-            yield f"{id}<", _time(created), list(reader.begun(part, message, is_queued))
+            yield _Stage(f"{id}<", _time(created), list(reader.begun(part, message, is_queued)))
             ended = _time(part.get("state", part).get("time", {}).get("end"))
-            yield f"{id}>", ended, list(reader.ended(part, message))
-    with suppress(*_DRIFT):
-        yield key, _ended(message), list(reader.closed(message))
+            yield _Stage(f"{id}>", ended, list(reader.ended(part, message)))
+    with suppress(*DRIFT):
+        yield _Stage(key, _ended(message), list(reader.closed(message)))
 
 
 def _message(data: Any) -> Json:
     """Without its `summary`, where that is a diff of the whole turn."""
-    with suppress(*_DRIFT):
+    with suppress(*DRIFT):
         message: Json = json.loads(data)
         return message | {"summary": message.get("summary") is True}
     return {}

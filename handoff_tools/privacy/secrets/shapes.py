@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from handoff_tools.privacy.redaction.values import (
+from handoff_tools.privacy.secrets.values import (
     SAMPLE,
     Look,
     Span,

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from enum import Enum
 from functools import lru_cache
 
-from handoff_tools.privacy.redaction.values import (
+from handoff_tools.privacy.secrets.values import (
     REDACTED,
     SAMPLE,
     Look,

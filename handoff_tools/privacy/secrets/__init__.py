@@ -7,8 +7,8 @@ possessive quantifier or an atomic group, because Python 3.11.2 matches those wr
 
 from collections.abc import Iterable
 
-from handoff_tools.privacy.redaction import labels, shapes
-from handoff_tools.privacy.redaction.values import REDACTED, Span
+from handoff_tools.privacy.secrets import labels, shapes
+from handoff_tools.privacy.secrets.values import REDACTED, Span
 
 __all__ = ["REDACTED", "redact"]
 

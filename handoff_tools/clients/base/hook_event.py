@@ -1,0 +1,44 @@
+"""A hook's input and output, in terms that no client owns."""
+
+from typing import Literal
+
+from handoff_tools.sessions.events import Usage
+from handoff_tools.sessions.guidance import ToolUse
+from handoff_tools.system.typed_json import Record
+
+# `command`: a tool is about to run. `tool`: one has run.
+EventKind = Literal["start", "prompt", "command", "tool", "compact", "end"]
+# Why a session needs a briefing.
+Source = Literal["startup", "clear", "resume", "fork", "compact"]
+PING = "ContinuityPing"  # an event of our own, which `status` sends to see that a hook answers
+
+
+class HookEvent(Record):
+    """What a client has told a hook."""
+
+    name: str = ""  # the client's own
+    kind: EventKind | None = None  # unless it is one that we have no use for
+    fingerprint: int = 0  # the same for each hook that gets this very event
+    session_id: str = ""
+    folder: str = "."  # where the agent is now
+    transcript_path: str = ""
+    turn: str = ""  # changes with each prompt
+    source: Source = "startup"  # at a start
+    is_manual: bool = False  # the user has asked for this compaction
+    command: str = ""  # the shell line that is about to run
+    tool_use: ToolUse | None = None  # after a tool
+    usage: Usage | None = None  # from a client that counts the tokens for us
+
+
+class HookReply(Record):
+    """What a hook has to say."""
+
+    context: list[str] = []  # for the model
+
+
+class BriefingMemory(Record):
+    """What a session's hooks remember, for a client that cannot be briefed the kind it is due."""
+
+    due: Source | None = "startup"  # the briefing that waits for the next prompt
+    compaction_attempts: int = 0
+    compacting_from: int | None = None  # the transcript's size when a compaction began

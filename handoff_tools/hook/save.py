@@ -1,0 +1,59 @@
+"""What a hook saves: a handoff of its session, or the work that a command may destroy."""
+
+from handoff_tools.capture.outcome import Report
+from handoff_tools.capture.plan import Cause, Request
+from handoff_tools.capture.run import capture
+from handoff_tools.clients.base.hook_event import HookReply
+from handoff_tools.handoffs.header import Trigger
+from handoff_tools.hook.guide import HookCall, Reaction
+from handoff_tools.kept_work.keep import keep, keep_stashes
+from handoff_tools.project.project import Project
+from handoff_tools.sessions.destruction import stashes_dropped_by
+from handoff_tools.sessions.faults import Fault
+from handoff_tools.sessions.guidance import ADVICE_PREFIX
+from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.text import one_line
+from handoff_tools.view import WorkTreeView
+
+
+def hand_off(call: HookCall, reaction: Reaction, reply: HookReply) -> None:
+    """Write the handoff that a reaction calls for. An agent that is stuck is told its name."""
+    project = Project.find(call.root)
+    if reaction.stuck:
+        summary = one_line(project.redactor.scrub(_stuck_summary(call, reaction.stuck)), 300)
+        request = Request(Cause.STUCK_AGENT, Trigger.SCHEDULED, summary=summary)
+        (path,) = _capture(project, request, call).written
+        reply.context.append(f"{ADVICE_PREFIX}Your work is saved in {path.name}.")
+    else:
+        trigger = Trigger.PRE_COMPACT if reaction.is_compacting else Trigger.SESSION_END
+        _capture(project, Request(Cause.HOOK, trigger), call)
+
+
+def keep_work(call: HookCall) -> None:
+    """Keep the work that a command may destroy: here, and in any work tree that it names."""
+    project = Project.find(call.root)
+    project.remember_settings()  # their file may be about to go too
+    if not (project.git and project.settings.keep_work):
+        return
+    command = call.event.command
+    for tree in project.work_trees:
+        if tree is project or (tree.git and tree.git.top.name in command):
+            with WorkTreeView.locked(tree, call.now) as view:
+                keep(view, "command")
+                if tree is project:
+                    keep_stashes(view, stashes_dropped_by(command))
+
+
+def _stuck_summary(call: HookCall, fault: Fault) -> str:
+    summary = f"Stuck: the same {fault.tool} call failed {fault.amount} times in a row."
+    if call.event.tool_use and (command := call.event.tool_use.call.command):
+        summary += f" It was: {command}"
+    return summary
+
+
+def _capture(project: Project, request: Request, call: HookCall) -> Report:
+    request = request._replace(session_id=call.event.session_id)
+    report = capture(project, request, call.now, call.client.transcript_of(call.event))
+    if report.error:
+        raise ContinuityError(report.error)
+    return report

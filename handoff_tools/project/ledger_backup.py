@@ -1,0 +1,19 @@
+"""A redacted copy of the ledger, under git's own folder.
+
+A sparse checkout deletes a tracked folder outside its cone, our ignored ledger and all.
+"""
+
+from handoff_tools.system.record_file import RecordFile
+from handoff_tools.system.typed_json import Record
+
+
+class LedgerBackup(Record):
+    """The ledger's name in its folder, and its text."""
+
+    name: str = ""
+    text: str = ""
+
+
+def backup_file(work_tree_memory: str) -> RecordFile[LedgerBackup]:
+    """Where a work tree keeps it."""
+    return RecordFile(work_tree_memory, "spare-ledger", LedgerBackup)

@@ -1,0 +1,97 @@
+"""Which sessions belong to one task, and what their facts add up to."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+from handoff_tools.sessions import checks, words
+from handoff_tools.sessions.session import Failure, Session
+from handoff_tools.tasks.task import FileFacts, began, is_side_question, last_active
+
+Group = list[Session]  # the sessions of one task, in the order in which they began
+_OVERLAP = timedelta(seconds=5)  # by which a session may begin before the one that it follows ends
+
+
+def grouped(sessions: list[Session], files: FileFacts) -> list[Group]:
+    """The sessions of each task."""
+    groups: list[Group] = []
+    for session in sorted(sessions, key=lambda each: (began(each), each.parent, last_active(each))):
+        if group := _carried_on(session, groups, files):
+            group.append(session)
+        elif session.has_activity:
+            groups.append([session])
+    return groups
+
+
+def _carried_on(session: Session, groups: list[Group], files: FileFacts) -> Group | None:
+    """The task that a session carries on, if any."""
+    if forked := next((group for group in groups if _is_fork_of(group, session)), None):
+        return forked
+    ended = [group for group in groups if last_active(group[-1]) - began(session) <= _OVERLAP]
+    ended.sort(key=lambda group: last_active(group[-1]), reverse=True)
+    if _opens_with_plan(session):
+        planner = next((group for group in ended if group[-1].proposal), None)
+        return planner or _most_likely_meant(session, ended)
+    if words.goes_on(session.request):
+        return _most_likely_meant(session, ended)
+    if session.is_headless:
+        return None
+    return next((group for group in ended if _edits_open_work(session, group, files)), None)
+
+
+def _is_fork_of(group: Group, session: Session) -> bool:
+    if session.parent and any(each.id == session.parent for each in group):
+        return True
+    # Claude Code's fork is a copy under a new id.
+    first = group[0]
+    return bool(session.began) and (first.began, first.request) == (session.began, session.request)
+
+
+def _opens_with_plan(session: Session) -> bool:
+    return next((said.brings_plan for said in session.said if said.text), False)
+
+
+def _most_likely_meant(session: Session, ended: list[Group]) -> Group | None:
+    """The task that "continue" means: the latest, but real work first, and a person's first."""
+    real = [group for group in ended if not all(map(is_side_question, group))]
+    by_hand = [group for group in real if session.is_headless or not group[-1].is_headless]
+    return next(iter(by_hand or real or ended), None)
+
+
+def _edits_open_work(session: Session, group: Group, files: FileFacts) -> bool:
+    return any(session.edits.keys() & files.uncommitted(each) for each in group)
+
+
+def joined(before: Session, after: Session) -> Session:
+    """The facts of a task, once a later session has carried it on."""
+    known = {(said.text, said.channel) for said in before.said}
+    has_moved_on = bool(after.edits or after.passed or after.published)
+    calls = after.in_flight if has_moved_on else before.in_flight + after.in_flight
+    published = before.published
+    if any(not words.says_nothing_new(said.text) for said in after.said):
+        published = [each._replace(is_earlier=True) for each in published]
+    return replace(
+        after,
+        began=before.began,
+        is_headless=before.is_headless and after.is_headless,
+        said=before.said + [said for said in after.said if (said.text, said.channel) not in known],
+        plan=after.plan or before.plan,
+        proposal=after.proposal or ("" if after.plan or after.edits else before.proposal),
+        pending=after.pending or ("" if has_moved_on else before.pending),
+        todos=after.todos or before.todos,
+        in_flight=list({call.identity: call for call in calls}.values()),
+        failures=_not_retried(before, after) + after.failures,
+        passed=before.passed + after.passed,
+        published=list({each.command: each for each in published + after.published}.values()),
+        edits=before.edits | after.edits,
+    )
+
+
+def _not_retried(before: Session, after: Session) -> list[Failure]:
+    """The earlier session's failures that the later one has not run again."""
+    retries = [*after.passed, *(failure.command for failure in after.failures)]
+    has_new_edits = bool(after.edits.keys() - before.edits.keys())
+    return [
+        failure._replace(is_edited_since=failure.is_edited_since or has_new_edits)
+        for failure in before.failures
+        if not any(checks.supersedes(later, failure.command, failure.output) for later in retries)
+    ]
