@@ -15,6 +15,7 @@ from handoff_tools.archive.fetched import Fetched, clones, handoffs_of
 from handoff_tools.archive.ref import Ref, second_name
 from handoff_tools.git import objects
 from handoff_tools.git.objects import blob_id
+from handoff_tools.handoffs import session_data
 from handoff_tools.handoffs.header import Handoff, Header, handoff_names, minute_of, read_header
 from handoff_tools.project.places import ACTIVE, ARCHIVE
 from handoff_tools.project.project import Project
@@ -144,7 +145,7 @@ class Archive:
         is_sealed = not looks_plain and self.branch and self.branch.filter
         if is_sealed or content.startswith((_LFS_POINTER, b"\0")):
             return ContinuityError(f"{name} is encrypted or a pointer. Unlock or fetch it first.")
-        if self._project.forgotten.are_in(content):
+        if holds_forgotten(self._project, content):
             return ContinuityError(f"{name} holds forgotten text. Run `continuity forget` again.")
         return content
 
@@ -230,6 +231,11 @@ class Archive:
             self.fetched[second_name(name, other.blob)] = other
 
 
+def holds_forgotten(project: Project, content: bytes) -> bool:
+    """Whether a handoff's file holds any text that `forget` keeps out."""
+    return bool(project.forgotten) and project.forgotten.are_in(session_data.readable(content))
+
+
 def names_in(folder: Path) -> set[str]:
     """The handoffs in a folder. A symlink is none: it could lead anywhere."""
     if not folder.is_dir():
@@ -240,7 +246,10 @@ def names_in(folder: Path) -> set[str]:
 
 def handoff_from(name: str, content: bytes | ContinuityError, whole: bool = False) -> Handoff:
     """A handoff, from what `Archive.contents` gives."""
-    text = text_from(name, content)[: None if whole else _LONGEST_READ]
+    text = text_from(name, content)
+    if len(text) > _LONGEST_READ and not whole:
+        prose, data = session_data.split(text)
+        text = prose[:_LONGEST_READ] + data[:_LONGEST_READ]
     return Handoff(name, read_header(name, text), text)
 
 

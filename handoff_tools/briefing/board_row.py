@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from handoff_tools.briefing.model import Briefing, Origin
 from handoff_tools.evidence.catalog import Catalog
 from handoff_tools.evidence.coverage import ledger_coverage
-from handoff_tools.evidence.plan_in_use import current_record
+from handoff_tools.evidence.plan_in_use import plan_in_use
 from handoff_tools.evidence.tasks import TIMEOUT, tasks_in
 from handoff_tools.handoffs.stored import read_stored
 from handoff_tools.ledger.file import Ledger
@@ -38,12 +38,12 @@ class Glance(NamedTuple):
 def glance(view: WorkTreeView) -> Glance:
     """How a work tree stands. Nothing is written."""
     project, now = view.project, view.now
-    record = current_record(view, Ledger.read(project, now))
+    plan = plan_in_use(view, Ledger.read(project, now))
     briefing, written, is_stale = Briefing(Origin("nothing", now), now), None, False
-    if ledger := record.ledger:
+    if ledger := plan.ledger:
         coverage = ledger_coverage(ledger, view)
         briefing.state, written, is_stale = ledger.state, coverage.active, coverage.is_stale
-    elif handoff := record.handoff:
+    elif handoff := plan.handoff:
         briefing.state = read_stored(handoff, project).state
         written = handoff.header.ledger_active or handoff.header.date
     briefing.steps = steps_in(briefing.state)

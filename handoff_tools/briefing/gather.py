@@ -11,7 +11,7 @@ from handoff_tools.briefing.quote import passages
 from handoff_tools.evidence import sharing
 from handoff_tools.evidence.catalog import Catalog
 from handoff_tools.evidence.coverage import ledger_coverage
-from handoff_tools.evidence.plan_in_use import Record, current_record
+from handoff_tools.evidence.plan_in_use import PlanInUse, plan_in_use
 from handoff_tools.evidence.tasks import TIMEOUT, file_facts, tasks_in
 from handoff_tools.git.history import Position
 from handoff_tools.git.index import GitStatus
@@ -44,13 +44,13 @@ def gather(view: WorkTreeView, recipient: Recipient) -> Briefing:
         ledger = Ledger.read(view.project, view.now)
     except (ContinuityError, OSError) as failure:
         error = explain(failure)
-    record = current_record(view, ledger)
+    plan = plan_in_use(view, ledger)
     catalog = Catalog(view.project, view.now, TIMEOUT)
-    tasks = tasks_in(view, catalog, recipient.asker, recipient.transcript, record.ledger)
+    tasks = tasks_in(view, catalog, recipient.asker, recipient.transcript, plan.ledger)
     catalog.remember()
-    briefing = _of_record(record, view, recipient, tasks)
-    briefing.origin = briefing.origin._replace(written_on=record.written_on)
-    if offer := record.offer:
+    briefing = _of_plan(plan, view, recipient, tasks)
+    briefing.origin = briefing.origin._replace(written_on=plan.written_on)
+    if offer := plan.offer:
         briefing.offer = _offer(offer, view)
     briefing.recipient, briefing.ledger_error = recipient, error
     try:
@@ -81,7 +81,7 @@ def gather_from(handoff: Handoff, view: WorkTreeView) -> Briefing:
     """The briefing that one handoff gives."""
     author = whose(handoff, view) if handoff.name in view.archive.fetched else ""
     briefing = _of_handoff(handoff, view, Origin("named", view.now, author=author))
-    briefing.troubles = list(filter(None, _failures(view)))
+    briefing.troubles += filter(None, _failures(view))
     return briefing
 
 
@@ -110,10 +110,10 @@ def _offer(handoff: Handoff, view: WorkTreeView) -> Offer:
     )
 
 
-def _of_record(
-    record: Record, view: WorkTreeView, recipient: Recipient, tasks: list[Task]
+def _of_plan(
+    plan: PlanInUse, view: WorkTreeView, recipient: Recipient, tasks: list[Task]
 ) -> Briefing:
-    sessions, ledger, handoff = [task.facts for task in tasks], record.ledger, record.handoff
+    sessions, ledger, handoff = [task.facts for task in tasks], plan.ledger, plan.handoff
     active = sessions[0].active if sessions else None
     if ledger:
         briefing = _of_ledger(ledger, view, sessions, recipient)
@@ -188,7 +188,8 @@ def _of_ledger(
 def _of_handoff(handoff: Handoff, view: WorkTreeView, origin: Origin) -> Briefing:
     header, (state, summary) = handoff.header, read_stored(handoff, view.project)
     written = header.ledger_active or header.date or view.now
-    sessions = list(filter(None, [stored_session(handoff, view.project)]))
+    session = stored_session(handoff, view.project)
+    sessions = [session] if session else []
     is_long = view.now - written > ledger_history.LONG_BLOCK
     briefing = Briefing(
         origin._replace(written=written, name=handoff.name),
@@ -208,6 +209,8 @@ def _of_handoff(handoff: Handoff, view: WorkTreeView, origin: Origin) -> Briefin
         deadlines=_deadlines(dict.fromkeys(state.texts(Field.TIME_SENSITIVE), written)),
         long_blockers=state.texts(Field.BLOCKED) if is_long else [],
     )
+    if header.transcript and not session:
+        briefing.troubles.append(f"The session in {handoff.name} cannot be read: it is damaged.")
     with suppress(GitError):
         briefing.drift = drift.since(drift.position_in(header), view, briefing)
     return briefing

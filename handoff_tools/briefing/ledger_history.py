@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from itertools import groupby
 
 from handoff_tools.briefing.promises import dropped_promises
-from handoff_tools.evidence.coverage import handoffs_of, ledger_coverage
+from handoff_tools.evidence.coverage import handoffs_of_ledger, ledger_coverage
 from handoff_tools.handoffs.header import UNKNOWN, Handoff, Trigger
 from handoff_tools.handoffs.stored import open_parts, read_stored, texts_in
 from handoff_tools.ledger.bookkeeping import bookkeeping_file
@@ -27,7 +27,7 @@ def first_seen(
     since = dict.fromkeys(items, ledger_coverage(ledger, view).active)
     standing = {item: plain(item) for item in items}
     digest, keys = ledger.digest, set(standing.values())
-    for handoff in handoffs_of(ledger, view) if items else ():
+    for handoff in handoffs_of_ledger(ledger, view) if items else ():
         if (header := handoff.header).ledger != digest:
             digest, keys = header.ledger, set(map(plain, texts_in(handoff, field, ledger.project)))
         standing = {item: key for item, key in standing.items() if key in keys}
@@ -72,7 +72,7 @@ def _since_previous_session(
 ) -> Iterator[Handoff]:
     """Handoffs, the latest first, back to the one that the previous session started from."""
     session, began = None, previous.began if previous else None
-    for handoff in handoffs_of(ledger, view):
+    for handoff in handoffs_of_ledger(ledger, view):
         header = handoff.header
         if header.plan_branch != view.branch_name:
             continue

@@ -61,7 +61,9 @@ def _promises(state: State, current: State) -> list[str]:
 def _lines(state: State) -> dict[str, tuple[str, bool]]:
     """Each item and line of the notes, and whether it is a step still to take."""
     notes = {plain(line): (line, False) for line in state.rest.split("\n", 2000)[:2000]}
-    return notes | {plain(item.text): (item.text, item.field is Field.NEXT) for item in state.items}
+    return notes | {
+        plain(item.whole): (item.whole, item.field is Field.NEXT) for item in state.items
+    }
 
 
 def _originals(new: str, is_open: bool, promises: list[str]) -> list[str]:

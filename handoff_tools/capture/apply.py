@@ -8,9 +8,9 @@ from handoff_tools.capture.plan import Due
 from handoff_tools.evidence.coverage import ledger_coverage
 from handoff_tools.git.index import FileChange
 from handoff_tools.handoffs.header import Header, Trigger
-from handoff_tools.handoffs.writing import Content, render
+from handoff_tools.handoffs.writing import Content, completed, render
 from handoff_tools.ledger.file import Ledger
-from handoff_tools.ledger.state import Item, Shape, State
+from handoff_tools.ledger.state import Item, State
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.privacy.thinking import without_tags
 from handoff_tools.project import runs
@@ -25,16 +25,16 @@ _TODO_FIELDS = {"completed": Field.DONE, "in_progress": Field.NOW, "blocked": Fi
 
 def write(due: Due, ledger: Ledger | None, view: WorkTreeView, report: Report) -> None:
     """Write one handoff, and add it to the report."""
-    project, header = view.project, _header(due, ledger, view)
+    project = view.project
     content = Content(
         state=ledger.state if ledger else _state_of_todos(due.session),
         changes=_changes(due.session, ledger, view, report),
         session=due.session,
         summary=project.redact(without_tags(due.summary)),
     )
+    header = completed(_header(due, ledger, view), content)
     # Teammates' crons fire in the same minute, and their files meet in a merge.
-    git = project.git if view.archive.ref else None
-    may_collide = header.shared and header.is_automatic and git and git.has_remote
+    may_collide = header.shared and header.is_automatic and view.git and view.git.has_remote
     mark = f"-{header.worktree[1:5]}" if may_collide else ""
     report.written.append(view.archive.add(header, render(header, content), mark))
     if ledger:
@@ -114,6 +114,4 @@ def _changes(
 def _state_of_todos(session: Session | None) -> State:
     """With no ledger, the agent's todo list is the best account of its progress."""
     todos = session.todos.items() if session else ()
-    return State(
-        [Item(_TODO_FIELDS.get(status, Field.NEXT), text, Shape.BULLET) for text, status in todos]
-    )
+    return State([Item(_TODO_FIELDS.get(status, Field.NEXT), text) for text, status in todos])

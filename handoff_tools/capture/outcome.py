@@ -18,7 +18,7 @@ class Rewritten:
     archived_as: str = ""  # the handoff that holds the ledger which was on disk
     archived_branch: str = ""  # if that is not the present one
     started_from: str = ""
-    lost_private: bool = False  # the replaced ledger held text that no handoff may
+    has_private_text: bool = False  # the replaced ledger held text that no handoff may
 
 
 @dataclass

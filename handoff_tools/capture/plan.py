@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from handoff_tools.evidence.coverage import LedgerCoverage, SessionCoverage
 from handoff_tools.evidence.sharing import is_shared
+from handoff_tools.handoffs import older
 from handoff_tools.handoffs.header import AUTOMATIC, UNKNOWN, Header, Status, Trigger
 from handoff_tools.project.settings import Share
 from handoff_tools.sessions.session import Session
@@ -94,7 +95,7 @@ def _for_sessions(request: Request, seen: Observation) -> list[Due]:
     due = []
     for session, handoffs in seen.sessions:
         # An upgrade is never a cause, so neither is a death that format 1 could not record.
-        is_death_recorded = any(old.process or not old.ending for old in handoffs)
+        is_death_recorded = any(old.process or older.is_format_1(old) for old in handoffs)
         if session.has_died and not is_death_recorded:
             due.append(_due("session-died", request, seen, session))
         elif not handoffs:
@@ -137,5 +138,6 @@ def _repeats(due: Due, old: Header, known: SessionCoverage | None) -> bool:
         return False
     if not known:
         return not old.transcript
-    has_just_exited = known.session.process == "exited" and old.ending and old.process != "exited"
+    lacks_exit = old.process != "exited" and not older.is_format_1(old)
+    has_just_exited = known.session.process == "exited" and lacks_exit
     return old in known.handoffs and not has_just_exited

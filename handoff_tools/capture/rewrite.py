@@ -1,26 +1,29 @@
-"""Rewrites the ledger from the record that `load` showed. What it replaces is archived first."""
+"""Edits the plan that `load` showed. A ledger that it replaces is archived and kept first."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from handoff_tools.capture.outcome import Rewritten
 from handoff_tools.capture.plan import Cause, Request
 from handoff_tools.capture.run import capture
-from handoff_tools.evidence.plan_in_use import Record, current_record, own_record
+from handoff_tools.evidence.plan_in_use import PlanInUse, own_plan, plan_in_use
 from handoff_tools.handoffs.header import Handoff, Trigger
 from handoff_tools.handoffs.stored import read_stored
-from handoff_tools.ledger import file as ledger_file
+from handoff_tools.ledger import originals
 from handoff_tools.ledger.bookkeeping import bookkeeping_file
 from handoff_tools.ledger.editor import Editor
-from handoff_tools.ledger.file import Ledger
+from handoff_tools.ledger.file import Ledger, state_of
 from handoff_tools.ledger.stamp import refreshed
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.templates import ledger_of, new_ledger
+from handoff_tools.ledger.updating import KeepsChanging, update
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.project.project import Project
 from handoff_tools.system.text import unix_lines
 from handoff_tools.view import WorkTreeView
+
+_MOST_ARCHIVED = 3  # versions of a ledger that another program keeps changing under us
 
 
 def rewrite(
@@ -31,64 +34,99 @@ def rewrite(
     is_new_task: bool = False,
     template: Callable[[datetime], str] = new_ledger,
 ) -> Rewritten:
-    """Edit the current record or the handoff `start`, or with `is_new_task` only its rules."""
-    result, view = Rewritten(), WorkTreeView(project, now)
+    """Edit the plan in use or that of the handoff `start`; with `is_new_task`, only its rules."""
+    view = WorkTreeView(project, now)
+    attempts = _Attempts(view, change, start, is_new_task, template)
+    update(project, attempts.edit, now)
+    _note(attempts.last, view)
+    return attempts.last
 
-    def edited(text: str) -> str:
-        nonlocal result
-        ledger = Ledger.read(project, now)
-        record = Record(ledger) if project.flags.get("ledger") else current_record(view, ledger)
-        source = start or record.handoff
-        state = _state_of(source, project) if source else State()
-        if not start and state.is_empty:  # a handoff that tells only of a session
-            source = None
-        result = Rewritten(started_from=source.name if source and not is_new_task else "")
-        if is_new_task:
-            rules = (state if source or not ledger else ledger.state).of(Field.RULES)
-            text = ledger_of(State(rules), now, is_new_task=True)
-        elif source:
-            text = ledger_of(state, now)
-        editor = Editor(text if text.strip() else template(now))
-        result.before = editor.state
-        change(editor)  # before anything is archived, as it may refuse
-        result.after = editor.state
-        if ledger and not ledger.is_unused and (source or is_new_task or record.written_on):
-            result.archived_as = _archived(ledger, view, is_on_purpose=bool(start or is_new_task))
-            result.archived_branch = record.written_on
-            result.lost_private = bool(source or is_new_task) and project.redact(
-                ledger.text
-            ) != unix_lines(ledger.text)
-        return refreshed(editor.text, now)
 
-    ledger_file.update(project, edited, now)
-    if ledger := Ledger.read(project, now):
-        noted = bookkeeping_file(project).load()
-        noted.digest = ledger.digest
-        noted.branch = view.branch_name
-        noted.resumed = result.started_from or noted.resumed
-        noted.note_removals(result.before, result.after)
-        bookkeeping_file(project).try_to_store(noted)
-    return result
+@dataclass
+class _Attempts:
+    """`edit` runs once more whenever the agent has written the ledger meanwhile."""
+
+    view: WorkTreeView
+    change: Callable[[Editor], None]
+    start: Handoff | None
+    is_new_task: bool
+    template: Callable[[datetime], str]
+    last: Rewritten = field(default_factory=Rewritten)
+    archived: int = 0
+
+    def edit(self, ledger: Ledger | None) -> str:
+        """The ledger's new text."""
+        view = self.view
+        plan = PlanInUse(ledger) if view.project.flags.get("ledger") else plan_in_use(view, ledger)
+        source = self.start or plan.handoff
+        if source and not self.start and _state_of(source, view.project).is_empty:
+            source = None  # it tells only of a session
+        text = self._text_to_edit(ledger, source)
+        editor = Editor(text if text.strip() else self.template(view.now))
+        self.last = Rewritten(before=editor.state)
+        self.change(editor)  # before anything is archived, as it may refuse
+        self.last.after = editor.state
+        if source and not self.is_new_task:
+            self.last.started_from = source.name
+        is_replaced = bool(source or self.is_new_task)
+        if ledger and not ledger.is_unused and (is_replaced or plan.written_on):
+            self.last.archived_as = self._archive(ledger)
+            self.last.archived_branch = plan.written_on
+            self.last.has_private_text = is_replaced and _has_private_text(ledger)
+        return refreshed(editor.text, view.now)
+
+    def _text_to_edit(self, ledger: Ledger | None, source: Handoff | None) -> str:
+        project = self.view.project
+        text = ledger.text if ledger else ""
+        if source:
+            text = _text_of(source, ledger, self.view)
+        if not self.is_new_task:
+            return text
+        rules = state_of(text, project).of(Field.RULES)
+        return ledger_of(State(rules), self.view.now, is_new_task=True)
+
+    def _archive(self, ledger: Ledger) -> str:
+        """Keep a ledger's text, and return the name of its handoff, written now if need be."""
+        self.archived += 1
+        if self.archived > _MOST_ARCHIVED:
+            raise KeepsChanging(ledger.path)
+        originals.keep(ledger)
+        last = own_plan(self.view, ledger.written_on or self.view.branch_name)
+        is_on_purpose = self.start or self.is_new_task  # which only a `replaced` handoff shows
+        if last and last.header.ledger == ledger.digest and not is_on_purpose:
+            return last.name
+        request = Request(Cause.REPLACEMENT, Trigger.REPLACED)
+        return capture(ledger.project, request, ledger.now).written[0].name
+
+
+def _text_of(handoff: Handoff, ledger: Ledger | None, view: WorkTreeView) -> str:
+    """The ledger that a handoff was made from: its own text if we have that, else one like it."""
+    digest = handoff.header.ledger
+    if ledger and ledger.digest == digest:
+        return ledger.text
+    original = originals.text_of(view.project, digest)
+    return original or ledger_of(_state_of(handoff, view.project), view.now)
 
 
 def _state_of(handoff: Handoff, project: Project) -> State:
-    """No conversation is in it. What somebody typed as the summary becomes a note."""
+    """A handoff's plan, without conversation. A summary that a person gave becomes a note."""
     state, summary = read_stored(handoff, project)
-    is_typed = summary and not handoff.header.is_automatic and summary not in state.rest
-    return (
-        replace(state, rest=f"{state.rest}\n\nLast handoff: {summary}".strip())
-        if is_typed
-        else state
-    )
+    if not summary or handoff.header.is_automatic or summary in state.rest:
+        return state
+    return replace(state, rest=f"{state.rest}\n\nLast handoff: {summary}".strip())
 
 
-def _archived(ledger: Ledger, view: WorkTreeView, is_on_purpose: bool) -> str:
-    """The name of a handoff that holds the ledger, written now if need be."""
-    last = own_record(view, ledger.written_on or view.branch_name)
-    if last and last.header.ledger == ledger.digest and not is_on_purpose:
-        return last.name
-    return (
-        capture(ledger.project, Request(Cause.REPLACEMENT, Trigger.REPLACED), ledger.now)
-        .written[0]
-        .name
-    )
+def _has_private_text(ledger: Ledger) -> bool:
+    return ledger.project.redact(ledger.text) != unix_lines(ledger.text)
+
+
+def _note(rewritten: Rewritten, view: WorkTreeView) -> None:
+    """Remember that the ledger, as it stands, is the plan of this branch."""
+    if ledger := Ledger.read(view.project, view.now):
+        file = bookkeeping_file(view.project)
+        noted = file.load()
+        noted.digest = ledger.digest
+        noted.branch = view.branch_name
+        noted.resumed = rewritten.started_from or noted.resumed
+        noted.note_removals(rewritten.before, rewritten.after)
+        file.try_to_store(noted)

@@ -55,6 +55,19 @@ def capture(
     return report
 
 
+def capture_everywhere(
+    project: Project, request: Request, now: datetime, dry_run: bool = False
+) -> list[Report]:
+    """The same in every work tree. One that fails does not stop the others."""
+    reports = []
+    for tree in project.work_trees:
+        try:
+            reports.append(capture(tree, request, now, dry_run=dry_run))
+        except Exception as error:
+            reports.append(Report(tree, error=explain(error)))
+    return reports
+
+
 def _decide(sources: Sources, request: Request, view: WorkTreeView, report: Report) -> Observation:
     """Put what is due, or why nothing is, into the report. Returns what that rests on."""
     seen = observe(sources, request, view)

@@ -8,11 +8,11 @@ from importlib import import_module
 from typing import Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 from handoff_tools import __version__
 from handoff_tools.cli.commands import COMMANDS, PURPOSES
-from handoff_tools.cli.options import Directory, Group
+from handoff_tools.cli.options import FLAG_ORDER, Directory, Group
 from handoff_tools.cli.output import complain
 from handoff_tools.system.errors import explain
 
@@ -31,6 +31,15 @@ class _ByPurpose(TyperGroup):
         for purpose, commands in PURPOSES.items():
             with formatter.section(purpose):
                 formatter.write_dl([(f"{name:9}", each.summary) for name, each in commands.items()])
+
+
+class _NotingOrder(TyperCommand):
+    """Typer keeps the order of one flag's values, but not that of different flags."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, order = self.make_parser(ctx).parse_args(list(args))
+        ctx.meta[FLAG_ORDER] = [parameter.name for parameter in order]
+        return super().parse_args(ctx, args)
 
 
 def _app(help: str | None = None, is_top: bool = False) -> typer.Typer:
@@ -53,7 +62,7 @@ def _add(app: typer.Typer, name: str, command: Any, examples: list[str]) -> None
     lines = "".join(f"\n  continuity {example}" for example in examples)
     epilog = f"\b\nExamples:{lines}" if examples else None  # \b keeps the lines apart
     if not isinstance(command, Group):
-        app.command(name, epilog=epilog)(command)
+        app.command(name, cls=_NotingOrder, epilog=epilog)(command)
         return
     app.add_typer(group := _app(command.help), name=name, epilog=epilog)
     for inner, function in command.commands.items():

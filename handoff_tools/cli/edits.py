@@ -1,7 +1,6 @@
 """The flags that edit the ledger, which `save` and `handoff` share."""
 
 import inspect
-import sys
 from collections.abc import Callable
 from functools import wraps
 from itertools import pairwise, zip_longest
@@ -9,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from handoff_tools.cli.options import FLAG_ORDER
 from handoff_tools.jobs.save import Edits
 
 _REPEATABLE = {
@@ -51,21 +51,23 @@ def with_edits(command: Callable[..., None]) -> Callable[..., None]:
     ]
 
     @wraps(command)
-    def run(**given: Any) -> None:
-        command(_edits({each.name: given.pop(each.name) for each in flags}), **given)
+    def run(context: typer.Context, **given: Any) -> None:
+        values = {each.name: given.pop(each.name) for each in flags}
+        command(_edits(values, context.meta[FLAG_ORDER]), **given)
 
     own = list(inspect.signature(command).parameters.values())[1:]
-    parameters = flags + [each.replace(kind=each.KEYWORD_ONLY) for each in own]
+    context = inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
+    parameters = [context, *flags] + [each.replace(kind=each.KEYWORD_ONLY) for each in own]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     return run
 
 
-def _edits(given: dict[str, Any]) -> Edits | None:
+def _edits(given: dict[str, Any], order: list[str]) -> Edits | None:
     lists = {name: given[name] or [] for name in _REPEATABLE}
     if lists["by"] and len(lists["by"]) != len(lists["due"]):
         raise typer.BadParameter("give one --by for each --due, or none")
-    reasons = _reasons(lists)
+    reasons = _reasons(lists["because"], order)
     reasoned = {
         name: [(text, reasons.get((name, n))) for n, text in enumerate(lists[name])]
         for name in _TAKE_A_REASON
@@ -90,17 +92,18 @@ def _edits(given: dict[str, Any]) -> Edits | None:
     return None if edits == Edits() else edits
 
 
-def _reasons(lists: dict[str, list[str]]) -> dict[tuple[str, int], str]:
-    """Each --because goes with the flag just before it, or they all go in order."""
-    because = lists["because"]
-    if len(because) == len(lists["decision"]) and not (lists["tried"] or lists["resolve"]):
-        return {("decision", n): reason for n, reason in enumerate(because)}
-    # Typer keeps the order of one flag's values, but not that of different flags.
-    names = (word[2:].partition("=")[0] for word in sys.argv if word.startswith("--"))
-    order = [name for name in names if name in (*_TAKE_A_REASON, "because")]
-    places = [(name, order[:n].count(name)) for n, name in enumerate(order)]
-    before = [one for one, other in pairwise(places) if other[0] == "because" != one[0]]
-    for owners in before, [place for place in places if place[0] != "because"]:
+def _reasons(because: list[str], order: list[str]) -> dict[tuple[str, int], str]:
+    """The reason for each flag that has one, by its name and how many of that name precede it.
+
+    Each --because goes with the flag before it. Where reasons stand in a row, or come first, they
+    go in order: to all the flags that take one, or else to the decisions.
+    """
+    typed = [name for name in order if name in (*_TAKE_A_REASON, "because")]
+    flags = [(name, typed[:position].count(name)) for position, name in enumerate(typed)]
+    takers = [flag for flag in flags if flag[0] != "because"]
+    just_before = [one for one, other in pairwise(flags) if one in takers and other not in takers]
+    decisions = [flag for flag in takers if flag[0] == "decision"]
+    for owners in just_before, takers, decisions:
         if len(owners) == len(because):
             return dict(zip(owners, because, strict=True))
     raise typer.BadParameter("give one --because for each --decision, --tried, --drop or --resolve")

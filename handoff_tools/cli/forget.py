@@ -32,20 +32,35 @@ def forget(
     text = unix_lines(str(text)).strip()
     if dry_run or not yes:
         found = job.find(project, text)
-        say("\n".join(f"Would erase {name}" for name in found.names) or "No handoff holds it.")
-        for place in (place for place in found.kept if place.split("/")[1] == "after"):
-            say(f"Would erase the kept file {place}")
-    if not (dry_run or yes) and (found.names or found.kept):
+        _say_what_would_go(found)
+    if not (dry_run or yes) and (found.names or found.kept or found.originals):
         if not output.can_ask():
             raise ContinuityError("Nothing was erased, as that cannot be undone. Add --yes.")
         typer.confirm("Erase that for good?", abort=True)
     if not dry_run:
         found = job.forget(project, text, now)
-        say(f"Erased {count(len(found.names), 'handoff')}. The text is kept out from now on.")
-        if found.kept:
-            say(
-                f"Erased {count(len(found.kept) // 2, 'file')} from the copies of uncommitted work."
-            )
+        _say_what_went(found)
+    _say_what_stays(found)
+
+
+def _say_what_would_go(found: job.Whereabouts) -> None:
+    say("\n".join(f"Would erase {name}" for name in found.names) or "No handoff holds it.")
+    for place in found.kept:
+        if place.split("/")[1] == "after":
+            say(f"Would erase the kept file {place}")
+    if found.originals:
+        say(f"Would erase it from {count(len(found.originals), 'replaced ledger')}")
+
+
+def _say_what_went(found: job.Whereabouts) -> None:
+    say(f"Erased {count(len(found.names), 'handoff')}. The text is kept out from now on.")
+    if found.kept:
+        say(f"Erased {count(len(found.kept) // 2, 'file')} from the copies of uncommitted work.")
+    if found.originals:
+        say(f"Erased it from {count(len(found.originals), 'replaced ledger')}.")
+
+
+def _say_what_stays(found: job.Whereabouts) -> None:
     for ledger in found.ledgers:
         say(f"It is still in the ledger {shown(ledger)}. Take it out by hand.")
     if found.refs:

@@ -55,6 +55,7 @@ def init(
     setup = set_up(project, now, accept, dry_run)
     if has_pending and accept and not dry_run:
         say("Accepted for this clone.")
+    project, now = opt.here(keep_work=keep_work)  # afresh, since its settings have changed
     _say_setup(project, setup, dry_run)
     if keep_work:
         say("Uncommitted files are kept in git, unredacted. `continuity work list` shows them.")
@@ -68,7 +69,7 @@ def init(
         edits = install(project, clients, user=False, dry_run=dry_run)
     has_failed = say_installs(edits, dry_run)
     if not dry_run:
-        _say_protection(opt.here()[0], steps_left(edits))
+        _say_protection(project, steps_left(edits))
     raise typer.Exit(output.FAILED if has_failed else 0)
 
 

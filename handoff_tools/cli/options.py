@@ -16,6 +16,8 @@ from handoff_tools.project.project import Project
 from handoff_tools.project.settings import SHARES_TO_CHOOSE, Share
 from handoff_tools.system.dates import Period, past_period
 
+FLAG_ORDER = "flag order"  # in a context's `meta`: the name of each flag, as often as it was typed
+
 
 class Group(NamedTuple):
     """A command that only holds others."""

@@ -7,7 +7,7 @@ from handoff_tools.capture.outcome import Report, Rewritten
 from handoff_tools.capture.plan import Due
 from handoff_tools.cli.output import FAILED, NEEDS_ATTENTION, complain, say, say_json, shown, warn
 from handoff_tools.kept_work.keep import Kept
-from handoff_tools.ledger.state import CELL_JOINER
+from handoff_tools.ledger.changes import Change, changes_between, replaced_sentences
 from handoff_tools.system.files import Json
 from handoff_tools.system.text import count, one_line
 
@@ -26,9 +26,10 @@ def say_reports(reports: Sequence[Report], quiet: bool = False, as_json: bool = 
         say_json(list(map(json_of, reports)))
     for report in reports:
         where = f"{report.project.root}: " if len(reports) > 1 else ""
-        if not quiet:
-            for line in [] if as_json else lines_of(report):
+        if not (quiet or as_json):
+            for line in lines_of(report):
                 say(where + line)
+        if not quiet:
             warn(report.warnings)
         if report.error:
             complain(where + report.error)
@@ -41,52 +42,52 @@ def say_reports(reports: Sequence[Report], quiet: bool = False, as_json: bool = 
 
 def lines_of(report: Report) -> list[str]:
     """Each file, commit and ref that a run wrote or would write, and why it did no more."""
-    commits = (report.ref_commit, f"to {REF}"), (report.branch_commit, f"on {report.branch}")
-    return [
-        *(ledger_lines(report.rewritten) if report.rewritten else ()),
-        *(f"Wrote {shown(path)}" for path in report.written),
-        *map(_would_write, [] if report.written else report.due),
-        *(f"Committed {commit[:7]} {where}" for commit, where in commits if commit),
-        *(kept_lines(report.kept) if report.kept else ()),
-        *report.notes,
-    ]
+    lines = ledger_lines(report.rewritten) if report.rewritten else []
+    lines += [f"Wrote {shown(path)}" for path in report.written]
+    if not report.written:
+        lines += map(_would_write, report.due)
+    if report.ref_commit:
+        lines.append(f"Committed {report.ref_commit[:7]} to {REF}")
+    if report.branch_commit:
+        lines.append(f"Committed {report.branch_commit[:7]} on {report.branch}")
+    if report.kept:
+        lines += kept_lines(report.kept)
+    return lines + report.notes
 
 
 def kept_lines(kept: Kept) -> list[str]:
     """A new copy of uncommitted work, and what was left out."""
-    made = [f"Kept {count(len(kept.paths), 'uncommitted file')} as {kept.name}"] * kept.is_new
-    return made + [f"Not kept: {path}, since {why}." for path, why in kept.skipped.items()]
+    lines = []
+    if kept.is_new:
+        lines.append(f"Kept {count(len(kept.paths), 'uncommitted file')} as {kept.name}")
+    return lines + [f"Not kept: {path}, since {why}." for path, why in kept.skipped.items()]
 
 
 def ledger_lines(rewritten: Rewritten) -> list[str]:
     """What was archived and started from, and each item that was added, moved or removed."""
-    of = f" of {rewritten.archived_branch}" if rewritten.archived_branch else ""
-    lines = [f"The ledger{of} is archived as {rewritten.archived_as}."] * bool(
-        rewritten.archived_as
-    )
-    lines += ["Its secrets and private text are not in that copy."] * rewritten.lost_private
-    lines += [f"Started from {rewritten.started_from}."] * bool(rewritten.started_from)
-    before, after = (
-        {(item.field, item.text): None for item in state.items}
-        for state in (rewritten.before, rewritten.after)
-    )
-    gone = {
-        text.partition(CELL_JOINER)[0]: (field, text)
-        for field, text in before
-        if (field, text) not in after
-    }
-    for field, text in (key for key in after if key not in before):
-        old = gone.pop(text.partition(CELL_JOINER)[0], None)
-        verb = (
-            f"Moved from {old[0]} to {field}"
-            if old and old[0] is not field
-            else f"Added to {field}"
-        )
-        lines.append(f"{verb}: {one_line(text, 100)}")
-    lines += [f"Removed from {field}: {one_line(text, 100)}" for field, text in gone.values()]
-    kept = {item.text for item in rewritten.after.placeholders}
-    sentences = (item.text for item in rewritten.before.placeholders if len(item.text) > 12)
-    return lines + [f"Replaced: {text}" for text in sentences if text not in kept]
+    lines = []
+    if rewritten.archived_as:
+        of = f" of {rewritten.archived_branch}" if rewritten.archived_branch else ""
+        lines.append(f"The ledger{of} is archived as {rewritten.archived_as}.")
+    if rewritten.has_private_text:
+        lines.append("Its secrets and private text are kept apart, on this machine only.")
+    if rewritten.started_from:
+        lines.append(f"Started from {rewritten.started_from}.")
+    lines += map(_in_words, changes_between(rewritten.before, rewritten.after))
+    sentences = replaced_sentences(rewritten.before, rewritten.after)
+    return lines + [f"Replaced: {text}" for text in sentences]
+
+
+def _in_words(change: Change) -> str:
+    item, was, is_gone = change
+    text = one_line(item.whole, 100)
+    if is_gone:
+        return f"Removed from {item.field}: {text}"
+    if not was:
+        return f"Added to {item.field}: {text}"
+    if was.field is not item.field:
+        return f"Moved from {was.field} to {item.field}: {text}"
+    return f"Changed in {item.field}: {text} (it was: {one_line(was.whole, 100)})"
 
 
 def json_of(report: Report) -> Json:

@@ -26,11 +26,11 @@ def report(
 ) -> None:
     """Print what is done, decided, open and blocked, for a standup or a pull request."""
     project, now = opt.here()
-    scope = job.Scope(opt.start_of(since, now), opt.end_of(until, now), branch)
+    selection = job.Selection(opt.start_of(since, now), opt.end_of(until, now), branch)
     if not everywhere:
-        say(_markdown(job.report(scope, now, project), "##") or "Nothing to report.")
+        say(_markdown(job.report(selection, now, project), "##") or "Nothing to report.")
         return
-    results = in_each_project(partial(job.report, scope, now), _PATIENCE)
+    results = in_each_project(partial(job.report, selection, now), _PATIENCE)
     warn(f"{each.root}: {each.message}" for each in results if isinstance(each, Trouble))
     parts = [
         f"## {code(one_line(each.root.name, 200))}\n\n{text}"
@@ -51,5 +51,4 @@ def _markdown(summary: job.Summary, level: str) -> str:
 
 
 def _item(text: str) -> str:
-    text = re.sub(r" — \d{4}-\d\d-\d\d \d\d:\d\d UTC$", "", text)  # when a decision was made
     return "- " + re.sub(_MARKUP, lambda m: f"\\{m[2]}" if m[2] else m[0], one_line(text, 1000))

@@ -60,7 +60,7 @@ def _place(hit: Hit) -> str:
 def _about(hit: Hit, news: News | None) -> str:
     what = hit.summary
     if news and news.items and not news.summary:
-        what = "; ".join(f"{item.field}: {one_line(item.text, 70)}" for item in news.items[:3])
+        what = "; ".join(f"{item.field}: {one_line(item.whole, 70)}" for item in news.items[:3])
         what += f" (+{len(news.items) - 3})" * (len(news.items) > 3)
     marks = [_place(hit), "interrupted" if hit.status == "interrupted" else ""]
     return " ".join([*(f"({mark})" for mark in marks if mark), what])

@@ -7,6 +7,7 @@ from typer import Argument
 from handoff_tools.cli import options as opt
 from handoff_tools.cli import output
 from handoff_tools.cli.output import say, say_json
+from handoff_tools.handoffs import session_data
 from handoff_tools.jobs.show import read
 from handoff_tools.ledger.file import state_of
 from handoff_tools.system.text import unix_lines
@@ -31,4 +32,4 @@ def show(
         say_json(state.as_dict())
         output.warn(f"{name or 'the ledger'}: {problem}." for problem in state.problems)
     else:
-        say(project.redact(unix_lines(text)).removesuffix("\n"))
+        say(session_data.redacted(unix_lines(text), project.redact).removesuffix("\n"))

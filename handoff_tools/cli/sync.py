@@ -35,7 +35,7 @@ def sync(
     _: opt.Directory = None,
 ) -> None:
     """Publish this clone's handoffs on a git remote, and fetch those of the other clones."""
-    project, now = opt.here(share="none")  # its snapshot must not commit on the branch
+    project, now = opt.here()
     if auto is False and not dry_run:  # before anything that can fail
         job.set_auto(project, None, now)
         say("The scheduled snapshot no longer syncs.")
@@ -98,7 +98,8 @@ def _exchange(project: Project, terms: Terms, now: datetime) -> None:
     if result.has_fetched and not result.arrived:
         say("Fetched the other clones' changes; no handoff is new.")
     if result.has_pushed:
-        say(f"Published this clone's handoffs{' and kept work' * terms.with_work} on {label}.")
+        what = "handoffs and kept work" if terms.with_work else "handoffs"
+        say(f"Published this clone's {what} on {label}.")
     if result.arrived:
         say("`continuity log` lists what came, and `continuity load` briefs on this branch.")
     if not (result.has_pushed or result.has_fetched):

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from handoff_tools.clients.base.client import Transcript
-from handoff_tools.handoffs.conversation import process_in
+from handoff_tools.handoffs import older
 from handoff_tools.handoffs.header import Handoff, Header
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.sessions.session import Session
@@ -19,12 +19,12 @@ _MOST_REPEATS = 50
 
 
 class LedgerCoverage(NamedTuple):
-    """`is_reported` means that a `stale` handoff has this same content and last activity."""
+    """How a ledger stands against the archive."""
 
-    active: datetime
+    active: datetime  # when it was last worked on
     is_archived: bool
     is_stale: bool
-    is_reported: bool
+    is_reported: bool  # a `stale` handoff has this same content and last activity
     is_archived_alone: bool = False  # by a handoff that no conversation keeps off the branch
 
 
@@ -35,7 +35,7 @@ class SessionCoverage(NamedTuple):
     handoffs: list[Header]
 
 
-def handoffs_of(ledger: Ledger, view: WorkTreeView) -> Iterator[Handoff]:
+def handoffs_of_ledger(ledger: Ledger, view: WorkTreeView) -> Iterator[Handoff]:
     """This work tree's recent handoffs of a ledger, the latest first."""
     recent = islice(view.archive.own(), _LEDGER_LOOK_BACK)
     return (handoff for handoff in recent if handoff.header.ledger_file == ledger.name)
@@ -49,7 +49,7 @@ def ledger_coverage(ledger: Ledger, view: WorkTreeView) -> LedgerCoverage:
     is_idle = ledger.now - active > timedelta(hours=ledger.project.settings.stale_after_hours)
     is_reported = bool(last and is_archived and last.ledger_stale and last.ledger_active == active)
     is_stale = is_idle and (is_reported or not ledger.state.is_empty)
-    same = (h.header for h in handoffs_of(ledger, view) if h.header.ledger == ledger.digest)
+    same = (h.header for h in handoffs_of_ledger(ledger, view) if h.header.ledger == ledger.digest)
     is_alone = is_archived and any(header.shared or not header.transcript for header in same)
     return LedgerCoverage(active, is_archived, is_stale, is_reported, is_alone)
 
@@ -58,48 +58,55 @@ def session_coverage(
     session: Session, transcript: Transcript, view: WorkTreeView
 ) -> SessionCoverage:
     """How a session stands against them, with all that is known of its process."""
-    handoffs: list[Header] = []
-    began, first = session.began, _SESSION_LOOK_BACK
-    for number, (_, header, _) in enumerate(islice(view.archive.own(), _SESSION_LOOK_BACK)):
+    handoffs = _handoffs_holding(session, transcript, view)
+    process = session.process
+    if any(older.process_in(header) == "exited" for header in handoffs):
+        process = "exited"
+    seen_now = transcript.client.process(transcript, session.id)
+    if seen_now == "running" or process == "unknown":
+        process = seen_now
+    return SessionCoverage(replace(session, process=process), handoffs)
+
+
+def _handoffs_holding(session: Session, transcript: Transcript, view: WorkTreeView) -> list[Header]:
+    found: list[Header] = []
+    last_to_try = _SESSION_LOOK_BACK
+    for number, handoff in enumerate(view.archive.own(), 1):
+        header = handoff.header
         if header.transcript and header.session_id == session.id:
             if not _holds(header, session, transcript, view.now):
                 break
-            handoffs, first = [*handoffs, header], min(first, number)
-        elif began and header.date and header.date < began <= view.now:
+            found.append(header)
+            last_to_try = min(last_to_try, number + _MOST_REPEATS)
+        elif session.began and header.date and header.date < session.began <= view.now:
             break
-        if number > first + _MOST_REPEATS:
+        if number >= last_to_try:
             break
-    if any(process_in(header) == "exited" for header in handoffs):
-        session = replace(session, process="exited")
-    if (
-        process := transcript.client.process(transcript, session.id)
-    ) == "running" or session.process == "unknown":
-        session = replace(session, process=process)
-    return SessionCoverage(session, handoffs)
+    return found
 
 
 def _holds(header: Header, session: Session, transcript: Transcript, now: datetime) -> bool:
-    """Only a record beyond what had been read is news, whatever a later version sees in it."""
-    helped = session.subagents_active
-    if (
-        header.ending
-        and helped
-        and header.date
-        and header.date < helped.replace(microsecond=0) <= now
-    ):
+    """Whether a handoff holds all that its session has done.
+
+    Only a row beyond what had been read is new, whatever a later version sees in the earlier ones.
+    """
+    if older.is_format_1(header):
+        return older.format_1_holds(header, session)
+    subagents = session.subagents_active
+    if subagents and header.date and header.date < subagents.replace(microsecond=0) <= now:
         return False
-    if header.ending:
-        if header.transcript == session.position:
-            return True
-        return session.last_end <= transcript.client.end_of(transcript, header.transcript)
-    active = session.active  # format 1 kept no position, so the time has to tell
-    return bool(active and header.date and active.replace(microsecond=0) <= header.date)
+    if header.transcript == session.position:
+        return True
+    return session.last_end <= transcript.client.end_of(transcript, header.transcript)
 
 
 def _last_archived(ledger: Ledger, view: WorkTreeView) -> Header | None:
-    """A tracked ledger changes with the branch, and coming back to a branch is no news."""
+    """The ledger's latest handoff, or this branch's latest if that holds it as it is now.
+
+    A tracked ledger changes with the branch, and coming back to a branch is nothing new.
+    """
     latest = None
-    for _, header, _ in handoffs_of(ledger, view):
+    for _, header, _ in handoffs_of_ledger(ledger, view):
         latest = latest or header
         is_on_branch = header.branch == view.branch_name
         if header.ledger == ledger.digest and (header is latest or is_on_branch):

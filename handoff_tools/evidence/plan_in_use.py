@@ -16,7 +16,7 @@ from handoff_tools.view import WorkTreeView
 _LOOK_BACK = 1000  # handoffs
 
 
-class Record(NamedTuple):
+class PlanInUse(NamedTuple):
     """The ledger on disk, or a handoff in its stead, or neither."""
 
     ledger: Ledger | None = None
@@ -25,10 +25,10 @@ class Record(NamedTuple):
     offer: Handoff | None = None  # a record of this branch that `resume` would take up
 
 
-def current_record(view: WorkTreeView, ledger: Ledger | None) -> Record:
+def plan_in_use(view: WorkTreeView, ledger: Ledger | None) -> PlanInUse:
     """A branch gets its own plan back, but the default branch never goes back in time."""
     if not ledger or ledger.is_unused:
-        return Record(handoff=_latest(view))
+        return PlanInUse(handoff=_latest(view))
     here = view.branch_name
     written_on = ledger.written_on if here and ledger.written_on != here else None
     is_ours = ledger.name == OWN_LEDGER
@@ -36,16 +36,23 @@ def current_record(view: WorkTreeView, ledger: Ledger | None) -> Record:
         written_on, is_ours = None, False  # a tracked ledger follows git
     if not written_on:
         since = ledger_coverage(ledger, view).active
-        return Record(ledger, offer=_news(view, since, ledger.digest if not is_ours else ""))
-    own = own_record(view, here)
+        return PlanInUse(
+            ledger, offer=_newer_from_elsewhere(view, since, ledger.digest if not is_ours else "")
+        )
+    own = own_plan(view, here)
     if own and not view.is_on_default_branch and not _predates_branch(own, view):
-        return Record(None, own, written_on, _news(view, own.header.ledger_active, ""))
-    return Record(
-        ledger, None, written_on, _news(view, own and own.header.ledger_active, "") or own
+        return PlanInUse(
+            None, own, written_on, _newer_from_elsewhere(view, own.header.ledger_active, "")
+        )
+    return PlanInUse(
+        ledger,
+        None,
+        written_on,
+        _newer_from_elsewhere(view, own and own.header.ledger_active, "") or own,
     )
 
 
-def own_record(view: WorkTreeView, branch: str | None = None) -> Handoff | None:
+def own_plan(view: WorkTreeView, branch: str | None = None) -> Handoff | None:
     """This work tree's latest handoff of a ledger: of one branch's, or of any."""
     recent = islice(view.archive.own(), _LOOK_BACK)
     return next(
@@ -70,12 +77,12 @@ def from_elsewhere(
 
 def _latest(view: WorkTreeView) -> Handoff | None:
     here = view.branch_name
-    own = own_record(view)
+    own = own_plan(view)
     if own and own.header.plan_branch != here and not view.is_on_default_branch:
-        own = own_record(view, here) or own
+        own = own_plan(view, here) or own
     by_hand = (h for h in islice(view.archive.own(), 50) if not h.header.is_automatic)
     if own := own or next(by_hand, None):
-        return _news(view, own.header.ledger_active or own.header.date, "") or own
+        return _newer_from_elsewhere(view, own.header.ledger_active or own.header.date, "") or own
     if found := next(from_elsewhere(view, here), None):
         return found
     # On the default branch, work that has been merged is this branch's work.
@@ -95,7 +102,9 @@ def _latest(view: WorkTreeView) -> Handoff | None:
     return found if found and (not view.archive.branch or view.is_on_default_branch) else None
 
 
-def _news(view: WorkTreeView, since: datetime | None, digest: str) -> Handoff | None:
+def _newer_from_elsewhere(
+    view: WorkTreeView, since: datetime | None, digest: str
+) -> Handoff | None:
     """The newest handoff from elsewhere, unless it is older, or has been taken up already."""
     others = from_elsewhere(view, view.branch_name, since)
     newest = next((h for h in others if not _is_late_copy(h, view, since)), None)

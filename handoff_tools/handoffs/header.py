@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from datetime import UTC, datetime
 from enum import StrEnum
 from functools import lru_cache
@@ -40,6 +40,7 @@ AUTOMATIC: dict[str, Status] = {
     Trigger.SCHEDULED: Status.HANDOFF,
     Trigger.REPLACED: Status.HANDOFF,
 }
+FORMAT = 3
 UNKNOWN = "unknown"
 _LONGEST_FRONT = 100_000  # characters
 
@@ -69,18 +70,25 @@ class Header:
     ledger_stamp: datetime | None = None
     ledger_active: datetime | None = None
     ledger_stale: bool = False  # whether a `stale` handoff of that content and activity exists
-    transcript: str = ""  # how far the session had been read; in format 1, a digest
+    transcript: str = ""  # how far the session had been read
     ending: str = ""  # how that session stood, and what was known of its process
     process: str = ""
     headless: bool = False
     forked_from: str = ""
     session_began: datetime | None = None
     session_active: datetime | None = None
+    summary_given: bool = False  # by somebody, and not made from the rest
+    format: int = 0  # other tools give none, and nor did formats 1 and 2
 
     @property
     def is_automatic(self) -> bool:
         """Whether a timer or a hook wrote it."""
         return self.trigger in AUTOMATIC
+
+    @property
+    def is_foreign(self) -> bool:
+        """Whether another tool wrote it."""
+        return not self.worktree
 
     @property
     def closes_session(self) -> bool:
@@ -100,6 +108,16 @@ class Header:
     def values(self) -> dict[str, Any]:
         """The keys to write."""
         return {key: value for key, value in asdict(self).items() if value}
+
+
+# How to read the value of each key, by its type.
+_READER_OF: dict[Any, Callable[[str], Any]] = {
+    str: str,
+    int: lambda text: int(text[:18]) if text.isdecimal() else 0,
+    bool: lambda text: text == "true",
+    datetime | None: instant,
+}
+_READERS = {field.name: _READER_OF[field.type] for field in fields(Header)}
 
 
 class Handoff(NamedTuple):
@@ -129,34 +147,16 @@ def read_header(name: str, text: str) -> Header:
 
 @lru_cache(256)  # each of a repository's work trees looks through the same recent handoffs
 def _header(name: str, yaml: str) -> Header:
-    values = {key: value[:500] for key, value in front.scalars(yaml).items()}
-    named = _NAME.fullmatch(name)
-    sequence = values.get("sequence", "")
-    return Header(
-        date=_date(name, values),
-        session_id=values.get("session_id") or UNKNOWN,
-        trigger=values.get("trigger") or (named and named["trigger"]) or UNKNOWN,
-        status=values.get("status") or UNKNOWN,
-        branch=values.get("branch", ""),
-        commit=values.get("commit", ""),
-        platform=values.get("platform", ""),
-        worktree=values.get("worktree", ""),
-        sequence=int(sequence[:18]) if sequence.isdecimal() else 0,
-        shared=values.get("shared") == "true",
-        ledger_file=values.get("ledger_file", ""),
-        ledger=values.get("ledger", ""),
-        ledger_branch=values.get("ledger_branch", ""),
-        ledger_stamp=instant(values.get("ledger_stamp", "")),
-        ledger_active=instant(values.get("ledger_active", "")),
-        ledger_stale=values.get("ledger_stale") == "true",
-        transcript=values.get("transcript", ""),
-        ending=values.get("ending", ""),
-        process=values.get("process", ""),
-        headless=values.get("headless") == "true",
-        forked_from=values.get("forked_from", ""),
-        session_began=instant(values.get("session_began", "")),
-        session_active=instant(values.get("session_active", "")),
-    )
+    written = front.scalars(yaml)
+    values: dict[str, Any] = {"session_id": UNKNOWN, "status": UNKNOWN}
+    values |= {
+        key: _READERS[key](text[:500]) for key, text in written.items() if text and key in _READERS
+    }
+    values["date"] = values.get("date") or _date(name, written)
+    if "trigger" not in values:
+        named = _NAME.fullmatch(name)
+        values["trigger"] = (named and named["trigger"]) or UNKNOWN
+    return Header(**values)
 
 
 def read_date(name: str, text: str) -> datetime | None:

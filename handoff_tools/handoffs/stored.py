@@ -1,34 +1,32 @@
-"""Reads stored handoffs. With `conversation.py`, the one place that knows our own wording."""
+"""Reads a stored handoff, of any format or tool. What comes out is redacted by today's rules."""
 
 import re
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
-from handoff_tools.handoffs.conversation import session_from
-from handoff_tools.handoffs.header import Handoff
-from handoff_tools.handoffs.writing import UNPLACED, tally
+from handoff_tools.handoffs import older, session_data
+from handoff_tools.handoffs.header import FORMAT, UNKNOWN, Handoff
+from handoff_tools.handoffs.writing import NOTES, STAMPS
 from handoff_tools.ledger import front
 from handoff_tools.ledger.file import state_of
+from handoff_tools.ledger.labels import unescape
 from handoff_tools.ledger.state import Item, State
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.project.project import Project
 from handoff_tools.sessions.session import Session
+from handoff_tools.system.typed_json import with_texts
 
+# The lines that nearly every handoff has, and that a search should therefore not find.
 _FRAME = (
     r"\n(?:#+ (?:Session Handoff|Summary|Completed|In Progress|Blocked|Next Steps|Time-Sensitive"
     r"|Key Decisions|Artifacts|Modified|Created|Context for Next Session|Open Questions)|None"
-    r"|\*\*(?:Goal|Branch|Working Set|Dropped|Rules|Tried|Resolved):\*\*"
-    r"|\*\*(?:From the transcript|Also in the ledger):\*\*"
-    r"|\| (?:Decision \| Reasoning|File \| Change|File \| Purpose) \||\|---\|---\|"
+    r"|\*\*(?:Goal|Branch|Working Set|Dropped|Rules|Tried|Resolved|From the transcript"
+    rf"|{NOTES}|{STAMPS}):\*\*"
+    r"|\| (?:Decision \| Reasoning(?: \| When)?|File \| Change|File \| Purpose) \||\|[-|]+"
     r"|> (?:updated: \S+|\w+: unknown))(?=\n)"
 )
-
-_FILE_NOTE = (
-    r" — (?:modified|untracked|added|deleted|in conflict|edited in the session"
-    r"|unknown, since .*|and [\d,]+ more files?)$"
-)
 _OPEN_SECTIONS = "In Progress", "Blocked", "Next Steps", "Time-Sensitive"
-_LONGEST_SESSION = 500_000  # characters
 
 
 class Stored(NamedTuple):
@@ -39,23 +37,33 @@ class Stored(NamedTuple):
 
 
 def read_stored(handoff: Handoff, project: Project) -> Stored:
-    """What any tool's handoff says, without what we wrote around it."""
-    if not handoff.header.worktree:
-        return Stored(state_of(handoff.text, project), "")
-    text = front.split(handoff.text)[1].replace(_section(handoff.text, "Summary"), "", 1)
-    quote = _labelled(text, UNPLACED)
-    text = text.replace(quote, "", 1).replace(_labelled(text, Field.TRANSCRIPT), "", 1)
-    state = state_of(text, project)
-    state.items = [item for item in state.items if not _is_from_git(item)]
-    if handoff.header.transcript and not handoff.header.ledger:
+    """What a handoff says, without its session and without what we wrote around it."""
+    header = handoff.header
+    if header.is_foreign:
+        return Stored(state_of(session_data.split(handoff.text)[0], project), "")
+    is_older = older.wrote(header)
+    state = older.state_in(handoff, project) if is_older else _state_in(handoff, project)
+    summary = project.redact(_summary_line(handoff))
+    is_given = not older.is_made_up(summary, state) if is_older else header.summary_given
+    if header.transcript and not header.ledger:
         state.items = []  # its lists are the session's todos, which are conversation
-    quote = quote.partition(":**")[2]
-    quote = re.sub(r"\n> (?:updated|began|session_id|platform): .*", "", quote)
-    unplaced = quote.replace("\n> ", "\n\0").replace("\n>", "\n").replace("\n\0", "\n")
-    summary = project.redact(summary_of(handoff, whole=True))
-    counts = re.escape(tally(state)) or r"[\d,]+ files? changed"
-    is_ours = re.fullmatch(rf"{counts}|.* \({counts}\)", summary)
-    return Stored(replace(state, rest=project.redact(unplaced).strip()), "" if is_ours else summary)
+    return Stored(state, summary if is_given else "")
+
+
+def stored_session(handoff: Handoff, project: Project) -> Session | None:
+    """The session that a handoff took from a transcript; None if it has none that can be read."""
+    if not handoff.header.transcript:
+        return None
+    if handoff.header.format < FORMAT:
+        return older.session_in(handoff, project)
+    try:
+        session = session_data.session_in(session_data.split(handoff.text)[1])
+    except ValueError:
+        return None
+    if session.process == "running":  # that was then
+        session.process = "unknown"
+    redacted: Session = with_texts(session, cache(project.redact))
+    return redacted
 
 
 def open_parts(handoff: Handoff) -> list[str]:
@@ -68,45 +76,52 @@ def texts_in(handoff: Handoff, field: Field, project: Project) -> list[str]:
     return state_of(_section(handoff.text, field), project).texts(field)
 
 
-def stored_session(handoff: Handoff, project: Project) -> Session | None:
-    """The session that a handoff took from a transcript."""
-    if not handoff.header.transcript:
-        return None
-    block = _labelled(handoff.text, Field.TRANSCRIPT)[:_LONGEST_SESSION]
-    items = project.redact(block).split("\n- ")[1:]
-    return session_from(handoff.header, [item.replace("\n  ", "\n").strip() for item in items])
-
-
-def summary_of(handoff: Handoff, whole: bool = False) -> str:
-    """A line that says what a handoff is about: its summary, else its first words."""
+def summary_of(handoff: Handoff) -> str:
+    """A short line that says what a handoff is about: its summary, else its first words."""
     body = _section(handoff.text, "Summary") or front.split(handoff.text)[1]
-    lines = (
-        line.strip("\\-*> \t") for line in body[:20_000].split("\n") if not line.startswith("#")
-    )
-    return next(filter(None, lines), "")[: None if whole else 200]
+    lines = (line for line in body[:20_000].split("\n") if not line.startswith("#"))
+    return next(filter(None, (line.strip("\\-*> \t") for line in lines)), "")[:200]
 
 
 def own_words(handoff: Handoff) -> str:
-    """What is worth finding in a handoff: not the headings that all of them have."""
+    """What is worth finding in a handoff: not the headings and keys that all of them have."""
     header = handoff.header
-    yaml, body = front.split(handoff.text)
-    if header.worktree:
-        yaml = f"{header.branch} {header.session_id}".removesuffix("unknown")
-    return re.sub(_FRAME, "", f"\n{body}\n") + yaml
+    prose, data = session_data.split(handoff.text)
+    yaml, body = front.split(prose)
+    if not header.is_foreign:
+        yaml = f"{header.branch} {header.session_id}".removesuffix(UNKNOWN)
+    words = re.sub(_FRAME, "", f"\n{body}\n")
+    return f"{words}{session_data.words_in(data)}\n{yaml}" if data else words + yaml
 
 
-def _is_from_git(item: Item) -> bool:
-    return item.field in (Field.MODIFIED, Field.CREATED) and bool(re.search(_FILE_NOTE, item.text))
+def _state_in(handoff: Handoff, project: Project) -> State:
+    text = front.split(session_data.split(handoff.text)[0])[1]
+    text = text.replace(_section(text, "Summary"), "", 1)
+    text, notes = _without_quote(text, NOTES)
+    text, _ = _without_quote(text, STAMPS)
+    state = state_of(text, project)
+    items = [item for item in state.items if not _is_seen_change(item)]
+    return replace(state, items=items, rest=project.redact(notes))
+
+
+def _is_seen_change(item: Item) -> bool:
+    """Whether a file is listed because we saw it changed. Only then has it a second cell."""
+    return item.field in (Field.MODIFIED, Field.CREATED) and len(item.cells) > 1
+
+
+def _without_quote(text: str, label: str) -> tuple[str, str]:
+    """A handoff without one of its labelled quotations, and the text that was quoted."""
+    before, _, rest = text.partition(f"\n**{label}:**\n")
+    quote, gap, after = rest.lstrip("\n").partition("\n\n")
+    unquoted = f"\n{quote}".replace("\n> ", "\n\0").replace("\n>", "\n").replace("\n\0", "\n")
+    return before + gap + after, unquoted.strip("\n")
+
+
+def _summary_line(handoff: Handoff) -> str:
+    return unescape(_section(handoff.text, "Summary").removeprefix("## Summary").strip())
 
 
 def _section(text: str, title: str) -> str:
     start = text.find(f"\n## {title}\n")
     end = text.find("\n## ", start + 1)
     return "" if start < 0 else text[start + 1 : end if end > 0 else None]
-
-
-def _labelled(text: str, label: str) -> str:
-    """One part of the context: its label, and its list or quote."""
-    start = text.find(f"\n**{label}:**\n")
-    end = re.compile(r"\n\n[*#]|\Z").search(text, start + 1)
-    return text[start : end.start()] if start >= 0 and end else ""

@@ -1,7 +1,7 @@
 """Erases the handoffs that hold a text, and keeps that text out from then on."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -14,12 +14,16 @@ from handoff_tools.archive.fetched import Clone, Fetched
 from handoff_tools.archive.ref_names import OURS, WORK
 from handoff_tools.git import history, objects, refs
 from handoff_tools.git.repository import Git
+from handoff_tools.handoffs import session_data
 from handoff_tools.kept_work import copies
+from handoff_tools.ledger import originals
+from handoff_tools.privacy.secrets import REDACTED
 from handoff_tools.project import cache
 from handoff_tools.project.ledger_backup import backup_file
 from handoff_tools.project.places import ARCHIVE, LEDGERS
 from handoff_tools.project.project import Project
 from handoff_tools.sync import consent
+from handoff_tools.system import files
 from handoff_tools.system.errors import ContinuityError, GitError
 from handoff_tools.system.text import count
 from handoff_tools.view import WorkTreeView
@@ -29,12 +33,13 @@ _SHORTEST = 4  # characters
 
 @dataclass
 class Whereabouts:
-    """Where a text is. We erase the first four; the others are the user's to deal with."""
+    """Where a text is. We erase it from the first five; the others are the user's to deal with."""
 
     files: list[Path] = field(default_factory=list)
     in_ref: dict[str, str] = field(default_factory=dict)  # blobs, by path
     fetched: dict[Clone, list[Fetched]] = field(default_factory=dict)
     kept: list[str] = field(default_factory=list)  # files in copies of uncommitted work
+    originals: list[Path] = field(default_factory=list)  # of ledgers that we replaced
     ledgers: list[Path] = field(default_factory=list)
     refs: list[str] = field(default_factory=list)  # branches, here and on remotes, and others
     is_packed: bool = False
@@ -51,18 +56,21 @@ def find(project: Project, text: str) -> Whereabouts:
     """Look for a text, and change nothing."""
     if len(text) < _SHORTEST:
         raise ContinuityError(f"Give at least {_SHORTEST} characters: less would match too much.")
-    # As a handoff may have it: wrapped, indented, quoted or in a table.
-    words = (re.escape(word).replace(r"\|", r"\\?\|") for word in text.split())
-    pattern = re.compile(r"(?:\s|<br>|>)+".join(words).encode(errors="replace"))
+    pattern = _pattern_for(text)
+
+    def holds(content: bytes) -> bool:
+        return bool(pattern.search(session_data.readable(content)))
+
+    def holding(paths: Iterable[Path]) -> list[Path]:
+        return [path for path in paths if holds(path.read_bytes())]
+
     found = Whereabouts()
-
-    def holds(data: bytes) -> bool:
-        return bool(pattern.search(data))
-
     for tree in project.work_trees:
-        paths = (tree.path(ARCHIVE) / name for name in sorted(names_in(tree.path(ARCHIVE))))
-        found.files += [path for path in paths if holds(path.read_bytes())]
-        found.ledgers += [path for path in tree.ledgers() if holds(path.read_bytes())]
+        folder = tree.path(ARCHIVE)
+        found.files += holding(folder / name for name in sorted(names_in(folder)))
+        found.ledgers += holding(tree.ledgers())
+    kept = (path for tree in project.work_trees for path in originals.all_of(tree))
+    found.originals = holding(dict.fromkeys(kept))
     if git := project.git:
         found.in_ref = erasure.holding(git, holds)
         for clone in fetched.clones(git):
@@ -71,6 +79,12 @@ def find(project: Project, text: str) -> Whereabouts:
         found.kept = copies.holding(git, holds)
         found.refs = _refs_with(git, holds, project)
     return found
+
+
+def _pattern_for(text: str) -> re.Pattern[bytes]:
+    """A text as a handoff may have it: wrapped, indented, quoted or in a table."""
+    words = (re.escape(word).replace(r"\|", r"\\?\|") for word in text.split())
+    return re.compile(r"(?:\s|<br>|>)+".join(words).encode(errors="replace"))
 
 
 def forget(project: Project, text: str, now: datetime) -> Whereabouts:
@@ -86,6 +100,9 @@ def forget(project: Project, text: str, now: datetime) -> Whereabouts:
             _remove_files(WorkTreeView(tree, now), paths)
             cache.clear(str(tree.root))
             backup_file(tree.work_tree_memory).delete()
+        for path in found.originals:  # the rest of each is nowhere else
+            content = _pattern_for(text).sub(REDACTED.encode(), path.read_bytes())
+            files.write(path, content)
         if git:
             _erase_from_git(git, project, found)
     if found.in_ref or found.kept:

@@ -6,8 +6,9 @@ from handoff_tools.capture.outcome import Report
 from handoff_tools.capture.plan import Request
 from handoff_tools.capture.rewrite import rewrite
 from handoff_tools.capture.run import capture
-from handoff_tools.evidence.plan_in_use import current_record
+from handoff_tools.evidence.plan_in_use import plan_in_use
 from handoff_tools.handoffs.header import checked_trigger
+from handoff_tools.ledger import originals
 from handoff_tools.ledger.editor import Editor
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.reader import read
@@ -29,6 +30,7 @@ def hand_off(project: Project, request: Request, now: datetime, reset: bool = Fa
         def empty_done(editor: Editor) -> None:
             editor.remove([item for item in editor.state.of(Field.DONE) if item.text in archived])
 
+        originals.keep(before)  # the handoff has those items only in redacted form
         rewrite(project, empty_done, now)
         report.notes.append(f"Emptied Done in {before.name}.")
     return report
@@ -41,5 +43,5 @@ def _is_out_of_place(project: Project, now: datetime) -> bool:
         return False
     if ledger and not ledger.is_unused:
         return ledger.written_on is not None and view.branch_name not in ("", ledger.written_on)
-    handoff = current_record(view, ledger).handoff
+    handoff = plan_in_use(view, ledger).handoff
     return bool(handoff and handoff.header.ledger)

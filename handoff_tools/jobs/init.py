@@ -6,8 +6,8 @@ from pathlib import Path
 
 from handoff_tools.archive import ignoring, ref_watch
 from handoff_tools.handoffs.header import Trigger
-from handoff_tools.ledger import file as ledger_file
 from handoff_tools.ledger.templates import new_ledger
+from handoff_tools.ledger.updating import update
 from handoff_tools.project import settings, trust
 from handoff_tools.project.places import SETTINGS
 from handoff_tools.project.project import Project
@@ -65,4 +65,4 @@ def _apply(project: Project, settings_text: str, now: datetime) -> None:
     if settings_text:
         files.write(project.path(SETTINGS), settings_text.encode())
     if not project.ledger.exists():
-        ledger_file.update(project, lambda text: text or new_ledger(now), now)
+        update(project, lambda ledger: ledger.text if ledger else new_ledger(now), now)

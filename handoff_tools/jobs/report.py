@@ -1,6 +1,6 @@
 """What was done and decided in a period, and what stands open at its end. No conversation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
@@ -9,15 +9,17 @@ from typing import NamedTuple
 from handoff_tools.evidence.coverage import ledger_coverage
 from handoff_tools.handoffs.stored import read_stored
 from handoff_tools.ledger.file import Ledger
-from handoff_tools.ledger.state import CELL_JOINER, State
+from handoff_tools.ledger.state import Item, State
 from handoff_tools.ledger.vocabulary import Field, plain
+from handoff_tools.ledger.wording import Wording
 from handoff_tools.project.project import Project
 from handoff_tools.view import WorkTreeView
 
+_OPEN = Field.NOW, Field.NEXT, Field.TIME_SENSITIVE, Field.QUESTIONS
 _LOOK_BACK = 50  # handoffs before the period, which tell what was done already
 
 
-class Scope(NamedTuple):
+class Selection(NamedTuple):
     """None sets no limit."""
 
     since: datetime | None = None
@@ -43,69 +45,83 @@ class _Version(NamedTuple):
     is_live: bool = False
 
 
-def report(scope: Scope, now: datetime, project: Project) -> Summary:
+def report(selection: Selection, now: datetime, project: Project) -> Summary:
     """From the ledgers of all work trees, and from the handoffs."""
-    done: dict[str, str] = {}
-    decided: dict[str, str] = {}
-    earlier: set[str] = set()
-    latest: dict[str, State] = {}
-    for version in chain(_ledgers(project, now), _handoffs(WorkTreeView(project, now), scope)):
-        if scope.until and version.date > scope.until:
+    closed: dict[str, Item] = {}  # what was done or decided, the latest first
+    earlier: set[str] = set()  # what was so before the period
+    latest: dict[str, State] = {}  # of each work tree
+    for version in chain(_ledgers(project, now), _handoffs(WorkTreeView(project, now), selection)):
+        if selection.until and version.date > selection.until:
             continue
-        is_earlier = scope.since and version.date < scope.since
+        items = version.state.of(Field.DONE, Field.DECISIONS)
+        is_earlier = selection.since and version.date < selection.since
         if is_earlier:
-            earlier.update(map(_key, version.state.texts(Field.DONE, Field.DECISIONS)))
-        if scope.branch not in (None, version.branch):
+            earlier.update(map(_key, items))
+        if selection.branch not in (None, version.branch):
             continue
         if version.is_live or not is_earlier:
             latest.setdefault(version.worktree, version.state)
-        for found, field in (done, Field.DONE), (decided, Field.DECISIONS):
-            for text in reversed(version.state.texts(field)):
-                found.setdefault(_key(text), text)
-    dropped = {_key(text) for state in latest.values() for text in state.texts(Field.DROPPED)}
-    told = set(done)
-
-    def standing(*fields: Field) -> list[str]:
-        texts = {_key(text): text for state in latest.values() for text in state.texts(*fields)}
-        new = [text for key, text in texts.items() if key not in told]
-        told.update(texts)
-        return new
-
-    blocked = standing(Field.BLOCKED)
+        for item in reversed(items):
+            closed.setdefault(_key(item), item)
+    new = [item for key, item in reversed(closed.items()) if key not in earlier]
+    dropped = {plain(item.text) for state in latest.values() for item in state.of(Field.DROPPED)}
+    decided = [i for i in new if i.field is Field.DECISIONS and plain(i.text) not in dropped]
+    done = [item for item in closed.values() if item.field is Field.DONE]
+    blocked = _unfinished(latest.values(), [Field.BLOCKED], but=done)
     return Summary(
         project.root,
-        [text for key, text in reversed(done.items()) if key not in earlier],
-        [text for key, text in reversed(decided.items()) if key not in earlier | dropped],
-        standing(Field.NOW, Field.NEXT, Field.TIME_SENSITIVE, Field.QUESTIONS),
-        blocked,
+        done=[item.text for item in new if item.field is Field.DONE],
+        decided=list(dict.fromkeys(Wording(item.text, item.reason).whole for item in decided)),
+        open=[item.text for item in _unfinished(latest.values(), _OPEN, but=done + blocked)],
+        blocked=[item.text for item in blocked],
     )
 
 
-def _key(text: str) -> str:
-    """A handoff words a decision's reason and date in its own way."""
-    return plain(text.partition(CELL_JOINER)[0]) or text
+def _unfinished(states: Iterable[State], fields: Iterable[Field], but: list[Item]) -> list[Item]:
+    """The items of these fields, each once, without those that are told under another title."""
+    told = set(map(_words, but))
+    items = {_words(item): item for state in states for item in state.of(*fields)}
+    return [item for words, item in items.items() if words not in told]
+
+
+def _words(item: Item) -> str:
+    """What two spellings of one item share."""
+    return plain(item.whole) or item.whole
+
+
+def _key(item: Item) -> str:
+    return f"{item.field}: {_words(item)}"
 
 
 def _ledgers(project: Project, now: datetime) -> Iterator[_Version]:
     for tree in project.work_trees:
-        if (ledger := Ledger.read(tree, now)) and not ledger.is_unused:
+        ledger = Ledger.read(tree, now)
+        if ledger and not ledger.is_unused:
             view = WorkTreeView(tree, now)
-            date, id = ledger_coverage(ledger, view).active, tree.identity.id or str(tree.root)
-            yield _Version(date, id, ledger.written_on or view.branch_name, ledger.state, True)
+            yield _Version(
+                date=ledger_coverage(ledger, view).active,
+                worktree=tree.identity.id or str(tree.root),
+                branch=ledger.written_on or view.branch_name,
+                state=ledger.state,
+                is_live=True,
+            )
 
 
-def _handoffs(view: WorkTreeView, scope: Scope) -> Iterator[_Version]:
+def _handoffs(view: WorkTreeView, selection: Selection) -> Iterator[_Version]:
     """The latest first. Of a run of snapshots of one ledger, only one is parsed."""
-    last: dict[str, tuple[str, State]] = {}
-    before = 0
+    digests: dict[str, str] = {}  # by work tree, as is `states`
+    states: dict[str, State] = {}
+    before_period = 0
     for handoff in chain.from_iterable(view.archive.newest_first()):
         header = handoff.header
         if not header.date or (header.transcript and not header.ledger):
             continue
-        before += bool(scope.since and header.date < scope.since)
-        if before > _LOOK_BACK:
+        if selection.since and header.date < selection.since:
+            before_period += 1
+        if before_period > _LOOK_BACK:
             return
-        if not header.ledger or last.get(header.worktree, ("",))[0] != header.ledger:
-            last[header.worktree] = header.ledger, read_stored(handoff, view.project).state
+        if not header.ledger or digests.get(header.worktree) != header.ledger:
+            digests[header.worktree] = header.ledger
+            states[header.worktree] = read_stored(handoff, view.project).state
         date = header.ledger_active or header.date
-        yield _Version(date, header.worktree, header.plan_branch, last[header.worktree][1])
+        yield _Version(date, header.worktree, header.plan_branch, states[header.worktree])

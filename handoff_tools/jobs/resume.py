@@ -5,7 +5,7 @@ from itertools import chain
 
 from handoff_tools.capture.outcome import Rewritten
 from handoff_tools.capture.rewrite import rewrite
-from handoff_tools.evidence.plan_in_use import from_elsewhere, own_record
+from handoff_tools.evidence.plan_in_use import from_elsewhere, own_plan
 from handoff_tools.handoffs.header import Handoff
 from handoff_tools.handoffs.stored import read_stored
 from handoff_tools.project.project import Project
@@ -29,15 +29,13 @@ def resume(project: Project, name: str | None, now: datetime) -> Rewritten:
 
 def _default(view: WorkTreeView) -> Handoff:
     here = view.branch_name
-    if found := _first_record(view, here) or own_record(view, here):
+    if found := _first_record(view, here) or own_plan(view, here):
         return found
     raise ContinuityError(f"This branch has no record to resume. {_candidates(view)}")
 
 
 def _named(name: str, view: WorkTreeView) -> Handoff:
-    if records := list(
-        filter(None, [own_record(view, name), _first_record(view, name, named=True)])
-    ):
+    if records := list(filter(None, [own_plan(view, name), _first_record(view, name, named=True)])):
         return max(
             records,
             key=lambda h: (h.header.ledger_active or h.header.date or view.now, h.order()),

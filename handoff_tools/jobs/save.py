@@ -10,9 +10,10 @@ from handoff_tools.capture.outcome import Rewritten
 from handoff_tools.capture.rewrite import rewrite
 from handoff_tools.ledger.deadlines import deadline_of, is_impossible
 from handoff_tools.ledger.editor import Editor
-from handoff_tools.ledger.state import CELL_JOINER, Shape
+from handoff_tools.ledger.state import Shape
 from handoff_tools.ledger.templates import new_ledger
 from handoff_tools.ledger.vocabulary import OPEN, Field, plain
+from handoff_tools.ledger.wording import Wording
 from handoff_tools.project.project import Project
 from handoff_tools.system.dates import utc_minute
 from handoff_tools.system.errors import ContinuityError
@@ -69,11 +70,15 @@ def save(
 
 class _Edit:
     def __init__(self, editor: Editor, project: Project, now: datetime) -> None:
-        self.editor, self.project, self.now = editor, project, now
+        self.editor = editor
+        self.project = project
+        self.now = now
         self.warnings: list[str] = []
 
     def apply(self, edits: Edits) -> list[str]:
-        editor, clean = self.editor, self._clean
+        """Make the edits, and return the warnings. Opening comes before closing."""
+        editor = self.editor
+        clean = self._clean
         for text in edits.remove:
             self._remove(clean(text))
         if edits.goal is not None:
@@ -85,15 +90,16 @@ class _Edit:
         for text in map(clean, edits.later):
             editor.remove(editor.named(text, Field.NEXT))
             editor.move(text, Field.NEXT)
-        for texts, list_ in (edits.blocked, Field.BLOCKED), (edits.questions, Field.QUESTIONS):
-            for text in texts:
-                editor.move(clean(text), list_)
+        for text in edits.blocked:
+            editor.move(clean(text), Field.BLOCKED)
+        for text in edits.questions:
+            editor.move(clean(text), Field.QUESTIONS)
         for text in edits.rules:
             editor.add(Field.RULES, clean(text))
         for text, when in edits.deadlines:
-            self._add_deadline(clean(text), when and clean(when))
+            self._add_deadline(clean(text), clean(when) if when else "")
         for text, reason in edits.decisions:
-            self._add_decision(clean(text), reason and clean(reason))
+            self._add_decision(clean(text), clean(reason) if reason else "")
         closing: dict[Field, Reasoned] = {
             Field.NOW: [(text, None) for text in edits.now],
             Field.DONE: [(text, None) for text in edits.done],
@@ -135,18 +141,14 @@ class _Edit:
         self.editor.remove(named)
 
     def _near_miss(self, text: str, *fields: Field) -> str:
-        def likeness(item: str) -> float:
-            typed, known = plain(text)[:200], plain(item)[:200]
-            words = set(typed.split())
-            shared = len(words & set(known.split())) / max(len(words), 1)
-            return max(SequenceMatcher(None, typed, known).ratio(), shared * 0.9)
+        """A sentence that names the item most like `text`, if one is nearly it."""
+        items = self.editor.state.texts(*fields)[:500]
+        best = max(items, key=lambda item: _likeness(text, item), default="")
+        if best and _likeness(text, best) >= _NEARLY:
+            return f" Did you mean {one_line(best, 200)!r}?"
+        return ""
 
-        best = max(self.editor.state.texts(*fields)[:500], key=likeness, default="")
-        return (
-            f" Did you mean {one_line(best, 200)!r}?" if best and likeness(best) >= _NEARLY else ""
-        )
-
-    def _add_deadline(self, item: str, when: str | None) -> None:
+    def _add_deadline(self, item: str, when: str) -> None:
         if when and is_impossible(when, self.now):
             raise ContinuityError(f"{when!r} is not a possible date. Write it like 2026-01-15.")
         if when and not deadline_of(f"by {when}", self.now):
@@ -160,10 +162,19 @@ class _Edit:
             self.editor.remove([old for old in earlier if old.text != text])
             self.editor.add(Field.TIME_SENSITIVE, text)
 
-    def _add_decision(self, decision: str, reason: str | None) -> None:
-        state, cells = self.editor.state, [decision, reason or ""]
-        if self.editor.named(CELL_JOINER.join(filter(None, cells)), Field.DECISIONS):
+    def _add_decision(self, decision: str, reason: str) -> None:
+        if self.editor.named(Wording(decision, reason).whole, Field.DECISIONS):
             return
-        if any(s.field is Field.DECISIONS and s.columns == 3 for s in state.sections):
-            cells.append(utc_minute(self.now))
-        self.editor.add(Field.DECISIONS, *cells)
+        has_dates = any(section.has_dates for section in self.editor.state.sections)
+        self.editor.add(
+            Field.DECISIONS, decision, reason, utc_minute(self.now) if has_dates else ""
+        )
+
+
+def _likeness(typed: str, item: str) -> float:
+    """From 0 to 1: the share of their letters, or of the typed words, that two texts share."""
+    typed = plain(typed)[:200]
+    item = plain(item)[:200]
+    words = set(typed.split())
+    shared_words = len(words & set(item.split())) / max(len(words), 1)
+    return max(SequenceMatcher(None, typed, item).ratio(), 0.9 * shared_words)

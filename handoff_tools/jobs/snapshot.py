@@ -4,28 +4,24 @@ from datetime import datetime
 
 from handoff_tools.capture.outcome import Report
 from handoff_tools.capture.plan import Cause, Request
-from handoff_tools.capture.run import capture
+from handoff_tools.capture.run import capture_everywhere
+from handoff_tools.handoffs.header import Trigger
 from handoff_tools.jobs import sync
 from handoff_tools.project import runs
 from handoff_tools.project.project import Project
-from handoff_tools.system.errors import explain
 
 
 def snapshot_all(
-    project: Project, trigger: str, now: datetime, scheduled: bool, dry_run: bool = False
+    project: Project, trigger: Trigger, now: datetime, scheduled: bool, dry_run: bool = False
 ) -> list[Report]:
-    """Snapshot every work tree. One that fails does not stop the others."""
-    reports = []
-    for tree in project.work_trees:
-        try:
-            reports.append(capture(tree, Request(Cause.TIMER, trigger), now, dry_run=dry_run))
-        except Exception as error:
-            reports.append(Report(tree, error=explain(error)))
-        if tree.has_opted_in and not dry_run:
-            runs.note_run(tree, "snapshot", now)
-            runs.note_outcome(tree, "snapshot", reports[-1].error, now)
-    if scheduled and project.has_opted_in and not dry_run:  # a run by hand proves nothing of cron
+    """Snapshot every work tree, and note how that went for `status`."""
+    reports = capture_everywhere(project, Request(Cause.TIMER, trigger), now, dry_run)
+    if dry_run or not project.has_opted_in:
+        return reports
+    for report in reports:
+        runs.note_run(report.project, "snapshot", now)
+        runs.note_outcome(report.project, "snapshot", report.error, now)
+    if scheduled and reports:  # a run by hand proves nothing of cron
         runs.note_run(project.home, "scheduled", now)
-        for report in reports[:1]:
-            report.notes += sync.on_schedule(project, now)
+        reports[0].notes += sync.on_schedule(project, now)
     return reports

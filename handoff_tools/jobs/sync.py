@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 from handoff_tools.archive import erasure, fetched
-from handoff_tools.archive.archive import LARGEST_HANDOFF
+from handoff_tools.archive.archive import LARGEST_HANDOFF, holds_forgotten
 from handoff_tools.archive.fetched import Fetched
 from handoff_tools.archive.ref_names import REF, WORK
 from handoff_tools.capture.plan import SNAPSHOT
-from handoff_tools.capture.run import capture
+from handoff_tools.capture.run import capture_everywhere
 from handoff_tools.git import objects
 from handoff_tools.git.repository import Git
 from handoff_tools.project import runs
@@ -62,14 +63,14 @@ def set_auto(project: Project, remote: Remote | None, now: datetime) -> None:
 
 
 def catch_up(project: Project, now: datetime) -> list[str]:
-    """Snapshot first, so that a session which has just died goes along. What went wrong."""
-    failures = []
-    for tree in project.work_trees if project.has_opted_in else ():
-        try:
-            report = capture(tree, SNAPSHOT, now)
-            failures += [report.error, report.commit_failure]
-        except (ContinuityError, OSError) as error:
-            failures.append(explain(error))
+    """Snapshot first, so that a session which has just died goes along. Returns what went wrong.
+
+    A sync moves no branch, so a handoff that belongs on one gets there with the next snapshot.
+    """
+    if not project.has_opted_in:
+        return []
+    reports = capture_everywhere(project, SNAPSHOT._replace(may_move_branch=False), now)
+    failures = (why for report in reports for why in (report.error, report.commit_failure))
     return [f"The latest work may be missing: {why}" for why in failures if why]
 
 
@@ -111,7 +112,7 @@ def _keep_out_forgotten(project: Project, git: Git, changed: list[str]) -> None:
     if not project.forgotten:
         return
     erased = erasure.erased_blobs(project)
-    holds = project.forgotten.are_in
+    holds = partial(holds_forgotten, project)
     for clone in fetched.clones(git):
         if clone.id not in changed:
             continue

@@ -24,8 +24,8 @@ class Bookkeeping(Record):
 
     def note_removals(self, before: State, after: State) -> None:
         """Note the items that an edit took out."""
-        kept = {plain(item.text) for item in after.items}
-        gone = (plain(item.text) for item in before.items)
+        kept = {plain(item.whole) for item in after.items}
+        gone = (plain(item.whole) for item in before.items)
         self.removed += [checksum(words) for words in gone if words not in kept]
         del self.removed[:-_MOST_REMOVED]
 

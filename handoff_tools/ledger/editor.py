@@ -11,12 +11,20 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from handoff_tools.ledger.blocks import BULLET, cells_of
-from handoff_tools.ledger.labels import escape, item_lines, leaves_bold_open, table_row, tidy
+from handoff_tools.ledger.labels import (
+    cells_for,
+    item_lines,
+    leaves_bold_open,
+    table_row,
+    tidy,
+    written,
+)
 from handoff_tools.ledger.reader import read_whole
 from handoff_tools.ledger.stamp import MOST_LINES
-from handoff_tools.ledger.state import CELL_JOINER, Item, Rank, Section, Shape
+from handoff_tools.ledger.state import Item, Rank, Section, Shape
 from handoff_tools.ledger.status import MARK, status_in_cell
-from handoff_tools.ledger.vocabulary import OPEN, Field
+from handoff_tools.ledger.vocabulary import OPEN, WITH_REASONS, Field
+from handoff_tools.ledger.wording import DASH, Wording
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.text import cut_after, split_lines
 
@@ -25,7 +33,6 @@ LISTS = (
     *(Field.NOW, Field.NEXT, Field.BLOCKED, Field.QUESTIONS),
     *(Field.DONE, Field.DROPPED, Field.RESOLVED, Field.TRIED),
 )
-_WITH_REASONS = Field.DECISIONS, Field.DROPPED, Field.RESOLVED, Field.TRIED
 _DEADLINE_NOTE = re.compile(r"\s\(by [^()]*\)$")
 
 
@@ -60,58 +67,45 @@ class Editor:
         """The ledger as edited so far."""
         return self._bom + "".join(self._lines) + self._tail
 
-    def add(self, field: Field, *cells: str, first: bool = False) -> None:
-        """Add an item unless it is there. In a table, each of `cells` gets its own column."""
-        parts = list(map(tidy, cells))
-        text = tidy(CELL_JOINER.join(filter(None, parts)))
+    def add(
+        self, field: Field, text: str, reason: str = "", date: str = "", first: bool = False
+    ) -> None:
+        """Add an item, unless it is there. With `first`, one that is there moves to the front."""
+        wording = Wording(tidy(text), tidy(reason), tidy(date))
         items = self.state.of(field)
-        same = [item for item in items if _name(item.text) == _name(text)]
+        same = [item for item in items if _name(item.whole) == _name(wording.whole)]
         if same and (not first or same[0] is items[0]):
             return
         if same:
-            text, parts = same[0].text, [same[0].text]
+            wording = same[0].wording
             self.remove(same)
-        proposals = self._placements(field, parts, text, first)
-        self._apply(([splice] for splice in proposals), added=[(field, text)])
+        proposals = self._placements(field, wording, first)
+        self._apply(([splice] for splice in proposals), added=[(field, wording.whole)])
 
     def move(self, name: str, field: Field, reason: str = "", first: bool = False) -> bool:
         """Put an item in `field`, taking it out of any other list. True if it stood in one."""
-        # Starting on something does not lift its deadline, and only dropping reverses a decision.
-        sources = [
-            *LISTS,
-            *[Field.TIME_SENSITIVE] * (field not in OPEN),
-            *[Field.DECISIONS] * (field is Field.DROPPED),
-        ]
-        named = [item for item in self.named(name, *sources) if item.field is not field]
+        named = [item for item in self.named(name, *_sources_for(field)) if item.field is not field]
         if field is Field.DONE and len(named) == 1 and self._tick(named[0]):
             return True
-        texts = [name if item.field in _WITH_REASONS else item.text for item in named]
-        if field in _WITH_REASONS and (there := self.named(name, field)):
-            if not reason:
-                self.remove(named)
-                return True
-            named += there  # to give it its new reason
-        self.remove(named)
+        texts = [name if item.field in WITH_REASONS else item.text for item in named]
+        there = self.named(name, field) if field in WITH_REASONS else []
+        if there and not reason:
+            self.remove(named)
+            return True
+        # It gets its new reason. But where a second dash follows, the first may not have begun one.
+        self.remove(named + [item for item in there if DASH not in item.reason])
         for text in texts or [name]:
             self.add(field, text, reason, first=first)
-        return bool(named)
+        return bool(named or there)
 
     def named(self, name: str, *fields: Field) -> list[Item]:
         """The items that `name` gives whole, or without their reason, deadline or other cells."""
-
-        def names(item: Item) -> set[str]:
-            first = item.text.partition("\n")[0]
-            has_cells = item.shape is Shape.ROW or item.field in _WITH_REASONS
-            cells = first.split(CELL_JOINER)[:10] if has_cells else [first]
-            starts = (CELL_JOINER.join(cells[: n + 1]) for n in range(len(cells)))
-            return set(map(_name, (item.text, first, *(_DEADLINE_NOTE.sub("", s) for s in starts))))
-
         wanted = _name(name)
-        return [item for item in self.state.of(*fields) if wanted in names(item)]
+        return [item for item in self.state.of(*fields) if wanted in _names_of(item)]
 
     def replace(self, old: list[Item], field: Field, text: str) -> None:
         """Put one item first in `field`, in the place of `old`."""
-        self.remove([item for item in old if item.text != tidy(text)])
+        self.remove([item for item in old if item.whole != tidy(text)])
         self.add(field, text, first=True)
 
     def remove(self, items: list[Item]) -> None:
@@ -137,74 +131,89 @@ class Editor:
         if not box or has_done or item.field is Field.DROPPED:
             return False
         lead = item.lead.replace(box[1], "[x]")
-        splice = _Splice(item.lines, item_lines(lead, item.text))
-        return self._try([splice], [(Field.DONE, item.text)], [item])
+        splice = _Splice(item.lines, item_lines(lead, item.whole))
+        return self._try([splice], [(Field.DONE, item.whole)], [item])
 
-    def _placements(
-        self, field: Field, cells: list[str], text: str, first: bool
-    ) -> Iterator[_Splice]:
+    def _placements(self, field: Field, wording: Wording, first: bool) -> Iterator[_Splice]:
         """Ways to add an item, from the most to the least like the text around it."""
-        sections = [s for s in self.state.sections if s.field is field and not s.rank]
-        items = [item for item in self.state.of(field) if item.shape is not Shape.YAML]
-        # Where a reader looks: the field's own list, else a tracker, and never an older entry.
-        best = Rank.LISTED if sections or not items else min(items[0].rank, Rank.TRACKED)
-        items = [item for item in items if item.rank == best]
-        if not first:
-            items = [item for item in items if item.shape is not Shape.ROW] or items
-        if not items:
-            for empty in (item for item in self.state.placeholders if item.field is field):
-                if empty.shape is not Shape.ROW:
-                    yield _Splice(empty.lines, _written(_lead_for(empty, sections), text))
-        for neighbour in items[:1] if first else items[-1:]:
+        text = written(field, wording)
+        sections = [s for s in self.state.sections if s.field is field and s.rank is Rank.LISTED]
+        if neighbour := self._neighbour(field, bool(sections), first):
             line = neighbour.lines.start if first else neighbour.lines.stop
-            yield _insertion(line, self._beside(neighbour, cells, text, first))
+            yield _insertion(line, self._beside(neighbour, wording, first))
             yield _insertion(line, item_lines("- ", text))
+        else:
+            for empty in self.state.placeholders:
+                if empty.field is field and empty.shape is not Shape.ROW:
+                    yield _Splice(empty.lines, _laid_out(_lead_for(empty, sections), text))
         for section in sections:
             if section.columns:
-                yield _insertion(section.end, [_row([""] * section.columns, cells)])
-            yield _insertion(section.end, _written(section.lead, text))
+                yield _insertion(section.end, [_row([""] * section.columns, wording)])
+            yield _insertion(section.end, _laid_out(section.lead, text))
         yield from self._new_sections(field, text)
+
+    def _neighbour(self, field: Field, has_section: bool, first: bool) -> Item | None:
+        """The item to write beside: in the field's own list, else a tracker, never an old entry."""
+        items = [item for item in self.state.of(field) if item.shape is not Shape.YAML]
+        best = Rank.LISTED if has_section or not items else min(items[0].rank, Rank.TRACKED)
+        items = [item for item in items if item.rank == best]
+        if not items:
+            return None
+        if first:
+            return items[0]
+        return ([item for item in items if item.shape is not Shape.ROW] or items)[-1]
 
     def _new_sections(self, field: Field, text: str) -> Iterator[_Splice]:
         """In the newest entry or else at the end, and under no heading that has no bearing."""
-        state, end = self.state, len(self._lines)
+        state = self.state
+        end = len(self._lines)
         level = min((heading.level for heading in state.headings if heading.level > 1), default=2)
-        entry = next(iter(state.entries), None)
-        if (
-            entry
-            and field in (*OPEN, Field.DONE)
-            and any(s.line in e for s in state.sections for e in state.entries if s.line != e.start)
-        ):
+        if field in (*OPEN, Field.DONE) and self._entries_have_sections():
+            entry = state.entries[0]
             level = next(h.level for h in state.headings if h.line == entry.start) + 1
             end = min(entry.stop, end)
         gap = [""] if end and self._lines[end - 1].strip() else []
         after = [""] if end < len(self._lines) else []
-        for model in [section for section in state.sections if section.line < end][-1:]:
-            is_last = all(not model.line < heading.line < end for heading in state.headings)
-            if is_last and not model.frame[0].startswith("#"):
-                heading = model.frame[0] + field + model.frame[1]
-                yield _insertion(
-                    end, [*gap, heading, *item_lines(model.lead or "- ", text), *after]
-                )
+        if model := self._last_label_before(end):
+            label = model.frame[0] + field + model.frame[1]
+            yield _insertion(end, [*gap, label, *item_lines(model.lead or "- ", text), *after])
         yield _insertion(end, [*gap, f"{'#' * level} {field}", *item_lines("- ", text), *after])
-        end = len(self._lines)
-        plain_section = [f"## {field}", *item_lines("- ", text)]
         # The file may end inside a fence or a comment that was never closed.
         fences = re.findall(r"^[ \t]*(`{3,}|~{3,})", self.text, re.MULTILINE)
         for closer in [*list(dict.fromkeys(reversed(fences)))[:3], "-->"]:
-            yield _insertion(end, [closer, "", *plain_section])
+            yield _insertion(len(self._lines), [closer, "", f"## {field}", *item_lines("- ", text)])
 
-    def _beside(self, neighbour: Item, cells: list[str], text: str, first: bool) -> list[str]:
+    def _entries_have_sections(self) -> bool:
+        """Whether the ledger is a log, in whose entries the fields stand."""
+        entries = self.state.entries
+        if not entries or not entries[0]:
+            return False
+        return any(
+            section.line in entry[1:] for section in self.state.sections for entry in entries
+        )
+
+    def _last_label_before(self, end: int) -> Section | None:
+        """The last section, if a label and not a heading opens it, and no heading follows."""
+        sections = [section for section in self.state.sections if section.line < end]
+        if not sections or sections[-1].frame[0].startswith("#"):
+            return None
+        if any(sections[-1].line < heading.line < end for heading in self.state.headings):
+            return None
+        return sections[-1]
+
+    def _beside(self, neighbour: Item, wording: Wording, first: bool) -> list[str]:
+        """The lines of an item in its neighbour's style."""
         if neighbour.shape is Shape.ROW:
             model = cells_of(self._lines[neighbour.lines.start])
             fixed = [_fixed_cell(cell, neighbour.field) for cell in model]
-            if model[0].isdecimal() and not neighbour.text.startswith(model[0] + CELL_JOINER):
+            is_numbered = model[0].isdecimal() and neighbour.cells[0] != model[0]
+            if is_numbered:
                 fixed[0] = self._next_row_number()
-            return [_row(fixed, cells)]
+            return [_row(fixed, wording)]
         lead = neighbour.lead
         if not first:
             lead = re.sub(r"^([\s#]*)(\d+)", lambda n: f"{n[1]}{int(n[2]) + 1}", lead)
-        lines = _written(lead, text)
+        lines = _laid_out(lead, written(neighbour.field, wording))
         if neighbour.shape in (Shape.PARAGRAPH, Shape.HEADING):
             return [*lines, ""] if first else ["", *lines]
         return lines
@@ -228,34 +237,36 @@ class Editor:
     def _try(
         self, splices: list[_Splice], added: Iterable[tuple[Field, str]], removed: Iterable[Item]
     ) -> bool:
-        lines, position = [], 0
+        """Make these splices, if the text then holds just the items that were intended."""
+        text = self._spliced(splices)
+        state = read_whole(text)
+        found = _tally(state.items)
+        expected = _tally(self.state.items) + Counter(added) - _tally(removed)
+        # A first real list of steps rightly takes the place of a doubtful one.
+        may_go = _tally(i for i in self.state.items if i.rank >= Rank.DOUBTFUL and i.field in OPEN)
+        # And once the real steps or the real goal are gone, the lesser ones count again.
+        lesser = (i for i in state.items if i.rank >= Rank.DOUBTFUL or i.field is Field.GOAL)
+        may_come = _tally(lesser if removed else [])
+        if expected - found - may_go or found - expected - may_come:
+            return False
+        self._lines = split_lines(text)
+        self.state = state
+        return True
+
+    def _spliced(self, splices: list[_Splice]) -> str:
+        lines = []
+        position = 0
         for splice in sorted(splices, key=lambda splice: splice.old.start):
             lines += self._lines[position : splice.old.start]
             if lines and splice.new and not lines[-1].endswith(("\n", "\r")):
                 lines[-1] += self._line_end
             lines += [line + self._line_end for line in splice.new]
             position = splice.old.stop
-        text = "".join(lines + self._lines[position:])
-        state = read_whole(text)
-        found, expected = (
-            _tally(state.items),
-            _tally(self.state.items) + Counter(added) - _tally(removed),
-        )
-        # A first real list of steps, or a real goal, rightly takes the place of a doubtful one.
-        doubtful = _tally(
-            i for i in self.state.items if i.rank >= Rank.DOUBTFUL and i.field in OPEN
-        )
-        surfacing = _tally(
-            i for i in state.items if i.rank >= Rank.DOUBTFUL or i.field is Field.GOAL
-        )
-        if expected - found - doubtful or found - expected - (surfacing if removed else Counter()):
-            return False
-        self._lines, self.state = split_lines(text), state
-        return True
+        return "".join(lines + self._lines[position:])
 
 
 def _tally(items: Iterable[Item]) -> Counter[tuple[Field, str]]:
-    return Counter((item.field, item.text) for item in items if item.shape is not Shape.YAML)
+    return Counter((item.field, item.whole) for item in items if item.shape is not Shape.YAML)
 
 
 def _placeholder(item: Item) -> _Splice:
@@ -267,14 +278,14 @@ def _placeholder(item: Item) -> _Splice:
 
 
 def _lead_for(placeholder: Item, sections: list[Section]) -> str:
-    """A bare `None` usually stands where a list would, but a goal is a sentence."""
+    """How to begin the item that takes its place. A bare `None` stands for a list, or a goal."""
     if placeholder.shape is Shape.PARAGRAPH and placeholder.field is not Field.GOAL and sections:
         return sections[0].lead
     return placeholder.lead
 
 
-def _written(lead: str, text: str) -> list[str]:
-    """Only a bullet can hold several lines together."""
+def _laid_out(lead: str, text: str) -> list[str]:
+    """The lines of an item. Several get a bullet, as nothing else holds them together."""
     needs_bullet = "\n" in text and not BULLET.match(lead)
     return item_lines("- " if needs_bullet else lead, text)
 
@@ -284,10 +295,30 @@ def _fixed_cell(cell: str, field: Field) -> str:
     return cell if status_in_cell(cell) is field else ""
 
 
-def _row(model: list[str], cells: list[str]) -> str:
+def _row(model: list[str], wording: Wording) -> str:
     """Fill the empty columns of `model`; the last one takes what is left over."""
-    cells = [escape(cells[0]) if not any(cells[1:]) else cells[0], *cells[1:]]
-    free = [column for column, cell in enumerate(model) if not cell] or [0]
-    values = [*cells[: len(free) - 1], CELL_JOINER.join(filter(None, cells[len(free) - 1 :]))]
-    filled = dict(zip(free, values, strict=False))
+    cells = cells_for(wording)
+    *columns, last = [column for column, cell in enumerate(model) if not cell] or [0]
+    early = cells[:-1][: len(columns)]  # a date always stands last
+    filled = dict(zip(columns, early, strict=False))
+    filled[last] = DASH.join(filter(None, cells[len(early) :]))
     return table_row([filled.get(column, cell) for column, cell in enumerate(model)])
+
+
+def _sources_for(field: Field) -> list[Field]:
+    """The fields that an item leaves when it is moved to `field`."""
+    sources = list(LISTS)
+    if field not in OPEN:  # starting on something does not lift its deadline
+        sources.append(Field.TIME_SENSITIVE)
+    if field is Field.DROPPED:  # nothing else reverses a decision
+        sources.append(Field.DECISIONS)
+    return sources
+
+
+def _names_of(item: Item) -> set[str]:
+    """An item whole, its first line, and its first parts or cells, each without a deadline."""
+    first_line = item.whole.partition("\n")[0]
+    parts = item.cells[:10] or [part for part in item.wording if part]
+    starts = [DASH.join(parts[:number]) for number in range(1, len(parts) + 1)]
+    short = (_DEADLINE_NOTE.sub("", start) for start in [first_line, *starts])
+    return set(map(_name, [item.whole, first_line, *short]))

@@ -1,8 +1,6 @@
-"""The ledger on disk. The agent edits it too, and without our lock."""
+"""The ledger on disk, as it is read."""
 
-import os
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -20,11 +18,10 @@ from handoff_tools.project.places import ACTIVE, OWN_LEDGER
 from handoff_tools.project.project import Project
 from handoff_tools.system import files
 from handoff_tools.system.dates import instant, period
-from handoff_tools.system.errors import ContinuityError, GitError
+from handoff_tools.system.errors import GitError
 from handoff_tools.system.text import one_line, unix_lines
 
 LARGEST_LEDGER = 2 * 2**20
-_ATTEMPTS = 200
 _CLOCK_SLACK = timedelta(hours=1)
 
 
@@ -128,51 +125,3 @@ class Ledger:
 def state_of(text: str, project: Project) -> State:
     """The fields of a ledger or handoff, fit to be archived or shown."""
     return read(project.redact(without_tags(text)))
-
-
-def update(project: Project, edit: Callable[[str], str], now: datetime) -> None:
-    """Replace the ledger's text. If the agent has written meanwhile, `edit` is applied again."""
-    if project.lost_ledger() or project.ledger.parent == project.path(ACTIVE):
-        project.prepare()
-    else:
-        project.remember_settings()
-    path = project.ledger
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with files.locked(path.parent):
-        for _ in range(_ATTEMPTS):
-            old = ledger.text if (ledger := Ledger.read(project, now)) else ""
-            with suppress(files.Changed):
-                _write(path, old, new := edit(old))
-                project.back_up_ledger(new)
-                return
-    raise ContinuityError(f"{path} keeps changing, so nothing was saved. Try again.")
-
-
-def _write(path: Path, old: str, new: str) -> None:
-    before, data = old.encode(), new.encode(errors="replace")
-    if len(data) > LARGEST_LEDGER:
-        raise ContinuityError(
-            f"This edit would take {path} over the limit of 2 MiB, so nothing was saved. "
-            "Shorten it with `continuity handoff --reset`."
-        )
-
-    def replace_if_unchanged(draft: files.AnyPath, _: files.AnyPath) -> None:
-        with ExitStack() as stack:
-            file = stack.enter_context(path.open("rb", buffering=0)) if path.exists() else None
-            if (file.read() if file else b"") != before:
-                raise files.Changed
-            os.replace(draft, path)
-            if file:  # it may have been written between the check and the rename
-                file.seek(0)
-                _keep_late_edit(path, before, file.read())
-
-    files.write(path, data, path.with_name(f".{path.name}.tmp"), replace=replace_if_unchanged)
-
-
-def _keep_late_edit(path: Path, before: bytes, after: bytes) -> None:
-    if after != before and before and after.startswith(before):
-        with path.open("ab") as file:
-            file.write(after[len(before) :])
-    elif after != before:
-        files.write(path, after)
-        raise files.Changed

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from handoff_tools.ledger import front
-from handoff_tools.ledger.labels import tidy
+from handoff_tools.ledger.labels import read_as, tidy
 from handoff_tools.ledger.state import Item, Shape, State
 from handoff_tools.ledger.vocabulary import OPEN, Field, field_named, is_placeholder
 
@@ -15,7 +15,7 @@ def items_in(yaml: str, body: State) -> list[Item]:
     """We edit only the body, so the body has the last word. Raises ValueError for broken YAML."""
     if re.fullmatch(_ONLY_BOOKKEEPING, yaml):  # as in our own ledgers; importing YAML is slow
         return []
-    said = {item.text for item in body.items}
+    said = {item.whole for item in body.items}
     items = []
     for key, value in front.load(yaml).items():
         field = field_named(str(key))
@@ -27,7 +27,7 @@ def items_in(yaml: str, body: State) -> list[Item]:
         for text in map(tidy, dict.fromkeys(map(_text, entries))):
             if text not in said and text not in ("", "null", "~") and not is_placeholder(text):
                 said.add(text)
-                items.append(Item(field, text, Shape.YAML))
+                items.append(Item(field, *read_as(field, text), shape=Shape.YAML))
     return items
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from handoff_tools.ledger.blocks import BULLET, indent_of
 from handoff_tools.ledger.stamp import is_stamp
 from handoff_tools.ledger.status import MARK, status_in
-from handoff_tools.ledger.vocabulary import Field, field_named, is_placeholder
+from handoff_tools.ledger.vocabulary import WITH_REASONS, Field, field_named, is_placeholder
+from handoff_tools.ledger.wording import Wording, line_of, wording_in
 from handoff_tools.system.text import as_it_looks
 
 _ICON = r"(?:[^\w\s!-~—–]{1,3} ?)?"
@@ -72,7 +73,8 @@ def unescape(text: str) -> str:
 
 
 def _reads_as_structure(text: str) -> bool:
-    first = text.lstrip("\\").partition("\n")[0]
+    text = text.lstrip("\\")
+    first = text.partition("\n")[0]
     label = label_of(first)
     return bool(
         _MARKUP.match(first)
@@ -80,6 +82,7 @@ def _reads_as_structure(text: str) -> bool:
         or MARK.match(first)
         or status_in(first) is Field.DONE
         or is_placeholder(first)
+        or is_placeholder(text)
         or is_stamp(first)
         or (label and field_named(label.name, among_files=True))
     )
@@ -104,3 +107,19 @@ def table_row(cells: list[str]) -> str:
     cells = [re.sub(r"&(?=(?:amp;)*lt;br>)", "&amp;", cell) for cell in cells]
     safe = (c.replace("|", "\\|").replace("<br>", "&lt;br>").replace("\n", "<br>") for c in cells)
     return f"| {' | '.join(safe)} |"
+
+
+def cells_for(wording: Wording) -> list[str]:
+    """An item's text, reason and date, as a row gives them."""
+    backslash = "\\" if _reads_as_structure(wording.whole) else ""
+    return [backslash + wording.text, wording.reason, wording.date]
+
+
+def written(field: Field, wording: Wording) -> str:
+    """An item as a list of this field gives it, before `item_lines` lays it out."""
+    return line_of(wording) if field in WITH_REASONS else wording.whole
+
+
+def read_as(field: Field, text: str) -> Wording:
+    """The inverse of `written`."""
+    return wording_in(text) if field in WITH_REASONS else Wording(text)

@@ -11,10 +11,10 @@ from dataclasses import replace
 from handoff_tools.ledger import front, ranking
 from handoff_tools.ledger.blocks import BULLET, FOLD_TAGS, Block, Kind, blocks, cells_of
 from handoff_tools.ledger.frontmatter_items import items_in
-from handoff_tools.ledger.labels import Label, label_of, leaves_bold_open, tidy, unescape
+from handoff_tools.ledger.labels import Label, label_of, leaves_bold_open, read_as, tidy, unescape
 from handoff_tools.ledger.scopes import Draft, Scope
 from handoff_tools.ledger.stamp import MOST_LINES, stamps
-from handoff_tools.ledger.state import CELL_JOINER, Heading, Item, Rank, Section, Shape, State
+from handoff_tools.ledger.state import Heading, Item, Rank, Section, Shape, State
 from handoff_tools.ledger.status import (
     MARK,
     MARKS,
@@ -28,6 +28,8 @@ from handoff_tools.ledger.vocabulary import (
     OPEN,
     PROGRESS,
     PROMISES,
+    TASK_OR_TASKS,
+    WITH_REASONS,
     WORKING_SET,
     Field,
     field_named,
@@ -37,13 +39,15 @@ from handoff_tools.ledger.vocabulary import (
     plain,
     tracks_work,
 )
+from handoff_tools.ledger.wording import DASH, Wording
 from handoff_tools.system.text import as_it_looks, cut_after
 
-# A scope ends where one of the same or a lower rank begins. Headings rank 1 to 6.
-_LINE_RANK = 7
-_BULLET_RANK = 8  # plus the bullet's indent
+# The depths of scopes. Headings have 1 to 6.
+_LINE_DEPTH = 7
+_BULLET_DEPTH = 8  # plus the bullet's indent
 _TRACKED = (None, Field.STATE, Field.DONE, *PROMISES, Field.QUESTIONS)
 _OUR_COLUMNS = {"decision", "reasoning", "when", "file", "change", "purpose"}
+_DATE_COLUMNS = {"when", "date", "decided", "fecha", "datum", "дата", "日期", "日付"}
 _NUMBER_COLUMNS = {"", "no", "nr", "step"}  # `#` is no word
 _STEP_NUMBER = r"\W{0,4}(?:(?i:step|task|paso|шаг|schritt) )?\d{1,3}[.):]\**\s+"
 _STEP_NUMBER += r"|\W{0,4}(?i:step|task) [A-Z][.):]\**\s+"
@@ -67,7 +71,7 @@ def read_whole(text: str) -> State:
     yaml, body = front.split(text)
     lines = text.split("\n")
     start = text.count("\n", 0, len(text) - len(body)) if body else len(lines)
-    reader = _Reader(lines, {stamp.line for stamp in stamps(text)})
+    reader = _NoteReader(lines, {stamp.line for stamp in stamps(text)})
     state = reader.read(list(blocks(lines, start)))
     state.front = "\n".join([yaml, *(lines[n] for n in reader.stamp_lines if n >= start)]).strip()
     try:
@@ -80,9 +84,10 @@ def read_whole(text: str) -> State:
     return state
 
 
-class _Reader:
+class _NoteReader:
     def __init__(self, lines: list[str], stamp_lines: set[int]) -> None:
-        self.lines, self.stamp_lines = lines, stamp_lines
+        self.lines = lines
+        self.stamp_lines = stamp_lines
         self.state = State()
         self.scopes = [Scope(0, None)]
         self.rest: dict[int, str] = {}  # by line
@@ -91,6 +96,7 @@ class _Reader:
         self.in_footer = False
         self.status_column: int | None = None
         self.has_row_numbers = False
+        self.date_column: int | None = None
 
     @property
     def field(self) -> Field | None:
@@ -130,7 +136,7 @@ class _Reader:
         if draft.shape is Shape.HEADING:
             return block.kind is not Kind.RULE and not 0 < block.level <= draft.first.level
         # One space more does not nest a bullet: it only lines up `9.` with `10.`.
-        margin = draft.first.indent + (block.kind is Kind.BULLET)
+        margin = draft.first.indent + 1 if block.kind is Kind.BULLET else draft.first.indent
         if draft.first.kind is Kind.BULLET and block.indent > margin:
             return True
         if block.kind is Kind.VERBATIM:
@@ -158,7 +164,7 @@ class _Reader:
             case Kind.TABLE_ROW:
                 self._row(block)
             case Kind.RULE:
-                self._close(_LINE_RANK)
+                self._close(_LINE_DEPTH)
                 self.in_footer = True
             case _:
                 self._keep(block)
@@ -205,43 +211,44 @@ class _Reader:
             return label
         # `Run this:` introduces a fence, where `Notes:` follows a label like itself.
         is_short = len(label.name.split()) < 3 or label.is_marked_up
-        return label if is_short and self.scopes[-1].rank >= _LINE_RANK else None
+        return label if is_short and self.scopes[-1].depth >= _LINE_DEPTH else None
 
     def _text(self, block: Block) -> None:
         text = block.text.strip()
         label = None if is_placeholder(text) else self._line_label(text)
         field = self._names(label) if label else None
         if label and not label.value:
-            self._close(_LINE_RANK)
-            self._open(_LINE_RANK, field, block, label)
+            self._close(_LINE_DEPTH)
+            self._open(_LINE_DEPTH, field, block, label)
             return
         if label and (field or label.is_marked_up or self.scopes[-1].is_brief):
-            self._close(_LINE_RANK)
-        elif block.indent <= self.scopes[-1].rank - _BULLET_RANK:
-            self._close(_BULLET_RANK + block.indent)
+            self._close(_LINE_DEPTH)
+        elif block.indent <= self.scopes[-1].depth - _BULLET_DEPTH:
+            self._close(_BULLET_DEPTH + block.indent)
         is_deadline = label and label.is_marked_up and field is Field.TIME_SENSITIVE
         if label and field and (is_deadline or self._outranks_scope(field)):
-            self.scopes.append(Scope(_LINE_RANK, field, is_brief=True))
+            self.scopes.append(Scope(_LINE_DEPTH, field, is_brief=True))
             self._labelled(block, label, field)
         elif self.in_footer or text.startswith(FOLD_TAGS):
             self._keep(block)
         else:
             section = self.scopes[-1].section
-            is_goal = section and section.name == "task s" and not status_in(text)
+            is_goal = section and section.name == TASK_OR_TASKS and not status_in(text)
             self._item(block, text, Shape.PARAGRAPH, Field.GOAL if is_goal else self.field)
 
     def _bullet(self, block: Block) -> None:
         text = BULLET.sub("", block.text, count=1).rstrip()
-        rank, scope = _BULLET_RANK + block.indent, self.scopes[-1]
+        depth = _BULLET_DEPTH + block.indent
+        scope = self.scopes[-1]
         label = label_of(text)
         field = self._names(label) if label else None
         if label and field and not label.value:
-            self._close(rank)
-            self._open(rank, field, block, label)
+            self._close(depth)
+            self._open(depth, field, block, label)
             return
-        stays_level = scope.is_level and scope.rank == rank and not field
+        stays_level = scope.is_level and scope.depth == depth and not field
         if not stays_level:
-            self._close(rank)
+            self._close(depth)
         if label and field and self._outranks_scope(field):
             self._labelled(block, label, field)
         elif text:
@@ -265,32 +272,35 @@ class _Reader:
             self.rest[block.lines.start] = label.text.rstrip()
         self._item(block, label.value, Shape.LABELLED, field)
 
-    def _open(self, rank: int, field: Field | None, block: Block, label: Label) -> None:
+    def _open(self, depth: int, field: Field | None, block: Block, label: Label) -> None:
         """Start a scope. One with an unknown name only groups the items of the scope around it."""
         self.in_footer = False
         if field is None or not is_only_a_name(label.text):
             self._keep(block)
         if field is None:
             outer = self.scopes[-1]
-            is_title = outer.rank == 1 and rank <= 2
+            is_title = outer.depth == 1 and depth <= 2
             self.scopes.append(
-                Scope(rank, None if is_title else outer.field, title=label.name if rank > 1 else "")
+                Scope(
+                    depth, None if is_title else outer.field, title=label.name if depth > 1 else ""
+                )
             )
             return
         margin = block.text[: len(block.text) - len(block.text.lstrip())]
         bullet = BULLET.match(block.text) if block.kind is Kind.BULLET else None
         frame = (bullet[0] if bullet else margin) + label.frame[0], label.frame[1].rstrip()
         section = Section(field, frame, block.lines.stop, margin + ("  - " if bullet else "- "))
-        section.name, section.line = plain(label.name), block.lines.start
+        section.name = plain(label.name)
+        section.line = block.lines.start
         if section.name == "next action" and not bullet:
             section.lead = ""
         self.state.sections.append(section)
         after = self.following
         is_level = bool(after and after.indent == block.indent and after.text.rstrip()[-1] != ":")
-        self.scopes.append(Scope(rank, field, section, is_level=is_level))
+        self.scopes.append(Scope(depth, field, section, is_level=is_level))
 
-    def _close(self, rank: int) -> None:
-        while self.scopes[-1].rank >= rank:
+    def _close(self, depth: int) -> None:
+        while self.scopes[-1].depth >= depth:
             self.scopes.pop()
 
     def _item(self, block: Block, text: str, shape: Shape, field: Field | None) -> None:
@@ -336,36 +346,49 @@ class _Reader:
         return field in _TRACKED and (is_tracked or mark.startswith("["))
 
     def _finish(self) -> None:
-        if draft := self.draft:
-            self.draft = None
-            lines = range(draft.first.lines.start, draft.end)
-            written = "\n".join(self.lines[lines.start : lines.stop])[len(draft.lead) :]
-            if leaves_bold_open(draft.lead):
-                written = written.replace("**", "", 1)
-            self._add(Item(draft.field, tidy(written), draft.shape, lines, draft.lead, draft.rank))
-
-    def _add(self, item: Item) -> None:
-        if is_placeholder(item.text) and (
-            item.field in OPEN or len(item.text.split()) < 4 or plain(item.text).startswith("no")
-        ):
-            self.state.placeholders.append(item)
-            if plain(item.text) not in ("none", "not set"):
-                self.rest[item.lines.start] = f"{item.field}: {item.text}"
+        """Add the item that was being read, if any."""
+        if not (draft := self.draft):
+            return
+        self.draft = None
+        lines = range(draft.first.lines.start, draft.end)
+        text = "\n".join(self.lines[lines.start : lines.stop])[len(draft.lead) :]
+        if leaves_bold_open(draft.lead):
+            text = text.replace("**", "", 1)
+        field = draft.field
+        item = Item(
+            field, tidy(text), shape=draft.shape, lines=lines, lead=draft.lead, rank=draft.rank
+        )
+        if _stands_for_nothing(item):
+            self._add_placeholder(item)
         elif item.text:
-            self.state.items.append(replace(item, text=unescape(item.text)))
+            wording = read_as(field, unescape(item.text))
+            if wording.text != item.text:
+                item = replace(item, text=wording.text, reason=wording.reason)
+            self.state.items.append(item)
+
+    def _add_placeholder(self, item: Item) -> None:
+        self.state.placeholders.append(item)
+        if plain(item.text) not in ("none", "not set"):  # it says more than that
+            self.rest[item.lines.start] = f"{item.field}: {item.text}"
 
     def _table_head(self, block: Block) -> None:
         names = [plain(cell) for cell in cells_of(block.text)]
         columns = (n for n, name in enumerate(names) if name in STATUS_NAMES)
         self.status_column = next(columns, None) if self.field in _TRACKED else None
         self.has_row_numbers = len(names) > 1 and names[0] in _NUMBER_COLUMNS
+        has_dates = self.field is Field.DECISIONS and len(names) > 1 and names[-1] in _DATE_COLUMNS
+        self.date_column = len(names) - 1 if has_dates else None
         if section := self.scopes[-1].section:
-            section.end, section.columns = block.lines.stop, len(names)
+            section.end = block.lines.stop
+            section.columns = len(names)
+            section.has_dates = has_dates
         if not self.field or not _OUR_COLUMNS.issuperset(names):
             self._keep(block)
 
     def _row(self, block: Block) -> None:
-        cells, field = cells_of(block.text), self.field
+        cells = cells_of(block.text)
+        field = self.field
+        is_dated = self.date_column == len(cells) - 1 and bool(cells[-1])
         if self.status_column is not None and self.status_column < len(cells) > 1:
             cell = cells[self.status_column]
             if status := status_in_cell(cell):
@@ -374,14 +397,37 @@ class _Reader:
                     del cells[self.status_column]
         if self.has_row_numbers and cells[0].isdigit() and any(cells[1:]):
             del cells[0]  # like a list's own numbers, it is no part of the item
-        text = CELL_JOINER.join(filter(None, cells))
-        if field in OPEN and status_in(text) is Field.DONE:
+        cells = [text for text in map(tidy, cells) if text]
+        whole = DASH.join(cells)
+        if field in OPEN and status_in(whole) is Field.DONE:
             field = closed(field)
-        if field and text:
-            rank = Rank.LISTED if field is self.field else self._rank()
-            self._add(Item(field, tidy(text), Shape.ROW, block.lines, rank=rank))
-        else:
+        if not (field and cells):
             self._keep(block)
+            return
+        rank = Rank.LISTED if field is self.field else self._rank()
+        item = Item(field, whole, shape=Shape.ROW, lines=block.lines, rank=rank)
+        if _stands_for_nothing(item):
+            self._add_placeholder(item)
+            return
+        if unescape(whole) != whole:
+            cells[0] = cells[0].removeprefix("\\")
+        text, reason, date = _wording_of_row(field, cells, is_dated)
+        self.state.items.append(replace(item, text=text, reason=reason, date=date, cells=(*cells,)))
 
     def _keep(self, block: Block) -> None:
         self.rest |= {line: self.lines[line] for line in block.lines}
+
+
+def _stands_for_nothing(item: Item) -> bool:
+    """Whether an item is a placeholder. Under Done, "All tests done" is a real one."""
+    if not is_placeholder(item.text):
+        return False
+    return item.field in OPEN or len(item.text.split()) < 4 or plain(item.text).startswith("no")
+
+
+def _wording_of_row(field: Field, cells: list[str], is_dated: bool) -> Wording:
+    if field not in WITH_REASONS:
+        return Wording(DASH.join(cells))
+    text, *others = cells
+    date = others.pop() if is_dated and others else ""
+    return Wording(text, DASH.join(others), date)

@@ -11,7 +11,7 @@ from handoff_tools.ledger.vocabulary import Field
 class Scope:
     """What a heading or label has opened."""
 
-    rank: int
+    depth: int  # it ends where one of the same or a lesser depth begins
     field: Field | None
     section: Section | None = None
     title: str = ""  # where it names no field

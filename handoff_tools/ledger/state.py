@@ -6,8 +6,7 @@ from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
 from handoff_tools.ledger.vocabulary import Field
-
-CELL_JOINER = " — "
+from handoff_tools.ledger.wording import Wording
 
 
 class Shape(Enum):
@@ -40,14 +39,27 @@ class Heading(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """One entry of a field. `lead` is whatever precedes the text on its first line."""
+    """One entry of a field: what it says, and how and where that is written."""
 
     field: Field
     text: str
-    shape: Shape
+    reason: str = ""
+    date: str = ""
+    shape: Shape = Shape.BULLET
     lines: range = range(0)
-    lead: str = ""
+    lead: str = ""  # whatever precedes the text on its first line
+    cells: tuple[str, ...] = ()  # of a row, those that are not empty
     rank: Rank = Rank.LISTED
+
+    @property
+    def wording(self) -> Wording:
+        """What it says."""
+        return Wording(self.text, self.reason, self.date)
+
+    @property
+    def whole(self) -> str:
+        """The same, joined for output."""
+        return self.wording.whole if self.reason or self.date else self.text
 
 
 @dataclass
@@ -59,6 +71,7 @@ class Section:
     end: int  # the line after its label, or after the head of its table
     lead: str  # how a first item would begin
     columns: int = 0  # of its table, if it has one
+    has_dates: bool = False  # in the last column of that table
     name: str = ""  # its plain words
     line: int = 0
     rank: Rank = Rank.LISTED
@@ -82,8 +95,8 @@ class State:
         return [item for item in self.items if item.field in fields]
 
     def texts(self, *fields: Field) -> list[str]:
-        """The text of each item of these fields."""
-        return [item.text for item in self.of(*fields)]
+        """Each item of these fields, whole."""
+        return [item.whole for item in self.of(*fields)]
 
     @property
     def goal(self) -> str | None:

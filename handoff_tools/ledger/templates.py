@@ -2,9 +2,9 @@
 
 from datetime import datetime
 
-from handoff_tools.ledger.labels import escape, item_lines, table_row
+from handoff_tools.ledger.labels import cells_for, item_lines, table_row, written
 from handoff_tools.ledger.reader import read
-from handoff_tools.ledger.state import CELL_JOINER, State
+from handoff_tools.ledger.state import State
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.system.dates import utc_stamp
 
@@ -46,6 +46,21 @@ platform: unknown
 ## Open Questions
 """
 
+# The line of that ledger after which each field's items stand.
+_PLACES = {
+    "## Goal": Field.GOAL,
+    "### Done": Field.DONE,
+    "### Now": Field.NOW,
+    "### Next": Field.NEXT,
+    "## Blocked": Field.BLOCKED,
+    "## Time-Sensitive": Field.TIME_SENSITIVE,
+    "|---|---|---|": Field.DECISIONS,
+    "**Branch:**": Field.BRANCH,
+    "**Modified:**": Field.MODIFIED,
+    "**Read:**": Field.FILES,
+    "## Open Questions": Field.QUESTIONS,
+}
+
 _FOUR_FIELDS = """\
 # Session Handoff
 Last updated: {stamp}
@@ -75,38 +90,38 @@ def new_four_fields(now: datetime) -> str:
 
 
 def ledger_of(state: State, now: datetime, is_new_task: bool = False) -> str:
-    """A `LEDGER.md` that holds a record's items and notes."""
-    text, lists = new_ledger(now), {field: state.texts(field) for field in Field}
+    """A `LEDGER.md` that holds these items and notes."""
+    text = new_ledger(now)
     if is_new_task:
-        text = text.replace(
-            "\nsession_id:", f"\nbegan: {now.isoformat(timespec='milliseconds')}\nsession_id:"
-        )
-    places = {field: f"# {field}\n" for field in lists if f"# {field}\n" in text}
-    places |= {
-        Field.BRANCH: "**Branch:**\n",
-        Field.MODIFIED: "**Modified:**\n",
-        Field.FILES: "**Read:**\n",
-    }
-    places[Field.DECISIONS] = "|---|---|---|\n"
-    if lists[Field.GOAL]:
+        began = now.isoformat(timespec="milliseconds")
+        text = text.replace("\nsession_id:", f"\nbegan: {began}\nsession_id:")
+    if state.goal:
         text = text.replace("(not set)\n", "")
-    # From the last place to the first, so that no item's own text can be taken for a place.
-    starts = {field: text.index(place) + len(place) for field, place in places.items()}
-    for field in sorted(lists, key=lambda field: -starts.get(field, 0)):
-        lines = "".join(f"{line}\n" for item in lists[field] for line in _lines(field, item))
-        if field in starts:
-            text = text[: starts[field]] + lines + text[starts[field] :]
-        elif lines and field is not Field.TRANSCRIPT:
-            text += f"\n## {'Files Created' if field is Field.CREATED else field}\n{lines}"
-    if not state.rest:
-        return text
-    noted = f"{text}\n## Notes\n{state.rest}\n"
-    if read(noted).as_dict() == read(text).as_dict():
-        return noted
-    return f"{text}\n## Notes\n> " + state.rest.replace("\n", "\n> ") + "\n"  # or old steps revive
+    lines = []
+    for line in text.splitlines():
+        lines.append(line)
+        if line in _PLACES:
+            lines += _lines(state, _PLACES[line])
+    for field in Field:
+        if field not in (*_PLACES.values(), Field.TRANSCRIPT) and state.of(field):
+            title = "Files Created" if field is Field.CREATED else field
+            lines += ["", f"## {title}", *_lines(state, field)]
+    return _with_notes("\n".join([*lines, ""]), state.rest)
 
 
-def _lines(field: Field, item: str) -> list[str]:
-    if field is not Field.DECISIONS:
-        return item_lines("- ", item)
-    return [table_row([*escape(item).split(CELL_JOINER, 2), "", ""][:3])]
+def _lines(state: State, field: Field) -> list[str]:
+    if field is Field.DECISIONS:
+        return [table_row(cells_for(item.wording)) for item in state.of(field)]
+    texts = (written(field, item.wording) for item in state.of(field))
+    return [line for text in texts for line in item_lines("- ", text)]
+
+
+def _with_notes(ledger: str, notes: str) -> str:
+    """A ledger that ends in these notes. They are quoted if they would otherwise read as items."""
+    if not notes:
+        return ledger
+    has_heading = notes.startswith("## ")
+    plainly = f"{ledger}\n{notes}\n" if has_heading else f"{ledger}\n## Notes\n{notes}\n"
+    if read(plainly).as_dict() == read(ledger).as_dict():
+        return plainly
+    return f"{ledger}\n## Notes\n> " + notes.removeprefix("## Notes\n").replace("\n", "\n> ") + "\n"

@@ -31,6 +31,7 @@ class Field(StrEnum):
 PROGRESS = (Field.DONE, Field.NOW, Field.NEXT, Field.BLOCKED)
 PROMISES = (Field.NOW, Field.NEXT, Field.BLOCKED, Field.TIME_SENSITIVE)
 OPEN = (*PROMISES, Field.QUESTIONS)
+WITH_REASONS = (Field.DECISIONS, Field.DROPPED, Field.RESOLVED, Field.TRIED)
 WORKING_SET = (Field.FILES, Field.MODIFIED, Field.CREATED)
 
 # Names are compared without case, accents, emoji, numbering or bracketed notes.
@@ -94,7 +95,8 @@ NAMES = {
 _FILE_GROUPS = {"modified": Field.MODIFIED, "created": Field.CREATED, "read": Field.FILES}
 
 # A goal under one of these is often only a status line, and gives way to any other.
-WEAK_GOALS = {"task", "task s", "current task"}
+TASK_OR_TASKS = "task s"  # the plain words of the heading "Task(s)"
+WEAK_GOALS = {"task", TASK_OR_TASKS, "current task"}
 # An unknown heading with one of these words tracks work; under any other, a box may be reference.
 _TRACKING = (
     r"\b(?:status|progress|phases?|stages?|steps?|tasks?|plan|todo|estado|статус)\b|进度|状态"

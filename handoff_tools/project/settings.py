@@ -80,6 +80,8 @@ def with_values(text: str, values: Values) -> str:
 
     bom = "\ufeff" if text.startswith("\ufeff") else ""
     document = tomlkit.parse(text.removeprefix(bom))
+    if not document and text.strip():  # keep them apart from the comments
+        document.add(tomlkit.nl())
     document.update(to_json(values))
     return bom + tomlkit.dumps(document)
 

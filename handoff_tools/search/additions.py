@@ -28,7 +28,7 @@ def recent_news(view: WorkTreeView) -> dict[str, News]:
         if header.ledger and len(handoff.text) < _LARGEST:
             state, summary = read_stored(handoff, view.project)
             if (before := known.get(header.worktree)) is not None:
-                new = [i for f in _TOLD for i in state.of(f) if (i.field, i.text) not in before]
+                new = [i for f in _TOLD for i in state.of(f) if (i.field, i.whole) not in before]
                 news[handoff.name] = News(summary, new)
-            known[header.worktree] = {(item.field, item.text) for item in state.items}
+            known[header.worktree] = {(item.field, item.whole) for item in state.items}
     return news

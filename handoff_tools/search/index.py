@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _OLDEST_SQLITE = 3, 27
 _LARGEST_BATCH = 2**21  # bytes
-_VERSION = 0x636F_0002  # "co", then the number of the schema
+_VERSION = 0x636F_0003  # "co", then the number of the schema
 _SCHEMA = f"""
     BEGIN;
     CREATE TABLE handoffs (

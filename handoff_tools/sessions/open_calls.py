@@ -7,6 +7,7 @@ from handoff_tools.sessions.events import Call, Result
 from handoff_tools.system.text import checksum
 from handoff_tools.system.typed_json import Record
 
+Place = Literal["main", "stopped", "background", "subagent"]
 LONGEST_COMMAND = 20_000  # characters; far more than is shown, so that no secret is cut in half
 _MOST = 200
 _POLLING_TOOL = r"(?i)wait|poll|sleep|status|output|stdin|monitor|list|screenshot"
@@ -19,7 +20,7 @@ class OpenCall(NamedTuple):
     tool: str = ""
     command: str = ""
     target: str = ""
-    place: Literal["main", "stopped", "background", "subagent"] = "main"
+    place: Place = "main"
     line: int = 0
 
     @property
@@ -63,7 +64,7 @@ class OpenCalls:
     def begin(self, call: Call, line: int, parent: str | None = None) -> None:
         """Add a call of the main thread, or of the subagent under the call `parent`."""
         target = (call.target or call.brief)[:LONGEST_COMMAND]
-        place: Literal["main", "subagent"] = "subagent" if parent else "main"
+        place: Place = "subagent" if parent else "main"
         new = Pending(
             call=OpenCall(call.tool, call.command[:LONGEST_COMMAND], target, place, line),
             id=checksum(call.id),

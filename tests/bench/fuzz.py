@@ -15,8 +15,8 @@ from sandbox import ALL_CLIENTS, ROOT, SAMPLES, ago, make_database
 from handoff_tools import ContinuityError
 from handoff_tools.clients import client_named
 from handoff_tools.evidence.catalog import Catalog
-from handoff_tools.handoffs.conversation import items_of
 from handoff_tools.handoffs.header import Header
+from handoff_tools.handoffs.session_data import section_for, session_in
 from handoff_tools.handoffs.writing import Content, render
 from handoff_tools.jobs.recover import recover
 from handoff_tools.ledger.deadlines import deadline_of
@@ -112,7 +112,7 @@ def transcript(random, place):
     with suppress(OSError):
         if found := client_named(client).transcript_at(str(path)):
             session = Catalog(Project.find(place), ago()).session(found)
-            "".join([session.id, *items_of(session), *session.edits]).encode()
+            assert session_in(section_for(session).encode().decode()) == session
 
 
 def cron(random, _place):

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from ledger_maker import CASES
+from ledger_maker import CASES, handoff_of
 from sandbox import ago
 
 from handoff_tools.briefing.promises import dropped_promises
@@ -59,11 +59,17 @@ def test_every_open_item_reaches_the_briefing(box):
 
 
 @pytest.mark.parametrize(("step", "after", "is_reported"), PROMISES)
-def test_only_a_real_promise_is_missed(box, step, after, is_reported):
-    box.write("HANDOFF.md", f"## Next\n- Sweep the floor\n- {step}\n")
+def test_only_a_real_promise_is_missed(step, after, is_reported):
+    before = read(handoff_of(f"## Next\n- Sweep the floor\n- {step}\n"))
+    missed = dropped_promises([before], read(f"{after}\n\n## Now\n- Sweep the floor\n"))
+    assert missed == ([step] if is_reported else [])
+
+
+def test_a_promise_that_leaves_a_foreign_ledger_is_briefed(box):
+    box.write("HANDOFF.md", "## Next\n- Sweep the floor\n- Migrate the invoices\n")
     box.hand_off()
-    box.write("HANDOFF.md", f"{after}\n\n## Now\n- Sweep the floor\n")
-    assert box.json("load", "--json")["dropped_promises"] == [step] * is_reported
+    box.write("HANDOFF.md", "## Now\n- Sweep the floor\n")
+    assert box.json("load")["dropped_promises"] == ["Migrate the invoices"]
 
 
 @pytest.mark.parametrize("item", ["\ufeff\ufeff Sow", "\ufeff \ufeffSow", "Use &lt;br> or <br>"])

@@ -18,3 +18,13 @@ def test_a_report_tells_each_item_once_and_no_conversation(box):
     assert "Old work" in earlier
     assert "TOML" not in earlier
     assert "secret" not in box.out("report")
+
+
+def test_items_that_begin_alike_are_different_items(box):
+    box.run("save", "--done", "API — add auth", "--done", "API — add paging")
+    box.run("save", "--next", "API — write the docs", "--blocked", "API — waiting for the key")
+    box.run("handoff", "--decision", "API — use REST", "--decision", "API — version it")
+    assert [line for line in box.out("report").split("\n") if line.startswith("- ")] == [
+        *("- API — add auth", "- API — add paging", "- API — use REST", "- API — version it"),
+        *("- API — write the docs", "- API — waiting for the key"),
+    ]

@@ -115,7 +115,7 @@ def test_patterns_cannot_multiply_each_other(box):
 
 
 def test_a_pattern_that_runs_away_is_stopped_in_any_thread(box):
-    box.write(SETTINGS, "redact = ['(\\w+\\s?)+=']")
+    box.write(SETTINGS, "redact = ['(\\w|\\w\\w|\\s)+[=#]']")
     box.write("HANDOFF.md", "## Next\nRefactor the authentication middleware and rerun the tests\n")
     assert "runs away" in box.refusal("snapshot")
     assert not box.handoffs()
@@ -131,3 +131,29 @@ def test_a_pattern_that_runs_away_is_stopped_in_any_thread(box):
     (thread := threading.Thread(target=work)).start()
     thread.join()
     assert seen == ["[REDACTED]b", ContinuityError]
+
+
+def test_a_pattern_that_would_fill_the_memory_is_refused(box):
+    box.write(SETTINGS, "redact = ['((a{999}){999}){999}']")
+    assert "runs away" in box.refusal("handoff", "--next", "Ship")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "redacted"),
+    [
+        (r"\$\{\w+}|#{id}", "use ${key} or #{id}", "use [REDACTED] or [REDACTED]"),
+        ("x{e}", "none, but x{e}", "none, but [REDACTED]"),
+        (r"[0-9a-f]{8}(-[0-9a-f]{4}){3}", "id 01234567-89ab-cdef-0123.", "id [REDACTED]."),
+        (r"(?i)acme-\d{2,}\N{EM DASH}", "Acme-123— acme-1—", "[REDACTED] acme-1—"),
+    ],
+)
+def test_a_pattern_means_what_it_does_to_re(box, pattern, text, redacted):
+    box.write(SETTINGS, f"redact = ['{pattern}']")
+    assert box.project().redact(text) == redacted
+
+
+def test_forget_looks_in_the_history_of_a_ledger_with_any_name(box):
+    box.commit("docs/PLAN.md", "## Next\n- Use hunter2\n")
+    box.run("init", "--ledger", "docs/PLAN.md", "--share", "none")
+    box.commit("docs/PLAN.md", "## Next\n- Use the vault\n")
+    assert "history of main" in box.out("forget", "hunter2", "--yes")

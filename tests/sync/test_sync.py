@@ -223,3 +223,12 @@ def test_uncommitted_code_travels_when_asked(laptop, clone):
     assert "Uncommitted work by Laptop" in server.out("load")
     server.run("work", "restore")
     assert (server.root / "export.py").read_text() == "semicolons\n"
+
+
+def test_a_handoff_that_sync_wrote_reaches_the_branch_with_the_next_snapshot(box, origin):
+    box.run("init", "--share", "all")
+    box.run("save", "--next", "Ship")
+    box.run("sync", origin.root, "--yes")
+    assert not box.on_branch()
+    box.run("snapshot")
+    assert box.on_branch() == [path.name for path in box.handoffs()] != []

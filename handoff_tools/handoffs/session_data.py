@@ -1,0 +1,111 @@
+"""The last section of a handoff: its session, as JSON.
+
+It has a heading of its own, at the end, because there a reader of format 2 passes it over. Under
+"Context for Next Session" that would copy it into a ledger, and from there onto a branch.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from handoff_tools.sessions.session import Session
+from handoff_tools.system.typed_json import from_json, to_json, with_texts
+
+HEADING = "## Session Data"
+_OPENING = f"\n{HEADING}\n"
+_FENCED = r"(?s)\s*```json\n(.*)\n```\s*"
+_LINES = "lines"  # the one key of an object that stands for a text of several lines
+_KEYED_BY_TEXT = "todos", "edits"
+_NOT_WORDS = {
+    *("client", "id", "parent", "position", "ending", "process", "channel", "place", "kind"),
+    *("refusal", "began", "active", "subagents_active", "time"),
+}
+
+
+def section_for(session: Session) -> str:
+    """The section that holds a session. A field with its default value is left out."""
+    return _section({"session": to_json(session, omit_defaults=True)})
+
+
+def split(text: str) -> tuple[str, str]:
+    """A handoff's prose, and this section if it has one. No text of a user's starts a line so."""
+    prose, opening, rest = text.rpartition(_OPENING)
+    return (prose, opening + rest) if opening else (text, "")
+
+
+def session_in(section: str) -> Session:
+    """The inverse of `section_for`. Raises ValueError if the section has been damaged."""
+    return from_json(Session, _data_in(section).get("session"))
+
+
+def words_in(section: str) -> str:
+    """The texts in the section, without JSON's keys and escapes. A damaged one is given whole."""
+    try:
+        return "\n".join(_texts(_data_in(section)))
+    except (ValueError, RecursionError):
+        return section
+
+
+def readable(content: bytes) -> bytes:
+    """A handoff's file, followed by any text that JSON has escaped in it, for a search of both."""
+    if HEADING.encode() not in content:
+        return content
+    _, section = split(content.decode(errors="replace").replace("\r\n", "\n"))
+    return content + b"\n" + words_in(section).encode(errors="replace")
+
+
+def redacted(text: str, redact: Callable[[str], str]) -> str:
+    """A handoff with `redact` applied to its prose, and to each text of its session."""
+    prose, section = split(text)
+    try:
+        return redact(prose) + _section(with_texts(_data_in(section), redact))
+    except (ValueError, RecursionError):
+        return redact(text)
+
+
+def _section(data: dict[str, Any]) -> str:
+    text = json.dumps(_in_lines(data), indent=2, ensure_ascii=False)
+    return f"{_OPENING}\n```json\n{text}\n```\n"
+
+
+def _data_in(section: str) -> dict[str, Any]:
+    fenced = re.fullmatch(_FENCED, section.removeprefix(_OPENING))
+    try:
+        data = json.loads(fenced[1], object_hook=_as_text) if fenced else None
+    except RecursionError as error:
+        raise ValueError("it is nested too deeply") from error
+    if not isinstance(data, dict):
+        raise ValueError("it holds no JSON object")
+    return data
+
+
+def _in_lines(value: Any) -> Any:
+    """JSON in which each line of a text has a line of its own, for people and for grep."""
+    if isinstance(value, dict):
+        return {key: _in_lines(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return list(map(_in_lines, value))
+    if isinstance(value, str) and "\n" in value:
+        return {_LINES: value.split("\n")}
+    return value
+
+
+def _as_text(members: dict[str, Any]) -> Any:
+    lines = members.get(_LINES)
+    is_text = len(members) == 1 and isinstance(lines, list)
+    return "\n".join(map(str, members[_LINES])) if is_text else members
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list):
+        for member in value:
+            yield from _texts(member)
+    elif isinstance(value, dict):
+        for key, member in value.items():
+            if key in _KEYED_BY_TEXT and isinstance(member, dict):
+                yield from member
+            elif key not in _NOT_WORDS:
+                yield from _texts(member)

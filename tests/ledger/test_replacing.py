@@ -1,0 +1,113 @@
+"""A ledger that we replace loses nothing, although its handoff is redacted."""
+
+import pytest
+from sandbox import REF, fake_token
+
+from handoff_tools.git.repository import Git
+
+NOTES = "\r\n## Notes\r\n<private>the vendor PIN is ZEBRA</private>\r\n\r\n\r\nkey {}\r\n"
+LOOK_ALIKES = "\n## Files Modified\n\n- auth.py — added\n\n## Notes\n\nplatform: iOS 17 only\n"
+
+
+@pytest.fixture
+def notes(box):
+    """On the branch `two`, whose ledger ends in these. The branch `one` has a plan of its own."""
+    box.git("switch", "-qc", "one")
+    box.save(goal="A")
+    box.git("switch", "-qc", "two")
+    box.save(new=True, goal="B")
+    notes = NOTES.format(fake_token()).encode()
+    box.ledger.write_bytes(box.ledger.read_bytes() + notes)
+    return notes
+
+
+def away_and_back(box):
+    for branch in "one", "two":
+        box.git("switch", "-q", branch)
+        box.save(next=[f"step of {branch}"])
+
+
+def test_a_return_to_its_branch_brings_every_byte_back(box, notes):
+    for _ in range(2):
+        away_and_back(box)
+    assert box.ledger.read_bytes().endswith(notes)
+    assert box.ledger.read_text().count("## Notes") == 1
+    assert box.json("show")["next"] == ["step of two"]
+    assert "ZEBRA" not in box.git("cat-file", "--batch-all-objects", "--batch")
+
+
+def test_so_does_resume_after_a_new_task(box, notes):
+    assert "on this machine only" in box.out("save", "--new", "--goal", "C")
+    assert "ZEBRA" not in box.ledger.read_text()
+    box.run("resume", box.json("log")[0]["name"])
+    assert box.ledger.read_bytes().endswith(notes)
+
+
+def test_so_does_resume_after_a_reset(box):
+    box.write(box.ledger, "## Done\n- Paid <private>ZEBRA</private>\n")
+    box.run("handoff", "--reset")
+    assert "ZEBRA" not in box.ledger.read_text()
+    box.run("resume", box.handoffs()[0].name)
+    assert "ZEBRA" in box.ledger.read_text()
+
+
+def test_it_is_kept_where_git_is_read_only(box, notes, monkeypatch):
+    monkeypatch.setattr(Git, "is_writable", False)
+    away_and_back(box)
+    assert box.ledger.read_bytes().endswith(notes)
+    box.shell("grep", "-r", "ZEBRA", ".git", code=1)
+    box.git("grep", "--untracked", "ZEBRA", code=1)  # so git ignores it
+
+
+def test_it_is_not_replaced_if_it_cannot_be_kept(box, notes):
+    (folder,) = box.root.glob(".git/continuity/*/ledgers")
+    folder.rename(folder.with_name("elsewhere"))
+    folder.write_text("not a folder")
+    box.refusal("save", "--new")
+    assert box.ledger.read_bytes().endswith(notes)
+
+
+def test_private_notes_never_move_into_another_file(box, notes):
+    box.save(new=True)
+    name = box.json("log")[0]["name"]
+    box.ledger.unlink()
+    box.commit("HANDOFF.md", "## Next\n- tracked\n")
+    box.run("resume", name)
+    assert box.json("show")["goal"] == "B"
+    assert "ZEBRA" not in (box.root / "HANDOFF.md").read_text()
+
+
+def test_forget_erases_from_it_and_keeps_the_rest(box, notes):
+    box.git("switch", "-q", "one")
+    box.save(next=["a"])
+    assert "Would erase it from 1 replaced ledger" in box.out("forget", "ZEBRA", "--dry-run")
+    assert "--yes" in box.refusal("forget", "ZEBRA")
+    box.run("forget", "ZEBRA", "--yes")
+    box.shell("grep", "-r", "ZEBRA", ".", code=1)
+    away_and_back(box)
+    assert "<private>the vendor PIN is [REDACTED]</private>" in box.ledger.read_text()
+
+
+def test_only_its_owner_can_read_it_and_sync_leaves_it(box, notes, origin):
+    away_and_back(box)
+    box.run("sync", origin.root, "--yes", "--work")
+    assert {path.stat().st_mode & 0o777 for path in box.root.glob(".git/**/ledgers/*")} == {0o600}
+    assert "ZEBRA" not in origin.git("cat-file", "--batch-all-objects", "--batch")
+    assert "[private]" in box.git("log", "-p", REF)
+
+
+def test_lines_that_look_like_ours_reach_another_clone(box, place):
+    box.save(next=["Ship it"])
+    box.ledger.write_text(box.ledger.read_text() + LOOK_ALIKES)
+    box.write("app.py", "changed\n")
+    for number in range(3):
+        box.run("handoff")
+        box = box.clone(place / f"clone{number}")
+        box.run("resume", "main")
+    text = box.ledger.read_text()
+    assert [text.count(each) for each in ("auth.py — added", "iOS 17 only", "## Notes")] == [
+        1,
+        1,
+        1,
+    ]
+    assert "app.py" not in text
