@@ -90,14 +90,15 @@ class HandoffWriter:
         if not interval > 0:
             raise ContinuityError("The interval must be a positive number of seconds.")
         self.stop_auto_save()
-        self._process, self._stopped = os.getpid(), threading.Event()
+        self._process = os.getpid()
+        self._stopped = threading.Event()
         threading.Thread(target=self._tick, args=(self._stopped, interval), daemon=True).start()
         atexit.register(self._end_session)
-        for number in (signal.SIGTERM, signal.SIGINT) if _on_main_thread() else ():
-            if number not in self._previous and signal.getsignal(number) not in (
-                signal.SIG_IGN,
-                None,
-            ):
+        if not _on_main_thread():
+            return
+        for number in signal.SIGTERM, signal.SIGINT:
+            is_handled = signal.getsignal(number) not in (signal.SIG_IGN, None)
+            if is_handled and number not in self._previous:
                 self._previous[number] = signal.signal(number, self._on_signal)
 
     def stop_auto_save(self) -> None:
@@ -106,7 +107,9 @@ class HandoffWriter:
             self._stopped.set()
         self._stopped = None
         atexit.unregister(self._end_session)
-        for number in list(self._previous) if _on_main_thread() else []:
+        if not _on_main_thread():
+            return
+        for number in list(self._previous):
             if signal.getsignal(number) == self._on_signal:  # else a later handler chains to ours
                 signal.signal(number, self._previous.pop(number))
 

@@ -59,16 +59,19 @@ class Archive:
         """Other clones' handoffs that we lack. One whose name is taken gets a second name."""
         found: dict[str, Fetched] = {}
         git = self._project.git
-        others = clones(git) if git and self.ref else []
-        known = set(self.in_ref.items()) if others else set()
+        if not (git and self.ref and (others := clones(git))):
+            return found
+        known = set(self.in_ref.items())
         for clone in others:
             with suppress(GitError):  # one broken ref must not hide the rest
-                for each in handoffs_of(git, clone, self._project.prefix) if git else ():
-                    twin = second_name(each.name, each.blob)
-                    if known & {(each.name, each.blob), (twin, each.blob)} or self._is_file(each):
+                for each in handoffs_of(git, clone, self._project.prefix):
+                    other_name = second_name(each.name, each.blob)
+                    if known & {(each.name, each.blob), (other_name, each.blob)} or self._is_file(
+                        each
+                    ):
                         continue
                     known.add((each.name, each.blob))
-                    for name in each.name, twin:
+                    for name in each.name, other_name:
                         if not (name in found or name in self.in_ref or name in self.in_folder):
                             found[name] = each
                             break
@@ -181,7 +184,8 @@ class Archive:
                 start = max(first, bisect_left(self.names, minute))
                 batch = self.readable(self.names[start:end])
                 yield sorted(batch, key=Handoff.order, reverse=True)
-                end, size = start, min(2 * size, 500)
+                end = start
+                size = min(2 * size, 500)
 
     def own(self) -> Iterator[Handoff]:
         """This work tree's handoffs, the latest first. Only as many are read as are asked for."""
@@ -206,8 +210,8 @@ class Archive:
         return search() if self._project.identity.has_history else iter(())
 
     def is_own(self, header: Header) -> bool:
-        """Whether this work tree wrote a handoff."""
-        return self._project.identity.wrote(header.worktree, header.sequence)
+        """Whether this work tree has_written a handoff."""
+        return self._project.identity.has_written(header.worktree, header.sequence)
 
     def add(self, header: Header, text: str, mark: str) -> Path:
         """Write a new handoff under a name that neither the folder nor the ref has."""

@@ -48,7 +48,8 @@ def _hide(project: Project, pattern: str) -> None:
         return
     # Where .git is read-only, a file in the folder can do the same, unless it is the user's.
     with suppress(OSError):
-        path, itself = project.path(f"{ARCHIVE}/.gitignore"), "/.gitignore"
+        path = project.path(f"{ARCHIVE}/.gitignore")
+        itself = "/.gitignore"
         if not path.exists() or path.read_bytes().startswith(itself.encode()):
             _append(str(path), itself)
             _append(str(path), pattern)

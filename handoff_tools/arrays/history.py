@@ -22,7 +22,8 @@ from handoff_tools.system.errors import ContinuityError
 def diagnose(messages: list[dict[str, Any]]) -> list[Finding]:
     """The faults in an Anthropic Messages, OpenAI Chat or OpenAI Responses array."""
     history = _History(messages)
-    tracker, detectors = Tracker(), Detectors()
+    tracker = Tracker()
+    detectors = Detectors()
     for piece in history.pieces:
         if event := history.event_of(piece):
             tracker.see(event, piece.position)
@@ -42,7 +43,7 @@ def repair(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
     No user text is dropped and no successful result is invented. A sound array comes back equal.
     """
     provider_of(messages)  # refuses what is no array
-    sound = malformed.mended(messages)
+    sound = malformed.repaired(messages)
     changed = next(
         (n for n, pair in enumerate(zip(sound, messages, strict=True), 1) if ne(*pair)), None
     )
@@ -50,7 +51,7 @@ def repair(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
     pieces = history.repaired(changed)
     if pieces == history.pieces:
         return copy.deepcopy(sound)
-    repaired = malformed.mended(history.provider.assemble(pieces, sound))
+    repaired = malformed.repaired(history.provider.assemble(pieces, sound))
     if fault := next(_History(repaired).faults(), None):
         raise ContinuityError(
             f"A repair would leave a fault ({fault.kind}), so none was made. "
@@ -103,8 +104,8 @@ class _History:
             yield fault(self.provider.thinking_fault, piece, "The API will refuse this thinking.")
 
     def repaired(self, changed: int | None) -> list[Piece]:
-        """The pieces of a sound array. `changed` is the first message that has been mended."""
-        pieces = [mended for piece in self._paired() if (mended := _without_leak(piece))]
+        """The pieces of a sound array. `changed` is the first message that has been repaired."""
+        pieces = [kept for piece in self._paired() if (kept := _without_leak(piece))]
         if not self.provider.thinking_binds_prefix:
             while rejected := self._rejected_thinking(pieces):
                 pieces = [piece for piece in pieces if piece not in rejected]
@@ -135,12 +136,14 @@ class _History:
 
     def _turns(self) -> dict[Piece, list[Piece]]:
         """The calls of each model turn, by the piece that their results have to follow."""
-        turns, calls = {}, []
+        turns = {}
+        calls = []
         for piece, following in zip_longest(self.pieces, self.pieces[1:]):
             if piece.kind == "call":
                 calls.append(piece)
             if calls and self.provider.ends_turn(piece, following):
-                turns[piece], calls = calls, []
+                turns[piece] = calls
+                calls = []
         return turns
 
     def _answers(self, calls: list[Piece]) -> list[Piece]:
@@ -163,7 +166,8 @@ class _History:
         }
 
     def _paired(self) -> Iterator[Piece]:
-        turns, new = self._turns(), self._with_unique_ids()
+        turns = self._turns()
+        new = self._with_unique_ids()
         moved = {
             result
             for last, calls in turns.items()
@@ -189,7 +193,8 @@ class _History:
         """Replacements for each later call that repeats an id, and for its result."""
         taken = {piece.id for piece in self.pieces}
         seen: set[str] = set()
-        new, numbers = {}, count(2)
+        new = {}
+        numbers = count(2)
         for call in (piece for piece in self.pieces if piece.kind == "call"):
             if call.id in seen:
                 while (id := f"{call.id}_{next(numbers)}") in taken:

@@ -1,4 +1,4 @@
-"""Parts of a message array that an API refuses whatever stands around them, and their mending."""
+"""Parts of a message array that an API refuses whatever stands around them, and their repair."""
 
 import re
 from collections.abc import Iterator
@@ -20,17 +20,17 @@ _MEANINGS = {
 
 
 def faults_in(messages: list[Json]) -> Iterator[Finding]:
-    """A finding for each message that a kind of mending would change."""
-    for position, (_, kinds) in enumerate(_mend(messages), 1):
+    """A finding for each message that a kind of repair would change."""
+    for position, (_, kinds) in enumerate(_repair(messages), 1):
         yield from (Finding(kind, "blocks", position, _MEANINGS[kind]) for kind in kinds)
 
 
-def mended(messages: list[Json]) -> list[Json]:
+def repaired(messages: list[Json]) -> list[Json]:
     """The same messages, in the same places, without those faults."""
-    return [message for message, _ in _mend(messages)]
+    return [message for message, _ in _repair(messages)]
 
 
-def _mend(messages: list[Json]) -> Iterator[tuple[Json, list[str]]]:
+def _repair(messages: list[Json]) -> Iterator[tuple[Json, list[str]]]:
     for number, message in enumerate(messages):
         steps = {"": message}
         steps["bad-unicode"] = message = _whole_characters(message)
@@ -111,7 +111,8 @@ def _paired_server_tools(message: Json, messages: list[Json], number: int) -> Js
 
 
 def _filled(message: Json, is_last: bool) -> Json:
-    content, role = message.get("content"), message.get("role")
+    content = message.get("content")
+    role = message.get("role")
     if role not in ("user", "assistant") or message.keys() & {
         "tool_calls",
         "function_call",

@@ -38,7 +38,8 @@ class Provider:
     def pieces(self, messages: list[Json]) -> Iterator[Piece]:
         """The array, in order."""
         for position, item in enumerate(messages, 1):
-            kind, id = str(item.get("type", "")), str(item.get("call_id"))
+            kind = str(item.get("type", ""))
+            id = str(item.get("call_id"))
             if kind in ("function_call", "custom_tool_call"):
                 yield Piece(position, "assistant", "call", item, id)
             elif kind in ("function_call_output", "custom_tool_call_output"):
@@ -85,7 +86,9 @@ class Provider:
 class _Chat(Provider):
     """OpenAI Chat Completions: one `tool` message for each call, straight after the calls."""
 
-    call_key, result_key, output_key = "id", "tool_call_id", "content"
+    call_key = "id"
+    result_key = "tool_call_id"
+    output_key = "content"
     results_follow_at_once = True
 
     def pieces(self, messages: list[Json]) -> Iterator[Piece]:
@@ -118,7 +121,9 @@ class _Chat(Provider):
 class _Anthropic(Provider):
     """Anthropic Messages: results open the next user message, and thinking is signed."""
 
-    call_key, result_key, output_key = "id", "tool_use_id", "content"
+    call_key = "id"
+    result_key = "tool_use_id"
+    output_key = "content"
     results_follow_at_once = True
     thinking_binds_prefix = True
     thinking_fault = "thinking-rejected"
@@ -138,7 +143,8 @@ class _Anthropic(Provider):
     def assemble(self, pieces: list[Piece], messages: list[Json]) -> list[Json]:
         assembled: list[Json] = []
         for (position, role), group in groupby(pieces, lambda piece: (piece.position, piece.role)):
-            blocks, original = [piece.data for piece in group], messages[position - 1]
+            blocks = [piece.data for piece in group]
+            original = messages[position - 1]
             message = original if original["role"] == role else {"role": role}
             is_whole = _blocks(message.get("content")) == blocks
             last = assembled[-1]["content"] if assembled else None

@@ -4,30 +4,28 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from handoff_tools.briefing.model import Briefing, Origin
+from handoff_tools.briefing.model import Briefing
+from handoff_tools.briefing.outline import outline
 from handoff_tools.evidence.catalog import Catalog
-from handoff_tools.evidence.coverage import ledger_coverage
 from handoff_tools.evidence.plan_in_use import plan_in_use
 from handoff_tools.evidence.tasks import TIMEOUT, tasks_in
-from handoff_tools.handoffs.stored import read_stored
 from handoff_tools.ledger.file import Ledger
-from handoff_tools.ledger.ranking import steps_in
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.sessions.session import Session
 from handoff_tools.tasks.task import Asker
 from handoff_tools.view import WorkTreeView
 
 # What needs the user most comes first.
-Standing = Literal[
+BoardState = Literal[
     "died", "waiting for you", "blocked", "running", "stale", "idle", "unreadable", "gone"
 ]
 
 
-class Glance(NamedTuple):
+class BoardRow(NamedTuple):
     """`detail` is the question, the blocker or the error behind its state."""
 
     path: Path
-    state: Standing
+    state: BoardState
     branch: str = ""
     active: datetime | None = None
     next_action: str | None = None
@@ -35,25 +33,21 @@ class Glance(NamedTuple):
     detail: str = ""
 
 
-def glance(view: WorkTreeView) -> Glance:
+def board_row(view: WorkTreeView) -> BoardRow:
     """How a work tree stands. Nothing is written."""
-    project, now = view.project, view.now
-    plan = plan_in_use(view, Ledger.read(project, now))
-    briefing, written, is_stale = Briefing(Origin("nothing", now), now), None, False
-    if ledger := plan.ledger:
-        coverage = ledger_coverage(ledger, view)
-        briefing.state, written, is_stale = ledger.state, coverage.active, coverage.is_stale
-    elif handoff := plan.handoff:
-        briefing.state = read_stored(handoff, project).state
-        written = handoff.header.ledger_active or handoff.header.date
-    briefing.steps = steps_in(briefing.state)
-    briefing.tasks = tasks_in(view, Catalog(project, now, TIMEOUT), Asker(), ledger=ledger)
-    task = Session("") if briefing.is_settled else briefing.task
-    state, detail = _standing(task, briefing.state.texts(Field.BLOCKED), now)
-    times = [written, *(each.facts.active for each in briefing.tasks)]
-    return Glance(
+    project = view.project
+    plan = plan_in_use(view, Ledger.read(project, view.now))
+    tasks = tasks_in(view, Catalog(project, view.now, TIMEOUT), Asker(), ledger=plan.ledger)
+    briefing = outline(plan, tasks, view)
+    # Only this work tree's own agent can have died here, or be waiting.
+    task = tasks[0].facts if tasks and not tasks[0].is_settled else Session("")
+    state, detail = _state_of(task, briefing)
+    times = [each.facts.active for each in tasks]
+    if plan.ledger or (plan.handoff and plan.handoff.header.date):
+        times.append(briefing.origin.written)
+    return BoardRow(
         project.root,
-        "stale" if state == "idle" and is_stale else state,
+        state,
         view.branch_name,
         max(filter(None, times), default=None),
         briefing.next_action,
@@ -62,12 +56,15 @@ def glance(view: WorkTreeView) -> Glance:
     )
 
 
-def _standing(task: Session, blockers: list[str], now: datetime) -> tuple[Standing, str]:
+def _state_of(task: Session, briefing: Briefing) -> tuple[BoardState, str]:
+    """The state that needs the user most, and the question or blocker behind it."""
     question = task.question or ("A plan awaits your approval." if task.proposal else "")
     if question and not task.has_died:
         return "waiting for you", question
-    if task.seems_dead(now):
+    if task.seems_dead(briefing.now):
         return "died", ""
-    if blockers:
+    if blockers := briefing.state.texts(Field.BLOCKED):
         return "blocked", blockers[0]
-    return "running" if task.is_open_ended else "idle", ""
+    if task.is_open_ended:
+        return "running", ""
+    return "stale" if briefing.origin.is_stale else "idle", ""

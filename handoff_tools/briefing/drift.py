@@ -9,10 +9,12 @@ from itertools import islice
 from handoff_tools.briefing.model import Briefing, Drift
 from handoff_tools.git import history, index
 from handoff_tools.git.history import Position
+from handoff_tools.git.repository import Git
 from handoff_tools.handoffs.header import Header, Trigger
 from handoff_tools.kept_work import copies, restoring
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.vocabulary import PROMISES, WORKING_SET
+from handoff_tools.project.project import Project
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.view import WorkTreeView
 
@@ -27,10 +29,7 @@ def position_after(view: WorkTreeView, changed: datetime, ledger_digest: str) ->
     for _, header, _ in islice(view.archive.own(), 100):
         if header.ledger != ledger_digest or not header.date or header.date < changed - _AT_ONCE:
             break
-        if header.trigger not in (
-            Trigger.SCHEDULED,
-            Trigger.STALE,
-        ):  # someone was at work just then
+        if header.trigger not in (Trigger.SCHEDULED, Trigger.STALE):  # someone was at work then
             return position_in(header)
         first = header
     if first and first.date and first.date - changed <= _AT_ONCE:
@@ -55,24 +54,31 @@ def since(then: Position | None, view: WorkTreeView, briefing: Briefing) -> Drif
     if not (view.git and view.head):
         return Drift()
     then = then or Position("", "")
-    git, project, drift = view.git, view.project, Drift()
+    git = view.git
+    project = view.project
+    drift = Drift()
     if then.branch and project.redact(then.branch) != view.branch_name:
         drift = Drift(branches=(project.redact(then.branch), view.branch_name))
     elif then.commit and then.commit != view.head:
         commits = history.commits_since(git, then.commit, project.prefix)
-        drift = Drift(
-            is_rewritten=commits is None, commits=tuple(map(project.redact, commits or []))
-        )
-    state = briefing.state
-    # A name that is not on disk may be a plan or a command, so it must once have been there.
+        subjects = tuple(map(project.redact, commits or []))
+        drift = Drift(is_rewritten=commits is None, commits=subjects)
+    if then.commit:
+        drift = drift._replace(gone=_gone(briefing.state, then.commit, git, project))
+    if briefing.tasks and (undone := briefing.tasks[0].undone):
+        paths = [project.prefix + path for path in undone]
+        ignored = set() if drift.branches else index.ignored(git, paths)
+        drift = drift._replace(undone=tuple(p for p in undone if project.prefix + p not in ignored))
+    return _with_kept_work(drift, view)
+
+
+def _gone(state: State, commit: str, git: Git, project: Project) -> tuple[str, ...]:
+    """The files that a ledger names, and that were in `commit`. Any other may be a mere plan."""
     absent = [path for path in _paths_in(state) if not os.path.lexists(project.root / path)]
-    in_repository = [project.prefix + path for path in absent]
-    known = history.existing_at(git, then.commit, in_repository) if absent and then.commit else []
-    gone = [path.removeprefix(project.prefix) for path in known]
-    undone = [project.prefix + path for task in briefing.tasks[:1] for path in task.undone]
-    ignored = index.ignored(git, undone) if undone and not drift.branches else set()
-    undone = [path.removeprefix(project.prefix) for path in undone if path not in ignored]
-    return _with_kept_work(drift._replace(gone=tuple(gone), undone=tuple(undone)), view)
+    if not absent:
+        return ()
+    known = history.existing_at(git, commit, [project.prefix + path for path in absent])
+    return tuple(path.removeprefix(project.prefix) for path in known)
 
 
 def _with_kept_work(drift: Drift, view: WorkTreeView) -> Drift:
@@ -95,7 +101,8 @@ def _with_kept_work(drift: Drift, view: WorkTreeView) -> Drift:
             lost = {s.change.path for s in steps if s.merged is None and not s.is_conflict}
             if paths := sorted(path.removeprefix(project.prefix) for path in lost - changed):
                 undone = dict.fromkeys([*drift.undone, *map(project.redact, paths)])
-                only = [f"./{p}" for p in map(project.redact, paths[:8]) if len(paths) < len(steps)]
+                is_partial = len(paths) < len(steps)
+                only = [f"./{project.redact(path)}" for path in paths[:8]] if is_partial else []
                 return drift._replace(
                     undone=tuple(undone), kept_as=copy.name, only=tuple(only), kept_by=copy.author
                 )

@@ -1,233 +1,189 @@
 """Gathers a briefing: from this work tree's own record, or else from its branch's."""
 
 from contextlib import suppress
-from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import islice
 
-from handoff_tools.briefing import drift, ledger_history
-from handoff_tools.briefing.model import Briefing, LastHandoff, Offer, Origin, Recipient
+from handoff_tools.briefing import drift
+from handoff_tools.briefing.ledger_history import LONG_BLOCK, LedgerHistory
+from handoff_tools.briefing.model import Briefing, LastHandoff, Offer, Origin, Passage, Recipient
+from handoff_tools.briefing.outline import (
+    outline,
+    outline_of_handoff,
+    steps_of_handoff,
+    tasks_of_handoff,
+    whose,
+)
 from handoff_tools.briefing.quote import passages
 from handoff_tools.evidence import sharing
 from handoff_tools.evidence.catalog import Catalog
-from handoff_tools.evidence.coverage import ledger_coverage
 from handoff_tools.evidence.plan_in_use import PlanInUse, plan_in_use
-from handoff_tools.evidence.tasks import TIMEOUT, file_facts, tasks_in
+from handoff_tools.evidence.tasks import TIMEOUT, tasks_in
 from handoff_tools.git.history import Position
 from handoff_tools.git.index import GitStatus
 from handoff_tools.handoffs.header import Handoff, Trigger
 from handoff_tools.handoffs.stored import read_stored, stored_session
 from handoff_tools.ledger.deadlines import deadline_of, is_relative
 from handoff_tools.ledger.file import Ledger
-from handoff_tools.ledger.ranking import is_ours, steps_in
+from handoff_tools.ledger.ranking import is_native, steps_in
 from handoff_tools.ledger.state import State
-from handoff_tools.ledger.status import is_work
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.privacy.thinking import without_tags
 from handoff_tools.project import runs
 from handoff_tools.project.project import Project
 from handoff_tools.schedule import health
-from handoff_tools.sessions.session import Session
 from handoff_tools.system.errors import ContinuityError, GitError, explain
-from handoff_tools.system.text import one_line
-from handoff_tools.tasks.choosing import tasks_of
-from handoff_tools.tasks.task import Asker, Task
 from handoff_tools.view import WorkTreeView
 
 _MOST_DEADLINES = 500  # that are read for their date
+_LOOK_BACK = 100  # handoffs
 
 
 def gather(view: WorkTreeView, recipient: Recipient) -> Briefing:
     """The briefing for this work tree. It writes nothing but the cache of sessions."""
-    ledger, error = None, ""
+    ledger = None
+    ledger_error = ""
     try:
         ledger = Ledger.read(view.project, view.now)
-    except (ContinuityError, OSError) as failure:
-        error = explain(failure)
+    except (ContinuityError, OSError) as error:
+        ledger_error = explain(error)
     plan = plan_in_use(view, ledger)
     catalog = Catalog(view.project, view.now, TIMEOUT)
     tasks = tasks_in(view, catalog, recipient.asker, recipient.transcript, plan.ledger)
     catalog.remember()
-    briefing = _of_plan(plan, view, recipient, tasks)
-    briefing.origin = briefing.origin._replace(written_on=plan.written_on)
-    if offer := plan.offer:
-        briefing.offer = _offer(offer, view)
-    briefing.recipient, briefing.ledger_error = recipient, error
+
+    briefing = outline(plan, tasks, view)
+    briefing.recipient = recipient
+    briefing.ledger_error = ledger_error
+    if plan.ledger:
+        _add_ledger(briefing, plan.ledger, view)
+    elif plan.handoff:
+        _add_handoff(briefing, plan.handoff, view)
+    if plan.offer:
+        briefing.offer = _offer(plan.offer, view)
+    if not briefing.is_task_borrowed:
+        briefing.last_handoff = _last_handoff(briefing, view) or briefing.last_handoff
+        briefing.task_handoff = _handoff_of_task(briefing, view)
+    with suppress(GitError):
+        briefing.drift = drift.since(_last_position(briefing, plan, view), view, briefing)
     try:
-        briefing.branch, briefing.git = view.branch_name, _redacted_status(view)
-    except GitError as failure:
-        briefing.troubles.append(f"What is uncommitted is unknown: {failure}")
-    troubles = [
-        *briefing.troubles,
-        error,
-        *_failures(view),
-        *(ledger.warnings if ledger else []),
-    ]
-    briefing.troubles = list(filter(None, troubles))
+        briefing.git = _redacted_status(view)
+        briefing.branch = view.branch_name
+    except GitError as error:
+        briefing.troubles.append(f"What is uncommitted is unknown: {error}")
+    briefing.troubles += filter(None, [ledger_error, *_failures(view)])
+    if ledger:
+        briefing.troubles += ledger.warnings
     return briefing
 
 
 def gather_ledger(project: Project, now: datetime) -> Briefing:
     """What can be said at once, with no transcript, handoff or git."""
-    briefing = Briefing(Origin("nothing", now), now)
-    if ledger := Ledger.read(project, now):
-        written = ledger.stamp or ledger.modified
-        briefing = _showing(ledger, Origin("ledger", written, ledger.name))
-        briefing.deadlines = dict.fromkeys(ledger.state.texts(Field.TIME_SENSITIVE))
-    return briefing
+    ledger = Ledger.read(project, now)
+    if not ledger:
+        return Briefing(Origin("nothing", now), now)
+    return Briefing(
+        Origin("ledger", ledger.stamp or ledger.modified, ledger.name),
+        now,
+        state=ledger.state,
+        steps=steps_in(ledger.state),
+        quote=_quote_of_ledger(ledger),
+        deadlines=dict.fromkeys(ledger.state.texts(Field.TIME_SENSITIVE)),
+    )
 
 
 def gather_from(handoff: Handoff, view: WorkTreeView) -> Briefing:
     """The briefing that one handoff gives."""
     author = whose(handoff, view) if handoff.name in view.archive.fetched else ""
-    briefing = _of_handoff(handoff, view, Origin("named", view.now, author=author))
+    briefing = outline_of_handoff(handoff, view, "named", author)
+    briefing.tasks = tasks_of_handoff(handoff, view)
+    _add_handoff(briefing, handoff, view)
+    with suppress(GitError):
+        briefing.drift = drift.since(drift.position_in(handoff.header), view, briefing)
     briefing.troubles += filter(None, _failures(view))
     return briefing
 
 
-def whose(handoff: Handoff, view: WorkTreeView) -> str:
-    """Who a handoff is from; empty for this work tree."""
-    if handoff.name in view.archive.fetched:
-        return f"synced from {view.archive.fetched[handoff.name].whose}"
-    if view.archive.is_own(handoff.header):
+def _add_ledger(briefing: Briefing, ledger: Ledger, view: WorkTreeView) -> None:
+    """Add a ledger's own words, and what its earlier versions say of it."""
+    history = LedgerHistory(ledger, view, briefing.origin.written)
+    items = ledger.state.texts(Field.TIME_SENSITIVE)
+    relative = list(filter(is_relative, items[:_MOST_DEADLINES]))
+    written = dict.fromkeys(items, history.active)
+    written |= history.first_seen(Field.TIME_SENSITIVE, relative)
+    current = briefing.recipient.session_id
+    previous = next((task.facts for task in briefing.tasks if task.facts.id != current), None)
+    briefing.quote = _quote_of_ledger(ledger)
+    briefing.deadlines = _deadlines(written)
+    briefing.long_blockers = history.long_blockers()
+    briefing.dropped_promises = history.dropped_promises(previous, current)
+
+
+def _add_handoff(briefing: Briefing, handoff: Handoff, view: WorkTreeView) -> None:
+    """The same for a handoff, of which all counts from when it was written."""
+    state = briefing.state
+    written = briefing.origin.written
+    if not handoff.header.worktree:
+        briefing.quote = _quote(handoff.text, state, view.project)
+    briefing.deadlines = _deadlines(dict.fromkeys(state.texts(Field.TIME_SENSITIVE), written))
+    if view.now - written > LONG_BLOCK:
+        briefing.long_blockers = state.texts(Field.BLOCKED)
+    if handoff.header.transcript and not stored_session(handoff, view.project):
+        briefing.troubles.append(f"The session in {handoff.name} cannot be read: it is damaged.")
+
+
+def _quote_of_ledger(ledger: Ledger) -> list[Passage]:
+    return [] if is_native(ledger.state) else _quote(ledger.text, ledger.state, ledger.project)
+
+
+def _quote(text: str, state: State, project: Project) -> list[Passage]:
+    return passages(project.redact(without_tags(text)), state)
+
+
+def _last_position(briefing: Briefing, plan: PlanInUse, view: WorkTreeView) -> Position | None:
+    """Where the work tree stood when the record or the task was last worked on."""
+    written = briefing.origin.written
+    changed = max(written, briefing.task.active or written)
+    if plan.handoff and (briefing.is_task_borrowed or changed == written):
+        return drift.position_in(plan.handoff.header)
+    return drift.position_after(view, changed, plan.ledger.digest if plan.ledger else "")
+
+
+def _handoff_of_task(briefing: Briefing, view: WorkTreeView) -> str:
+    """The name of the latest handoff that holds the task's session; empty if none does."""
+    if not briefing.tasks:
         return ""
-    with suppress(GitError):  # a partial clone may lack the trees
-        if (branch := view.archive.branch) and (author := branch.author_of(handoff.name)):
-            return f"committed by {one_line(author, 60)}"
-    return "written elsewhere"
+    for name, header, _ in islice(view.archive.own(), _LOOK_BACK):
+        if header.transcript and header.session_id == briefing.task.id:
+            return name
+    return ""
 
 
 def _offer(handoff: Handoff, view: WorkTreeView) -> Offer:
     state = read_stored(handoff, view.project).state
+    steps = steps_of_handoff(state)
     session = stored_session(handoff, view.project)
     said = [each.text for each in session.said if each.text] if session else []
     return Offer(
         handoff.name,
         whose(handoff, view),
-        "".join(_steps(state)[:1]),
-        "".join(said[-1:]),
+        next_action=steps[0] if steps else "",
+        last_words=said[-1] if said else "",
         has_plan=not (state.is_empty and handoff.header.is_automatic),
     )
 
 
-def _of_plan(
-    plan: PlanInUse, view: WorkTreeView, recipient: Recipient, tasks: list[Task]
-) -> Briefing:
-    sessions, ledger, handoff = [task.facts for task in tasks], plan.ledger, plan.handoff
-    active = sessions[0].active if sessions else None
-    if ledger:
-        briefing = _of_ledger(ledger, view, sessions, recipient)
-    elif handoff:
-        author = whose(handoff, view)
-        briefing = _of_handoff(
-            handoff, view, Origin("borrowed" if author else "own", view.now, author=author)
-        )
-        is_later = active and handoff.header.date and active > handoff.header.date
-        if author and not (
-            tasks
-            and (
-                tasks[0].is_own
-                or not briefing.tasks
-                or (is_later and not tasks[0].is_side_question)
-            )
-        ):
-            briefing.tasks += tasks
-            return briefing
-    else:
-        briefing = Briefing(
-            Origin("sessions" if tasks else "nothing", active or view.now), view.now
-        )
-    briefing.tasks = tasks
-    briefing.last_handoff = _last_handoff(view, sessions) or briefing.last_handoff
-    own = (h for h in islice(view.archive.own(), 100 if tasks else 0) if h.header.transcript)
-    briefing.task_handoff = next(
-        (h.name for h in own if h.header.session_id == briefing.task.id), ""
-    )
-    with suppress(GitError):
-        changed = max(briefing.origin.written, active or briefing.origin.written)
-        if handoff and changed == briefing.origin.written:
-            then: Position | None = drift.position_in(handoff.header)
-        else:
-            then = drift.position_after(view, changed, ledger.digest if ledger else "")
-        briefing.drift = drift.since(then, view, briefing)
-    return briefing
-
-
-def _showing(ledger: Ledger, origin: Origin) -> Briefing:
-    state = ledger.state
-    quote = (
-        [] if is_ours(state) else passages(ledger.project.redact(without_tags(ledger.text)), state)
-    )
-    return Briefing(origin, ledger.now, state=state, steps=steps_in(state), quote=quote)
-
-
-def _steps(state: State) -> list[str]:
-    """Those of a handoff, whose lists are in order already."""
-    return [text for text in state.texts(Field.NOW) if is_work(text)] + state.texts(Field.NEXT)
-
-
-def _of_ledger(
-    ledger: Ledger, view: WorkTreeView, sessions: list[Session], recipient: Recipient
-) -> Briefing:
-    coverage = ledger_coverage(ledger, view)
-    origin = Origin("ledger", coverage.active, ledger.name, is_stale=coverage.is_stale)
-    items = ledger.state.texts(Field.TIME_SENSITIVE)
-    relative = list(filter(is_relative, items[:_MOST_DEADLINES]))
-    written = ledger_history.first_seen(ledger, view, Field.TIME_SENSITIVE, relative, timedelta.max)
-    previous = next((session for session in sessions if session.id != recipient.session_id), None)
-    return replace(
-        _showing(ledger, origin),
-        deadlines=_deadlines({item: written.get(item, coverage.active) for item in items}),
-        long_blockers=ledger_history.long_blockers(ledger, view),
-        dropped_promises=ledger_history.broken_promises(
-            ledger, view, previous, recipient.session_id
-        ),
-    )
-
-
-def _of_handoff(handoff: Handoff, view: WorkTreeView, origin: Origin) -> Briefing:
-    header, (state, summary) = handoff.header, read_stored(handoff, view.project)
-    written = header.ledger_active or header.date or view.now
-    session = stored_session(handoff, view.project)
-    sessions = [session] if session else []
-    is_long = view.now - written > ledger_history.LONG_BLOCK
-    briefing = Briefing(
-        origin._replace(written=written, name=handoff.name),
-        view.now,
-        state=state,
-        steps=_steps(state) if header.worktree else steps_in(state),
-        quote=[]
-        if header.worktree
-        else passages(view.project.redact(without_tags(handoff.text)), state),
-        tasks=[
-            task._replace(undone=[])
-            for task in tasks_of(sessions, file_facts(sessions, view), Asker())
-        ],
-        last_handoff=None
-        if header.trigger in (Trigger.STALE, Trigger.REPLACED)
-        else LastHandoff(header, summary),
-        deadlines=_deadlines(dict.fromkeys(state.texts(Field.TIME_SENSITIVE), written)),
-        long_blockers=state.texts(Field.BLOCKED) if is_long else [],
-    )
-    if header.transcript and not session:
-        briefing.troubles.append(f"The session in {handoff.name} cannot be read: it is damaged.")
-    with suppress(GitError):
-        briefing.drift = drift.since(drift.position_in(header), view, briefing)
-    return briefing
-
-
-def _last_handoff(view: WorkTreeView, sessions: list[Session]) -> LastHandoff | None:
+def _last_handoff(briefing: Briefing, view: WorkTreeView) -> LastHandoff | None:
     """The latest that says more than its session does, unless a later session has begun."""
-    began = sessions[0].began if sessions else None
-    for handoff in islice(view.archive.own(), 100):
+    began = briefing.task.began
+    for handoff in islice(view.archive.own(), _LOOK_BACK):
         header = handoff.header
         if began and header.date and header.date < began.replace(microsecond=0):
             break
         if header.plan_branch != view.branch_name or header.trigger == Trigger.REPLACED:
             break
-        if not header.is_automatic or (
-            not header.transcript and (header.closes_session or header.is_stuck)
-        ):
+        tells_of_session = header.closes_session or header.is_stuck
+        if not header.is_automatic or (tells_of_session and not header.transcript):
             return LastHandoff(header, read_stored(handoff, view.project).summary)
     return None
 
@@ -235,7 +191,8 @@ def _last_handoff(view: WorkTreeView, sessions: list[Session]) -> LastHandoff | 
 def _redacted_status(view: WorkTreeView) -> GitStatus | None:
     if not view.archive.ref:
         return None
-    status, redact = view.status, view.project.redact
+    status = view.status
+    redact = view.project.redact
     named = [change._replace(path=redact(change.path)) for change in status.changes[:20]]
     return status._replace(changes=named + status.changes[20:], upstream=redact(status.upstream))
 
@@ -246,8 +203,10 @@ def _deadlines(written: dict[str, datetime]) -> dict[str, datetime | None]:
 
 
 def _failures(view: WorkTreeView) -> list[str]:
-    project, now, lines = view.project, view.now, [view.git_failure]
+    project = view.project
+    now = view.now
+    lines = [view.git_failure]
     with suppress(ContinuityError, OSError, ValueError):
         lines += sharing.problems(view) + runs.failures(project, now)
-        lines += [health.trouble(project, line, now) for line in health.installed(project)[:1]]
+        lines += [health.trouble(project, job, now) for job in health.installed(project)[:1]]
     return lines

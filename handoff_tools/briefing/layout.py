@@ -3,18 +3,25 @@
 from bisect import bisect_right
 from typing import NamedTuple
 
-from handoff_tools.sessions.our_words import BRIEFING_CAUTION, BRIEFING_CLOSING, BRIEFING_TITLE
+from handoff_tools.sessions.our_words import (
+    BRIEFING_CAUTION,
+    BRIEFING_CLOSING,
+    BRIEFING_TITLE,
+    CONTINUED,
+    LEFT_OUT,
+)
 from handoff_tools.system.text import printable
 
 BUDGET = 9_000  # clients cut what a hook injects at 10,000
-_URGENT = 1_950
+_URGENT = 1_950  # bytes in which each urgent part must have begun
+_CUT_MARK = " […] "
 
 
 class Line(NamedTuple):
-    """One item. Where a part has too little room, the lowest `rank` goes first."""
+    """One item. Where a part has too little room, the one of least `worth` goes first."""
 
     text: str
-    rank: float = 0
+    worth: float = 0
     size: float = 1  # how long it may be, beside the others
 
 
@@ -34,24 +41,26 @@ class Part(NamedTuple):
 
 def lay_out(source: str, more: str, parts: list[Part], budget: int = BUDGET) -> str:
     """The parts in order. `more` is the command that shows everything."""
-    parts = [part._replace(items=_lines(part)) for part in parts if part.items]
-    total = sum(len(part.items) for part in parts)
-    text = f"{BRIEFING_TITLE}\n\n{_cut(source, 500, False)} {BRIEFING_CAUTION}"
-    advice = f"more. {_cut(more, 400, False)} shows everything."
-    urgent, others = ([p for p in parts if p.is_urgent == wanted] for wanted in (True, False))
+    urgent = [part for part in parts if part.items and part.is_urgent]
+    others = [part for part in parts if part.items and not part.is_urgent]
+    text = f"{BRIEFING_TITLE}\n\n{_cut(source, 500, keeps_ends=False)} {BRIEFING_CAUTION}"
+    advice = f"more. {_cut(more, 400, keeps_ends=False)} shows everything."
+    left_out = sum(len(part.items) for part in parts)
 
     head, continued = _head(urgent, _URGENT - _size(text))
-    text += "".join(
-        _heading(part) + "".join(lines) for part, lines in zip(urgent, head, strict=True)
-    )
+    for part, bullets in zip(urgent, head, strict=True):
+        text += _titled(part, bullets)
+        left_out -= len(bullets)
+
     body = continued + others
     room = budget - _size(text + BRIEFING_CLOSING + advice) - 30
-    shown = sum(map(len, head))
-    for part, lines in zip(body, _fit_all(body, room), strict=True):
-        text += _heading(part) + "".join(lines) if lines else ""
-        shown += len(lines)
-    if shown < total:
-        text += f"\n\nLeft out: {total - shown:,} {advice}"
+    for part, bullets in zip(body, _fit_all(body, room), strict=True):
+        if bullets:
+            text += _titled(part, bullets)
+            left_out -= len(bullets)
+
+    if left_out:
+        text += f"\n\n{LEFT_OUT}{left_out:,} {advice}"
     return f"{text}\n\n{BRIEFING_CLOSING}\n"
 
 
@@ -59,78 +68,92 @@ def _head(urgent: list[Part], room: int) -> tuple[list[list[str]], list[Part]]:
     """The first item of each part, then whole items in turn. The rest continue further down."""
     firsts = [part._replace(items=part.items[:1], weight=1, shortest=20) for part in urgent]
     head = _fit_all(firsts, room)
-    room -= sum(_size(_heading(p) + "".join(lines)) for p, lines in zip(urgent, head, strict=True))
+    room -= sum(_size(_titled(part, lines)) for part, lines in zip(urgent, head, strict=True))
     for position in range(1, 30):
         for part, lines in zip(urgent, head, strict=True):
             if len(lines) == position < len(part.items):
-                line = _bullet(_lines(part)[position], part, part.longest)
+                line = _bullet(_as_line(part.items[position]), part, part.longest)
                 if _size(line) <= room:
                     lines.append(line)
                     room -= _size(line)
     rest = (
-        part._replace(title=f"{part.title} (continued)", items=part.items[len(lines) :], weight=3)
+        part._replace(title=part.title + CONTINUED, items=part.items[len(lines) :], weight=3)
         for part, lines in zip(urgent, head, strict=True)
     )
     return head, [part for part in rest if part.items]
 
 
 def _fit_all(parts: list[Part], room: int) -> list[list[str]]:
-    """Each part gets its share, and what one leaves goes to those that want more."""
-    wants = [
-        _size("".join(_bullet(x, p, p.longest) for x in _best(p))) + _size(_heading(p))
-        for p in parts
-    ]
+    """The bullets of each part. Each gets its share, and what one leaves goes to the others."""
     fitted: list[list[str]] = [[] for _ in parts]
     weights = sum(part.weight for part in parts)
-    for number in sorted(range(len(parts)), key=lambda n: wants[n] / parts[n].weight):
-        part, heading = parts[number], _size(_heading(parts[number]))
-        fitted[number] = _fit(part, int(room * part.weight / weights + 0.01) - heading)
-        room -= heading + _size("".join(fitted[number])) if fitted[number] else 0
+    for number, part in sorted(enumerate(parts), key=lambda each: _need(each[1])):
+        share = int(room * part.weight / weights + 0.01)
+        fitted[number] = _fit(part, share - _size(_titled(part, [])))
+        if fitted[number]:
+            room -= _size(_titled(part, fitted[number]))
         weights -= part.weight
     return fitted
 
 
+def _need(part: Part) -> float:
+    """The room that a part would like, beside its claim."""
+    bullets = [_bullet(line, part, part.longest) for line in _best(_lines(part), part.most)]
+    return _size(_titled(part, bullets)) / part.weight
+
+
 def _fit(part: Part, room: int) -> list[str]:
     """As many of the best items as fit when cut short, each as long as then still fits."""
-    best = _best(part)
+    lines = _lines(part)
+    best = _best(lines, part.most)
 
-    def size(lines: list[Line], longest: int) -> int:
-        return sum(_size(_bullet(line, part, longest)) for line in lines)
+    def size(chosen: list[Line], longest: int) -> int:
+        return sum(_size(_bullet(line, part, longest)) for line in chosen)
 
-    kept = best[
-        : bisect_right(range(1, len(best) + 1), room, key=lambda n: size(best[:n], part.shortest))
-    ]
+    counts = range(1, len(best) + 1)
+    kept = best[: bisect_right(counts, room, key=lambda count: size(best[:count], part.shortest))]
     lengths = range(part.shortest, part.longest + 10, 10)
-    longest = lengths[max(0, bisect_right(lengths, room, key=lambda n: size(kept, n)) - 1)]
-    chosen = set(map(id, kept))
-    return [_bullet(line, part, longest) for line in _lines(part) if id(line) in chosen]
+    fitting = bisect_right(lengths, room, key=lambda length: size(kept, length))
+    longest = lengths[max(0, fitting - 1)]
+    kept_ids = set(map(id, kept))  # two lines may be equal
+    return [_bullet(line, part, longest) for line in lines if id(line) in kept_ids]
 
 
 def _lines(part: Part) -> list[Line]:
-    return [item if isinstance(item, Line) else Line(item) for item in part.items]
+    return list(map(_as_line, part.items))
 
 
-def _best(part: Part) -> list[Line]:
-    return sorted(_lines(part), key=lambda line: -line.rank)[: part.most]
+def _as_line(item: str | Line) -> Line:
+    return item if isinstance(item, Line) else Line(item)
 
 
-def _heading(part: Part) -> str:
-    return f"\n\n## {part.title}"
+def _best(lines: list[Line], most: int) -> list[Line]:
+    return sorted(lines, key=lambda line: -line.worth)[:most]
+
+
+def _titled(part: Part, bullets: list[str]) -> str:
+    return f"\n\n## {part.title}" + "".join(bullets)
 
 
 def _bullet(line: Line, part: Part, longest: int) -> str:
-    longest, margin = int(longest * line.size), "\n  " if part.mark == "- " else f"\n{part.mark}"
-    text = line.text if len(line.text) < 2 * longest else line.text[:longest] + line.text[-longest:]
-    return _cut(f"\n{part.mark}" + text.replace("\n", margin), longest, part.keeps_ends)
+    longest = int(longest * line.size)
+    margin = "\n  " if part.mark == "- " else f"\n{part.mark}"
+    text = line.text
+    if len(text) >= 2 * longest:  # its middle would be cut anyway
+        text = text[:longest] + text[-longest:]
+    return _cut(f"\n{part.mark}" + text.replace("\n", margin), longest, keeps_ends=part.keeps_ends)
 
 
-def _cut(text: str, longest: int, keeps_ends: bool) -> str:
+def _cut(text: str, longest: int, *, keeps_ends: bool) -> str:
+    """`text` in at most `longest` bytes, marked where it was cut."""
     data = printable(text).encode()
     if len(data) <= longest:
         return data.decode()
-    end = (longest - 7) * 2 // 5 if keeps_ends and longest > 100 else 0
-    start = data[: longest - 7 - end].decode(errors="ignore").rstrip()
-    return f"{start} […] {data[len(data) - end :].decode(errors='ignore').lstrip()}".rstrip()
+    room = longest - _size(_CUT_MARK)
+    for_end = room * 2 // 5 if keeps_ends and longest > 100 else 0
+    start = data[: room - for_end].decode(errors="ignore").rstrip()
+    end = data[len(data) - for_end :].decode(errors="ignore").lstrip()
+    return (start + _CUT_MARK + end).rstrip()
 
 
 def _size(text: str) -> int:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from handoff_tools.briefing.layout import Line
 from handoff_tools.clients.base.client import Transcript
 from handoff_tools.clients.base.hook_event import Source
 from handoff_tools.git.index import GitStatus
@@ -13,6 +12,8 @@ from handoff_tools.ledger.state import State
 from handoff_tools.sessions.session import Said, Session
 from handoff_tools.sessions.words import says_nothing_new
 from handoff_tools.tasks.task import Asker, Task
+
+OriginKind = Literal["ledger", "own", "borrowed", "named", "sessions", "nothing"]
 
 
 class Recipient(NamedTuple):
@@ -31,7 +32,7 @@ class Recipient(NamedTuple):
 class Origin(NamedTuple):
     """Where the record comes from. A `borrowed` handoff is from another work tree or clone."""
 
-    kind: Literal["ledger", "own", "borrowed", "named", "sessions", "nothing"]
+    kind: OriginKind
     written: datetime
     name: str = ""
     author: str = ""
@@ -56,6 +57,13 @@ class LastHandoff(NamedTuple):
     summary: str
 
 
+class Passage(NamedTuple):
+    """A piece of a quoted record. Where room is short, the one of least `worth` goes first."""
+
+    text: str
+    worth: float
+
+
 class Drift(NamedTuple):
     """How the work tree has moved since the record was last touched."""
 
@@ -78,9 +86,10 @@ class Briefing:
     recipient: Recipient = field(default_factory=Recipient)
     state: State = field(default_factory=State)
     steps: list[str] = field(default_factory=list)  # the next action first; empty if it is unclear
-    quote: list[Line] = field(default_factory=list)  # of a record that is not in our own format
+    quote: list[Passage] = field(default_factory=list)  # of a record that is not in our own format
     offer: Offer | None = None
     tasks: list[Task] = field(default_factory=list)  # the one to take up first
+    is_task_borrowed: bool = False  # that one was not done here, and comes from the handoff
     task_handoff: str = ""  # the name of its latest
     branch: str = ""
     git: GitStatus | None = None
@@ -105,21 +114,24 @@ class Briefing:
     @property
     def latest_words(self) -> list[Said]:
         """The latest real request, and all that the user has said since."""
-        said = self.task.said
-        starts = (
-            n
-            for n, each in enumerate(said)
-            if each.channel in ("prompt", "goal") and not is_filler(each)
-        )
-        return [
-            each for each in said[max(starts, default=0) :] if each.text and not is_filler(each)
-        ]
+        latest: list[Said] = []
+        for said in self.task.said:
+            if is_filler(said):
+                continue
+            if said.channel in ("prompt", "goal"):
+                latest = []
+            if said.text:
+                latest.append(said)
+        return latest
 
     @property
     def next_action(self) -> str | None:
         """The ledger's, or else the latest request. It is never a guess."""
-        words = [] if self.is_settled else [each.text for each in self.latest_words]
-        return next(iter(self.steps), None) or "\n".join(words) or None
+        if self.steps:
+            return self.steps[0]
+        if self.is_settled:
+            return None
+        return "\n".join(said.text for said in self.latest_words) or None
 
 
 def is_filler(said: Said) -> bool:

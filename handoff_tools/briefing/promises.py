@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from handoff_tools.ledger.state import Rank, Shape, State
-from handoff_tools.ledger.status import is_work
+from handoff_tools.ledger.status import asks_for_action
 from handoff_tools.ledger.vocabulary import Field, plain
 
 _FILLER = frozenset(
@@ -31,31 +31,38 @@ def dropped_promises(earlier: list[State], current: State) -> list[str]:
     """The promises of `earlier` states, oldest first, of which nothing later says anything."""
     lost: list[str] = []
     for before, after in pairwise([*earlier, current]):
-        known, present = _lines(before), _lines(after)
-        lost = [
-            x for x in dict.fromkeys(lost + _promises(before, current)) if plain(x) not in present
-        ]
-        del lost[_MOST_COMPARED:]
+        known = _lines(before)
+        present = _lines(after)
+        promises = dict.fromkeys(lost + _promises(before, current))
+        lost = [text for text in promises if plain(text) not in present][:_MOST_COMPARED]
+        if not lost:
+            continue
         # A line that stood beside a promise is not its new wording, however alike they are.
         arrivals = [line for key, line in present.items() if key not in known][:_MOST_COMPARED]
-        arrivals = arrivals if lost else []
         traced = {old for text, is_open in arrivals for old in _originals(text, is_open, lost)}
         lost = [text for text in lost if text not in traced]
     return lost
 
 
 def _promises(state: State, current: State) -> list[str]:
-    """Work in progress, a blocker and a lone next action come and go in the course of work."""
+    """What `state` promises. Work in progress, a blocker and a lone next action come and go."""
     steps = [item.text for item in state.of(Field.NEXT) if item.rank <= Rank.TRACKED]
-    slots = [item for item in (*current.items, *current.placeholders) if item.field is Field.NEXT]
-    is_slot = any(item.shape in (Shape.PARAGRAPH, Shape.LABELLED, Shape.YAML) for item in slots[:1])
-    is_slot |= any(section.name in ("next action", "next step") for section in current.sections)
-    texts = steps[is_slot:] + state.texts(Field.TIME_SENSITIVE)
+    if _has_one_next_action(current):
+        steps = steps[1:]
+    texts = steps + state.texts(Field.TIME_SENSITIVE)
     return [
         text
         for text in texts
-        if is_work(text) and not re.search(_LOOSE, plain(text)) and text[-1] != ":"
+        if asks_for_action(text) and not re.search(_LOOSE, plain(text)) and text[-1] != ":"
     ]
+
+
+def _has_one_next_action(state: State) -> bool:
+    """Whether a ledger has a place for a single next action, which each new one overwrites."""
+    if any(section.name in ("next action", "next step") for section in state.sections):
+        return True
+    items = [item for item in (*state.items, *state.placeholders) if item.field is Field.NEXT]
+    return bool(items) and items[0].shape in (Shape.PARAGRAPH, Shape.LABELLED, Shape.YAML)
 
 
 def _lines(state: State) -> dict[str, tuple[str, bool]]:
@@ -76,13 +83,13 @@ def _originals(new: str, is_open: bool, promises: list[str]) -> list[str]:
         if (id := re.match(_ID, old)) and f" {plain(id[1])} " in f" {plain(new)} "
     ]
     # Several promises may be folded into one line, but each needs words of its own there.
-    spare = _stems(new).difference(*map(_stems, exact))
-    akin = [old for old in fit if _stems(old) & spare and _is_akin(old, new, is_open)]
+    unclaimed = _stems(new).difference(*map(_stems, exact))
+    akin = [old for old in fit if _stems(old) & unclaimed and _is_akin(old, new, is_open)]
     return by_id + exact + akin
 
 
 def _is_akin(old: str, new: str, is_open: bool) -> bool:
-    """A result is told in other words than its plan, so there a single telling word will do."""
+    """Whether `new` rewords `old`. A result is told in other words, so there one word will do."""
     shared = _stems(old) & _stems(new)
     if len(_stems(old)) <= 2 and shared:
         return True

@@ -1,10 +1,11 @@
 """A ledger in its own words. The reader of a briefing reads any dialect better than we do."""
 
 import re
+from collections.abc import Iterator
 
-from handoff_tools.briefing.layout import Line
+from handoff_tools.briefing.model import Passage
 from handoff_tools.ledger.stamp import MOST_LINES
-from handoff_tools.ledger.state import Rank, State
+from handoff_tools.ledger.state import Item, Rank, State
 from handoff_tools.ledger.vocabulary import OPEN, Field
 from handoff_tools.system.text import as_it_looks, cut_after
 
@@ -16,28 +17,56 @@ _SOUNDS_OPEN = (
 )
 
 
-def passages(text: str, state: State) -> list[Line]:
-    """The whole text. Where it does not fit, its open parts and its newest entry rank first."""
+def passages(text: str, state: State) -> list[Passage]:
+    """The whole text. Where it does not fit, its open parts and its newest entry count most."""
     lines = as_it_looks(cut_after(text, MOST_LINES)[0]).split("\n")
-    worth = {
-        item.lines.start: _WORTH.get(item.field, 0) - (item.rank > Rank.TRACKED)
-        for item in state.items
-    }
-    age = {line: min(age, 3) for age, entry in enumerate(state.entries) for line in entry}
-    headings, found = {heading.line for heading in state.headings}, []
-    start = size = 0
-    for number, line in enumerate([*lines, "#"]):
-        is_full = size > _PASSAGE and (line[:1] not in " \t" or size > 2 * _PASSAGE)
-        has_body = any(each.strip() and each[0] != "#" for each in lines[start:number][-9:])
-        if number == len(lines) or is_full or (number in headings and has_body):
-            passage = re.sub(
-                r"\n{3,}", "\n\n", "\n".join(map(str.rstrip, lines[start:number]))
-            ).strip("\n")
-            rank = max((worth[n] for n in range(start, number) if n in worth), default=0)
-            rank += 2 * bool(re.search(_SOUNDS_OPEN, passage[:200])) + (not start)
-            rank += {None: 0, 0: 2}.get(age.get(number - 1), -3 * age.get(number - 1, 0))
-            position = start / len(lines)  # of finished work, the last is the most recent
-            found += [Line(passage, rank + (position if rank < 0 else -position))] * bool(passage)
-            start, size = number, 0
-        size += len(line)
+    item_worth = {item.lines.start: _worth_of_item(item) for item in state.items}
+    entry_age = {line: age for age, entry in enumerate(state.entries) for line in entry}
+    found = []
+    for span in _spans(lines, {heading.line for heading in state.headings}):
+        passage = "\n".join(lines[number].rstrip() for number in span)
+        passage = re.sub(r"\n{3,}", "\n\n", passage).strip("\n")
+        if not passage:
+            continue
+        best_item = max((item_worth[n] for n in span if n in item_worth), default=0)
+        worth = _worth(passage, best_item, entry_age.get(span[-1]), is_first=span.start == 0)
+        # Among equals the first counts most, but of finished work the last is the most recent.
+        position = span.start / len(lines)
+        found.append(Passage(passage, worth + position if worth < 0 else worth - position))
     return found
+
+
+def _spans(lines: list[str], headings: set[int]) -> Iterator[range]:
+    """The lines of each passage. One ends at a heading or, once it is long, before an item."""
+    start = size = 0
+    for number, line in enumerate(lines):
+        is_indented = line[:1] in " \t"
+        is_full = size > (2 * _PASSAGE if is_indented else _PASSAGE)
+        if is_full or (number in headings and _has_body(lines[max(start, number - 9) : number])):
+            yield range(start, number)
+            start = number
+            size = 0
+        size += len(line)
+    yield range(start, len(lines))
+
+
+def _has_body(lines: list[str]) -> bool:
+    return any(line.strip() and not line.startswith("#") for line in lines)
+
+
+def _worth_of_item(item: Item) -> int:
+    worth = _WORTH.get(item.field, 0)
+    return worth if item.rank <= Rank.TRACKED else worth - 1
+
+
+def _worth(passage: str, best_item: int, entry_age: int | None, *, is_first: bool) -> int:
+    worth = best_item
+    if re.search(_SOUNDS_OPEN, passage[:200]):
+        worth += 2
+    if is_first:
+        worth += 1
+    if entry_age == 0:  # the newest entry of a log
+        worth += 2
+    elif entry_age:
+        worth -= 3 * min(entry_age, 3)
+    return worth

@@ -45,7 +45,8 @@ def write(due: Due, ledger: Ledger | None, view: WorkTreeView, report: Report) -
 
 
 def _header(due: Due, ledger: Ledger | None, view: WorkTreeView) -> Header:
-    project, latest = view.project, next(view.archive.own(), None)
+    project = view.project
+    latest = next(view.archive.own(), None)
     sequence = latest.header.sequence + 1 if latest else 1
     header = Header(
         date=view.now.replace(microsecond=0),
@@ -92,7 +93,8 @@ def _header(due: Due, ledger: Ledger | None, view: WorkTreeView) -> Header:
 def _changes(
     session: Session | None, ledger: Ledger | None, view: WorkTreeView, report: Report
 ) -> list[FileChange]:
-    project, edits = view.project, session.edits.items() if session else ()
+    project = view.project
+    edits = session.edits.items() if session else ()
     changes = {path: FileChange(path, is_new, "edited in the session") for path, is_new in edits}
     if project.git and view.archive.ref:
         failure = ""

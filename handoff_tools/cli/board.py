@@ -5,7 +5,7 @@ from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
 
-from handoff_tools.briefing.board_row import Glance
+from handoff_tools.briefing.board_row import BoardRow
 from handoff_tools.cli import options as opt
 from handoff_tools.cli import output
 from handoff_tools.jobs import board as job
@@ -36,13 +36,13 @@ def board(as_json: opt.AsJson = False, _: opt.Directory = None) -> None:
         output.say_table(cells, [])
 
 
-def _cells(row: Glance, name: str, now: datetime) -> list[str]:
+def _cells(row: BoardRow, name: str, now: datetime) -> list[str]:
     number, _, unit = duration(now - row.active).partition(" ") if row.active else ("", "", "")
     words = " · ".join(one_line(each, 90) for each in (row.detail, row.next_action) if each)
     return [row.state, name, row.branch, number + unit[:1], str(row.uncommitted or ""), words]
 
 
-def _draw(rows: list[Glance], now: datetime) -> None:
+def _draw(rows: list[BoardRow], now: datetime) -> None:
     """The branch stands under the name, which leaves half of 80 columns to the next action."""
     from rich import box
     from rich.table import Table

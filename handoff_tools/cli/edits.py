@@ -35,7 +35,7 @@ def with_edits(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command these flags. It gets them as `edits`, which is None if there are none."""
 
     def flag(name: str, kind: Any, help: str, default: Any = None) -> inspect.Parameter:
-        metavar = None if kind is bool else "WHEN" if name == "by" else "TEXT"
+        metavar = {"new": None, "by": "WHEN"}.get(name, "TEXT")
         option = typer.Option(f"--{name}", help=help, metavar=metavar, show_default=False)
         return inspect.Parameter(
             name,

@@ -31,7 +31,8 @@ def load(
         ledger=ledger, share=share, stale_after_hours=stale_after_hours, redact=redact
     )
     if name:
-        briefing, report = job.load_handoff(project, name, now), Report(project)
+        briefing = job.load_handoff(project, name, now)
+        report = Report(project)
     else:
         briefing, report = job.load(project, Recipient(session_id_in_environment()), now)
     text = render(briefing)

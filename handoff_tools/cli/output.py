@@ -13,7 +13,8 @@ from handoff_tools.system.text import printable
 if TYPE_CHECKING:
     from rich.console import Console
 
-FAILED, NEEDS_ATTENTION = 1, 3
+FAILED = 1
+NEEDS_ATTENTION = 3
 _LONG_WORK = 200  # items
 
 

@@ -43,8 +43,8 @@ def recover(
             say(f"Wrote {shown(result.repaired)}")
         if result.advice:
             say(result.advice)
-    standing = result.findings if result.remaining is None else result.remaining
-    raise typer.Exit(output.NEEDS_ATTENTION if any(each.matters for each in standing) else 0)
+    left = result.findings if result.remaining is None else result.remaining
+    raise typer.Exit(output.NEEDS_ATTENTION if any(each.matters for each in left) else 0)
 
 
 def _finding(finding: Finding) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from handoff_tools.jobs import report as job
 from handoff_tools.jobs.everywhere import Trouble, in_each_project
 from handoff_tools.system.text import code, one_line
 
-_PATIENCE = 60  # seconds for a project
+_TIMEOUT = 60  # seconds for a project
 # Outside a code span: HTML, links and images, and whatever would start a block.
 _MARKUP = r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)|([<\[`\\]|^[#>+~=-]|^\*(?= )|(?<=^\d)[.)])"
 
@@ -30,7 +30,7 @@ def report(
     if not everywhere:
         say(_markdown(job.report(selection, now, project), "##") or "Nothing to report.")
         return
-    results = in_each_project(partial(job.report, selection, now), _PATIENCE)
+    results = in_each_project(partial(job.report, selection, now), _TIMEOUT)
     warn(f"{each.root}: {each.message}" for each in results if isinstance(each, Trouble))
     parts = [
         f"## {code(one_line(each.root.name, 200))}\n\n{text}"

@@ -10,7 +10,6 @@ from handoff_tools.jobs import schedule
 from handoff_tools.project.project import Project
 from handoff_tools.schedule import health
 from handoff_tools.schedule.expression import SNAPSHOTS, Schedule
-from handoff_tools.schedule.lines import parts_of
 from handoff_tools.system.dates import utc_minute
 from handoff_tools.system.errors import ContinuityError
 
@@ -20,11 +19,12 @@ def install_schedule(
 ) -> None:
     """Add our lines to your crontab, for all work trees. A schedule that you chose is kept."""
     project, now = opt.here()
-    chosen = (parts_of(line) for line in health.installed(project))
-    cron = cron or next((when for when, job in chosen if " snapshot " in job), SNAPSHOTS)
+    chosen = (job.schedule for job in health.installed(project) if job.is_snapshot)
+    cron = cron or next(chosen, SNAPSHOTS)
     change = schedule.install(project, schedule_in(cron, now), now, dry_run)
     verb = "Would install" if dry_run else "Installed"
-    verb = "Already installed" if change.before == change.after else verb
+    if change.before == change.after:
+        verb = "Already installed"
     say("\n".join([f"{verb} in your crontab:", *change.after]))
     if not project.git:
         say("No cleanup is scheduled: outside git, a deletion would be final.")
@@ -33,8 +33,8 @@ def install_schedule(
 def show_schedule(as_json: opt.AsJson = False, _: opt.Directory = None) -> None:
     """Print our lines, and when each runs next."""
     project, now = opt.here()
-    lines = health.installed(project)
-    runs = {line: health.schedule_of(line, now).next_after(now) for line in lines}
+    jobs = health.installed(project)
+    runs = {job.line: Schedule.parse(job.schedule, now).next_after(now) for job in jobs}
     if as_json:
         say_json([{"line": line, "next": time.isoformat()} for line, time in runs.items()])
     else:

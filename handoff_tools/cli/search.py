@@ -18,7 +18,7 @@ from handoff_tools.jobs import search as job
 from handoff_tools.jobs.search import Answer, timeline, update_index
 from handoff_tools.project.places import INDEX
 from handoff_tools.project.project import Project
-from handoff_tools.search.additions import News, recent_news
+from handoff_tools.search.additions import Additions, recent_additions
 from handoff_tools.search.index import Filters, Hit
 from handoff_tools.search.terms import END, START
 from handoff_tools.system.text import count, one_line, printable
@@ -26,7 +26,7 @@ from handoff_tools.view import WorkTreeView
 
 _PLACES = {"folder": "", "pruned": "pruned", "elsewhere": "in git"}
 _IN_LEDGER = "The live ledger matches too. `continuity show` prints it."
-_PATIENCE = 60  # seconds for a project
+_TIMEOUT = 60  # seconds for a project
 
 
 def log(
@@ -41,10 +41,10 @@ def log(
     project, now = opt.here()
     filters = Filters(limit, opt.start_of(since, now), trigger, branch)
     answer = timeline(project, filters, output.progress, now)
-    if _is_told(answer, as_json, "No handoffs match." if any(filters[1:]) else "No handoffs yet."):
+    if _said_all(answer, as_json, "No handoffs match." if any(filters[1:]) else "No handoffs yet."):
         return
-    news = recent_news(WorkTreeView(project, now))
-    rows = [[h.name, _local_time(h), h.branch, _about(h, news.get(h.name))] for h in answer.hits]
+    added = recent_additions(WorkTreeView(project, now))
+    rows = [[h.name, _local_time(h), h.branch, _about(h, added.get(h.name))] for h in answer.hits]
     styles = [["cyan" if h.place == "folder" else "dim", "", "green", ""] for h in answer.hits]
     output.say_table(rows, styles)
 
@@ -57,11 +57,12 @@ def _place(hit: Hit) -> str:
     return f"from {hit.whose}" if hit.whose else _PLACES[hit.place]
 
 
-def _about(hit: Hit, news: News | None) -> str:
+def _about(hit: Hit, added: Additions | None) -> str:
     what = hit.summary
-    if news and news.items and not news.summary:
-        what = "; ".join(f"{item.field}: {one_line(item.whole, 70)}" for item in news.items[:3])
-        what += f" (+{len(news.items) - 3})" * (len(news.items) > 3)
+    if added and added.items and not added.summary:
+        what = "; ".join(f"{item.field}: {one_line(item.whole, 70)}" for item in added.items[:3])
+        if len(added.items) > 3:
+            what += f" (+{len(added.items) - 3})"
     marks = [_place(hit), "interrupted" if hit.status == "interrupted" else ""]
     return " ".join([*(f"({mark})" for mark in marks if mark), what])
 
@@ -86,7 +87,7 @@ def search(
         _search_everywhere(partial(_ask, words, filters, not unfolded, now), as_json)
         return
     answer = job.search(project, words, filters, not unfolded, output.progress, now)
-    if not _is_told(answer, as_json, "No handoff matches."):
+    if not _said_all(answer, as_json, "No handoff matches."):
         _say_hits(answer.hits)
     if answer.in_ledger and not as_json:
         say(_IN_LEDGER)
@@ -102,7 +103,7 @@ def _search_everywhere(ask: Callable[[Project], tuple[Path, Answer]], as_json: b
     from handoff_tools.jobs.everywhere import Trouble, in_each_project  # slow to import
 
     with output.working("Searching"):
-        results = in_each_project(ask, _PATIENCE)
+        results = in_each_project(ask, _TIMEOUT)
     output.warn(f"{each.root}: {each.message}" for each in results if isinstance(each, Trouble))
     answers = dict(each for each in results if not isinstance(each, Trouble))
     found = {root: each for root, each in answers.items() if each.hits or each.in_ledger}
@@ -141,7 +142,7 @@ def _pieces(hit: Hit) -> list[str]:
     return re.split(f"[{START}{END}]", hit.snippet)
 
 
-def _is_told(answer: Answer, as_json: bool, nothing: str) -> bool:
+def _said_all(answer: Answer, as_json: bool, nothing: str) -> bool:
     """Print the warnings, and the whole answer if it is JSON or empty."""
     output.warn(answer.warnings)
     if as_json:
@@ -192,5 +193,6 @@ def index(
         )
     elif not quiet:
         changes = f"{refresh.added:,} added, {refresh.removed:,} removed"
-        changes += ", verified" if verify else ""
+        if verify:
+            changes += ", verified"
         say(f"{shown(project.path(INDEX))}: {count(refresh.total, 'handoff')} ({changes}).")

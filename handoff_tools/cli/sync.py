@@ -61,7 +61,8 @@ def sync(
 
 
 def _in_words(terms: Terms, contents: job.Contents) -> list[str]:
-    remote, lines = terms.remote, []
+    remote = terms.remote
+    lines = []
     if contents.filter:
         lines.append(
             f"The ref is not encrypted: `{contents.filter}` covers only the copies on your "
@@ -83,7 +84,8 @@ def _in_words(terms: Terms, contents: job.Contents) -> list[str]:
 
 
 def _exchange(project: Project, terms: Terms, now: datetime) -> None:
-    result, label = Synced(), terms.remote.label
+    result = Synced()
+    label = terms.remote.label
     try:
         with output.working(f"Syncing with {label}"):
             job.sync(project, terms, now, result, may_prompt=False)

@@ -78,9 +78,9 @@ def restore(
     whose = f", kept by {result.copy.author}" if result.copy.author else ""
     say(f"{'Would restore' if dry_run else 'Restored'} from {result.copy.name}{whose}:")
     for step in result.steps:
-        verb = (
-            "deleted" if not step.change.after else "written" if step.merged is None else "merged"
-        )
+        verb = "written" if step.merged is None else "merged"
+        if not step.change.after:
+            verb = "deleted"
         say(f"  {verb:8}{step.change.path}")
 
 

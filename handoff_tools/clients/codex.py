@@ -92,13 +92,15 @@ class Codex(JsonlClient):
 
 
 def _read(record: Json, memory: Json) -> Iterator[Event]:
-    kind, payload = record["type"], record["payload"]
+    kind = record["type"]
+    payload = record["payload"]
     if kind == "session_meta":
         source = payload.get("source")
         depths = re.findall(r'"depth": (\d+)', json.dumps(source))
         is_subagent = payload.get("thread_source") == "subagent" or "subagent" in str(source)
         depth = int(depths[0]) if depths else int(is_subagent)
-        id, folder = text_of(payload.get("id")), text_of(payload.get("cwd"))
+        id = text_of(payload.get("id"))
+        folder = text_of(payload.get("cwd"))
         parent = payload.get("forked_from_id") or (payload.get("history_base") or {}).get(
             "thread_id"
         )
@@ -123,7 +125,8 @@ def _history(item: Json) -> Iterator[Event]:
         call = _call(item["call_id"], item.get("name", "local_shell"), arguments)
         yield call
         if call.tool == "update_plan" or "tools.update_plan(" in call.input:
-            steps, statuses = _values("step", written), _values("status", written)
+            steps = _values("step", written)
+            statuses = _values("status", written)
             yield events.Todos(list(zip(steps, statuses, strict=True)))
     elif item["type"] in ("function_call_output", "custom_tool_call_output"):
         text = text_of(item["output"])

@@ -173,14 +173,17 @@ class _Messages:
                 yield from self._message(message)
 
     def _is_new(self, *key: Any) -> bool:
-        seen, name = self.memory.setdefault("seen", {}), str(checksum(repr(key)))
-        is_new, seen[name] = name not in seen, True
+        seen = self.memory.setdefault("seen", {})
+        name = str(checksum(repr(key)))
+        is_new = name not in seen
+        seen[name] = True
         if len(seen) > _MOST_SEEN:
             del seen[next(iter(seen))]
         return is_new
 
     def _message(self, message: Json) -> Iterator[Event]:
-        kind, content = message["type"], message.get("content")
+        kind = message["type"]
+        content = message.get("content")
         text = re.sub(_INJECTED, "", text_of(content)).strip()
         if kind == "user" and text.startswith("<state_snapshot>"):
             self.memory["is_replaying"] = True  # the kept turns come again, under new ids
@@ -229,7 +232,9 @@ class _Messages:
 
     def _answers(self, parts: Any) -> Iterator[Result]:
         """Each result is stored twice: with its call, and as a message."""
-        for part in parts if isinstance(parts, list) else []:
+        if not isinstance(parts, list):
+            return
+        for part in parts:
             answer = isinstance(part, dict) and part.get("functionResponse")
             if answer and self._is_new("result", answer["id"]):
                 yield _result(str(answer["id"]), answer.get("name"), answer["response"])

@@ -26,30 +26,24 @@ class PlanInUse(NamedTuple):
 
 
 def plan_in_use(view: WorkTreeView, ledger: Ledger | None) -> PlanInUse:
-    """A branch gets its own plan back, but the default branch never goes back in time."""
+    """The record in force. A branch gets its own back, but the default one never goes back."""
     if not ledger or ledger.is_unused:
         return PlanInUse(handoff=_latest(view))
     here = view.branch_name
-    written_on = ledger.written_on if here and ledger.written_on != here else None
-    is_ours = ledger.name == OWN_LEDGER
+    written_on = ledger.written_on if here and ledger.written_on != here else ""
+    may_be_shared = ledger.name != OWN_LEDGER
     if written_on and view.git and not index.is_untracked(view.git, str(ledger.path)):
-        written_on, is_ours = None, False  # a tracked ledger follows git
+        written_on = ""  # a tracked ledger follows git
+        may_be_shared = True
     if not written_on:
         since = ledger_coverage(ledger, view).active
-        return PlanInUse(
-            ledger, offer=_newer_from_elsewhere(view, since, ledger.digest if not is_ours else "")
-        )
+        digest = ledger.digest if may_be_shared else ""
+        return PlanInUse(ledger, offer=_newer_from_elsewhere(view, since, digest))
     own = own_plan(view, here)
+    newer = _newer_from_elsewhere(view, own.header.ledger_active if own else None)
     if own and not view.is_on_default_branch and not _predates_branch(own, view):
-        return PlanInUse(
-            None, own, written_on, _newer_from_elsewhere(view, own.header.ledger_active, "")
-        )
-    return PlanInUse(
-        ledger,
-        None,
-        written_on,
-        _newer_from_elsewhere(view, own and own.header.ledger_active, "") or own,
-    )
+        return PlanInUse(handoff=own, written_on=written_on, offer=newer)
+    return PlanInUse(ledger, written_on=written_on, offer=newer or own)
 
 
 def own_plan(view: WorkTreeView, branch: str | None = None) -> Handoff | None:
@@ -64,57 +58,56 @@ def from_elsewhere(
     view: WorkTreeView, branch: str, since: datetime | None = None
 ) -> Iterator[Handoff]:
     """The handoffs of a branch by other work trees and clones, the latest first."""
-    for handoff in islice(chain.from_iterable(view.archive.newest_first()), _LOOK_BACK):
+    for handoff in _recent(view):
         header = handoff.header
         if since and header.date and header.date < since:
             return
-        is_here = handoff.name in view.archive.in_folder and header.date
-        if not view.archive.is_own(header) and (
-            header.branch == branch if header.branch else is_here
-        ):
+        if header.branch:
+            is_of_branch = header.branch == branch
+        else:  # another tool's, which counts wherever it is checked out
+            is_of_branch = bool(header.date) and handoff.name in view.archive.in_folder
+        if is_of_branch and not view.archive.is_own(header):
             yield handoff
 
 
 def _latest(view: WorkTreeView) -> Handoff | None:
+    """The handoff that stands for a work tree with no ledger."""
     here = view.branch_name
     own = own_plan(view)
     if own and own.header.plan_branch != here and not view.is_on_default_branch:
         own = own_plan(view, here) or own
     by_hand = (h for h in islice(view.archive.own(), 50) if not h.header.is_automatic)
     if own := own or next(by_hand, None):
-        return _newer_from_elsewhere(view, own.header.ledger_active or own.header.date, "") or own
-    if found := next(from_elsewhere(view, here), None):
-        return found
-    # On the default branch, work that has been merged is this branch's work.
-    merged = (
-        h
-        for h in islice(chain.from_iterable(view.archive.newest_first()), _LOOK_BACK)
-        if h.header.date
-    )
-    found = next(
-        (
-            h
-            for h in merged
-            if h.name in view.archive.in_folder and not view.archive.is_own(h.header)
-        ),
-        None,
-    )
-    return found if found and (not view.archive.branch or view.is_on_default_branch) else None
+        return _newer_from_elsewhere(view, own.header.ledger_active or own.header.date) or own
+    return next(from_elsewhere(view, here), None) or _merged(view)
+
+
+def _merged(view: WorkTreeView) -> Handoff | None:
+    """Somebody else's latest in the folder. On the default branch, merged work is its work."""
+    archive = view.archive
+    for handoff in _recent(view):
+        header = handoff.header
+        if header.date and handoff.name in archive.in_folder and not archive.is_own(header):
+            return handoff if not archive.branch or view.is_on_default_branch else None
+    return None
+
+
+def _recent(view: WorkTreeView) -> Iterator[Handoff]:
+    return islice(chain.from_iterable(view.archive.newest_first()), _LOOK_BACK)
 
 
 def _newer_from_elsewhere(
-    view: WorkTreeView, since: datetime | None, digest: str
+    view: WorkTreeView, since: datetime | None, digest: str = ""
 ) -> Handoff | None:
-    """The newest handoff from elsewhere, unless it is older, or has been taken up already."""
+    """The newest handoff from elsewhere, unless it is older, taken up, or holds this `digest`."""
     others = from_elsewhere(view, view.branch_name, since)
     newest = next((h for h in others if not _is_late_copy(h, view, since)), None)
-    taken = bookkeeping_file(view.project).load().resumed
-    is_known = newest and (newest.name == taken or (digest and newest.header.ledger == digest))
-    return (
-        None
-        if is_known or (newest and newest.header.date and newest.header.date > view.now)
-        else newest
-    )
+    if not newest or newest.name == bookkeeping_file(view.project).load().resumed:
+        return None
+    header = newest.header
+    is_same_ledger = bool(digest) and header.ledger == digest
+    is_from_future = bool(header.date and header.date > view.now)
+    return None if is_same_ledger or is_from_future else newest
 
 
 def _is_late_copy(handoff: Handoff, view: WorkTreeView, since: datetime | None) -> bool:
@@ -127,5 +120,6 @@ def _is_late_copy(handoff: Handoff, view: WorkTreeView, since: datetime | None) 
 
 def _predates_branch(handoff: Handoff, view: WorkTreeView) -> bool:
     """Whether it is of an earlier branch with the same name."""
-    branch, date = view.archive.branch, handoff.header.date
+    branch = view.archive.branch
+    date = handoff.header.date
     return bool(branch and date and date.timestamp() < history.created_at(branch.git, branch.name))

@@ -13,7 +13,12 @@ from handoff_tools.git.repository import Git, Region, literal
 from handoff_tools.system.errors import GitError
 
 SUBJECT = "continuity: "  # starts the message of each of our commits
-FILE, EXECUTABLE, LINK, FOLDER = "100644", "100755", "120000", "040000"  # modes
+
+# The modes of a tree's entries.
+FILE = "100644"
+EXECUTABLE = "100755"
+LINK = "120000"
+FOLDER = "040000"
 
 _NO_ADDRESS = "continuity@localhost"
 _MOST_PATHSPECS = 500  # a command line has a limit

@@ -198,8 +198,8 @@ class Git:
 
     def tracks(self, path: str, but: str = "") -> bool:
         """Whether the index has this file, or any in this folder other than `but`."""
-        spared = [f":(exclude,literal){path}/{but}"] if but else []
-        return bool(self.run("ls-files", "--", f":(literal,icase){path}", *spared))
+        excluded = [f":(exclude,literal){path}/{but}"] if but else []
+        return bool(self.run("ls-files", "--", f":(literal,icase){path}", *excluded))
 
 
 def literal(paths: Iterable[str]) -> list[str]:

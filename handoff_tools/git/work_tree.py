@@ -17,8 +17,9 @@ class WorkTree(NamedTuple):
         if os.path.basename(self.common_dir) == ".git":
             tops.append(os.path.dirname(self.common_dir))
         linked = f"{self.common_dir}/worktrees"
-        for name in sorted(os.listdir(linked)) if os.path.isdir(linked) else []:
-            tops.append(os.path.dirname(_follow(f"{linked}/{name}/gitdir")))
+        if os.path.isdir(linked):
+            for name in sorted(os.listdir(linked)):
+                tops.append(os.path.dirname(_follow(f"{linked}/{name}/gitdir")))
         trees = (work_tree_at(top) for top in dict.fromkeys([*tops, self.top]) if top)
         return [tree.top for tree in trees if tree and tree.common_dir == self.common_dir]
 

@@ -72,7 +72,8 @@ class SettingsFile(NamedTuple):
 
         Gemini blocks every prompt when a hook's command is missing.
         """
-        folder, home = os.path.dirname(programs.path_of(PROGRAM)), f"{Path.home()}/"
+        folder = os.path.dirname(programs.path_of(PROGRAM))
+        home = f"{Path.home()}/"
         place = shlex.quote(folder)
         if folder.startswith(home):  # the file may be committed, and a teammate's home differs
             place = '"$HOME"/' + shlex.quote(folder.removeprefix(home))
@@ -81,7 +82,8 @@ class SettingsFile(NamedTuple):
 
     def trouble(self, project: Project) -> str:
         """Why its hooks do not work; empty if they answer."""
-        scope, commands = " --user" if self.is_user else "", self.commands()
+        scope = " --user" if self.is_user else ""
+        commands = self.commands()
         again = f"Run `continuity hooks install {self.client.name}{scope}`."
         if missing := self.client.events(project.settings.keep_work).keys() - commands.keys():
             return f"there is no hook for {', '.join(sorted(missing))}. {again}"
@@ -122,8 +124,8 @@ def _folder_in(command: str) -> str | None:
 
 
 def _came_with_clone(folder: str, project: Project) -> bool:
-    is_ours = folder == os.path.dirname(programs.path_of(PROGRAM))
-    return not is_ours and Path(folder).resolve().is_relative_to(project.root)
+    is_beside_us = folder == os.path.dirname(programs.path_of(PROGRAM))
+    return not is_beside_us and Path(folder).resolve().is_relative_to(project.root)
 
 
 def _answers(program: str, client: Client) -> bool:

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from handoff_tools.archive.archive import handoff_from, text_from
-from handoff_tools.archive.branch import Waiting
+from handoff_tools.archive.branch import Branch, Waiting
 from handoff_tools.capture.outcome import Report
 from handoff_tools.handoffs.header import read_date
 from handoff_tools.kept_work import copies
@@ -68,7 +68,7 @@ def clean(project: Project, policy: Policy, now: datetime) -> Cleanup:
         return result
     _expire_kept_work(result, now - max_age, policy.dry_run, now)
     if policy.dry_run:
-        result.plan = _plan(WorkTreeView(project, now), max_age, policy)[0]
+        result.plan = _plan(WorkTreeView(project, now), max_age, policy).verdicts
         return result
     with WorkTreeView.locked(project, now) as view:
         result.plan, going = _plan(view, max_age, policy)
@@ -118,67 +118,83 @@ def _drop_hook_memories(project: Project, now: datetime) -> None:
                     memory.unlink()
 
 
-def _plan(
-    view: WorkTreeView, max_age: timedelta, policy: Policy
-) -> tuple[list[Verdict], dict[str, bool]]:
-    """A verdict for each file and, for those that go, whether the ref holds them already."""
+class _Pruning(NamedTuple):
+    """A verdict for each file and, for each that goes, whether the ref holds it already."""
+
+    verdicts: list[Verdict]
+    going: dict[str, bool]
+
+
+def _plan(view: WorkTreeView, max_age: timedelta, policy: Policy) -> _Pruning:
     if view.git_failure:
         raise GitError(f"Nothing was deleted, since {view.git_failure}")
-    plan, old, places = {}, {}, {}
-    age = f"{max_age / timedelta(days=1):g} days"
+    ref = view.archive.ref
+    verdicts = {}
+    old: dict[str, bool] = {}
+    order: dict[str, str] = {}  # needed only outside git
     for name, content in view.archive.contents(sorted(view.archive.in_folder)):
         try:
             date = read_date(name, text_from(name, content))
         except ContinuityError:
-            plan[name] = Verdict(name, False, "it cannot be read")
+            verdicts[name] = Verdict(name, False, "it cannot be read")
             continue
-        if not date:
-            plan[name] = Verdict(name, False, "it has no date")
-        elif view.now - date < max_age:
-            plan[name] = Verdict(name, False, f"it is not older than {age}", is_old=False)
-        else:
-            plan[name] = Verdict(name, True, f"it is older than {age}")
-            old[name] = bool(
-                view.archive.ref
-                and isinstance(content, bytes)
-                and view.archive.ref.is_same(name, content)
-            )
-        if not view.archive.ref and date and date <= view.now:
-            places[name] = handoff_from(name, content).order()
-    spared = _spared(view, set(old), policy) if old else {}
-    if not view.project.git and policy.unattended:
-        spared = dict.fromkeys(
-            old, "outside git a deletion is final, so only a run by hand does it"
-        )
-    elif not view.project.git and old:
-        spared = {max(places, key=places.__getitem__): "it is the newest, and there is no git"}
-    plan |= {name: Verdict(name, False, reason) for name, reason in spared.items() if name in old}
-    return list(plan.values()), {name: old[name] for name in old if name not in spared}
+        verdicts[name] = _by_age(name, date, view.now, max_age)
+        if verdicts[name].remove:
+            old[name] = bool(ref and isinstance(content, bytes) and ref.is_same(name, content))
+        if not ref and date and date <= view.now:
+            order[name] = handoff_from(name, content).order()
+    if not old:
+        staying = {}
+    elif view.project.git:
+        staying = _staying_for_git(view, set(old), policy)
+    elif policy.unattended:
+        reason = "outside git a deletion is final, so only a run by hand does it"
+        staying = dict.fromkeys(old, reason)
+    else:
+        staying = {max(order, key=order.__getitem__): "it is the newest, and there is no git"}
+    for name in staying.keys() & old.keys():
+        verdicts[name] = Verdict(name, False, staying[name])
+        del old[name]
+    return _Pruning(list(verdicts.values()), old)
 
 
-def _spared(view: WorkTreeView, old: set[str], policy: Policy) -> dict[str, str]:
+def _by_age(name: str, date: datetime | None, now: datetime, max_age: timedelta) -> Verdict:
+    if not date:
+        return Verdict(name, False, "it has no date")
+    age = f"{max_age / timedelta(days=1):g} days"
+    if now - date < max_age:
+        return Verdict(name, False, f"it is not older than {age}", is_old=False)
+    return Verdict(name, True, f"it is older than {age}")
+
+
+def _staying_for_git(view: WorkTreeView, old: set[str], policy: Policy) -> dict[str, str]:
     """The old handoffs that have to stay for git's sake, with the reason."""
     if not (branch := view.archive.branch):
         return {}
     if not branch.git.is_writable:
         return dict.fromkeys(old, ".git is read-only here")
-    spared = dict.fromkeys(branch.edited(), "you have edited or staged it")
-    if tracked := branch.tracked & old:
-        if policy.keep_tracked:
-            return spared | dict.fromkeys(tracked, "it is tracked, and --keep-tracked is set")
-        # A team prunes in one place, even if its remote is newer than this cron line.
-        if policy.unattended and (branch.git.has_remote or view.project.share is Share.NONE):
-            return spared | dict.fromkeys(tracked, "it is tracked, so only a run by hand prunes it")
-        try:
-            branch.check(policy.unattended)
-        except Waiting as reason:
-            return spared | dict.fromkeys(tracked, _waits(reason))
-        # Git reads "delete one, add a similar one" on two branches as conflicting renames.
-        if not view.is_on_default_branch:
-            return spared | dict.fromkeys(
-                tracked, "it is tracked, and this is not the default branch"
-            )
-    return spared
+    staying = dict.fromkeys(branch.edited(), "you have edited or staged it")
+    tracked = branch.tracked & old
+    if tracked and (reason := _why_tracked_stay(view, branch, policy)):
+        staying |= dict.fromkeys(tracked, reason)
+    return staying
+
+
+def _why_tracked_stay(view: WorkTreeView, branch: Branch, policy: Policy) -> str:
+    """Why no tracked handoff may be deleted now; empty if they may."""
+    if policy.keep_tracked:
+        return "it is tracked, and --keep-tracked is set"
+    # A team prunes in one place, even if its remote is newer than this cron line.
+    if policy.unattended and (branch.git.has_remote or view.project.share is Share.NONE):
+        return "it is tracked, so only a run by hand prunes it"
+    try:
+        branch.check(policy.unattended)
+    except Waiting as reason:
+        return _waits(reason)
+    # Git reads "delete one, add a similar one" on two branches as conflicting renames.
+    if not view.is_on_default_branch:
+        return "it is tracked, and this is not the default branch"
+    return ""
 
 
 def _waits(reason: Exception) -> str:

@@ -30,29 +30,29 @@ class _TooSlow(BaseException):
 
 
 def in_each_project(
-    job: Callable[[Project], Result], patience: int, per_work_tree: bool = False
+    job: Callable[[Project], Result], timeout: int, per_work_tree: bool = False
 ) -> list[Result | Trouble]:
-    """The results for the known projects, and for the one here. `patience` is in seconds."""
+    """The results for the known projects, and for the one here. `timeout` is in seconds."""
     here = Project.find()
     roots = {*known.roots(), *([str(here.home.root)] if here.has_opted_in else [])}
     results: dict[Path, Result | Trouble] = {}
     with multiprocessing.get_context("fork").Pool(_WORKERS) as pool:
-        arguments = {root: (job, root, patience, per_work_tree) for root in sorted(roots)}
+        arguments = {root: (job, root, timeout, per_work_tree) for root in sorted(roots)}
         pending = {root: pool.apply_async(_visit, each) for root, each in arguments.items()}
         for root, outcome in pending.items():
             try:
-                results |= outcome.get(6 * patience)
+                results |= outcome.get(6 * timeout)
             except multiprocessing.TimeoutError:
                 results[Path(root)] = Trouble(Path(root), _SLOW)
     return list(results.values())
 
 
 def _visit(
-    job: Callable[[Project], Result], root: str, patience: int, per_work_tree: bool
+    job: Callable[[Project], Result], root: str, timeout: int, per_work_tree: bool
 ) -> dict[Path, Result | Trouble]:
     results: dict[Path, Result | Trouble] = {}
     trees = []
-    with _guarded(Path(root), patience, results):
+    with _guarded(Path(root), timeout, results):
         project = Project(Path(root), places.find_project(root)[1])
         if os.path.isdir(root) and project.has_opted_in:
             trees = project.work_trees if per_work_tree else [project.home]
@@ -60,18 +60,18 @@ def _visit(
             advice = "It has been moved or deleted. `continuity uninstall -C PATH` forgets it."
             results[project.root] = Trouble(project.root, advice, is_gone=True)
     for tree in trees:
-        with _guarded(tree.root, patience, results):
+        with _guarded(tree.root, timeout, results):
             results[tree.root] = job(tree)
     return results
 
 
 @contextmanager
-def _guarded(root: Path, patience: int, results: dict[Path, Result | Trouble]) -> Iterator[None]:
+def _guarded(root: Path, timeout: int, results: dict[Path, Result | Trouble]) -> Iterator[None]:
     def give_up(*_: object) -> None:
         raise _TooSlow
 
     signal.signal(signal.SIGALRM, give_up)
-    signal.alarm(patience)
+    signal.alarm(timeout)
     try:
         yield
     except _TooSlow:

@@ -38,7 +38,8 @@ def hand_off(project: Project, request: Request, now: datetime, reset: bool = Fa
 
 def _is_out_of_place(project: Project, now: datetime) -> bool:
     """Whether the ledger on disk is not the record of this branch."""
-    ledger, view = Ledger.read(project, now), WorkTreeView(project, now)
+    ledger = Ledger.read(project, now)
+    view = WorkTreeView(project, now)
     if project.flags.get("ledger"):
         return False
     if ledger and not ledger.is_unused:

@@ -88,7 +88,8 @@ def _session(transcript: Transcript, out: Path | None, view: WorkTreeView) -> Re
     if any(finding.kind in _RELINKED for finding in remaining):
         out.unlink()
         raise ContinuityError("A repair did not help. Start a new session from `continuity load`.")
-    recovery.repaired, recovery.remaining = out, remaining
+    recovery.repaired = out
+    recovery.remaining = remaining
     recovery.advice = client.resume_advice(str(out.absolute()))
     return recovery
 
@@ -128,7 +129,8 @@ def _array(path: Path, document: Any, out: Path | None) -> Recovery:
         repaired = answers + arrays.repair(messages[len(answers) :])
         copy = json.dumps(document | {key: repaired} if key else repaired, indent=2) + "\n"
         _create(out, [copy.encode()])
-        recovery.repaired, recovery.remaining = out, findings(repaired)
+        recovery.repaired = out
+        recovery.remaining = findings(repaired)
         recovery.advice = "To resume, send it in the place of the original messages."
     return recovery
 

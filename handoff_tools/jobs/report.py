@@ -78,10 +78,10 @@ def report(selection: Selection, now: datetime, project: Project) -> Summary:
 
 
 def _unfinished(states: Iterable[State], fields: Iterable[Field], but: list[Item]) -> list[Item]:
-    """The items of these fields, each once, without those that are told under another title."""
-    told = set(map(_words, but))
+    """The items of these fields, each once, without those that are listed under another title."""
+    elsewhere = set(map(_words, but))
     items = {_words(item): item for state in states for item in state.of(*fields)}
-    return [item for words, item in items.items() if words not in told]
+    return [item for words, item in items.items() if words not in elsewhere]
 
 
 def _words(item: Item) -> str:

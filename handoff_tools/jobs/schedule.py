@@ -14,14 +14,16 @@ from handoff_tools.system import files, programs
 
 
 @dataclass(frozen=True)
-class Change:
+class CrontabEdit:
     """Our lines before and after."""
 
     before: list[str]
     after: list[str]
 
 
-def install(project: Project, schedule: Schedule, now: datetime, dry_run: bool = False) -> Change:
+def install(
+    project: Project, schedule: Schedule, now: datetime, dry_run: bool = False
+) -> CrontabEdit:
     """Put in the lines that serve every work tree of the project."""
     if not dry_run:
         project.prepare()
@@ -44,12 +46,12 @@ def install(project: Project, schedule: Schedule, now: datetime, dry_run: bool =
     return change
 
 
-def remove(project: Project, dry_run: bool = False) -> Change:
+def remove(project: Project, dry_run: bool = False) -> CrontabEdit:
     """Take our lines out."""
     return _replace(project.home, [], dry_run)
 
 
-def remove_all(dry_run: bool = False) -> Change:
+def remove_all(dry_run: bool = False) -> CrontabEdit:
     """Take out the lines of every project, wherever it is now."""
     with files.locked(Path.home()):
         text = crontab.read()
@@ -57,14 +59,14 @@ def remove_all(dry_run: bool = False) -> Change:
             text = text.replace(line, "", 1)
         if ours and not dry_run:
             crontab.write(text)
-    return Change(ours, [])
+    return CrontabEdit(ours, [])
 
 
-def _replace(project: Project, ours: list[str], dry_run: bool) -> Change:
+def _replace(project: Project, ours: list[str], dry_run: bool) -> CrontabEdit:
     # One crontab serves all of a user's projects, so the lock is on something they all share.
     with files.locked(Path.home() if Path.home().is_dir() else project.root):
         old = crontab.read()
         new = lines.with_lines(old, health.paths_of(project), ours)
         if new != old and not dry_run:
             crontab.write(new)
-    return Change(lines.our_lines(old, health.paths_of(project)), ours)
+    return CrontabEdit(lines.our_lines(old, health.paths_of(project)), ours)

@@ -81,7 +81,8 @@ def _ask(
     now: datetime,
     rebuild: bool = False,
 ) -> Answer:
-    view, path = WorkTreeView(project, now), project.path(INDEX)
+    view = WorkTreeView(project, now)
+    path = project.path(INDEX)
     warnings = [f"Pruned handoffs are left out: {view.git_failure}"] if view.git_failure else []
     if not (
         view.archive.in_folder
@@ -113,7 +114,8 @@ def _ask(
             if not rebuild:
                 return answer(str(path))
         except (failure, Unsound) as error:
-            warnings += [f"The index was rebuilt: {error}."] if str(error) else []
+            if str(error):
+                warnings.append(f"The index was rebuilt: {error}.")
         for suffix in "-journal", "-wal", "-shm", "":
             path.with_name(path.name + suffix).unlink(missing_ok=True)
         try:
@@ -129,13 +131,14 @@ def _locate(hits: list[Hit], view: WorkTreeView) -> None:
     """Of those in no folder, tell the pruned from those of another branch or a removed tree."""
     for hit in hits:
         if hit.name in view.archive.fetched:
-            hit.place, hit.whose = "fetched", view.archive.fetched[hit.name].whose
+            hit.place = "fetched"
+            hit.whose = view.archive.fetched[hit.name].whose
     absent = [hit for hit in hits if hit.name not in view.archive.in_folder and not hit.whose]
-    for tree in view.project.work_trees if absent else ():
-        names = names_in(tree.root / ARCHIVE)
-        absent = [hit for hit in absent if hit.name not in names]
     if not absent:
         return
+    for tree in view.project.work_trees:
+        names = names_in(tree.root / ARCHIVE)
+        absent = [hit for hit in absent if hit.name not in names]
     foreign = {hit.name for hit in absent if hit.shared and hit.branch != view.branch_name}
     deleted = view.archive.branch.once_held() if foreign and view.archive.branch else set()
     live = {tree.identity.id for tree in view.project.work_trees}

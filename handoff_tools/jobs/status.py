@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from handoff_tools.archive.ref_names import REF
-from handoff_tools.briefing import ledger_history
+from handoff_tools.briefing.ledger_history import LedgerHistory
 from handoff_tools.capture.commit import not_in_ref
 from handoff_tools.clients import all_clients
 from handoff_tools.evidence import sharing
@@ -19,6 +19,7 @@ from handoff_tools.project.places import CACHE, INDEX, SETTINGS
 from handoff_tools.project.project import Project
 from handoff_tools.project.settings import setting_in_words
 from handoff_tools.schedule import health
+from handoff_tools.schedule.expression import Schedule
 from handoff_tools.search.index import sqlite
 from handoff_tools.system.dates import duration, utc_minute
 from handoff_tools.system.errors import ContinuityError, explain
@@ -30,7 +31,7 @@ _Lines = Iterator[tuple[Level, str]]
 _LONG_DONE = 20
 
 
-class Check(NamedTuple):
+class StatusLine(NamedTuple):
     """One line of the status. Only a `problem` makes it unhealthy."""
 
     topic: str
@@ -38,7 +39,7 @@ class Check(NamedTuple):
     message: str
 
 
-def status(project: Project, now: datetime) -> list[Check]:
+def status(project: Project, now: datetime) -> list[StatusLine]:
     """Every check. One that fails is itself a problem, and does not hide the others."""
     view = WorkTreeView(project, now)
     topics: dict[str, Callable[[WorkTreeView], _Lines]] = {
@@ -51,14 +52,14 @@ def status(project: Project, now: datetime) -> list[Check]:
         "index": _index,
         "failures": _failures,
     }
-    checks: list[Check] = []
+    checks: list[StatusLine] = []
     for topic, lines in topics.items():
         try:
             for level, message in lines(view):
-                checks.append(Check(topic, level, message))
+                checks.append(StatusLine(topic, level, message))
         except (ContinuityError, OSError, ValueError) as error:
             if all(check.message != explain(error) for check in checks):
-                checks.append(Check(topic, "problem", explain(error)))
+                checks.append(StatusLine(topic, "problem", explain(error)))
     return checks
 
 
@@ -79,7 +80,8 @@ def _ledger(view: WorkTreeView) -> _Lines:
     if not (ledger := Ledger.read(project, view.now)):
         yield "note", "There is none. `continuity save --goal …` starts one."
         return
-    coverage, state = ledger_coverage(ledger, view), ledger.state
+    coverage = ledger_coverage(ledger, view)
+    state = ledger.state
     age = f"last active {duration(view.now - coverage.active)} ago"
     if coverage.is_stale:
         yield "note", f"{ledger.name} is stale: {age}."
@@ -94,7 +96,7 @@ def _ledger(view: WorkTreeView) -> _Lines:
         yield "note", warning
     if not state.of(Field.NEXT):
         yield "note", "There is no next action. Add one with `continuity save --next …`."
-    if blockers := ledger_history.long_blockers(ledger, view):
+    if blockers := LedgerHistory(ledger, view, coverage.active).long_blockers():
         others = f" (and {len(blockers) - 1} more)" if len(blockers) > 1 else ""
         yield (
             "note",
@@ -110,8 +112,10 @@ def _ledger(view: WorkTreeView) -> _Lines:
 def _archive(view: WorkTreeView) -> _Lines:
     only_in_ref = len(view.archive.in_ref.keys() - view.archive.in_folder)
     line = f"{count(len(view.archive.in_folder), 'handoff')} in the folder"
-    line += f", {only_in_ref:,} more in git" if only_in_ref else ""
-    line += f", {len(view.archive.fetched):,} from other clones" if view.archive.fetched else ""
+    if only_in_ref:
+        line += f", {only_in_ref:,} more in git"
+    if view.archive.fetched:
+        line += f", {len(view.archive.fetched):,} from other clones"
     latest = next(view.archive.own(), None)
     yield "ok", f"{line}; the latest is {latest.name}." if latest else f"{line}."
 
@@ -151,18 +155,19 @@ def _commits(view: WorkTreeView) -> _Lines:
 
 
 def _schedule(view: WorkTreeView) -> _Lines:
-    project, now = view.project, view.now
+    project = view.project
+    now = view.now
     run = runs.last(project, "snapshot")
     by_hand = " (not by cron)" if run and not runs.last(project.home, "scheduled") else ""
     last = f"Last run: {utc_minute(run.at) if run else 'never'}{by_hand}."
-    if not (lines := health.installed(project)):
+    if not (jobs := health.installed(project)):
         yield "note", f"No cron job; `continuity schedule install` adds one. {last}"
         return
-    when = health.schedule_of(lines[0], now)
+    when = Schedule.parse(jobs[0].schedule, now)
     yield "ok", f"{when.expression}. {last} Next run: {utc_minute(when.next_after(now))}."
-    if trouble := health.trouble(project, lines[0], now):
+    if trouble := health.trouble(project, jobs[0], now):
         yield "problem", trouble
-    elif missing := health.missing_from(lines[0], project):
+    elif missing := health.missing_from(jobs[0], project):
         lacks = f"The cron job lacks your {' and '.join(missing)}, so its git differs from yours."
         yield "problem", f"{lacks} Run `continuity schedule install`."
 

@@ -25,7 +25,8 @@ class Removal:
 
 def uninstall(root: str, everywhere: bool, dry_run: bool) -> Removal:
     """From the project at `root`, which may be gone, or from all and the user's own settings."""
-    removal, roots = Removal(), [root]
+    removal = Removal()
+    roots = [root]
     try:
         if crontab.is_available() and everywhere:
             roots += lines.projects_in(crontab.read())

@@ -90,7 +90,8 @@ def _check(steps: list[Step], copy: Copy, project: Project) -> set[str]:
             f"The copy conflicts with later commits in {', '.join(conflicts[:5])}, so nothing was "
             f"changed. Restore the other files by name, and see `continuity work diff {copy.name}`."
         )
-    git, paths = copies.git_of(project), [step.change.path for step in steps]
+    git = copies.git_of(project)
+    paths = [step.change.path for step in steps]
     changes, skipped = uncommitted.in_work_tree(project)
     changed = {change.path for change in changes}
     clean = index.watched(git, paths) - skipped.keys()

@@ -51,16 +51,20 @@ def keep_stashes(view: WorkTreeView, numbers: list[int] | None) -> None:
 
 def _stored(git: Git, changes: list[KeptFile]) -> list[KeptFile]:
     """Give git the files. They are read again, so that few are in memory, and may have changed."""
-    stored, batch, size = [], dict[str, bytes](), 0
+    stored = []
+    batch: dict[str, bytes] = {}
+    size = 0
     for change in changes:
         file = uncommitted.on_disk(git, change.path) if change.after else None
         if file and len(file.content) > copies.LARGEST_FILE:
             continue
         stored.append(change._replace(after=uncommitted.entry_of(git, file)))
         if file:
-            batch[str(len(batch))], size = file.content, size + len(file.content)
+            batch[str(len(batch))] = file.content
+            size = size + len(file.content)
         if size > 4 * copies.LARGEST_FILE:
             objects.make_commit(git, "", batch, "store files")
-            batch, size = {}, 0
+            batch = {}
+            size = 0
     objects.make_commit(git, "", batch, "store files")
     return stored

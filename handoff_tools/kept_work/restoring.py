@@ -45,9 +45,11 @@ def last_restore_file(project: Project) -> RecordFile[LastRestore]:
 
 def steps_for(changes: list[KeptFile], git: Git) -> list[Step]:
     """A step for each change that is not on disk, merged with what HEAD has gained since."""
-    in_head, steps = objects.files_in(git, "HEAD", [change.path for change in changes]), []
+    in_head = objects.files_in(git, "HEAD", [change.path for change in changes])
+    steps = []
     for change in changes:
-        file, head = uncommitted.on_disk(git, change.path), in_head.get(change.path)
+        file = uncommitted.on_disk(git, change.path)
+        head = in_head.get(change.path)
         if uncommitted.entry_of(git, file) == change.after:
             continue
         step = Step(change) if head in (change.before, change.after) else _merge(change, head, git)

@@ -31,7 +31,8 @@ class OnDisk(NamedTuple):
 
 def in_work_tree(project: Project) -> Uncommitted:
     """Tracked changes, and untracked files that git does not ignore."""
-    git, found = git_of(project), Uncommitted([], {})
+    git = git_of(project)
+    found = Uncommitted([], {})
     in_head, repositories = index.differences(git, project.users_files)
     found.skipped.update(dict.fromkeys(repositories, _NESTED))
     found.skipped.update(dict.fromkeys(_filtered(git, list(in_head)), _FILTERED))

@@ -60,7 +60,8 @@ def cells_of(row: str) -> list[str]:
 
 def blocks(lines: list[str], start: int) -> Iterator[Block]:
     """The blocks that cover `lines`, from line `start` on."""
-    number, previous = start, Kind.BLANK
+    number = start
+    previous = Kind.BLANK
     margins: list[int] = []  # where the text of each open list item begins
     while number < len(lines):
         line = lines[number]
@@ -76,7 +77,8 @@ def blocks(lines: list[str], start: int) -> Iterator[Block]:
         else:
             block = _plain_block(lines, number, previous)
         yield block
-        number, previous = block.lines.stop, block.kind
+        number = block.lines.stop
+        previous = block.kind
 
 
 def _verbatim_end(opening: str, lines: list[str], start: int, margin: int) -> int:
@@ -96,8 +98,11 @@ def _verbatim_end(opening: str, lines: list[str], start: int, margin: int) -> in
 
 
 def _plain_block(lines: list[str], number: int, previous: Kind) -> Block:
-    line, one, two = lines[number], range(number, number + 1), range(number, number + 2)
-    text, below = line.strip(), lines[number + 1].strip() if number + 1 < len(lines) else ""
+    line = lines[number]
+    one = range(number, number + 1)
+    two = range(number, number + 2)
+    text = line.strip()
+    below = lines[number + 1].strip() if number + 1 < len(lines) else ""
     if not text:
         return Block(Kind.BLANK, one, line)
     if heading := _HEADING.match(text):

@@ -3,9 +3,9 @@
 import re
 from datetime import datetime, timedelta
 
-from handoff_tools.system.dates import IMPOSSIBLE, period
+from handoff_tools.system.dates import WEEKDAYS, ImpossibleDate, period
 
-_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+_WEEKDAYS = [name[:3] for name in WEEKDAYS]
 _WEEKDAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?"
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -51,7 +51,7 @@ def is_impossible(when: str, near: datetime) -> bool:
     try:
         _first_date(f"by {when}", near)
     except ValueError as error:
-        return str(error) == IMPOSSIBLE
+        return isinstance(error, ImpossibleDate)
     return False
 
 
@@ -71,7 +71,8 @@ def _first_date(text: str, written: datetime) -> datetime | None:
     if relative := re.search(_RELATIVE, text, re.IGNORECASE):
         if relative["vague"]:
             raise ValueError("people disagree on which day `next Friday` is")
-        word, unit = relative["day"].lower(), (relative["unit"] or "").lower()
+        word = relative["day"].lower()
+        unit = (relative["unit"] or "").lower()
         if unit:
             day += timedelta(**{f"{unit}s": int(relative["amount"])})
         elif word[:3] in _WEEKDAYS:

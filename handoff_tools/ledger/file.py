@@ -105,7 +105,8 @@ class Ledger:
 
     @cached_property
     def _stamps(self) -> tuple[list[datetime], list[str]]:
-        times, problems = [], []
+        times = []
+        problems = []
         for stamp in stamps(self.text):
             try:
                 if stamp.value not in ("null", "~"):

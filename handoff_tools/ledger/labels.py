@@ -98,7 +98,8 @@ def item_lines(lead: str, text: str) -> list[str]:
     bullet = BULLET.match(lead)
     margin = " " * (len(bullet[0].expandtabs(4)) if bullet else indent_of(lead) + 2)
     first, *others = escape(text).split("\n")
-    first += "**" if leaves_bold_open(lead) else ""
+    if leaves_bold_open(lead):
+        first += "**"
     return [lead + first, *(margin + line if line else "" for line in others)]
 
 

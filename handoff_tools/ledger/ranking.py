@@ -4,22 +4,11 @@ import re
 from dataclasses import replace
 
 from handoff_tools.ledger.blocks import FOLD_TAGS
-from handoff_tools.ledger.state import Heading, Item, Rank, Shape, State
-from handoff_tools.ledger.status import is_work, may_be_closed
+from handoff_tools.ledger.log_entries import OLDER, entries_of
+from handoff_tools.ledger.state import Item, Rank, Shape, State
+from handoff_tools.ledger.status import asks_for_action, may_be_closed
 from handoff_tools.ledger.vocabulary import OPEN, WEAK_GOALS, Field, plain
-from handoff_tools.system.dates import instant
 
-_DATE = (
-    r"\d{4}[-/.年]\d\d?[-/.月]\d\d?(?:[T ]\d\d?:\d\d)?|\d\d?[./]\d\d?[./]\d{4}"
-    r"|(?:\d\d? [A-Za-z]{3,9}|[A-Za-z]{3,9} \d\d?),? \d{4}"
-)
-_NUMBER = (
-    r"(?i)\b(?:session|sesi[oó]n|sess[aã]o|sitzung|сессия|update|entry|iteration|day) #?(\d{1,5})\b"
-)
-_NEWEST, _OLDER = (
-    r"(?i)^\W*(?:latest|current session|most recent)\b",
-    r"(?i)^\W*(?:previous|prior|earlier|older|archived?|history|superseded)\b",
-)
 _REVISED = r"(?:revised|updated) "
 _TEMPLATE = r"(?:entry|handoff|session) template|template (?:for (?:new|next|future)|copy) .*"
 _STEPS = Field.NOW, Field.NEXT
@@ -31,9 +20,9 @@ _OUR_FORMATS = [
 
 def rank(state: State, lines: list[str]) -> list[range]:
     """Put the items in order. Those that are not owed are taken out, and their lines returned."""
-    state.entries = _entries(state.headings, len(lines))
-    aside = _set_aside(state, lines)
-    superseded, older = (found | aside for found in _older_entries(state))
+    state.entries = entries_of(state.headings, len(lines))
+    void = _not_in_force(state, lines)
+    superseded, older = (found | void for found in _older_entries(state))
     for section in state.sections:
         section.rank = Rank.DOUBTFUL if section.line in older else Rank.LISTED
     has_list = any(s.field is Field.NEXT and s.line not in older for s in state.sections)
@@ -78,7 +67,7 @@ def rank(state: State, lines: list[str]) -> list[range]:
 def steps_in(state: State) -> list[str]:
     """The open steps, the one to take first at the front. Empty where that is unclear."""
     steps = sorted(state.of(*_STEPS), key=lambda item: (item.rank, item.field is Field.NEXT))
-    if is_ours(state):
+    if is_native(state):
         return [item.text for item in steps]
     names = [s.name for s in state.sections if s.field is Field.NEXT and not s.rank]
     is_under_way = bool(steps) and steps[0].field is Field.NOW
@@ -87,64 +76,19 @@ def steps_in(state: State) -> list[str]:
     sure = [
         item
         for item in steps
-        if item.rank <= surest and (item.field is Field.NEXT or is_work(item.text))
+        if item.rank <= surest and (item.field is Field.NEXT or asks_for_action(item.text))
     ]
     if len(set(names)) < len(names):  # of two lists with one name, either may be the old one
         sure = [item for item in sure if is_under_way and item.field is Field.NOW]
-    if sure and not is_work(sure[0].text) and sure[0].shape is not Shape.BULLET:
+    if sure and not asks_for_action(sure[0].text) and sure[0].shape is not Shape.BULLET:
         return []
     return [] if sure and may_be_closed(sure[0].text) else [item.text for item in sure]
 
 
-def is_ours(state: State) -> bool:
+def is_native(state: State) -> bool:
     """Whether a ledger is in one of the two formats that we write."""
     names = {section.name for section in state.sections if section.frame[0].startswith("#")}
     return any(names >= form for form in _OUR_FORMATS) and not state.entries
-
-
-def _entries(headings: list[Heading], line_count: int) -> list[range]:
-    """The lines of each dated or numbered entry of a log, the newest first."""
-    if len(headings) > 2000:
-        return []
-    for key_of in _date_in, _number_in, _age_in:
-        found = [(key, h) for h in headings if (key := key_of(h.title)) is not None]
-        # A date in the title, or inside an entry, makes no entry of its own.
-        levels = [h.level for _, h in found]
-        level = min((each for each in levels if levels.count(each) > 1), default=0)
-        found = [(key, h) for key, h in found if h.level == level or key_of is _age_in]
-        if len(found) > 1 or (key_of is _age_in and found):
-            is_falling = found[0][0] > found[-1][0]
-            found.sort(
-                key=lambda each: (each[0], -each[1].line if is_falling else each[1].line),
-                reverse=True,
-            )
-            ends = (
-                (later.line for later in headings if later.line > h.line and later.level <= h.level)
-                for _, h in found
-            )
-            entries = [
-                range(h.line, next(end, line_count))
-                for (_, h), end in zip(found, ends, strict=True)
-            ]
-            return [range(0)] * (found[0][0] < 0) + entries  # with only older ones, the rest is new
-    return []
-
-
-def _date_in(title: str) -> float | None:
-    match = re.search(_DATE, title[:200])
-    if match and re.match(r"\d\d?\.\d\d?\.", match[0]):  # with dots, the day comes first
-        day, month, year = map(int, match[0].split("."))
-        return (year - 1970) * 31_556_952 + (month - 1) * 2_629_746 + day * 86_400
-    time = instant(match[0] + "日" * ("月" in match[0])) if match else None
-    return time.timestamp() if time else None
-
-
-def _number_in(title: str) -> float | None:
-    return float(match[1]) if (match := re.search(_NUMBER, title[:200])) else None
-
-
-def _age_in(title: str) -> float | None:
-    return 1 if re.match(_NEWEST, title) else -1 if re.match(_OLDER, title) else None
 
 
 def _older_entries(state: State) -> tuple[set[int], set[int]]:
@@ -166,12 +110,14 @@ def _older_entries(state: State) -> tuple[set[int], set[int]]:
     return {line for entry in state.entries[first + 1 :] for line in entry}, older
 
 
-def _set_aside(state: State, lines: list[str]) -> set[int]:
+def _not_in_force(state: State, lines: list[str]) -> set[int]:
     """The lines of a template, of old notes folded away, and of steps that were revised below."""
     steps = {s.line: s.name for s in state.sections if s.field is Field.NEXT}
     revised = max((n for n, name in steps.items() if re.match(_REVISED, name)), default=-1)
     headings = {heading.line: heading for heading in state.headings}
-    aside, level, is_folded = set(), 0, False
+    found = set()
+    level = 0
+    is_folded = False
     for number, line in enumerate(lines):
         heading = headings.get(number)
         if number == revised or (heading and heading.level <= level):
@@ -181,10 +127,10 @@ def _set_aside(state: State, lines: list[str]) -> set[int]:
             if not level and (is_template or (number < revised and number in steps)):
                 level = heading.level
         elif line.startswith(FOLD_TAGS):
-            is_folded = bool(re.match(_OLDER, re.sub(r"<[^<>]*>", "", line[:200])))
+            is_folded = bool(re.match(OLDER, re.sub(r"<[^<>]*>", "", line[:200])))
         if is_folded or level:
-            aside.add(number)
-    return aside
+            found.add(number)
+    return found
 
 
 def _is_weak_goal(item: Item, state: State) -> bool:
@@ -201,7 +147,7 @@ def _remarks(state: State) -> set[int]:
         (item.lines.start for item in steps if item.shape is Shape.BULLET and not item.rank),
         default=0,
     )
-    if is_ours(state):
+    if is_native(state):
         return set()
     return {
         id(item)

@@ -62,7 +62,8 @@ def refreshed(text: str, now: datetime) -> str:
     for stamp in stamps(head):
         is_date = re.fullmatch(r"[\d\WTZ]+|null", stamp.value) or instant(stamp.value)
         if is_date and not stamp.is_heartbeat:
-            line, (start, end) = lines[stamp.line], stamp.span
+            line = lines[stamp.line]
+            start, end = stamp.span
             lines[stamp.line] = line[:start] + utc_stamp(now) + line[end:]
     return "".join(lines) + tail
 
@@ -70,9 +71,12 @@ def refreshed(text: str, now: datetime) -> str:
 def content_digest(text: str) -> str:
     """A fingerprint of what a ledger says, whatever its stamp, line ends and blank lines."""
     head, tail = cut_after(text.removeprefix("\ufeff"), MOST_LINES)
-    lines, digest, gap = split_lines(head), hashlib.sha256(), b""
+    lines = split_lines(head)
+    digest = hashlib.sha256()
+    gap = b""
     for stamp in stamps(head):
-        line, (start, end) = lines[stamp.line], stamp.span
+        line = lines[stamp.line]
+        start, end = stamp.span
         lines[stamp.line] = line[:start] + line[end:]
     for line in filter(None, map(str.rstrip, chain(lines, each_line(tail)))):
         digest.update(gap + line.encode(errors="replace"))

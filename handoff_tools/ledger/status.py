@@ -98,7 +98,7 @@ def closed(field: Field | None) -> Field:
     return Field.RESOLVED if field in (Field.BLOCKED, Field.QUESTIONS) else Field.DONE
 
 
-def is_work(text: str) -> bool:
+def asks_for_action(text: str) -> bool:
     """Whether an open item asks for something, where `Idle` and `All builds pass` only report."""
     return not re.search(_NO_WORK, plain(text.partition("\n")[0][:300]))
 

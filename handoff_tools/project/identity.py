@@ -49,7 +49,7 @@ class Identity:
         """Whether any handoff can be its own."""
         return bool(self.id or self._record.earlier)
 
-    def wrote(self, id: str, sequence: int) -> bool:
+    def has_written(self, id: str, sequence: int) -> bool:
         """Whether the handoff with this `worktree` and `sequence` is its own."""
         return bool(id) and (id == self.id or sequence <= self._record.earlier.get(id, -1))
 

@@ -10,6 +10,7 @@ SNAPSHOTS = "*/30 * * * *"
 CLEANUPS = "17 12 * * *"  # at noon a laptop is more likely awake than at night
 
 _DAY = timedelta(days=1)
+# Cron's own names, in the order of its numbers.
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 _WEEKDAYS = "sun mon tue wed thu fri sat".split()
 _FIELDS: list[tuple[str, int, int, list[str]]] = [
@@ -55,7 +56,8 @@ class Schedule:
         shift = abs(_offset(time - _DAY) - _offset(time + _DAY))
         start = time.astimezone().replace(tzinfo=None) - shift
         folds = (0, 1) if self.expression.split()[1].startswith("*") else (0,)  # as in cron
-        runs, found = croniter(self.expression, start, implement_cron_bug=True), []
+        runs = croniter(self.expression, start, implement_cron_bug=True)
+        found = []
         try:
             while True:
                 wall = runs.get_next(datetime)
@@ -96,7 +98,8 @@ def _check(field: str, name: str, lowest: int, highest: int, names: list[str]) -
         if not 0 < step <= highest or (name == "minute" and term[0] == "*" and 60 % step):
             raise ValueError(f"steps of {step} do not divide the {name}s evenly")
         if match["low"]:
-            low, high = number(match["low"]), number(match["high"])
+            low = number(match["low"])
+            high = number(match["high"])
             if low >= high:
                 raise ValueError(f"the range {term!r} must rise")
             if name in ("day", "weekday") and high - low >= (30 if name == "day" else 6):

@@ -2,16 +2,15 @@
 
 import os
 import re
-import shlex
 import shutil
 from datetime import datetime, timedelta
-from itertools import pairwise
 from pathlib import Path
 
 from handoff_tools.project import runs
 from handoff_tools.project.project import Project
 from handoff_tools.schedule import crontab, lines
 from handoff_tools.schedule.expression import Schedule
+from handoff_tools.schedule.lines import CronJob
 from handoff_tools.system.dates import utc_minute
 
 _PLACES = "XDG_CONFIG_HOME GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM XDG_DATA_HOME XDG_STATE_HOME".split()
@@ -35,46 +34,45 @@ def environment(project: Project) -> dict[str, str]:
     return {"PATH": ":".join(dict.fromkeys(folders))} | paths
 
 
-def missing_from(line: str, project: Project) -> list[str]:
-    """The variables whose lack would make this line's git act unlike the user's."""
+def missing_from(job: CronJob, project: Project) -> list[str]:
+    """The variables whose lack would make this job's git act unlike the user's."""
     wanted = environment(project)
-    given = dict(word.partition("=")[::2] for word in shlex.split(lines.parts_of(line)[1]))
+    given = job.environment
     given.setdefault("XDG_CONFIG_HOME", f"{Path.home()}/.config")
     missing = [name for name in wanted if "CONFIG" in name and given.get(name) != wanted[name]]
     has_filters = set(wanted["PATH"].split(":")[1:]) <= set(given.get("PATH", "").split(":"))
-    return missing + ([] if has_filters else ["PATH"])
+    if not has_filters:
+        missing.append("PATH")
+    return missing
 
 
-def installed(project: Project) -> list[str]:
-    """Our lines in the crontab."""
-    return lines.our_lines(crontab.read(), paths_of(project)) if crontab.is_available() else []
+def installed(project: Project) -> list[CronJob]:
+    """The project's jobs in the crontab."""
+    if not crontab.is_available():
+        return []
+    return list(map(CronJob.parse, lines.our_lines(crontab.read(), paths_of(project))))
 
 
-def schedule_of(line: str, now: datetime) -> Schedule:
-    """When a line fires."""
-    return Schedule.parse(lines.parts_of(line)[0], now)
-
-
-def trouble(project: Project, line: str, now: datetime) -> str:
-    """Why the job of this line is not running; empty if, as far as we can tell, it is."""
-    (expression, command), home = lines.parts_of(line), project.home
-    program = next((word for word in shlex.split(command) if word.startswith("/")), "")
-    folder = dict(pairwise(shlex.split(command))).get("-C", "/")
+def trouble(project: Project, job: CronJob, now: datetime) -> str:
+    """Why a job is not running; empty if, as far as we can tell, it is."""
+    home = project.home
+    program = job.program
+    folder = job.folder or "/"
     if not os.path.isdir(folder) or folder in home.former_roots:
         return f"The cron job runs in {folder}, which has moved. Run `continuity schedule install`."
     if not os.access(program, os.X_OK):
         return f"The cron job cannot start: {program} is gone. Run `continuity schedule install`."
-    signs = [run for job in ("scheduled", "watched") if (run := runs.last(home, job))]
+    signs = [run for kind in ("scheduled", "watched") if (run := runs.last(home, kind))]
     if not signs:  # the cache was deleted, so start counting again
         runs.note_run(home, "watched", now)
         return ""
     since, awake = max(signs)
     awake = min(awake, now - since) - _GRACE
-    if awake < Schedule(expression).least_gap:
+    if awake < Schedule(job.schedule).least_gap:
         return ""
     # We know how long the machine was awake but not when, so two runs must have been missed
     # whether it slept at the end of that time or at the start.
-    schedule = schedule_of(line, now)
+    schedule = Schedule.parse(job.schedule, now)
     if all(schedule.second_after(start) <= start + awake for start in (since, now - awake)):
         return (
             f"The cron job is not running: no run since {utc_minute(since)}. Check that the cron "

@@ -6,10 +6,47 @@ import re
 import shlex
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from handoff_tools.system.errors import ContinuityError
 
 _LONGEST_COMMAND = 998  # bytes, in Debian's cron
+
+
+class CronJob(NamedTuple):
+    """One of our lines, as it stands in a crontab. The user may have edited it."""
+
+    line: str
+    schedule: str
+    command: str  # as a shell would get it
+
+    @classmethod
+    def parse(cls, line: str) -> "CronJob":
+        """Take a line apart."""
+        *schedule, command = line.split(None, 1 if line.startswith("@") else 5)
+        command = command.replace("\\%", "%").rpartition(" >/dev/null")[0]
+        return cls(line, " ".join(schedule), command)
+
+    @property
+    def is_snapshot(self) -> bool:
+        """Whether it is the snapshot's, and not the cleanup's."""
+        return " snapshot " in self.command
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """The variables that it sets."""
+        assignments = (word.partition("=") for word in shlex.split(self.command))
+        return {name: value for name, sign, value in assignments if sign}
+
+    @property
+    def program(self) -> str:
+        """The path of what it runs."""
+        return next((word for word in shlex.split(self.command) if word.startswith("/")), "")
+
+    @property
+    def folder(self) -> str:
+        """The project that it runs in; empty if it names none."""
+        return dict(pairwise(shlex.split(self.command))).get("-C", "")
 
 
 def line(schedule: str, environment: dict[str, str], command: list[str], project: Path) -> str:
@@ -34,7 +71,7 @@ def line(schedule: str, environment: dict[str, str], command: list[str], project
 
 def our_lines(crontab: str, project: list[Path]) -> list[str]:
     """The lines in force that are marked with any of the paths that a project has, or has had."""
-    lines = (line.strip() for line in crontab.split("\n") if _is_ours(line, project))
+    lines = (line.strip() for line in crontab.split("\n") if _has_mark(line, project))
     return [line for line in lines if not line.startswith("#")]
 
 
@@ -44,8 +81,8 @@ def with_lines(crontab: str, project: list[Path], lines: list[str]) -> str:
     New lines go on top, where the user's own SHELL, PATH and HOME do not reach them.
     """
     old = re.findall(r"[^\n]*\n|[^\n]+", crontab)
-    place = next((n for n, line in enumerate(old) if _is_ours(line, project)), 0)
-    others = [line for line in old if not _is_ours(line, project)]
+    place = next((n for n, line in enumerate(old) if _has_mark(line, project)), 0)
+    others = [line for line in old if not _has_mark(line, project)]
     return "".join([*others[:place], *(f"{line}\n" for line in lines), *others[place:]])
 
 
@@ -56,19 +93,13 @@ def all_ours(crontab: str) -> list[str]:
 
 def projects_in(crontab: str) -> list[str]:
     """The folders that our lines in force run in."""
-    commands = (parts_of(line)[1] for line in all_ours(crontab) if line.lstrip()[0] != "#")
-    return [b for each in commands for a, b in pairwise(shlex.split(each)) if a == "-C"]
-
-
-def parts_of(line: str) -> tuple[str, str]:
-    """A line's schedule, and its command as a shell would get it."""
-    *schedule, command = line.split(None, 1 if line.startswith("@") else 5)
-    return " ".join(schedule), command.replace("\\%", "%").rpartition(" >/dev/null")[0]
+    jobs = (CronJob.parse(line) for line in all_ours(crontab) if line.lstrip()[0] != "#")
+    return [job.folder for job in jobs if job.folder]
 
 
 def _mark(project: Path) -> str:
     return f"# continuity:{hashlib.sha256(os.fsencode(project)).hexdigest()[:12]}"
 
 
-def _is_ours(line: str, project: list[Path]) -> bool:
+def _has_mark(line: str, project: list[Path]) -> bool:
     return "# continuity:" in line and line.rstrip().endswith(tuple(map(_mark, project)))

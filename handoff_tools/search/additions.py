@@ -10,25 +10,34 @@ from handoff_tools.view import WorkTreeView
 
 _MOST = 100  # handoffs
 _LARGEST = 100_000  # characters
-_TOLD = Field.DONE, *OPEN, Field.DECISIONS, Field.DROPPED, Field.TRIED, Field.RULES, Field.RESOLVED
+_FIELDS = (
+    Field.DONE,
+    *OPEN,
+    Field.DECISIONS,
+    Field.DROPPED,
+    Field.TRIED,
+    Field.RULES,
+    Field.RESOLVED,
+)
 
 
-class News(NamedTuple):
-    """`summary` is the one that somebody gave it, if any."""
+class Additions(NamedTuple):
+    """A handoff's new items, and the summary that somebody gave it, if any."""
 
     summary: str
     items: list[Item]
 
 
-def recent_news(view: WorkTreeView) -> dict[str, News]:
+def recent_additions(view: WorkTreeView) -> dict[str, Additions]:
     """By name, for the latest handoffs that have an earlier one of their work tree."""
-    news, known = {}, dict[str, set[tuple[Field, str]]]()
+    added = {}
+    known: dict[str, set[tuple[Field, str]]] = {}  # the items last seen, by work tree
     for handoff in reversed([*islice(chain.from_iterable(view.archive.newest_first()), _MOST)]):
         header = handoff.header
         if header.ledger and len(handoff.text) < _LARGEST:
             state, summary = read_stored(handoff, view.project)
             if (before := known.get(header.worktree)) is not None:
-                new = [i for f in _TOLD for i in state.of(f) if (i.field, i.whole) not in before]
-                news[handoff.name] = News(summary, new)
+                new = [i for f in _FIELDS for i in state.of(f) if (i.field, i.whole) not in before]
+                added[handoff.name] = Additions(summary, new)
             known[header.worktree] = {(item.field, item.whole) for item in state.items}
-    return news
+    return added

@@ -42,7 +42,8 @@ _SHOWN = 'name, date, "trigger", status, session_id, branch, summary, worktree, 
 _ONCE = """NOT EXISTS (SELECT 1 FROM handoffs AS first WHERE first.blob = handoffs.blob AND
     first.name = CAST(substr(handoffs.name, 1, length(handoffs.name) - 12) || '.md' AS BLOB))"""
 # The share of their words that two handoffs need in common to fold into one hit.
-_ALIKE_SNAPSHOTS, _ALIKE_BY_HAND = 0.7, 0.95
+_ALIKE_SNAPSHOTS = 0.7
+_ALIKE_BY_HAND = 0.95
 
 Version = str | int  # a blob's id, or a hash of a file's size and times
 Progress = Callable[[Iterable[Any], int], Iterable[Any]]
@@ -130,9 +131,10 @@ class Index:
                 raise Unsound
             self.db.executescript(_SCHEMA)
         self._known = known = dict(self.db.execute("SELECT name, version FROM handoffs"))
-        view, versions = self._view, self._versions()
+        view = self._view
+        versions = self._versions()
         for key in known.keys() - versions.keys():  # one that a file hides has a second name
-            if blob := view.archive.blob_of(os.fsdecode(key)) if self._is_hidden(key) else "":
+            if self._is_hidden(key) and (blob := view.archive.blob_of(os.fsdecode(key))):
                 versions[key] = blob
         changed = [name for name, version in versions.items() if known.get(name) != version]
         gone = known.keys() - versions.keys()
@@ -196,7 +198,8 @@ class Index:
         hits = []
         for id, similar, _, name, *others in rows:
             hit = Hit(os.fsdecode(name), *others)
-            hit.snippet, hit.similar = self._snippet(id, query), similar
+            hit.snippet = self._snippet(id, query)
+            hit.similar = similar
             hits.append(hit)
         return hits
 
@@ -210,7 +213,8 @@ class Index:
 
     def _versions(self) -> dict[bytes, Version]:
         """For each name, something that changes when its content does."""
-        view, folder = self._view, os.fsencode(self._view.archive.folder) + b"/"
+        view = self._view
+        folder = os.fsencode(self._view.archive.folder) + b"/"
         pruned = view.archive.in_ref.keys() - view.archive.in_folder
         versions: dict[bytes, Version] = {os.fsencode(n): view.archive.in_ref[n] for n in pruned}
         versions |= {os.fsencode(n): each.blob for n, each in view.archive.fetched.items()}
@@ -233,7 +237,8 @@ class Index:
         versions: dict[bytes, Version],
         report: Refresh,
     ) -> None:
-        like, new = self._view.archive.ref.tip if self._view.archive.ref else "", []
+        like = self._view.archive.ref.tip if self._view.archive.ref else ""
+        new = []
         for name, content in batch:
             key = os.fsencode(name)
             blob = blob_id(content, like) if isinstance(content, bytes) else ""
@@ -260,7 +265,8 @@ class Index:
         name, header, _ = handoff
         date = utc_stamp(header.date) if header.date else None
         position = handoff.order()
-        lineage, words = f"{header.worktree} {header.branch}", set(text[:200_000].split())
+        lineage = f"{header.worktree} {header.branch}"
+        words = set(text[:200_000].split())
         threshold = _ALIKE_SNAPSHOTS if header.is_automatic else _ALIKE_BY_HAND
         relatives = self._relatives(lineage, position)
         alike = (r.family for r in relatives if terms.is_near_copy(words, r.words, threshold))
@@ -293,13 +299,16 @@ class Index:
 def _batches(
     contents: Iterable[tuple[str, bytes | ContinuityError]],
 ) -> Iterator[list[tuple[str, bytes | ContinuityError]]]:
-    batch, size = [], 0
+    batch = []
+    size = 0
     for name, content in contents:
         batch.append((name, content))
-        size += len(content) if isinstance(content, bytes) else 0
+        if isinstance(content, bytes):
+            size += len(content)
         if len(batch) == _BATCH or size > _LARGEST_BATCH:
             yield batch
-            batch, size = [], 0
+            batch = []
+            size = 0
     yield batch
 
 

@@ -4,7 +4,9 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-START, END = "\x02", "\x03"  # around each match in a snippet
+# These stand around each match in a snippet.
+START = "\x02"
+END = "\x03"
 
 # The tokenizer finds no words inside a run of these, so each is made a word of its own.
 _UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
@@ -60,11 +62,13 @@ def _phrase(word: str) -> str:
 
 def section_of(snippet: str, text: str) -> str:
     """The heading in `text` above the first match of a snippet."""
-    heading, match = "", re.search(f"{START}(.+?){END}", snippet)
-    for line in text[:200_000].split("\n") if match else ():
+    if not (match := re.search(f"{START}(.+?){END}", snippet)):
+        return ""
+    heading = ""
+    for line in text[:200_000].split("\n"):
         if re.match("#{2,6} ", line):
             heading = line.lstrip("# ")[:60]
-        elif heading and match and match[1] in line:
+        elif heading and match[1] in line:
             return heading
     return ""
 

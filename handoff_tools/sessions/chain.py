@@ -7,7 +7,11 @@ from handoff_tools.sessions.events import Link
 from handoff_tools.system.text import checksum
 from handoff_tools.system.typed_json import Record
 
-_TURN, _ROOT, _AFTER_GAP = 1, 2, 4  # flags
+# The flags of a row.
+_TURN = 1
+_ROOT = 2
+_AFTER_GAP = 4
+
 _MOST_STORED = 5000  # records
 _NEARBY = 1000  # records; a parent nearly always stands just before its child
 _MOST_SEARCHES = 100  # of the whole file, for a parent that is not nearby
@@ -21,7 +25,7 @@ class Break(NamedTuple):
 
 
 class Walk(NamedTuple):
-    """The lines of the history that the client would send, were its breaks mended."""
+    """The lines of the history that the client would send, were its breaks repaired."""
 
     lines: set[int]
     breaks: list[Break]
@@ -86,10 +90,12 @@ class Chain:
     def walk(self) -> Walk:
         """Go back from the last turn, over each break, to the last compaction or the start."""
         walk = Walk(set(), [])
-        flags, visited = self._flags, bytearray(len(self))
+        flags = self._flags
+        visited = bytearray(len(self))
         root = max((n for n, flag in enumerate(flags) if flag & _ROOT), default=0)
         turns = array("q", (n for n in range(root, len(self)) if flags[n] & _TURN))
-        index, searches = turns[-1] if turns else -1, 0
+        index = turns[-1] if turns else -1
+        searches = 0
         while index >= 0:
             visited[index] = True
             walk.lines.add(self._lines[index])

@@ -13,6 +13,8 @@ _TOOLCHAINS = "go cargo dotnet swift mix deno mvn mvnw gradle gradlew".split()
 _SCRIPT_RUNNERS = "npm pnpm yarn bun".split()
 _TASK_RUNNERS = "make just mise task rake tox nox bazel".split()  # may run a check of any language
 _JAVASCRIPT = "jest vitest mocha playwright tsc eslint prettier biome".split()
+_INTERPRETERS = "python python3 bash sh node".split()
+_RUNS_NOTHING = {"--help", "--version", "--collect-only", "install", "add"}
 _KINDS = {
     "test": r"test|spec\b|verify|\bci\b",
     "lint": r"lint|vet|clippy|fmt|format|check",
@@ -73,7 +75,7 @@ def has_failed(command: str, output: str, exit_failed: bool) -> bool:
 
 
 def is_check(command: str, output: str) -> bool:
-    """Whether a failure stands until it is mended. Any other command's soon loses interest."""
+    """Whether a failure stands until it is fixed. Any other command's soon loses interest."""
     return bool(checks_in(command)) or _says(_TEST_FAILED, output)
 
 
@@ -130,22 +132,32 @@ def _says(pattern: str, output: str) -> bool:
 
 
 def _check(words: list[str]) -> Check | None:
+    """The check that one simple command runs, if it runs one."""
     tool, *rest = words
-    if tool in ("python", "python3", "bash", "sh", "node") and rest and not rest[0].startswith("-"):
-        tool, *rest = rest[0].rpartition("/")[2], *rest[1:]
-    if tool in _PROBES or {"--help", "--version", "--collect-only", "install", "add"} & set(
-        rest[:2]
-    ):
+    if tool in _INTERPRETERS and rest and not rest[0].startswith("-"):
+        script, *rest = rest
+        tool = script.rpartition("/")[2]
+    if tool in _PROBES or _RUNS_NOTHING.intersection(rest[:2]) or words[:2] == ["npm", "ci"]:
         return None
-    if tool in _TESTERS or tool in _LINTERS:
-        return Check("test" if tool in _TESTERS else "lint", tool, _targets(rest))
-    is_runner = tool in _TASK_RUNNERS or tool in _SCRIPT_RUNNERS
-    verbs = [word for word in rest if word[:1] != "-" and (word != "run" or not is_runner)]
-    name = tool if not is_runner and tool not in _TOOLCHAINS else "".join(verbs[:1]) or "build"
-    kind = next((kind for kind, words in _KINDS.items() if re.search(words, name)), "")
-    if not kind or words[:2] == ["npm", "ci"]:
+    if tool in _TESTERS:
+        return Check("test", tool, _targets(rest))
+    if tool in _LINTERS:
+        return Check("lint", tool, _targets(rest))
+    name = _task_name(tool, rest)
+    kind = next((kind for kind, pattern in _KINDS.items() if re.search(pattern, name)), "")
+    if not kind:
         return None
     return Check(kind, tool, _targets(rest[rest.index(name) + 1 :] if name in rest else rest))
+
+
+def _task_name(tool: str, arguments: list[str]) -> str:
+    """The word that says what is run: `lint` in `npm run lint`, or else the program's own name."""
+    verbs = [word for word in arguments if not word.startswith("-")]
+    if tool in _TASK_RUNNERS or tool in _SCRIPT_RUNNERS:
+        verbs = [verb for verb in verbs if verb != "run"]
+    elif tool not in _TOOLCHAINS:
+        return tool
+    return "".join(verbs[:1]) or "build"  # as a bare `make` does
 
 
 def _targets(words: list[str]) -> tuple[str, ...]:
@@ -153,37 +165,52 @@ def _targets(words: list[str]) -> tuple[str, ...]:
     found = []
     for before, word in zip(["", *words], words, strict=False):
         if word.startswith("-run="):
-            before, word = "-run", word[5:]
+            before = "-run"
+            word = word[5:]
         if before in ("-run", "-k", "-t", "--grep") or re.match(r"[\w.]*[/_.]", word):
             found.append(word.removeprefix("./").removesuffix("...").strip("/^$"))
     return tuple(target for target in found if target not in ("", "."))
 
 
 def _covers(new: Check, old: Check, output: str) -> bool:
-    tools = {new.tool, old.tool}
-    is_javascript = tools & {*_SCRIPT_RUNNERS} and tools <= {*_SCRIPT_RUNNERS, *_JAVASCRIPT}
-    is_akin = len(tools) == 1 or tools & {*_TASK_RUNNERS} or is_javascript
-    if not is_akin or (new.kind != old.kind and old.kind != "build"):
+    """Whether `new` runs all that had failed, with this output, in `old`."""
+    if not _run_the_same_code(new.tool, old.tool):
+        return False
+    if old.kind == "build":  # any check builds first
+        return True
+    if new.kind != old.kind:
         return False
     names = ["".join(groups) for groups in re.findall(_FAILED_NAME, output)]
-    if old.kind == "build" or not names:
-        return old.kind == "build" or all(
-            _picks(target, [*old.targets, output]) for target in new.targets
-        )
-    if all(_picks(target, list(old.targets)) for target in new.targets):
+    if not names:
+        return _picks_only(new, [*old.targets, output])
+    if _picks_only(new, list(old.targets)) or _picks_only(new, names):
         return True
     # A narrower run counts if it picks every test that had failed, or in Go every such package.
     tests = [name for name in names if "/" not in name or "::" in name] or names
     packages = re.findall(r"(?m)^FAIL\t(\S+)", output)
-    if packages and all(any(_picks(t, [package]) for t in new.targets) for package in packages):
+    return _picks_all(new, tests) or (bool(packages) and _picks_all(new, packages))
+
+
+def _run_the_same_code(one: str, other: str) -> bool:
+    """Yes: `pytest` and `make`, `jest` and `npm`. No: `pytest` and `npm`."""
+    tools = {one, other}
+    if one == other or not tools.isdisjoint(_TASK_RUNNERS):
         return True
-    return all(any(_picks(target, [test]) for target in new.targets) for test in tests) or all(
-        _picks(target, names) for target in new.targets
-    )
+    return not tools.isdisjoint(_SCRIPT_RUNNERS) and tools <= {*_SCRIPT_RUNNERS, *_JAVASCRIPT}
 
 
-def _picks(target: str, texts: list[str]) -> bool:
-    return any(part in text for part in target.split("|") for text in texts)
+def _picks_only(check: Check, texts: list[str]) -> bool:
+    """Whether each target of a check stands in one of the texts. With none, that is so."""
+    return all(any(_picks(target, text) for text in texts) for target in check.targets)
+
+
+def _picks_all(check: Check, names: list[str]) -> bool:
+    """Whether each of the names is picked by one of a check's targets."""
+    return all(any(_picks(target, name) for target in check.targets) for name in names)
+
+
+def _picks(target: str, text: str) -> bool:
+    return any(part in text for part in target.split("|"))
 
 
 def _is_probe(command: str) -> bool:
@@ -198,7 +225,8 @@ def _purposes(command: str) -> frozenset[str]:
         if words[0] == "git":
             found |= {f"git {verb}" for verb in git_verb(words)[:1] if verb in _GIT_ACTIONS}
         elif words[0] == "gh":
-            found |= {" ".join(words[:3])} if re.match(_PUBLISHING, " ".join(words)) else set()
+            if re.match(_PUBLISHING, " ".join(words)):
+                found.add(" ".join(words[:3]))
         elif words[0] not in _PROBES and not {"--help", "--version", "-c", "-"} & set(words[1:2]):
             found.add(" ".join([words[0], *(word for word in words[1:2] if word[:1] != "-")]))
     return frozenset(found)

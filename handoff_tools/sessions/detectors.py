@@ -1,6 +1,6 @@
 """Finds what is wrong with a history, beyond its calls.
 
-Most apparent damage is healthy, and clients mend much of the rest when they resume. So a fault
+Most apparent damage is healthy, and clients repair much of the rest when they resume. So a fault
 in a client's transcript is more than advice only if history is lost or the API has refused it.
 """
 

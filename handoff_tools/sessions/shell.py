@@ -54,9 +54,11 @@ def git_verb(words: list[str]) -> list[str]:
 def _without_here_documents(line: str) -> str:
     if "<<" not in line:
         return line
-    position, pattern = 0, re.compile(f"{_SKIPPED}|(?<!<){_HERE_DOCUMENT}")
+    position = 0
+    pattern = re.compile(f"{_SKIPPED}|(?<!<){_HERE_DOCUMENT}")
     while found := pattern.search(line, position):
-        position, start = found.end(), line.find("\n", found.end()) + 1
+        position = found.end()
+        start = line.find("\n", found.end()) + 1
         if found[1] and not found[1].isdigit() and start:
             closer = re.compile(rf"(?m)^[ \t]*{found[1]}[ \t\r]*$\n?").search(line, start)
             if not closer:  # perhaps it was none, as in `$((1 << n))`
@@ -68,7 +70,8 @@ def _without_here_documents(line: str) -> str:
 def _unwrapped(words: list[str], depth: int) -> Iterator[list[str]]:
     start = 0
     while start < len(words):
-        name, pair = os.path.basename(words[start]), " ".join(words[start : start + 2])
+        name = os.path.basename(words[start])
+        pair = " ".join(words[start : start + 2])
         if name in _KEYWORDS or re.match(r"\w+=", words[start]):
             start += 1
         elif (

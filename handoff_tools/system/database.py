@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
-_PATIENCE = 2  # seconds, for a writer's lock
+_TIMEOUT = 2  # seconds, for a writer's lock
 
 
 @contextmanager
@@ -26,7 +26,7 @@ def reading(path: str, *tables: str) -> Iterator[Any]:
     escaped = "".join(f"%{byte:02x}" for byte in os.fsencode(os.path.abspath(path)))
     try:
         with closing(
-            sqlite3.connect(f"file:{escaped}?mode=ro", timeout=_PATIENCE, uri=True)
+            sqlite3.connect(f"file:{escaped}?mode=ro", timeout=_TIMEOUT, uri=True)
         ) as database:
             database.row_factory = sqlite3.Row
             database.text_factory = lambda data: data.decode(errors="replace")

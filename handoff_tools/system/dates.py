@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from handoff_tools.system.text import count
 
-IMPOSSIBLE = "is not a possible date"
+WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 
 # Abbreviations with one common meaning. Any other is taken as local time.
 _ZONES = {
@@ -16,10 +16,16 @@ _ZONES = {
     "AEST": 10, "AEDT": 11,
 }  # fmt: skip
 _UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _SEASONAL_ZONES = {"ET": "New_York", "CT": "Chicago", "MT": "Denver", "PT": "Los_Angeles"}
 _DAY_OR_MONTH_FIRST = re.compile(r"(?<![\d/.:-])(\d\d?)([/.-])(\d\d?)(?:\2\d{2,4})?(?![\d:])")
 _YEAR_MONTH_DAY = re.compile(r"(\d{4})年\s*(\d\d?)月\s*(\d\d?)日")
+
+
+class ImpossibleDate(ValueError):
+    """A date that no calendar has, such as 30 February."""
+
+    def __init__(self) -> None:
+        super().__init__("is not a possible date")
 
 
 class Period(NamedTuple):
@@ -67,7 +73,7 @@ def period(text: str, near: datetime | None = None) -> Period:
                 return Period(time, time)
         return _spelled_out(text, near)
     except (OverflowError, OSError, ArithmeticError) as error:
-        raise ValueError(IMPOSSIBLE) from error
+        raise ImpossibleDate from error
 
 
 def length_of(text: str) -> timedelta | None:
@@ -78,11 +84,12 @@ def length_of(text: str) -> timedelta | None:
 
 def past_period(text: str, now: datetime) -> Period:
     """A date, an age, or the latest day of a name such as `monday` or `yesterday`."""
-    typed, today = text.strip().lower(), now.astimezone()
+    typed = text.strip().lower()
+    today = now.astimezone()
     if (age := length_of(typed.removesuffix(" ago"))) is not None:
         return Period(now - age, now - age)
     days = {"today": 0, "yesterday": 1}
-    for number, name in enumerate(_WEEKDAYS):
+    for number, name in enumerate(WEEKDAYS):
         days |= dict.fromkeys([name, name[:3]], (today.weekday() - number) % 7)
     if typed in days:
         text = f"{today - timedelta(days=days[typed]):%Y-%m-%d}"
@@ -109,7 +116,7 @@ def _spelled_out(text: str, near: datetime | None) -> Period:
     try:
         start, other = (parser.parse(text[:80], default=day, tzinfos=zone) for day in defaults)
     except ValueError as error:
-        raise ValueError(IMPOSSIBLE) from error
+        raise ImpossibleDate from error
     if start.month != other.month or (start.year != other.year and not near):
         raise ValueError("is not a whole date")
     if start.day != other.day:

@@ -22,9 +22,11 @@ def without_comments(text: str) -> str:
 def append(text: str, path: list[str], value: Any) -> str:
     """Add `value` to the list at `path`, which is made if need be."""
     plain = without_comments(text)
-    start, depth = _skip(plain, 0), 0
+    start = _skip(plain, 0)
+    depth = 0
     while depth < len(path) and (found := _find(plain, start, path[depth])):
-        start, depth = found.value, depth + 1
+        start = found.value
+        depth = depth + 1
     if plain[start] != ("[" if depth == len(path) else "{"):
         raise ValueError(f"`{'.'.join(path[:depth])}` is of the wrong type")
     for number, key in enumerate(reversed(path[depth:])):
@@ -72,15 +74,18 @@ def _find(plain: str, start: int, key: str | int) -> _Member | None:
 def _members(plain: str, start: int) -> list[_Member]:
     """Those of the object or list that opens at `start`."""
     found: list[_Member] = []
-    decoder, position = json.JSONDecoder(), _skip(plain, start + 1)
+    decoder = json.JSONDecoder()
+    position = _skip(plain, start + 1)
     while plain[start] in "[{" and plain[position] not in "]}":
-        key, value = len(found), position
+        key = len(found)
+        value = position
         if plain[start] == "{":
             key, after = decoder.raw_decode(plain, position)
             value = _skip(plain, plain.index(":", after) + 1)
         found.append(_Member(key, position, value, end := decoder.raw_decode(plain, value)[1]))
         position = _skip(plain, end)
-        position = _skip(plain, position + (plain[position] == ","))
+        if plain[position] == ",":
+            position = _skip(plain, position + 1)
     return found
 
 

@@ -56,8 +56,8 @@ def _priority(task: Task) -> tuple[bool, bool, bool, bool, datetime]:
     """The asker's own first; then work before talk, a person's before a program's, the latest."""
     facts = task.facts
     is_real = not task.is_side_question
-    is_work = is_real or has_worked(facts)
-    return task.is_own, is_real, is_work, not facts.is_headless, last_active(facts)
+    has_substance = is_real or has_worked(facts)
+    return task.is_own, is_real, has_substance, not facts.is_headless, last_active(facts)
 
 
 def _overtakes(second: Task, first: Task) -> bool:

@@ -8,6 +8,10 @@ from sandbox import ALL_CLIENTS, CLIENTS, MORE_CLIENTS, Sandbox, ago, fake_token
 PROMPT = "Add a greet() function and run the tests"
 
 
+def session_in(handoff):
+    return json.loads(handoff.read_text().partition("```json")[2].rpartition("```")[0])["session"]
+
+
 def with_prompt(text):
     return lambda transcript: transcript.replace(PROMPT, json.dumps(text)[1:-1])
 
@@ -18,8 +22,12 @@ def test_a_snapshot_takes_the_work_of_a_session_that_wrote_nothing(box, client):
     before = transcript.read_bytes()
     (handoff,) = box.snapshot().written
     text = handoff.read_text()
-    for part in PROMPT, "`greet.py`", "exit 3`", "1 failed: test_greet", "test_greet still fails":
-        assert part in text
+    session = session_in(handoff)
+    assert session["said"][0]["text"] == PROMPT
+    assert session["failures"][-1]["command"].endswith("exit 3")
+    assert "1 failed: test_greet" in session["failures"][-1]["output"]
+    assert "test_greet still fails" in session["reply"]
+    assert "`greet.py`" in text
     if client != "copilot":  # its todos are not in its transcript
         assert box.json("show", handoff.name)["now"] == ["Make the tests pass"]
     assert "One small function" not in text
@@ -75,9 +83,9 @@ def test_a_secret_in_a_prompt_reaches_no_file_of_ours(box, client):
 def test_briefings_never_feed_the_next_briefing(box):
     for cycle in range(10):
         box.place_transcript("codex", "normal", with_prompt(f"{box.briefing()}\nStep {cycle}"))
-        text = box.snapshot().written[0].read_text()
-        assert f"Request: Step {cycle}\n" in text
-        assert "Continuity briefing" not in text
+        (handoff,) = box.snapshot().written
+        assert session_in(handoff)["said"][0]["text"] == f"Step {cycle}"
+        assert "Continuity briefing" not in handoff.read_text()
     assert box.briefing().count("# Continuity briefing") == 1
 
 
@@ -142,7 +150,7 @@ def test_a_transcript_in_the_shape_of_claude_code_2_0(box):
     assert "Old request" in text
     assert "Port it" in text
     assert "finished its last" in box.briefing()
-    assert "Last reply: Half done, `<think>` stays" in text
+    assert '"reply": "Half done, `<think>` stays"' in text
     assert "thinking tags" in (box.root / "conductor/.cache/continuity.log").read_text()
 
 

@@ -130,7 +130,7 @@ def test_watch_runs_at_start_and_ends_on_interrupt(box):
 def test_the_example_crontab_is_valid():
     lines = (ROOT / "crontab.example").read_text().splitlines()
     jobs = [line for line in lines if line and line[0] in "*0123456789"]
-    assert len([Schedule.parse(crontab.parts_of(job)[0], ago()) for job in jobs]) == 2
+    assert len([Schedule.parse(crontab.CronJob.parse(job).schedule, ago()) for job in jobs]) == 2
 
 
 def test_cron_sees_the_users_git_configuration_and_filters(box, home, place):

@@ -122,7 +122,7 @@ class Client(ABC):
         """The client's own command to take a session up again."""
 
     def repaired(self, transcript: "Transcript") -> Iterator[bytes] | None:
-        """A copy without broken links and lines, for a client that does not mend those itself."""
+        """A copy without broken links and lines, for a client that does not repair those itself."""
         return None
 
     def resume_advice(self, copy: str) -> str:

@@ -23,7 +23,8 @@ class HookFile:
     _FRAME = "{}\n"  # a file with nothing in it
 
     def __init__(self, client: str, timeouts: dict[str, int]) -> None:
-        self._client, self._timeouts = client, timeouts  # by event
+        self._client = client
+        self._timeouts = timeouts  # by event
 
     def commands(self, text: str) -> dict[str, str]:
         """Our command for each event that has one."""
@@ -32,10 +33,10 @@ class HookFile:
     def containers(self, text: str) -> list[str]:
         """The objects and lists that our entries would go into, as far as they exist."""
         settings = parse_settings(text)
-        return ["{}"] * bool(text.strip()) + [
-            *settings.keys() & {"hooks"},
-            *settings.get("hooks", {}),
-        ]
+        found = ["{}"] if text.strip() else []
+        if "hooks" in settings:
+            found += ["hooks", *settings["hooks"]]
+        return found
 
     def with_hooks(self, text: str, command: str, had: Sequence[str] = ()) -> str:
         """The text with exactly one entry of ours for each event."""

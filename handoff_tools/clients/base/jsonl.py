@@ -218,13 +218,16 @@ def records(line: bytes) -> tuple[list[Json], bool]:
 
 def _salvage(text: str) -> list[Json]:
     """The complete records among torn or glued ones."""
-    found, position, false_starts = [], 0, 0
+    found = []
+    position = 0
+    false_starts = 0
     decoder = json.JSONDecoder()
     while (start := text.find('{"', position)) >= 0 and false_starts < _MOST_FALSE_STARTS:
         try:
             value, position = decoder.raw_decode(text, start)
         except (ValueError, RecursionError):
-            position, false_starts = start + 1, false_starts + 1
+            position = start + 1
+            false_starts = false_starts + 1
             continue
         if not _is_nested(value, text[max(0, start - 2) : start], text[position : position + 1]):
             found.append(value)

@@ -85,7 +85,9 @@ class Claude(JsonlClient):
             read_json, matching(f"{literally(self.home_of(transcript.path))}/sessions/*.json")
         )
         states = {_process(each) for each in records if each.get("sessionId") == session_id}
-        return "running" if "running" in states else "gone" if states == {"gone"} else "unknown"
+        if "running" in states:
+            return "running"
+        return "gone" if states == {"gone"} else "unknown"
 
     def resume_command(self, session_id: str) -> list[str]:
         return ["claude", "--resume", session_id]
@@ -103,7 +105,8 @@ class Claude(JsonlClient):
         return f"Resume from it, in the project's folder: {command}{rename}"
 
     def tool_use(self, payload: Json) -> ToolUse:
-        id, response = payload.get("tool_use_id"), payload.get("tool_response")
+        id = payload.get("tool_use_id")
+        response = payload.get("tool_response")
         call = reader.call_of(id, payload["tool_name"], payload.get("tool_input"))
         if payload.get("is_interrupt"):
             result = Result(call.id, "cancelled", "")

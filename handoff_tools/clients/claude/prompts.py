@@ -34,7 +34,8 @@ _PLAN = "Implement the following plan:"
 
 def in_row(row: Json, blocks: list[str], is_beside_result: bool, memory: Json) -> Iterator[Event]:
     """What a user row says, besides any results."""
-    whole, text = "\n".join(blocks), "\n".join(filter(None, map(_typed, blocks)))
+    whole = "\n".join(blocks)
+    text = "\n".join(filter(None, map(_typed, blocks)))
     yield from _notification(whole, memory)
     if row.get("isCompactSummary") or text.startswith("This session is being continued from"):
         yield Note("summary", text)

@@ -29,7 +29,8 @@ _TOKEN_KEYS = (
 
 def call_of(id: Any, tool: Any, arguments: Any) -> Call:
     """A `tool_use` block as an event."""
-    named, target = arguments if isinstance(arguments, dict) else {}, target_of(arguments)
+    named = arguments if isinstance(arguments, dict) else {}
+    target = target_of(arguments)
     command = text_of(named.get("command")) if tool in ("Bash", "PowerShell") else ""
     brief = text_of(named.get("prompt")) if tool in ("Agent", "Task") else ""
     asks = "May the proposed plan go ahead?" if tool == "ExitPlanMode" else ""
@@ -82,7 +83,8 @@ def read(row: Json, memory: Json) -> Iterator[Event]:
     is_sidechain = bool(row.get("isSidechain"))
     if "is_subagent" not in memory:
         memory |= {"is_subagent": is_sidechain, "arguments": {}, "tasks": {}}
-        id, folder = text_of(row.get("sessionId")), text_of(row.get("cwd"))
+        id = text_of(row.get("sessionId"))
+        folder = text_of(row.get("cwd"))
         yield events.Start(id, folder, int(is_sidechain), row.get("entrypoint") == "sdk-cli")
     if is_sidechain != memory["is_subagent"]:
         return
@@ -123,7 +125,8 @@ def _user(row: Json, memory: Json) -> Iterator[Event]:
 
 
 def _result(block: Json, row: Json, memory: Json) -> Iterator[Event]:
-    id, text = str(block["tool_use_id"]), text_of(block.get("content"))
+    id = str(block["tool_use_id"])
+    text = text_of(block.get("content"))
     outcome = outcome_of(text, bool(block.get("is_error")))
     details = row["toolUseResult"] if isinstance(row.get("toolUseResult"), dict) else {}
     tool, arguments = memory["arguments"].pop(id, ("", {}))
@@ -133,7 +136,8 @@ def _result(block: Json, row: Json, memory: Json) -> Iterator[Event]:
         text = prompts.refusal_words(row, text)
         outcome = "skipped" if tool in _ASKING and not text else outcome
     elif outcome == "running" or details.get("backgroundTaskId"):
-        outcome, task = "running", details.get("backgroundTaskId") or details.get("agentId")
+        outcome = "running"
+        task = details.get("backgroundTaskId") or details.get("agentId")
         memory.setdefault("background", {})[str(task)] = id
     yield Result(id, outcome, text)
     if outcome != "ok":
@@ -163,8 +167,9 @@ def _task(tool: str, arguments: Json, text: str, memory: Json) -> Iterator[Event
     else:
         task = str(arguments.get("task_id") or arguments.get("shell_id") or arguments["bash_id"])
         if "<status>running" not in text:
-            has_failed = re.search(r"<status>failed|<exit_code>[1-9]", text)
-            outcome: Outcome = "failed" if has_failed else "ok" if "Output" in tool else "skipped"
+            outcome: Outcome = "ok" if "Output" in tool else "skipped"
+            if re.search(r"<status>failed|<exit_code>[1-9]", text):
+                outcome = "failed"
             yield events.Nested("", Result(memory["background"][task], outcome, text))
         return
     memory["tasks"] = dict(list(tasks.items())[-100:])
@@ -173,11 +178,9 @@ def _task(tool: str, arguments: Json, text: str, memory: Json) -> Iterator[Event
 
 def _assistant(row: Json, memory: Json) -> Iterator[Event]:
     message = row["message"]
-    content, model, stop = (
-        message["content"],
-        text_of(message.get("model")),
-        message.get("stop_reason"),
-    )
+    content = message["content"]
+    model = text_of(message.get("model"))
+    stop = message.get("stop_reason")
     if row.get("isApiErrorMessage"):
         memory.pop("has_spoken", None)
         yield Message("api-error", text_of(content))
@@ -203,7 +206,8 @@ def _assistant(row: Json, memory: Json) -> Iterator[Event]:
 
 
 def _call(block: Json, memory: Json) -> Iterator[Event]:
-    call, arguments = call_of(block["id"], block["name"], block.get("input")), block.get("input")
+    call = call_of(block["id"], block["name"], block.get("input"))
+    arguments = block.get("input")
     yield call
     if call.tool in (*_TASK_TOOLS, *_ASKING):  # what these mean shows only with their result
         kept = {

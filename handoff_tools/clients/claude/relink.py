@@ -16,8 +16,8 @@ class _Row(NamedTuple):
     line: bytes | None  # None for one out of a damaged line
 
 
-class _Plan(NamedTuple):
-    """Rows are known by their position."""
+class _Relinking(NamedTuple):
+    """What has to change. Rows are known by their position."""
 
     parents: dict[int, str]  # for those that have lost theirs
     # Signed thinking is valid only while everything before it stays as the model saw it.
@@ -25,22 +25,26 @@ class _Plan(NamedTuple):
 
 
 def repaired_lines(client: JsonlClient, path: str) -> Iterator[bytes]:
-    """The transcript, mended. A line that needs no change is passed on byte for byte."""
-    plan = _plan(client, path)
+    """The transcript, repaired. A line that needs no change is passed on byte for byte."""
+    relinking = _relinking(client, path)
     removed: dict[str, str | None] = {}  # the parent of each row that held only thinking
     for number, (record, line) in enumerate(_rows(path)):
-        mended = record | {"parentUuid": plan.parents[number]} if number in plan.parents else record
+        linked = (
+            record | {"parentUuid": relinking.parents[number]}
+            if number in relinking.parents
+            else record
+        )
         for key in ("parentUuid", "logicalParentUuid", "leafUuid"):
-            if isinstance(mended.get(key), str) and mended[key] in removed:
-                mended = mended | {key: removed[mended[key]]}
-        kept = _without_thinking(mended) if number in plan.after_a_change else mended
+            if isinstance(linked.get(key), str) and linked[key] in removed:
+                linked = linked | {key: removed[linked[key]]}
+        kept = _without_thinking(linked) if number in relinking.after_a_change else linked
         if kept is None:
-            removed[str(record["uuid"])] = mended["parentUuid"]
+            removed[str(record["uuid"])] = linked["parentUuid"]
         else:
             yield line if line and kept == record else _line(kept)
 
 
-def _plan(client: JsonlClient, path: str) -> _Plan:
+def _relinking(client: JsonlClient, path: str) -> _Relinking:
     chain = Chain()
     memory: Json = {}
     ids: dict[int, str] = {}
@@ -50,10 +54,11 @@ def _plan(client: JsonlClient, path: str) -> _Plan:
             if isinstance(event, Link):
                 chain.add(event, number)
                 ids[number] = event.id
-                salvaged += [] if row.line else [number]
+                if not row.line:
+                    salvaged.append(number)
     parents = {number: ids[parent] for number, parent in chain.walk().breaks}
     first_change = min([*parents, *salvaged], default=math.inf)
-    return _Plan(parents, {number for number in ids if number >= first_change})
+    return _Relinking(parents, {number for number in ids if number >= first_change})
 
 
 def _rows(path: str) -> Iterator[_Row]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from handoff_tools.sessions import events
 from handoff_tools.sessions.content import canonical, strings_in, target_of, text_of
-from handoff_tools.sessions.events import Call, Event, Mark, Message, Outcome, Result
+from handoff_tools.sessions.events import Call, Event, Mark, Message, Result
 from handoff_tools.sessions.guidance import ADVICE_PREFIX
 from handoff_tools.system.files import Json
 
@@ -65,11 +65,11 @@ def result_of(call: Call, state: Json) -> Result:
             return Result(call.id, "refused", error.partition("feedback: ")[2])
         return Result(call.id, "cancelled" if "execution aborted" in error else "failed", error)
     text = text_of(state.get("output")).partition(f"\n\n{ADVICE_PREFIX}")[0]
-    outcome: Outcome = "ok"
-    if call.command and (code := (state.get("metadata") or {}).get("exit", 0)) != 0:
-        is_late = code is None and "exceeding timeout" in text[-1000:]
-        outcome = "timeout" if is_late else "cancelled" if code is None else "failed"
-    return Result(call.id, outcome, text)
+    exit_code = (state.get("metadata") or {}).get("exit", 0) if call.command else 0
+    if exit_code is None:
+        has_timed_out = "exceeding timeout" in text[-1000:]
+        return Result(call.id, "timeout" if has_timed_out else "cancelled", text)
+    return Result(call.id, "ok" if exit_code == 0 else "failed", text)
 
 
 def _call_in(part: Json) -> Call:

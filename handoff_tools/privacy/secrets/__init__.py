@@ -42,7 +42,8 @@ def _seam(text: str) -> int:
 
 
 def _without(text: str, spans: Iterable[Span]) -> str:
-    kept, position = [], 0
+    kept = []
+    position = 0
     for start, end in sorted(spans):
         if start >= position:
             kept.append(text[position:start])

@@ -1,0 +1,63 @@
+"""The parts of a briefing that tell of the repository: how it stands, and how it has moved."""
+
+import shlex
+from collections.abc import Sequence
+
+from handoff_tools.briefing.model import Briefing, Drift
+from handoff_tools.git.index import GitStatus
+from handoff_tools.system.text import code, count, one_line
+
+
+def lost_work(drift: Drift) -> list[str]:
+    """Edits that are no longer in the work tree, and how to get them back."""
+    if not drift.undone:
+        return []
+    what = "Recorded edits are gone without a commit"
+    if drift.kept_by:
+        what = f"Uncommitted work by {one_line(drift.kept_by, 80)} is not in this work tree"
+    remedy = "`continuity work restore` brings them back only if a copy was kept."
+    if drift.kept_as:
+        command = shlex.join(["continuity", "work", "restore", drift.kept_as, *drift.only])
+        remedy = f"{code(command)} brings back what was kept."
+    return [f"{what}: {_listed(drift.undone, most=8)}. {remedy}"]
+
+
+def git_now(briefing: Briefing) -> list[str]:
+    """The branch and what is uncommitted, then what has changed since the record."""
+    drift = briefing.drift
+    lines = []
+    if briefing.git:
+        lines.append(_status(briefing.git, briefing.branch))
+    if drift.branches and not briefing.origin.written_on:
+        then, now = drift.branches
+        lines.append(
+            f"Another branch: this record is from {code(then)}; you are on {_branch(now)}."
+        )
+    if drift.is_rewritten:
+        lines.append("The branch has had its history rewritten (a squash, rebase or reset).")
+    if drift.commits:
+        latest = "; ".join(one_line(commit, 80) for commit in drift.commits[:3])
+        lines.append(f"{count(len(drift.commits), 'new commit')}, latest first: {latest}")
+    if drift.gone:
+        lines.append(f"Named, but gone: {', '.join(map(code, drift.gone))}")
+    return lines
+
+
+def _status(status: GitStatus, branch: str) -> str:
+    place = f"On {_branch(branch)}"
+    distances = {"ahead of": status.ahead, "behind": status.behind}
+    if gaps := [f"{commits} {side}" for side, commits in distances.items() if commits]:
+        place += f", {' and '.join(gaps)} {code(status.upstream)}"
+    if not status.changes:
+        return f"{place}; nothing uncommitted."
+    paths = [change.path for change in status.changes]
+    return f"{place}; {count(len(paths), 'file')} uncommitted: {_listed(paths, most=12)}"
+
+
+def _branch(name: str) -> str:
+    return code(name) if name else "a detached HEAD"
+
+
+def _listed(paths: Sequence[str], most: int) -> str:
+    shown = ", ".join(map(code, paths[:most]))
+    return f"{shown}, …" if len(paths) > most else shown
