@@ -12,6 +12,8 @@ jobs:
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0  # a test runs the last release
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}

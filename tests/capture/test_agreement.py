@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from sandbox import ago, call, result
+from sandbox import ago, call, files_in, result
 
 ASK = "user", "Migrate the orders"
 MIGRATING = [ASK, call("a", command="./migrate --apply")]
@@ -14,12 +14,13 @@ def kinds(box):
     return {each["kind"]: each["meaning"] for each in box.json("recover")["findings"]}
 
 
-def test_a_dry_run_prints_the_plan_and_changes_nothing(box):
+def test_a_dry_run_prints_the_plan_and_changes_nothing(box, home):
     box.save(next=["go"])
+    box.place_session(MIGRATING)
+    before = files_in(box.root, home)
     assert "Would write a scheduled handoff" in box.out("snapshot", "--dry-run")
-    assert box.json("snapshot", "--dry-run")[0]["due"][0]["reason"] == "ledger-changed"
-    assert not box.handoffs()
-    assert not box.in_ref()
+    assert box.json("snapshot", "--dry-run")[0]["due"][0]["reason"] == "session-moved"
+    assert files_in(box.root, home) == before
 
 
 def test_a_session_seen_alive_that_then_dies_gets_one_interrupted_handoff(box):
@@ -41,6 +42,30 @@ def test_only_the_client_can_say_that_it_has_exited(box):
     assert "died in mid-turn" in box.briefing()
     assert "died" in kinds(box)["interrupted"]
     assert not box.snapshot().written
+
+
+def test_load_and_board_agree_that_a_session_has_died(box):
+    box.run("init")
+    box.place_session(MIGRATING)
+    assert box.json("board")[0]["state"] == "running"
+    assert "died" not in box.briefing()
+    box.kill_session()
+    assert box.json("board")[0]["state"] == "died"
+    assert "died in mid-turn" in box.briefing()
+
+
+def test_load_and_board_agree_on_the_next_action(box, place):
+    def next_actions(box):
+        (row,) = (row for row in box.json("board") if row["path"] == str(box.root))
+        return [row["next_action"], box.json("load")["next_action"]]
+
+    box.run("init", "--share", "all")
+    box.place_session(MIGRATING)
+    assert next_actions(box) == ["Migrate the orders"] * 2
+    box.run("handoff", "--now", "Idle", "--next", "Check the totals")
+    clone = box.clone(place / "clone")
+    clone.run("init")
+    assert next_actions(clone) == ["Check the totals"] * 2
 
 
 def test_load_and_recover_agree_on_a_lost_call(box):

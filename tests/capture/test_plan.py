@@ -68,3 +68,15 @@ def test_what_is_due(asked, seen, expected):
 )
 def test_what_is_shared(share, trigger, is_shared):
     assert plan(Request(trigger=trigger), Observation(Share(share)))[0].is_shared == is_shared
+
+
+@pytest.mark.parametrize(
+    ("share", "seen", "is_shared"),
+    [
+        (Share.NO_CONVERSATION, ledger(), True),
+        (Share.NO_CONVERSATION, session(ALIVE), False),
+        (Share.ALL, session(ALIVE), True),
+    ],
+)
+def test_conversation_is_shared_only_where_that_was_asked_for(share, seen, is_shared):
+    assert [due.is_shared for due in plan(TIMER, Observation(share, **seen))] == [is_shared]

@@ -91,6 +91,17 @@ def test_a_stash_is_kept_before_it_is_dropped(box):
     assert tree_of(box) == before
 
 
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_restore_does_not_overwrite_an_edit_that_git_is_told_to_overlook(box, flag):
+    box.write("app.py", "kept\n")
+    name = work.save(box.project(), ago()).name
+    box.git("checkout", "app.py")
+    box.git("update-index", flag, "app.py")
+    path = box.write("app.py", "a local setting\n")
+    assert "Nothing was restored" in box.refusal("work", "restore", name)
+    assert path.read_text() == "a local setting\n"
+
+
 def test_what_is_never_kept(box):
     box.commit(".gitattributes", "*.key filter=crypt\n")
     box.commit(".gitignore", ".env\n")

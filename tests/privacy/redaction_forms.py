@@ -50,7 +50,8 @@ def forms(name, seed=0):
         for mark, kind in re.findall(r"([‹«])(\w+)[›»]", line):
             value = made(kind, dice)
             text = re.sub(rf"{mark}{kind}[›»]", value, text, count=1)
-            secrets += [value] * (mark == "‹")
+            if mark == "‹":
+                secrets.append(value)
         yield text, secrets
 
 

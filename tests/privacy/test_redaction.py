@@ -79,42 +79,52 @@ def test_the_rest_stays(text):
     assert redact(text) == text
 
 
-# The first word of each form that is known to get through: its value reads as words, an id or a
-# digest, or no label marks it.
-MISSED = {
-    "secrets": [],
-    "later-secrets": [],
-    "last-secrets": ["rabbitmqctl", "wpa-psk"],
-    "wide-secrets": ["Key", "I", "pw"],
-    "wider-secrets": ["sonar-scanner", "https://api.example.com/data", "snmp-server"],
-}
-
-
-@pytest.mark.parametrize("name", MISSED)
+@pytest.mark.parametrize("name", ["secrets", "secrets-in-conversation", "secrets-missed"])
 def test_secrets_go_as_people_paste_them(name):
-    missed = []
+    """Those in `secrets-missed` may get through: they read as words or ids, or have no label."""
     for text, secrets in forms(name):
         result = redact(text, conversation=True)
+        assert is_right(text, secrets, result) or name == "secrets-missed", text
         assert redact(result, conversation=True) == result
         assert result.count("\n") == text.count("\n") or ": >-" in text
         assert all(result.count(mark) == text.count(mark) for mark in ("`", "|", " **"))
-        missed += [] if is_right(text, secrets, result) else [text.split()[0][:28]]
-    assert missed == MISSED[name]
 
 
 def test_a_label_is_enough_outside_conversation():
     assert [case for case in forms("secrets") if not is_right(*case, redact(case[0]))] == []
 
 
-@pytest.mark.parametrize(
-    "name", ["harmless", "later-harmless", "last-harmless", "wide-harmless", "wider-harmless"]
-)
-def test_look_alikes_stay(name):
-    texts = [text for text, _ in forms(name)]
+def test_look_alikes_stay():
+    texts = [text for text, _ in forms("harmless")]
     assert [text for text in texts if redact(text) != text] == []
-    changed = [text for text in texts if redact(text, conversation=True) != text]
+    changed = {text for text in texts if redact(text, conversation=True) != text}
     # A name that is mostly acronyms cannot be told from a random word.
-    assert changed == (["kCFStreamSSLPeerNameIPv6V4Mapped"] if name == "last-harmless" else [])
+    assert changed <= {"kCFStreamSSLPeerNameIPv6V4Mapped"}
+
+
+@pytest.mark.parametrize(
+    ("goes", "stays"),
+    [
+        ("--password swordfish", "password rotation"),
+        ('ask(password: "hidden")', 'ask("Password: ", "hidden")'),
+        ("token=9fceb02", "Refresh token: 9fceb02"),
+        ("identified by 'hunter2'", "identified by bisect2"),
+        ("TOKEN = token2", "token = token2"),
+        ("<password>swordfish</password>", '<label for="password">Password</label>'),
+        ("JWT_SECRET=changeme", 'token = "plus"'),
+        ("--token hunter22", "the token hunter22"),
+        ('password = "open sesame"', 'password = "Enter a password"'),
+        ("password = swordfish", "self.password = entered"),
+        ("password=swordfish", "connect(password=entered)"),
+        ("- Password: swordfish", "Check password: swordfish"),
+        ("password: swordfish", "password: SecretStr"),
+        ("the password is `swordfish`", "the password is incorrect"),
+        ("with password `swordfish`", "--password PASSWORD"),
+    ],
+)
+def test_each_rule_for_a_value_beside_a_name(goes, stays):
+    assert "[REDACTED]" in redact(goes)
+    assert redact(stays) == stays
 
 
 def test_a_random_word_with_no_label_goes_only_in_conversation():

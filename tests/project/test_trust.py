@@ -47,7 +47,8 @@ def test_a_hostile_clone_changes_nothing_of_the_users(box, place, seed):
     box.commit(".gitignore", "*.key\n")
     box.commit("data/keep", "")
     targets = [outside.root, outside.root / "notes.md", "data", "data/master.key", ".git", "app.py"]
-    for name in sorted(random.sample(OUR_PATHS, random.randint(1, 4)), key=len, reverse=True):
+    planted = random.sample(OUR_PATHS, random.randint(1, 4))
+    for name in sorted(planted, key=len, reverse=True):
         if not (path := box.root / name).exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             if random.random() < 0.6:
@@ -66,7 +67,12 @@ def test_a_hostile_clone_changes_nothing_of_the_users(box, place, seed):
     for event in "SessionStart", "PreCompact", "SessionEnd":
         clone.hook("claude", {"hook_event_name": event, "transcript_path": transcript})
     for command in "snapshot --scheduled", "load", "status", "log", "artifact-cleanup --scheduled":
-        clone.run(*command.split(), code=None)
+        done = clone.run(*command.split(), code=None)
+        if done.returncode == 1:  # it may refuse only for what was planted, and must say so
+            assert any(name in done.stderr for name in planted), done.stderr
+        else:
+            assert done.returncode == 0 or command == "status"
+            assert "my own words" in done.stdout or command != "load"
 
     assert outside_ours(clone.root, outside.root) == before
     assert KEY not in clone.git("cat-file", "--batch-all-objects", "--batch")
@@ -96,6 +102,13 @@ def test_a_tracked_setting_widens_nothing_until_init_accepts_it(box, place):
     clone.run("snapshot")
     assert "unseen" in clone.git("show")
     assert "accept" not in clone.out("status")
+
+
+def test_init_keeps_the_comments_in_the_settings(box):
+    text = '# The team\'s\nshare = "{}"  # ask first\nredact = [\n  "a+b",  # tickets\n]\n'
+    path = box.write(SETTINGS, text.format("all"))
+    box.run("init", "--share", "none")
+    assert path.read_text() == text.format("none")
 
 
 def test_a_tracked_setting_may_narrow_or_name_a_tracked_ledger(box, place):

@@ -139,7 +139,7 @@ def _as_a_string(found: Candidate) -> bool:
 
 
 def _after_a_sign(found: Candidate) -> bool:
-    """Yes: `password = swordfish`, alone on its line. No: `self.password = other`."""
+    """Yes: `password = swordfish`, alone on its line. No: `self.password = entered`."""
     if found.link == "=":
         return _after_a_tight_sign(found)
     is_code = bool(found.before) or found.names_a_secret or "." in found.name
