@@ -5,7 +5,7 @@ import tomllib
 
 import manual
 import pytest
-from sandbox import REF, ROOT, ago
+from sandbox import REF, ROOT, ago, files_in
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -56,6 +56,29 @@ def test_the_examples_show_what_the_commands_print(box, page):
 def test_no_example_is_left_unchecked():
     shown = {str(page.relative_to(ROOT)) for page in PAGES if "```console" in page.read_text()}
     assert shown - {"docs/clients.md", "docs/performance.md"} == set(manual.SCENES)
+
+
+def test_the_readmes_first_command_runs_the_main_job_and_leaves_no_trace(box, home, place):
+    command = re.search(r"```\w+\n([^#\n]+)", (ROOT / "README.md").read_text())[1].strip()
+    (scratch := place / "scratch").mkdir()
+    before = files_in(home, box.root)
+    env = {"CONTINUITY_VENV": sys.prefix, "TMPDIR": str(scratch), "GIT_DIR": f"{box.root}/.git"}
+    shown = box.shell(ROOT / command, env=env).stdout
+    in_order = [
+        "$ continuity save",
+        "Saved conductor/sessions/active/LEDGER.md",
+        "$ continuity handoff",
+        f"to {REF}",
+        "$ continuity snapshot",
+        "The ledger is stale",
+        "$ continuity cleanup",
+        "Removed 2 handoffs",
+        "$ continuity load",
+        "## Next action\n- Round to whole cents",
+    ]
+    assert re.search("(?s)" + ".*".join(map(re.escape, in_order)), shown), shown
+    assert files_in(home, box.root) == before
+    assert not any(scratch.iterdir())
 
 
 def test_the_readmes_one_command_sets_a_project_up(box, home):
