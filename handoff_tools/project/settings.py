@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Any
 
 from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.text import unix_lines
 from handoff_tools.system.typed_json import to_json
 
 Values = dict[str, Any]  # checked settings by key, as a file or the command line gives them
@@ -57,7 +58,7 @@ class Settings:
 
 def values_in(text: str, source: str) -> Values:
     """The checked values of a settings file."""
-    return checked(_parse(text, source), source)
+    return checked(_parse(unix_lines(text), source), source)
 
 
 def under_flags(values: Values, flags: Values) -> Settings:
@@ -79,6 +80,7 @@ def with_values(text: str, values: Values) -> str:
     import tomlkit  # slow to import, and only `init` gets here
 
     bom = "\ufeff" if text.startswith("\ufeff") else ""
+    text = re.sub(r"\r(?!\n)", "\n", text)  # TOML knows only LF and CRLF
     document = tomlkit.parse(text.removeprefix(bom))
     if not document and text.strip():  # keep them apart from the comments
         document.add(tomlkit.nl())
@@ -92,7 +94,7 @@ def _parse(text: str, path: str) -> Values:
     import tomllib
 
     try:
-        return tomllib.loads(text.removeprefix("\ufeff"))
+        return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise ContinuityError(f"{path} is not valid TOML: {error}. Correct that line.") from error
 

@@ -111,6 +111,15 @@ def test_init_keeps_the_comments_in_the_settings(box):
     assert path.read_text() == text.format("none")
 
 
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_settings_hold_with_any_line_end(box, end):
+    box.write(SETTINGS, end.join(["\ufeff# Ours", "share = 'none'", ""]))
+    box.run("handoff")
+    box.run("init", "--keep-work")
+    box.run("handoff")
+    assert not box.on_branch()
+
+
 def test_a_tracked_setting_may_narrow_or_name_a_tracked_ledger(box, place):
     files = {SETTINGS: 'share = "none"\nledger = "notes.md"\n', "notes.md": "## Next\n- go\n"}
     clone = cloned(box, place, files)
