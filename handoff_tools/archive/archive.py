@@ -210,7 +210,7 @@ class Archive:
         return search() if self._project.identity.has_history else iter(())
 
     def is_own(self, header: Header) -> bool:
-        """Whether this work tree has_written a handoff."""
+        """Whether this work tree wrote a handoff."""
         return self._project.identity.has_written(header.worktree, header.sequence)
 
     def add(self, header: Header, text: str, mark: str) -> Path:
@@ -252,8 +252,8 @@ def handoff_from(name: str, content: bytes | ContinuityError, whole: bool = Fals
     """A handoff, from what `Archive.contents` gives."""
     text = text_from(name, content)
     if len(text) > _LONGEST_READ and not whole:
-        prose, data = session_data.split(text)
-        text = prose[:_LONGEST_READ] + data[:_LONGEST_READ]
+        parts = session_data.split(text)
+        text = parts.prose[:_LONGEST_READ] + parts.data[:_LONGEST_READ]
     return Handoff(name, read_header(name, text), text)
 
 

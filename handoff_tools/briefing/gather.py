@@ -22,7 +22,7 @@ from handoff_tools.evidence.tasks import TIMEOUT, tasks_in
 from handoff_tools.git.history import Position
 from handoff_tools.git.index import GitStatus
 from handoff_tools.handoffs.header import Handoff, Trigger
-from handoff_tools.handoffs.stored import read_stored, stored_session
+from handoff_tools.handoffs.stored import has_damaged_session, read_stored, stored_session
 from handoff_tools.ledger.deadlines import deadline_of, is_relative
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.ranking import is_native, steps_in
@@ -37,6 +37,7 @@ from handoff_tools.view import WorkTreeView
 
 _MOST_DEADLINES = 500  # that are read for their date
 _LOOK_BACK = 100  # handoffs
+_MOST_CHECKED = 8  # stored sessions, for damage
 
 
 def gather(view: WorkTreeView, recipient: Recipient) -> Briefing:
@@ -71,6 +72,7 @@ def gather(view: WorkTreeView, recipient: Recipient) -> Briefing:
         briefing.branch = view.branch_name
     except GitError as error:
         briefing.troubles.append(f"What is uncommitted is unknown: {error}")
+    briefing.troubles += _damage_in([*filter(None, [plan.handoff]), *_of_latest_sessions(view)])
     briefing.troubles += filter(None, [ledger_error, *_failures(view)])
     if ledger:
         briefing.troubles += ledger.warnings
@@ -100,7 +102,7 @@ def gather_from(handoff: Handoff, view: WorkTreeView) -> Briefing:
     _add_handoff(briefing, handoff, view)
     with suppress(GitError):
         briefing.drift = drift.since(drift.position_in(handoff.header), view, briefing)
-    briefing.troubles += filter(None, _failures(view))
+    briefing.troubles += filter(None, [*_damage_in([handoff]), *_failures(view)])
     return briefing
 
 
@@ -123,13 +125,11 @@ def _add_handoff(briefing: Briefing, handoff: Handoff, view: WorkTreeView) -> No
     """The same for a handoff, of which all counts from when it was written."""
     state = briefing.state
     written = briefing.origin.written
-    if not handoff.header.worktree:
+    if handoff.header.is_foreign:
         briefing.quote = _quote(handoff.text, state, view.project)
     briefing.deadlines = _deadlines(dict.fromkeys(state.texts(Field.TIME_SENSITIVE), written))
     if view.now - written > LONG_BLOCK:
         briefing.long_blockers = state.texts(Field.BLOCKED)
-    if handoff.header.transcript and not stored_session(handoff, view.project):
-        briefing.troubles.append(f"The session in {handoff.name} cannot be read: it is damaged.")
 
 
 def _quote_of_ledger(ledger: Ledger) -> list[Passage]:
@@ -186,6 +186,20 @@ def _last_handoff(briefing: Briefing, view: WorkTreeView) -> LastHandoff | None:
         if not header.is_automatic or (tells_of_session and not header.transcript):
             return LastHandoff(header, read_stored(handoff, view.project).summary)
     return None
+
+
+def _of_latest_sessions(view: WorkTreeView) -> list[Handoff]:
+    """The last handoff of each of this work tree's latest sessions."""
+    found: dict[str, Handoff] = {}
+    for handoff in islice(view.archive.own(), _LOOK_BACK):
+        if handoff.header.transcript:
+            found.setdefault(handoff.header.session_id, handoff)
+    return list(found.values())[:_MOST_CHECKED]
+
+
+def _damage_in(handoffs: list[Handoff]) -> list[str]:
+    names = dict.fromkeys(handoff.name for handoff in handoffs if has_damaged_session(handoff))
+    return [f"The session in {name} cannot be read: it is damaged." for name in names]
 
 
 def _redacted_status(view: WorkTreeView) -> GitStatus | None:

@@ -48,7 +48,7 @@ def outline_of_handoff(
     state, summary = read_stored(handoff, view.project)
     written = header.ledger_active or header.date or view.now
     briefing = Briefing(Origin(kind, written, handoff.name, author), view.now, state=state)
-    briefing.steps = steps_of_handoff(state) if header.worktree else steps_in(state)
+    briefing.steps = steps_in(state) if header.is_foreign else steps_of_handoff(state)
     if header.trigger not in (Trigger.STALE, Trigger.REPLACED):  # nobody handed work off then
         briefing.last_handoff = LastHandoff(header, summary)
     return briefing

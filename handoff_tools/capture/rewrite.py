@@ -1,7 +1,7 @@
 """Edits the plan that `load` showed. A ledger that it replaces is archived and kept first."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from handoff_tools.capture.outcome import Rewritten
@@ -16,7 +16,7 @@ from handoff_tools.ledger.editor import Editor
 from handoff_tools.ledger.file import Ledger, state_of
 from handoff_tools.ledger.stamp import refreshed
 from handoff_tools.ledger.state import State
-from handoff_tools.ledger.templates import ledger_of, new_ledger
+from handoff_tools.ledger.templates import ledger_of, new_ledger, with_notes
 from handoff_tools.ledger.updating import KeepsChanging, update
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.project.project import Project
@@ -38,7 +38,7 @@ def rewrite(
     view = WorkTreeView(project, now)
     attempts = _Attempts(view, change, start, is_new_task, template)
     update(project, attempts.edit, now)
-    _note(attempts.last, view)
+    _remember_branch(attempts.last, view)
     return attempts.last
 
 
@@ -59,8 +59,8 @@ class _Attempts:
         view = self.view
         plan = PlanInUse(ledger) if view.project.flags.get("ledger") else plan_in_use(view, ledger)
         source = self.start or plan.handoff
-        if source and not self.start and _state_of(source, view.project).is_empty:
-            source = None  # it tells only of a session
+        if source and not self.start and not _holds_a_plan(source, view.project):
+            source = None
         text = self._text_to_edit(ledger, source)
         editor = Editor(text if text.strip() else self.template(view.now))
         self.last = Rewritten(before=editor.state)
@@ -79,7 +79,7 @@ class _Attempts:
         project = self.view.project
         text = ledger.text if ledger else ""
         if source:
-            text = _text_of(source, ledger, self.view)
+            text = _ledger_from(source, ledger, self.view)
         if not self.is_new_task:
             return text
         rules = state_of(text, project).of(Field.RULES)
@@ -99,28 +99,38 @@ class _Attempts:
         return capture(ledger.project, request, ledger.now).written[0].name
 
 
-def _text_of(handoff: Handoff, ledger: Ledger | None, view: WorkTreeView) -> str:
-    """The ledger that a handoff was made from: its own text if we have that, else one like it."""
-    digest = handoff.header.ledger
-    if ledger and ledger.digest == digest:
-        return ledger.text
-    original = originals.text_of(view.project, digest)
-    return original or ledger_of(_state_of(handoff, view.project), view.now)
+def _ledger_from(handoff: Handoff, on_disk: Ledger | None, view: WorkTreeView) -> str:
+    """The ledger that a handoff was made from: its own text if we have that, else one like it.
+
+    A summary that a person gave the handoff becomes a note in it.
+    """
+    header = handoff.header
+    state, summary = read_stored(handoff, view.project)
+    if on_disk and on_disk.digest == header.ledger:
+        text = on_disk.text
+    else:
+        text = originals.text_of(view.project, header.ledger) or ledger_of(state, view.now)
+    if _is_worth_a_note(summary, handoff) and summary not in state.rest:
+        text = with_notes(text, f"Last handoff: {summary}")
+    return refreshed(text, view.now, heartbeat_too=True)  # taking it up again is activity
 
 
-def _state_of(handoff: Handoff, project: Project) -> State:
-    """A handoff's plan, without conversation. A summary that a person gave becomes a note."""
+def _holds_a_plan(handoff: Handoff, project: Project) -> bool:
+    """Whether a handoff tells of more than a session."""
     state, summary = read_stored(handoff, project)
-    if not summary or handoff.header.is_automatic or summary in state.rest:
-        return state
-    return replace(state, rest=f"{state.rest}\n\nLast handoff: {summary}".strip())
+    return not state.is_empty or _is_worth_a_note(summary, handoff)
+
+
+def _is_worth_a_note(summary: str, handoff: Handoff) -> bool:
+    """Whether a person gave the summary. A hook's may quote the conversation."""
+    return bool(summary) and not handoff.header.is_automatic
 
 
 def _has_private_text(ledger: Ledger) -> bool:
     return ledger.project.redact(ledger.text) != unix_lines(ledger.text)
 
 
-def _note(rewritten: Rewritten, view: WorkTreeView) -> None:
+def _remember_branch(rewritten: Rewritten, view: WorkTreeView) -> None:
     """Remember that the ledger, as it stands, is the plan of this branch."""
     if ledger := Ledger.read(view.project, view.now):
         file = bookkeeping_file(view.project)

@@ -45,9 +45,8 @@ def forget(
 
 def _say_what_would_go(found: job.Whereabouts) -> None:
     say("\n".join(f"Would erase {name}" for name in found.names) or "No handoff holds it.")
-    for place in found.kept:
-        if place.split("/")[1] == "after":
-            say(f"Would erase the kept file {place}")
+    for file in found.kept:
+        say(f"Would erase the kept file {file.place('after')}")
     if found.originals:
         say(f"Would erase it from {count(len(found.originals), 'replaced ledger')}")
 
@@ -55,7 +54,7 @@ def _say_what_would_go(found: job.Whereabouts) -> None:
 def _say_what_went(found: job.Whereabouts) -> None:
     say(f"Erased {count(len(found.names), 'handoff')}. The text is kept out from now on.")
     if found.kept:
-        say(f"Erased {count(len(found.kept) // 2, 'file')} from the copies of uncommitted work.")
+        say(f"Erased {count(len(found.kept), 'file')} from the copies of uncommitted work.")
     if found.originals:
         say(f"Erased it from {count(len(found.originals), 'replaced ledger')}.")
 

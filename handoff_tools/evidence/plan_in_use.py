@@ -1,4 +1,4 @@
-"""Which record stands for this work tree now. `load` shows it, and `save` edits it."""
+"""Which plan stands for this work tree now. `load` shows it, and `save` edits it."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -22,11 +22,11 @@ class PlanInUse(NamedTuple):
     ledger: Ledger | None = None
     handoff: Handoff | None = None
     written_on: str = ""  # the ledger's branch, if that is not the present one
-    offer: Handoff | None = None  # a record of this branch that `resume` would take up
+    offer: Handoff | None = None  # a plan of this branch that `resume` would take up
 
 
 def plan_in_use(view: WorkTreeView, ledger: Ledger | None) -> PlanInUse:
-    """The record in force. A branch gets its own back, but the default one never goes back."""
+    """The plan in use. A branch gets its own back, but the default one never goes back."""
     if not ledger or ledger.is_unused:
         return PlanInUse(handoff=_latest(view))
     here = view.branch_name

@@ -3,6 +3,8 @@
 They have no `format` key. A session is a list of labelled sentences, and the ledger's notes stand
 among lines of ours, so this is the one place that has to know our own English again. Format 1
 also lacks a session's `ending`, and has a digest where format 2 has a position in the transcript.
+
+Their ledgers go through today's reader, and `tests/released` holds that to the same results.
 """
 
 import re
@@ -18,6 +20,7 @@ from handoff_tools.project.project import Project
 from handoff_tools.sessions.events import Channel, Process
 from handoff_tools.sessions.open_calls import OpenCall, Place
 from handoff_tools.sessions.session import Ending, Failure, Publication, Said, Session
+from handoff_tools.system.text import unquoted
 
 _LONGEST_SESSION = 500_000  # characters
 _FILE_NOTE = (
@@ -90,8 +93,7 @@ def state_in(handoff: Handoff, project: Project) -> State:
     state.items = [_with_its_date(item) for item in state.items if not _is_from_git(item)]
     quote = quote.partition(":**")[2]
     quote = re.sub(r"\n> (?:updated|began|session_id|platform): .*", "", quote)
-    notes = quote.replace("\n> ", "\n\0").replace("\n>", "\n").replace("\n\0", "\n")
-    return replace(state, rest=project.redact(notes).strip())
+    return replace(state, rest=project.redact(unquoted(quote)).strip())
 
 
 def is_made_up(summary: str, state: State) -> bool:

@@ -7,15 +7,20 @@ It has a heading of its own, at the end, because there a reader of format 2 pass
 import json
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
+from handoff_tools.handoffs.header import read_header
 from handoff_tools.sessions.session import Session
+from handoff_tools.system.text import printable, unix_lines
 from handoff_tools.system.typed_json import from_json, to_json, with_texts
 
 HEADING = "## Session Data"
+_FIRST_FORMAT = 3  # that has this section
 _OPENING = f"\n{HEADING}\n"
 _FENCED = r"(?s)\s*```json\n(.*)\n```\s*"
+_CLOSING = re.compile(r"(?m)^```[ \t]*$\n?")
 _LINES = "lines"  # the one key of an object that stands for a text of several lines
+# For a search: the fields whose keys are the words, and those whose values nobody has said.
 _KEYED_BY_TEXT = "todos", "edits"
 _NOT_WORDS = {
     *("client", "id", "parent", "position", "ending", "process", "channel", "place", "kind"),
@@ -23,15 +28,32 @@ _NOT_WORDS = {
 }
 
 
+class Parts(NamedTuple):
+    """A text around its section of data. Only an edit by hand puts anything `after` that."""
+
+    before: str
+    data: str = ""
+    after: str = ""
+
+    @property
+    def prose(self) -> str:
+        """All but the data."""
+        return self.before + self.after
+
+
 def section_for(session: Session) -> str:
     """The section that holds a session. A field with its default value is left out."""
     return _section({"session": to_json(session, omit_defaults=True)})
 
 
-def split(text: str) -> tuple[str, str]:
-    """A handoff's prose, and this section if it has one. No text of a user's starts a line so."""
-    prose, opening, rest = text.rpartition(_OPENING)
-    return (prose, opening + rest) if opening else (text, "")
+def split(text: str) -> Parts:
+    """Find the section. In a ledger or another tool's handoff, such a heading is the user's own."""
+    start = text.find(_OPENING)  # in ours, whatever a user wrote is quoted or escaped
+    if start < 0 or read_header("", text).format < _FIRST_FORMAT:
+        return Parts(text)
+    closing = _CLOSING.search(text, start)
+    end = closing.end() if closing else len(text)
+    return Parts(text[:start], text[start:end], text[end:])
 
 
 def session_in(section: str) -> Session:
@@ -42,7 +64,7 @@ def session_in(section: str) -> Session:
 def words_in(section: str) -> str:
     """The texts in the section, without JSON's keys and escapes. A damaged one is given whole."""
     try:
-        return "\n".join(_texts(_data_in(section)))
+        return printable("\n".join(_texts(_data_in(section))))
     except (ValueError, RecursionError):
         return section
 
@@ -51,15 +73,15 @@ def readable(content: bytes) -> bytes:
     """A handoff's file, followed by any text that JSON has escaped in it, for a search of both."""
     if HEADING.encode() not in content:
         return content
-    _, section = split(content.decode(errors="replace").replace("\r\n", "\n"))
-    return content + b"\n" + words_in(section).encode(errors="replace")
+    section = split(unix_lines(content.decode(errors="replace"))).data
+    return content + b"\n" + words_in(section).encode()
 
 
 def redacted(text: str, redact: Callable[[str], str]) -> str:
     """A handoff with `redact` applied to its prose, and to each text of its session."""
-    prose, section = split(text)
+    before, section, after = split(text)
     try:
-        return redact(prose) + _section(with_texts(_data_in(section), redact))
+        return redact(before) + _section(with_texts(_data_in(section), redact)) + redact(after)
     except (ValueError, RecursionError):
         return redact(text)
 

@@ -15,6 +15,7 @@ from handoff_tools.ledger.state import Item, State
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.project.project import Project
 from handoff_tools.sessions.session import Session
+from handoff_tools.system.text import unquoted
 from handoff_tools.system.typed_json import with_texts
 
 # The lines that nearly every handoff has, and that a search should therefore not find.
@@ -40,7 +41,7 @@ def read_stored(handoff: Handoff, project: Project) -> Stored:
     """What a handoff says, without its session and without what we wrote around it."""
     header = handoff.header
     if header.is_foreign:
-        return Stored(state_of(session_data.split(handoff.text)[0], project), "")
+        return Stored(state_of(session_data.split(handoff.text).prose, project), "")
     is_older = older.wrote(header)
     state = older.state_in(handoff, project) if is_older else _state_in(handoff, project)
     summary = project.redact(_summary_line(handoff))
@@ -57,13 +58,24 @@ def stored_session(handoff: Handoff, project: Project) -> Session | None:
     if handoff.header.format < FORMAT:
         return older.session_in(handoff, project)
     try:
-        session = session_data.session_in(session_data.split(handoff.text)[1])
+        session = session_data.session_in(session_data.split(handoff.text).data)
     except ValueError:
         return None
     if session.process == "running":  # that was then
         session.process = "unknown"
     redacted: Session = with_texts(session, cache(project.redact))
     return redacted
+
+
+def has_damaged_session(handoff: Handoff) -> bool:
+    """Whether a handoff should hold a session as data, and that cannot be read."""
+    if not handoff.header.transcript or handoff.header.format < FORMAT:
+        return False
+    try:
+        session_data.session_in(session_data.split(handoff.text).data)
+    except ValueError:
+        return True
+    return False
 
 
 def open_parts(handoff: Handoff) -> list[str]:
@@ -86,16 +98,18 @@ def summary_of(handoff: Handoff) -> str:
 def own_words(handoff: Handoff) -> str:
     """What is worth finding in a handoff: not the headings and keys that all of them have."""
     header = handoff.header
-    prose, data = session_data.split(handoff.text)
-    yaml, body = front.split(prose)
+    parts = session_data.split(handoff.text)
+    yaml, body = front.split(parts.prose)
     if not header.is_foreign:
         yaml = f"{header.branch} {header.session_id}".removesuffix(UNKNOWN)
     words = re.sub(_FRAME, "", f"\n{body}\n")
-    return f"{words}{session_data.words_in(data)}\n{yaml}" if data else words + yaml
+    if parts.data:
+        words += session_data.words_in(parts.data) + "\n"
+    return words + yaml
 
 
 def _state_in(handoff: Handoff, project: Project) -> State:
-    text = front.split(session_data.split(handoff.text)[0])[1]
+    text = front.split(session_data.split(handoff.text).prose)[1]
     text = text.replace(_section(text, "Summary"), "", 1)
     text, notes = _without_quote(text, NOTES)
     text, _ = _without_quote(text, STAMPS)
@@ -113,8 +127,7 @@ def _without_quote(text: str, label: str) -> tuple[str, str]:
     """A handoff without one of its labelled quotations, and the text that was quoted."""
     before, _, rest = text.partition(f"\n**{label}:**\n")
     quote, gap, after = rest.lstrip("\n").partition("\n\n")
-    unquoted = f"\n{quote}".replace("\n> ", "\n\0").replace("\n>", "\n").replace("\n\0", "\n")
-    return before + gap + after, unquoted.strip("\n")
+    return before + gap + after, unquoted(quote).strip("\n")
 
 
 def _summary_line(handoff: Handoff) -> str:

@@ -16,6 +16,7 @@ from handoff_tools.git import history, objects, refs
 from handoff_tools.git.repository import Git
 from handoff_tools.handoffs import session_data
 from handoff_tools.kept_work import copies
+from handoff_tools.kept_work.copies import FileInCopy
 from handoff_tools.ledger import originals
 from handoff_tools.privacy.secrets import REDACTED
 from handoff_tools.project import cache
@@ -38,7 +39,7 @@ class Whereabouts:
     files: list[Path] = field(default_factory=list)
     in_ref: dict[str, str] = field(default_factory=dict)  # blobs, by path
     fetched: dict[Clone, list[Fetched]] = field(default_factory=dict)
-    kept: list[str] = field(default_factory=list)  # files in copies of uncommitted work
+    kept: list[FileInCopy] = field(default_factory=list)
     originals: list[Path] = field(default_factory=list)  # of ledgers that we replaced
     ledgers: list[Path] = field(default_factory=list)
     refs: list[str] = field(default_factory=list)  # branches, here and on remotes, and others
@@ -116,7 +117,7 @@ def _erase_from_git(git: Git, project: Project, found: Whereabouts) -> None:
         erasure.rewrite(git, project, set(found.in_ref))
     if found.kept:
         erasure.discard(project, git.resolve(WORK)[0])
-        copies.remove(git, found.kept)
+        copies.remove_files(git, found.kept)
     for clone, handoffs in found.fetched.items():
         erasure.erase_fetched(git, project, clone, {each.blob for each in handoffs})
         blobs += [each.blob for each in handoffs]

@@ -18,7 +18,7 @@ from handoff_tools.view import WorkTreeView
 
 
 def hand_off(project: Project, request: Request, now: datetime, reset: bool = False) -> Report:
-    """A handoff of the record that `load` shows. With `reset`, Done is emptied afterwards."""
+    """A handoff of the plan that `load` shows. With `reset`, Done is emptied afterwards."""
     request = request._replace(trigger=checked_trigger(request.trigger))
     rewritten = rewrite(project, lambda _: None, now) if _is_out_of_place(project, now) else None
     before = Ledger.read(project, now) if reset else None
@@ -37,7 +37,7 @@ def hand_off(project: Project, request: Request, now: datetime, reset: bool = Fa
 
 
 def _is_out_of_place(project: Project, now: datetime) -> bool:
-    """Whether the ledger on disk is not the record of this branch."""
+    """Whether the ledger on disk is not the plan of this branch."""
     ledger = Ledger.read(project, now)
     view = WorkTreeView(project, now)
     if project.flags.get("ledger"):

@@ -1,4 +1,4 @@
-"""Makes a handoff's record the ledger."""
+"""Makes a handoff's plan the ledger."""
 
 from datetime import datetime
 from itertools import chain
@@ -29,15 +29,17 @@ def resume(project: Project, name: str | None, now: datetime) -> Rewritten:
 
 def _default(view: WorkTreeView) -> Handoff:
     here = view.branch_name
-    if found := _first_record(view, here) or own_plan(view, here):
+    if found := _newest_plan_from_elsewhere(view, here) or own_plan(view, here):
         return found
     raise ContinuityError(f"This branch has no record to resume. {_candidates(view)}")
 
 
 def _named(name: str, view: WorkTreeView) -> Handoff:
-    if records := list(filter(None, [own_plan(view, name), _first_record(view, name, named=True)])):
+    if plans := list(
+        filter(None, [own_plan(view, name), _newest_plan_from_elsewhere(view, name, named=True)])
+    ):
         return max(
-            records,
+            plans,
             key=lambda h: (h.header.ledger_active or h.header.date or view.now, h.order()),
         )
     if not any(known.startswith(name.rpartition("/")[2]) for known in view.archive.names):
@@ -47,7 +49,9 @@ def _named(name: str, view: WorkTreeView) -> Handoff:
     return view.archive.read(view.archive.find(name))
 
 
-def _first_record(view: WorkTreeView, branch: str, named: bool = False) -> Handoff | None:
+def _newest_plan_from_elsewhere(
+    view: WorkTreeView, branch: str, named: bool = False
+) -> Handoff | None:
     found = (h for h in from_elsewhere(view, branch) if h.header.branch or not named)
     return next((h for h in found if h.header.ledger or not h.header.is_automatic), None)
 

@@ -65,6 +65,17 @@ class Copy(NamedTuple):
     author: str
 
 
+class FileInCopy(NamedTuple):
+    """One file of one copy."""
+
+    copy: str
+    path: str
+
+    def place(self, side: str) -> str:
+        """Where it stands in the ref, `before` or `after` its change."""
+        return f"{self.copy}/{side}/{self.path}"
+
+
 def git_of(project: Project) -> Git:
     """The repository, without which no work is kept."""
     if not project.git:
@@ -187,14 +198,18 @@ def remove(git: Git, paths: list[str]) -> None:
     _commit(git, dict.fromkeys(paths), "drop kept work")
 
 
-def holding(git: Git, holds: Callable[[bytes], bool]) -> list[str]:
-    """The places in the ref, before and after, of each file that holds a text."""
+def holding(git: Git, holds: Callable[[bytes], bool]) -> list[FileInCopy]:
+    """Each kept file that holds a text, before or after its change."""
     entries = objects.files_in(git, WORK)
     ids = {place: entry.id for place, entry in entries.items() if place.count("/") > 1}
     blobs = objects.blobs_holding(git, ids.values(), holds, LARGEST_FILE)
     places = (place.split("/", 2) for place, id in ids.items() if id in blobs)
-    # A side that was left alone would read as a deletion, or as a new file.
-    return sorted({f"{name}/{s}/{path}" for name, _, path in places for s in ("before", "after")})
+    return sorted({FileInCopy(name, path) for name, _, path in places})
+
+
+def remove_files(git: Git, found: list[FileInCopy]) -> None:
+    """Take both sides of these out: one that was left would read as a deletion or a new file."""
+    remove(git, [file.place(side) for file in found for side in ("before", "after")])
 
 
 def expired(project: Project, before: datetime) -> list[str]:

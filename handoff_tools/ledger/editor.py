@@ -83,20 +83,22 @@ class Editor:
         self._apply(([splice] for splice in proposals), added=[(field, wording.whole)])
 
     def move(self, name: str, field: Field, reason: str = "", first: bool = False) -> bool:
-        """Put an item in `field`, taking it out of any other list. True if it stood in one."""
-        named = [item for item in self.named(name, *_sources_for(field)) if item.field is not field]
-        if field is Field.DONE and len(named) == 1 and self._tick(named[0]):
+        """Put an item in `field`, taking it out of any other list. True if it stood in one.
+
+        A `reason` takes the place of the one that it has there.
+        """
+        others = [source for source in _sources_for(field) if source is not field]
+        elsewhere = self.named(name, *others)
+        if field is Field.DONE and len(elsewhere) == 1 and self._tick(elsewhere[0]):
             return True
-        texts = [name if item.field in WITH_REASONS else item.text for item in named]
-        there = self.named(name, field) if field in WITH_REASONS else []
-        if there and not reason:
-            self.remove(named)
-            return True
-        # It gets its new reason. But where a second dash follows, the first may not have begun one.
-        self.remove(named + [item for item in there if DASH not in item.reason])
-        for text in texts or [name]:
-            self.add(field, text, reason, first=first)
-        return bool(named or there)
+        in_place = self.named(name, field) if field in WITH_REASONS else []
+        self.remove(elsewhere + [item for item in in_place if reason and _has_sure_reason(item)])
+        if reason or not in_place:
+            # An old reason does not move along, but a deadline or the rest of a row does.
+            texts = [name if item.field in WITH_REASONS else item.text for item in elsewhere]
+            for text in texts or [name]:
+                self.add(field, text, reason, first=first)
+        return bool(elsewhere or in_place)
 
     def named(self, name: str, *fields: Field) -> list[Item]:
         """The items that `name` gives whole, or without their reason, deadline or other cells."""
@@ -315,10 +317,17 @@ def _sources_for(field: Field) -> list[Field]:
     return sources
 
 
+def _has_sure_reason(item: Item) -> bool:
+    """No: `Redis — as a cache — too slow`, in which either dash may have begun the reason."""
+    return DASH not in item.reason
+
+
 def _names_of(item: Item) -> set[str]:
     """An item whole, its first line, and its first parts or cells, each without a deadline."""
     first_line = item.whole.partition("\n")[0]
-    parts = item.cells[:10] or [part for part in item.wording if part]
+    # A dash in the reason may belong to the text: see `_has_sure_reason`.
+    pieces = filter(None, [item.text, *item.reason.split(DASH, 10), item.date])
+    parts = item.cells[:10] or list(pieces)
     starts = [DASH.join(parts[:number]) for number in range(1, len(parts) + 1)]
     short = (_DEADLINE_NOTE.sub("", start) for start in [first_line, *starts])
     return set(map(_name, [item.whole, first_line, *short]))

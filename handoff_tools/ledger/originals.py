@@ -5,6 +5,7 @@ They are kept under git's own folder, from where nothing publishes them.
 
 from pathlib import Path
 
+from handoff_tools.git import index
 from handoff_tools.ledger.file import LARGEST_LEDGER, Ledger
 from handoff_tools.project import places
 from handoff_tools.project.project import Project
@@ -24,17 +25,22 @@ def keep(ledger: Ledger) -> None:
         folder = _folder_without_git(project)
     folder.mkdir(parents=True, exist_ok=True)
     text = project.forgotten.redact(ledger.text)
-    files.write(folder / _name(ledger.name, ledger.digest), text.encode(), permissions=0o600)
+    name = _name(ledger.name, ledger.digest, was_tracked=_is_tracked(project))
+    files.write(folder / name, text.encode(), permissions=0o600)
 
 
 def text_of(project: Project, digest: str) -> str | None:
     """The text that the project's ledger had when this was its digest, if that was kept.
 
-    That of another file is never given: its private notes could end up in a tracked one.
+    Private notes must not end up in a tracked file that did not have them. So the text of another
+    file is never given, nor that of this one from before git tracked it.
     """
-    name = _name(project.relative(project.ledger), digest)
+    ledger_name = project.relative(project.ledger)
+    names = {_name(ledger_name, digest, was_tracked=True)}
+    if not _is_tracked(project):
+        names.add(_name(ledger_name, digest, was_tracked=False))
     for path in all_of(project):
-        if path.name == name:
+        if path.name in names:
             return files.read_text(path, 2 * LARGEST_LEDGER)
     return None
 
@@ -51,5 +57,10 @@ def _folder_without_git(project: Project) -> Path:
     return project.path(f"{places.MEMORY_WITHOUT_GIT}/{_FOLDER}")
 
 
-def _name(ledger_name: str, digest: str) -> str:
-    return f"{checksum(ledger_name):08x}-{digest}.md"
+def _is_tracked(project: Project) -> bool:
+    return bool(project.git and not index.is_untracked(project.git, str(project.ledger)))
+
+
+def _name(ledger_name: str, digest: str, *, was_tracked: bool) -> str:
+    mark = "-tracked" if was_tracked else ""
+    return f"{checksum(ledger_name):08x}-{digest}{mark}.md"

@@ -55,13 +55,13 @@ def is_stamp(line: str) -> bool:
     return bool(match and (match["key"].lower().startswith("last") or instant(match["value"])))
 
 
-def refreshed(text: str, now: datetime) -> str:
+def refreshed(text: str, now: datetime, *, heartbeat_too: bool = False) -> str:
     """`text` with its stamp set to `now`. Words where the date should be are left alone."""
     head, tail = cut_after(text, MOST_LINES)
     lines = split_lines(head)
     for stamp in stamps(head):
         is_date = re.fullmatch(r"[\d\WTZ]+|null", stamp.value) or instant(stamp.value)
-        if is_date and not stamp.is_heartbeat:
+        if is_date and (heartbeat_too or not stamp.is_heartbeat):
             line = lines[stamp.line]
             start, end = stamp.span
             lines[stamp.line] = line[:start] + utc_stamp(now) + line[end:]

@@ -106,7 +106,7 @@ def ledger_of(state: State, now: datetime, is_new_task: bool = False) -> str:
         if field not in (*_PLACES.values(), Field.TRANSCRIPT) and state.of(field):
             title = "Files Created" if field is Field.CREATED else field
             lines += ["", f"## {title}", *_lines(state, field)]
-    return _with_notes("\n".join([*lines, ""]), state.rest)
+    return with_notes("\n".join([*lines, ""]), state.rest)
 
 
 def _lines(state: State, field: Field) -> list[str]:
@@ -116,12 +116,18 @@ def _lines(state: State, field: Field) -> list[str]:
     return [line for text in texts for line in item_lines("- ", text)]
 
 
-def _with_notes(ledger: str, notes: str) -> str:
+def with_notes(ledger: str, notes: str) -> str:
     """A ledger that ends in these notes. They are quoted if they would otherwise read as items."""
     if not notes:
         return ledger
-    has_heading = notes.startswith("## ")
-    plainly = f"{ledger}\n{notes}\n" if has_heading else f"{ledger}\n## Notes\n{notes}\n"
-    if read(plainly).as_dict() == read(ledger).as_dict():
-        return plainly
-    return f"{ledger}\n## Notes\n> " + notes.removeprefix("## Notes\n").replace("\n", "\n> ") + "\n"
+    state = read(ledger)
+    line_end = "\r\n" if "\r\n" in ledger else "\n"
+    start = ledger if ledger.endswith("\n") else ledger + line_end
+    ends_in_notes = bool(state.headings) and state.headings[-1].title == "Notes"
+    heading = "" if ends_in_notes else "## Notes\n"
+    plainly = notes if notes.startswith("## ") else heading + notes
+    text = start + f"\n{plainly}\n".replace("\n", line_end)
+    if read(text).as_dict() == state.as_dict():
+        return text
+    quoted = "> " + notes.removeprefix("## Notes\n").replace("\n", "\n> ")
+    return start + f"\n{heading}{quoted}\n".replace("\n", line_end)

@@ -71,6 +71,13 @@ def fenced(text: str) -> str:
     return f"\n{fence}\n{text}\n{fence}" if text else ""
 
 
+def unquoted(quotation: str) -> str:
+    """A markdown quotation without one level of its marks. It must hold no NUL."""
+    # Not line by line, as there may be a million. The NUL shields the second mark of `> >`.
+    text = f"\n{quotation}".replace("\n> ", "\n\0").replace("\n>", "\n").replace("\n\0", "\n")
+    return text.removeprefix("\n")
+
+
 def count(number: int, noun: str) -> str:
     """`1 file`, `2 files`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,4 +1,4 @@
-"""Typed values as plain JSON, and back. Everything that we store passes through here.
+"""Typed values as plain JSON, and back. Every record and stored session passes through here.
 
 Reading is lenient, since later versions and strangers write these too: an unknown field is passed
 over, and so is a field or a member that does not fit its type. The libraries for this job refuse

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from sandbox import REF, ago
+from sandbox import REF, Sandbox, ago
 from story import Story
 
 AWKWARD = ['the "plum" vault', "C:\\vault\\plum", "plum\notter 42", "plum\totter"]
@@ -63,3 +63,38 @@ def test_a_session_that_cannot_be_read_is_named(box, stored):
     path = stored("Open the vault")
     path.write_text(path.read_text().replace('"said"', "said"))
     assert f"The session in {path.name} cannot be read" in box.out("load", path.name)
+
+
+def test_so_it_is_beside_a_ledger_outside_git(place):
+    box = Sandbox(place / "plain")
+    box.save(next=["Ship"])
+    transcript = box.place_session([("user", "Open the vault")])
+    (path,) = (path for path in box.snapshot().written if "vault" in path.read_text())
+    transcript.unlink()
+    path.write_text(path.read_text().replace('"said"', "said"))
+    assert f"The session in {path.name} cannot be read" in box.out("load")
+
+
+def test_a_note_added_below_the_data_harms_nothing(box, stored):
+    path = stored("Open the vault")
+    path.write_text(path.read_text() + "\n## Notes\nAsk Dana\n```\nls\n```\n")
+    assert "Open the vault" in box.json("load", path.name)["said"]
+    assert box.out("show", path.name) == path.read_text()
+    assert box.json("search", "Dana")
+
+
+def test_half_a_character_in_the_data_does_not_stop_a_search(box, stored):
+    path = stored("Open the vault")
+    path.write_text(path.read_text().replace('"Open the', '"\\ud800 Open the'))
+    assert box.json("search", "vault")
+
+
+def test_the_same_heading_in_a_users_file_is_the_users(box):
+    block = '## Session Data\n\n```json\n{"password": "Tr0ub4dor3xyzzy9"}\n```\n'
+    box.write(box.archive / "2026-01-01-00-00-theirs.md", f"# Ours\n\n{block}\n## Next\n- Ship\n")
+    assert box.json("load", "2026-01-01")["next_action"] == "Ship"
+    box.write(box.ledger, f"## Next\n- Ship\n\n{block}")
+    assert '{"password": "[REDACTED]"}' in box.out("show")
+    (handoff,) = box.hand_off().written
+    assert box.json("load", handoff.name)["next_action"] == "Ship"
+    assert "damaged" not in box.out("load")

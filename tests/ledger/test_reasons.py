@@ -97,3 +97,10 @@ def test_because_belongs_to_the_flag_before_it(box, flags, dropped, decision):
     box.run("save", *flags.split())
     state = box.json("show")
     assert (state["dropped"], state["decisions"]) == ([dropped], [decision])
+
+
+@pytest.mark.parametrize("flag", ["--remove", "--next"])
+def test_an_unquoted_text_with_a_dash_answers_to_its_name(box, flag):
+    box.write(box.ledger, "## Tried\n- Redis — as a cache — too slow\n- Redis — as a queue\n")
+    box.run("save", flag, "Redis — as a cache")
+    assert box.json("show")["tried"] == ["Redis — as a queue"]

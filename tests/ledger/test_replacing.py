@@ -1,7 +1,7 @@
 """A ledger that we replace loses nothing, although its handoff is redacted."""
 
 import pytest
-from sandbox import REF, fake_token
+from sandbox import REF, ago, fake_token
 
 from handoff_tools.git.repository import Git
 
@@ -105,9 +105,40 @@ def test_lines_that_look_like_ours_reach_another_clone(box, place):
         box = box.clone(place / f"clone{number}")
         box.run("resume", "main")
     text = box.ledger.read_text()
-    assert [text.count(each) for each in ("auth.py — added", "iOS 17 only", "## Notes")] == [
-        1,
-        1,
-        1,
-    ]
+    for each in "auth.py — added", "iOS 17 only", "## Notes":
+        assert text.count(each) == 1
     assert "app.py" not in text
+
+
+def test_private_notes_do_not_return_to_a_file_that_git_now_tracks(box):
+    path = box.write("HANDOFF.md", "## Next\n- Ask <private>ZEBRA</private>\n")
+    box.run("save", "--new")
+    box.commit("HANDOFF.md", path.read_text())
+    box.run("resume", box.json("log")[0]["name"])
+    assert "Ask [private]" in path.read_text()
+
+
+def test_they_do_return_to_a_tracked_file_that_had_them(box):
+    box.commit("HANDOFF.md", "## Next\n- Ask\n")
+    path = box.write("HANDOFF.md", "## Next\n- Ask <private>ZEBRA</private>\n")
+    box.run("save", "--new")
+    box.run("resume", box.json("log")[0]["name"])
+    assert "ZEBRA" in path.read_text()
+
+
+def test_a_handoffs_summary_comes_back_with_the_kept_text(box, notes):
+    for summary in "Half migrated", "Do not rerun":
+        (handoff,) = box.hand_off(summary=summary).written
+        box.run("save", "--new", "--goal", "C")
+        box.run("resume", handoff.name)
+    text = box.ledger.read_bytes()
+    assert notes + b"\r\nLast handoff: Half migrated\r\n\r\nLast handoff: Do not rerun\r\n" in text
+    assert "Do not rerun" in box.out("load")
+
+
+def test_a_ledger_that_comes_back_is_not_stale(box):
+    box.write(box.ledger, f"---\nheartbeat: {ago(days=6):%FT%TZ}\n---\n## Next\n- Ship\n")
+    (handoff,) = box.hand_off().written
+    box.run("save", "--new")
+    box.run("resume", handoff.name)
+    assert "stale" not in box.out("load")

@@ -37,7 +37,7 @@ class HookReply(Record):
 
 
 class BriefingMemory(Record):
-    """What a session's hooks remember, for a client that cannot be briefed the kind it is due."""
+    """A briefing that is owed, for a client that takes none at the event that calls for it."""
 
     due: Source | None = "startup"  # the briefing that waits for the next prompt
     compaction_attempts: int = 0
