@@ -119,6 +119,11 @@ class Archive:
         is_taken = self.ref and name in self.in_ref and not self.ref.is_same(name, content)
         return second_name(name, self.in_ref[name]) if is_taken else ""
 
+    def is_edited(self, name: str) -> bool:
+        """Whether a file in the folder differs from the handoff that the ref has by its name."""
+        content = self._file(name) if name in self.in_folder else None
+        return bool(content and self.hidden_by(name, content))
+
     def contents(self, names: list[str]) -> Iterator[tuple[str, bytes | ContinuityError]]:
         """The bytes of each handoff, or why it cannot be read."""
         ids = [self.blob_of(name) for name in names if name not in self.in_folder]

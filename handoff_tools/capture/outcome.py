@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from handoff_tools.capture.plan import Due
 from handoff_tools.kept_work.keep import Kept
 from handoff_tools.ledger.state import State
 from handoff_tools.project.project import Project
+
+# What became of the private text of a ledger that was brought back: why it was left out, or a risk.
+PrivateText = Literal["handoff-edited", "now-tracked", "back-in-tracked-file"]
 
 
 @dataclass
@@ -19,6 +23,7 @@ class Rewritten:
     archived_branch: str = ""  # if that is not the present one
     started_from: str = ""
     has_private_text: bool = False  # the replaced ledger held text that no handoff may
+    private_text_of_start: PrivateText | None = None
 
 
 @dataclass

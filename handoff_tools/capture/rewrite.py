@@ -6,21 +6,20 @@ from datetime import datetime
 
 from handoff_tools.capture.outcome import Rewritten
 from handoff_tools.capture.plan import Cause, Request
+from handoff_tools.capture.reopening import has_private_text, holds_a_plan, reopened
 from handoff_tools.capture.run import capture
 from handoff_tools.evidence.plan_in_use import PlanInUse, own_plan, plan_in_use
 from handoff_tools.handoffs.header import Handoff, Trigger
-from handoff_tools.handoffs.stored import read_stored
 from handoff_tools.ledger import originals
 from handoff_tools.ledger.bookkeeping import bookkeeping_file
 from handoff_tools.ledger.editor import Editor
 from handoff_tools.ledger.file import Ledger, state_of
 from handoff_tools.ledger.stamp import refreshed
 from handoff_tools.ledger.state import State
-from handoff_tools.ledger.templates import ledger_of, new_ledger, with_notes
+from handoff_tools.ledger.templates import ledger_of, new_ledger
 from handoff_tools.ledger.updating import KeepsChanging, update
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.project.project import Project
-from handoff_tools.system.text import unix_lines
 from handoff_tools.view import WorkTreeView
 
 _MOST_ARCHIVED = 3  # versions of a ledger that another program keeps changing under us
@@ -57,33 +56,34 @@ class _Attempts:
     def edit(self, ledger: Ledger | None) -> str:
         """The ledger's new text."""
         view = self.view
-        plan = PlanInUse(ledger) if view.project.flags.get("ledger") else plan_in_use(view, ledger)
-        source = self.start or plan.handoff
-        if source and not self.start and not _holds_a_plan(source, view.project):
-            source = None
-        text = self._text_to_edit(ledger, source)
-        editor = Editor(text if text.strip() else self.template(view.now))
-        self.last = Rewritten(before=editor.state)
-        self.change(editor)  # before anything is archived, as it may refuse
-        self.last.after = editor.state
-        if source and not self.is_new_task:
-            self.last.started_from = source.name
-        is_replaced = bool(source or self.is_new_task)
-        if ledger and not ledger.is_unused and (is_replaced or plan.written_on):
-            self.last.archived_as = self._archive(ledger)
-            self.last.archived_branch = plan.written_on
-            self.last.has_private_text = is_replaced and _has_private_text(ledger)
-        return refreshed(editor.text, view.now)
+        project = view.project
+        plan = PlanInUse(ledger) if project.flags.get("ledger") else plan_in_use(view, ledger)
+        source = self.start
+        if not source and plan.handoff and holds_a_plan(plan.handoff, project):
+            source = plan.handoff
 
-    def _text_to_edit(self, ledger: Ledger | None, source: Handoff | None) -> str:
-        project = self.view.project
+        outcome = self.last = Rewritten()
         text = ledger.text if ledger else ""
         if source:
-            text = _ledger_from(source, ledger, self.view)
-        if not self.is_new_task:
-            return text
-        rules = state_of(text, project).of(Field.RULES)
-        return ledger_of(State(rules), self.view.now, is_new_task=True)
+            text, private_text = reopened(source, ledger, view)
+        if self.is_new_task:
+            rules = state_of(text, project).of(Field.RULES)
+            text = ledger_of(State(rules), view.now, is_new_task=True)
+        elif source:
+            outcome.started_from = source.name
+            outcome.private_text_of_start = private_text
+
+        editor = Editor(text if text.strip() else self.template(view.now))
+        outcome.before = editor.state
+        self.change(editor)  # before anything is archived, as it may refuse
+        outcome.after = editor.state
+
+        is_replaced = bool(source or self.is_new_task)
+        if ledger and not ledger.is_unused and (is_replaced or plan.written_on):
+            outcome.archived_as = self._archive(ledger)
+            outcome.archived_branch = plan.written_on
+            outcome.has_private_text = is_replaced and has_private_text(ledger.text, project)
+        return refreshed(editor.text, view.now)
 
     def _archive(self, ledger: Ledger) -> str:
         """Keep a ledger's text, and return the name of its handoff, written now if need be."""
@@ -97,37 +97,6 @@ class _Attempts:
             return last.name
         request = Request(Cause.REPLACEMENT, Trigger.REPLACED)
         return capture(ledger.project, request, ledger.now).written[0].name
-
-
-def _ledger_from(handoff: Handoff, on_disk: Ledger | None, view: WorkTreeView) -> str:
-    """The ledger that a handoff was made from: its own text if we have that, else one like it.
-
-    A summary that a person gave the handoff becomes a note in it.
-    """
-    header = handoff.header
-    state, summary = read_stored(handoff, view.project)
-    if on_disk and on_disk.digest == header.ledger:
-        text = on_disk.text
-    else:
-        text = originals.text_of(view.project, header.ledger) or ledger_of(state, view.now)
-    if _is_worth_a_note(summary, handoff) and summary not in state.rest:
-        text = with_notes(text, f"Last handoff: {summary}")
-    return refreshed(text, view.now, heartbeat_too=True)  # taking it up again is activity
-
-
-def _holds_a_plan(handoff: Handoff, project: Project) -> bool:
-    """Whether a handoff tells of more than a session."""
-    state, summary = read_stored(handoff, project)
-    return not state.is_empty or _is_worth_a_note(summary, handoff)
-
-
-def _is_worth_a_note(summary: str, handoff: Handoff) -> bool:
-    """Whether a person gave the summary. A hook's may quote the conversation."""
-    return bool(summary) and not handoff.header.is_automatic
-
-
-def _has_private_text(ledger: Ledger) -> bool:
-    return ledger.project.redact(ledger.text) != unix_lines(ledger.text)
 
 
 def _remember_branch(rewritten: Rewritten, view: WorkTreeView) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from handoff_tools.archive.ref_names import REF
-from handoff_tools.capture.outcome import Report, Rewritten
+from handoff_tools.capture.outcome import PrivateText, Report, Rewritten
 from handoff_tools.capture.plan import Due
 from handoff_tools.cli.output import FAILED, NEEDS_ATTENTION, complain, say, say_json, shown, warn
 from handoff_tools.kept_work.keep import Kept
@@ -11,6 +11,13 @@ from handoff_tools.ledger.changes import Change, changes_between, replaced_sente
 from handoff_tools.system.files import Json
 from handoff_tools.system.text import count, one_line
 
+_LEFT_OUT = "so its secrets and private text were left out. They are in .git/continuity/*/ledgers."
+_PRIVATE_TEXT: dict[PrivateText, str] = {
+    "handoff-edited": f"That handoff has been edited, {_LEFT_OUT}",
+    "now-tracked": f"Git now tracks the ledger, {_LEFT_OUT}",
+    "back-in-tracked-file": "Its secrets and private text are back, in a file that git tracks. "
+    "Take care not to commit them.",
+}
 _REASONS = {
     "asked": "it was asked for",
     "ledger-stale": "the ledger is stale",
@@ -73,6 +80,8 @@ def ledger_lines(rewritten: Rewritten) -> list[str]:
         lines.append("Its secrets and private text are kept apart, on this machine only.")
     if rewritten.started_from:
         lines.append(f"Started from {rewritten.started_from}.")
+    if rewritten.private_text_of_start:
+        lines.append(_PRIVATE_TEXT[rewritten.private_text_of_start])
     lines += map(_in_words, changes_between(rewritten.before, rewritten.after))
     sentences = replaced_sentences(rewritten.before, rewritten.after)
     return lines + [f"Replaced: {text}" for text in sentences]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
+from handoff_tools.clients import NAMES
 from handoff_tools.handoffs import older, session_data
 from handoff_tools.handoffs.header import FORMAT, UNKNOWN, Handoff
 from handoff_tools.handoffs.writing import NOTES, STAMPS
@@ -64,6 +65,8 @@ def stored_session(handoff: Handoff, project: Project) -> Session | None:
     if session.process == "running":  # that was then
         session.process = "unknown"
     redacted: Session = with_texts(session, cache(project.redact))
+    if session.client in NAMES:  # our own word, by which the client is looked up
+        redacted.client = session.client
     return redacted
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from handoff_tools.capture.outcome import Rewritten
 from handoff_tools.capture.rewrite import rewrite
 from handoff_tools.ledger.deadlines import deadline_of, is_impossible
-from handoff_tools.ledger.editor import Editor
+from handoff_tools.ledger.editor import Editor, meant_by
 from handoff_tools.ledger.state import Shape
 from handoff_tools.ledger.templates import new_ledger
 from handoff_tools.ledger.vocabulary import OPEN, Field, plain
@@ -131,7 +131,7 @@ class _Edit:
             )
 
     def _remove(self, text: str) -> None:
-        named = self.editor.named(text, *Field)
+        named = meant_by(text, self.editor.named(text, *Field))
         if not named:
             raise ContinuityError(
                 f"No item reads {text!r}, so nothing was saved.{self._near_miss(text, *Field)}"

@@ -26,7 +26,7 @@ from handoff_tools.ledger.status import MARK, status_in_cell
 from handoff_tools.ledger.vocabulary import OPEN, WITH_REASONS, Field
 from handoff_tools.ledger.wording import DASH, Wording
 from handoff_tools.system.errors import ContinuityError
-from handoff_tools.system.text import cut_after, split_lines
+from handoff_tools.system.text import cut_after, one_line, split_lines
 
 # An item stands in one of these at a time.
 LISTS = (
@@ -88,11 +88,12 @@ class Editor:
         A `reason` takes the place of the one that it has there.
         """
         others = [source for source in _sources_for(field) if source is not field]
-        elsewhere = self.named(name, *others)
+        elsewhere = meant_by(name, self.named(name, *others))
         if field is Field.DONE and len(elsewhere) == 1 and self._tick(elsewhere[0]):
             return True
         in_place = self.named(name, field) if field in WITH_REASONS else []
-        self.remove(elsewhere + [item for item in in_place if reason and _has_sure_reason(item)])
+        outdated = meant_by(name, list(filter(_has_sure_reason, in_place))) if reason else []
+        self.remove(elsewhere + outdated)
         if reason or not in_place:
             # An old reason does not move along, but a deadline or the rest of a row does.
             texts = [name if item.field in WITH_REASONS else item.text for item in elsewhere]
@@ -265,6 +266,26 @@ class Editor:
             lines += [line + self._line_end for line in splice.new]
             position = splice.old.stop
         return "".join(lines + self._lines[position:])
+
+
+def meant_by(name: str, named: list[Item]) -> list[Item]:
+    """Those of the items that answer to `name` which an edit may take. It must not be a guess.
+
+    `Redis — as a cache` and `Redis — as a queue` may be two things, and not one with two reasons.
+    """
+    for field in WITH_REASONS:
+        rivals = [item for item in named if item.field is field]
+        if len({_name(item.whole) for item in rivals}) < 2:
+            continue
+        others = [item for item in rivals if _name(item.whole) != _name(name)]
+        if others == rivals:
+            examples = " and ".join(repr(one_line(item.whole, 80)) for item in rivals[:2])
+            raise ContinuityError(
+                f"{name!r} fits several items in {field}, such as {examples}, so nothing was "
+                "saved. Give the whole text of one."
+            )
+        named = [item for item in named if item not in others]
+    return named
 
 
 def _tally(items: Iterable[Item]) -> Counter[tuple[Field, str]]:

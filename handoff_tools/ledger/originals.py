@@ -4,6 +4,7 @@ They are kept under git's own folder, from where nothing publishes them.
 """
 
 from pathlib import Path
+from typing import NamedTuple
 
 from handoff_tools.git import index
 from handoff_tools.ledger.file import LARGEST_LEDGER, Ledger
@@ -25,29 +26,35 @@ def keep(ledger: Ledger) -> None:
         folder = _folder_without_git(project)
     folder.mkdir(parents=True, exist_ok=True)
     text = project.forgotten.redact(ledger.text)
-    name = _name(ledger.name, ledger.digest, was_tracked=_is_tracked(project))
+    name = _name(ledger.name, ledger.digest, was_tracked=is_tracked(project))
     files.write(folder / name, text.encode(), permissions=0o600)
 
 
-def text_of(project: Project, digest: str) -> str | None:
-    """The text that the project's ledger had when this was its digest, if that was kept.
+class Original(NamedTuple):
+    """A ledger's text, and whether git tracked its file then."""
 
-    Private notes must not end up in a tracked file that did not have them. So the text of another
-    file is never given, nor that of this one from before git tracked it.
+    text: str
+    was_tracked: bool
+
+
+def find(project: Project, digest: str) -> Original | None:
+    """What the project's ledger was when this was its digest, if that was kept.
+
+    That of another file is never given, as its private notes were not meant for this one.
     """
     ledger_name = project.relative(project.ledger)
-    names = {_name(ledger_name, digest, was_tracked=True)}
-    if not _is_tracked(project):
-        names.add(_name(ledger_name, digest, was_tracked=False))
-    for path in all_of(project):
-        if path.name in names:
-            return files.read_text(path, 2 * LARGEST_LEDGER)
+    kept = {path.name: path for path in all_of(project)}
+    for was_tracked in True, False:
+        if path := kept.get(_name(ledger_name, digest, was_tracked=was_tracked)):
+            return Original(files.read_text(path, 2 * LARGEST_LEDGER), was_tracked)
     return None
 
 
 def all_of(project: Project) -> list[Path]:
-    """Every one that a work tree can see."""
-    folders = dict.fromkeys([Path(project.memory, _FOLDER), _folder_without_git(project)])
+    """Those of the whole repository, since a project that is moved leaves its own behind."""
+    folders = [_folder_without_git(project)]
+    if project.git:
+        folders += Path(project.memory).parent.glob(f"*/{_FOLDER}")
     paths = (path for folder in folders for path in sorted(folder.glob("*.md")))
     return [path for path in paths if not path.is_symlink()]
 
@@ -57,7 +64,8 @@ def _folder_without_git(project: Project) -> Path:
     return project.path(f"{places.MEMORY_WITHOUT_GIT}/{_FOLDER}")
 
 
-def _is_tracked(project: Project) -> bool:
+def is_tracked(project: Project) -> bool:
+    """Whether git tracks the project's ledger."""
     return bool(project.git and not index.is_untracked(project.git, str(project.ledger)))
 
 

@@ -39,10 +39,14 @@ def test_forget_finds_what_json_has_escaped(box, stored, text):
 def test_a_later_pattern_covers_what_is_stored(box, stored):
     box.save(goal="Open it")
     path = stored('Use "ACME-42" and\nthen stop')
-    box.write("conductor/continuity.toml", """redact = ['"ACME-\\d+" and\\s+then', 'unfinished']""")
+    box.write(
+        "conductor/continuity.toml",
+        """redact = ['"ACME-\\d+" and\\s+then', 'unfinished', 'claude']""",
+    )
     for output in box.out("load"), box.out("load", path.name), box.out("show", path.name):
         assert "Use [REDACTED] stop" in output
     assert "in mid-turn" in box.out("load")
+    assert "The Claude Code session" in box.out("load")
 
 
 def test_search_finds_its_words_and_not_its_keys(box, stored):

@@ -104,3 +104,17 @@ def test_an_unquoted_text_with_a_dash_answers_to_its_name(box, flag):
     box.write(box.ledger, "## Tried\n- Redis — as a cache — too slow\n- Redis — as a queue\n")
     box.run("save", flag, "Redis — as a cache")
     assert box.json("show")["tried"] == ["Redis — as a queue"]
+
+
+@pytest.mark.parametrize("flags", ["--remove", "--next", "--drop", "--because slow --tried"])
+def test_a_name_that_fits_two_items_is_refused(box, flags):
+    text = "## Tried\n- Redis — as a cache\n- Redis — as a queue\n"
+    box.write(box.ledger, text)
+    assert "Give the whole text" in box.refusal("save", *flags.split(), "Redis")
+    assert box.ledger.read_text() == text
+
+
+def test_unless_it_is_the_whole_of_one(box):
+    box.write(box.ledger, "## Tried\n- Redis\n- Redis — as a queue\n")
+    box.run("save", "--next", "Redis")
+    assert box.json("show")["tried"] == ["Redis — as a queue"]

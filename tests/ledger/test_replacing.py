@@ -1,7 +1,7 @@
 """A ledger that we replace loses nothing, although its handoff is redacted."""
 
 import pytest
-from sandbox import REF, ago, fake_token
+from sandbox import REF, Sandbox, ago, fake_token
 
 from handoff_tools.git.repository import Git
 
@@ -114,7 +114,7 @@ def test_private_notes_do_not_return_to_a_file_that_git_now_tracks(box):
     path = box.write("HANDOFF.md", "## Next\n- Ask <private>ZEBRA</private>\n")
     box.run("save", "--new")
     box.commit("HANDOFF.md", path.read_text())
-    box.run("resume", box.json("log")[0]["name"])
+    assert "were left out" in box.out("resume", box.json("log")[0]["name"])
     assert "Ask [private]" in path.read_text()
 
 
@@ -122,7 +122,7 @@ def test_they_do_return_to_a_tracked_file_that_had_them(box):
     box.commit("HANDOFF.md", "## Next\n- Ask\n")
     path = box.write("HANDOFF.md", "## Next\n- Ask <private>ZEBRA</private>\n")
     box.run("save", "--new")
-    box.run("resume", box.json("log")[0]["name"])
+    assert "not to commit them" in box.out("resume", box.json("log")[0]["name"])
     assert "ZEBRA" in path.read_text()
 
 
@@ -142,3 +142,23 @@ def test_a_ledger_that_comes_back_is_not_stale(box):
     box.run("save", "--new")
     box.run("resume", handoff.name)
     assert "stale" not in box.out("load")
+
+
+def test_a_correction_in_the_handoff_beats_the_kept_text(box, notes):
+    box.save(next=["Deploy to prod"])
+    box.save(new=True)
+    path = box.archive / box.json("log")[0]["name"]
+    path.write_text(path.read_text().replace("to prod", "to staging"))
+    assert "has been edited" in box.out("resume", path.name)
+    assert box.json("show")["next"] == ["Deploy to staging"]
+
+
+def test_resume_and_forget_reach_it_after_the_project_has_moved(box):
+    old = Sandbox(box.root / "svc")
+    old.write(old.ledger, "## Next\n- Ask <private>ZEBRA</private>\n")
+    old.run("save", "--new")
+    moved = Sandbox(old.root.rename(box.root / "api"))
+    moved.run("resume", moved.handoffs()[0].name)
+    assert "ZEBRA" in moved.ledger.read_text()
+    moved.run("forget", "ZEBRA", "--yes")
+    box.shell("grep", "-r", "ZEBRA", ".git", code=1)
