@@ -1,6 +1,5 @@
 """Writes the handoffs that a plan calls for into an opened archive."""
 
-from dataclasses import replace
 from itertools import islice
 
 from handoff_tools.capture.outcome import Report
@@ -61,8 +60,7 @@ def _header(due: Due, ledger: Ledger | None, view: WorkTreeView) -> Header:
     )
     if ledger:
         coverage = ledger_coverage(ledger, view)
-        header = replace(
-            header,
+        header = header._replace(
             platform=ledger.value("platform"),
             ledger_file=ledger.name,
             ledger=ledger.digest,
@@ -71,13 +69,12 @@ def _header(due: Due, ledger: Ledger | None, view: WorkTreeView) -> Header:
             ledger_stale=coverage.is_reported or due.trigger == Trigger.STALE,
         )
         if (branch := ledger.written_on) and branch != header.branch:
-            header = replace(header, ledger_branch=branch)
+            header = header._replace(ledger_branch=branch)
             if due.trigger == Trigger.REPLACED and project.git and view.archive.ref:
                 (tip,) = project.git.resolve(f"refs/heads/{branch}")
-                header = replace(header, branch=branch, commit=tip, ledger_branch="")
+                header = header._replace(branch=branch, commit=tip, ledger_branch="")
     if session := due.session:
-        header = replace(
-            header,
+        header = header._replace(
             platform=session.client,
             transcript=session.position,
             ending=session.ending,

@@ -9,14 +9,12 @@ from handoff_tools.capture.plan import Cause, Observation, Request
 from handoff_tools.clients.base.client import Transcript
 from handoff_tools.evidence.catalog import Catalog
 from handoff_tools.evidence.coverage import SessionCoverage, ledger_coverage, session_coverage
-from handoff_tools.evidence.tasks import TIMEOUT, tasks_in
 from handoff_tools.handoffs.header import Header, Trigger
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.project.project import Project
 from handoff_tools.sessions.session import Session
 from handoff_tools.system.errors import ContinuityError, explain
 from handoff_tools.system.text import one_line
-from handoff_tools.tasks.task import Asker
 from handoff_tools.view import WorkTreeView
 
 _HOOK_TIMEOUT = 15  # seconds; a snapshot finishes what a hook could not read
@@ -119,6 +117,9 @@ def _since_opting_in(project: Project, catalog: Catalog, now: datetime) -> list[
 
 
 def _task_at_hand(view: WorkTreeView, session_id: str) -> Session:
+    from handoff_tools.evidence.tasks import TIMEOUT, tasks_in  # only `--from-session` gets here
+    from handoff_tools.tasks.task import Asker
+
     catalog = Catalog(view.project, view.now, TIMEOUT)
     tasks = tasks_in(view, catalog, Asker(session_id, has_past=True))
     catalog.remember()

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from handoff_tools.capture.plan import Due
-from handoff_tools.kept_work.keep import Kept
 from handoff_tools.ledger.state import State
 from handoff_tools.project.project import Project
+
+if TYPE_CHECKING:
+    from handoff_tools.kept_work.keep import Kept
 
 # What became of the private text of a ledger that was brought back: why it was left out, or a risk.
 PrivateText = Literal["handoff-edited", "now-tracked", "back-in-tracked-file"]
@@ -41,4 +43,4 @@ class Report:
     error: str = ""
     due: list[Due] = field(default_factory=list)  # what was planned
     rewritten: Rewritten | None = None
-    kept: Kept | None = None
+    kept: "Kept | None" = None

@@ -2,14 +2,12 @@
 
 from datetime import datetime
 
-from handoff_tools.capture.apply import write
 from handoff_tools.capture.commit import commit
 from handoff_tools.capture.observe import Sources, mark_finished_sessions, observe, read_sources
 from handoff_tools.capture.outcome import Report
 from handoff_tools.capture.plan import Cause, Observation, Request, plan
 from handoff_tools.clients.base.client import Transcript
 from handoff_tools.handoffs.header import AUTOMATIC
-from handoff_tools.kept_work.keep import keep
 from handoff_tools.project.places import SESSIONS
 from handoff_tools.project.project import Project
 from handoff_tools.project.settings import Share
@@ -40,6 +38,8 @@ def capture(
     with WorkTreeView.locked(project, now) as view:
         seen = _decide(sources, request, view, report)
         for due in report.due:
+            from handoff_tools.capture.apply import write  # most runs have nothing to write
+
             write(due, sources.ledger, view, report)
             if due.reason == "ledger-stale" and seen.ledger:
                 idle = duration(now - seen.ledger.active)
@@ -89,6 +89,8 @@ def _says_something(request: Request, sources: Sources, seen: Observation) -> bo
 
 
 def _keep_work(view: WorkTreeView, report: Report) -> None:
+    from handoff_tools.kept_work.keep import keep
+
     if view.git and view.git.is_writable:
         try:
             report.kept = keep(view, "handoff")

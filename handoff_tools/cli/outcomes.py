@@ -1,15 +1,18 @@
 """Prints what a run wrote and committed."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from handoff_tools.archive.ref_names import REF
 from handoff_tools.capture.outcome import PrivateText, Report, Rewritten
 from handoff_tools.capture.plan import Due
 from handoff_tools.cli.output import FAILED, NEEDS_ATTENTION, complain, say, say_json, shown, warn
-from handoff_tools.kept_work.keep import Kept
 from handoff_tools.ledger.changes import Change, changes_between, replaced_sentences
 from handoff_tools.system.files import Json
 from handoff_tools.system.text import count, one_line
+
+if TYPE_CHECKING:
+    from handoff_tools.kept_work.keep import Kept
 
 _LEFT_OUT = "so its secrets and private text were left out. They are in .git/continuity/*/ledgers."
 _PRIVATE_TEXT: dict[PrivateText, str] = {
@@ -62,7 +65,7 @@ def lines_of(report: Report) -> list[str]:
     return lines + report.notes
 
 
-def kept_lines(kept: Kept) -> list[str]:
+def kept_lines(kept: "Kept") -> list[str]:
     """A new copy of uncommitted work, and what was left out."""
     lines = []
     if kept.is_new:

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import partial
 from itertools import cycle
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -18,11 +18,13 @@ from handoff_tools.jobs import search as job
 from handoff_tools.jobs.search import Answer, timeline, update_index
 from handoff_tools.project.places import INDEX
 from handoff_tools.project.project import Project
-from handoff_tools.search.additions import Additions, recent_additions
 from handoff_tools.search.index import Filters, Hit
 from handoff_tools.search.terms import END, START
 from handoff_tools.system.text import count, one_line, printable
 from handoff_tools.view import WorkTreeView
+
+if TYPE_CHECKING:
+    from handoff_tools.search.additions import Additions
 
 _PLACES = {"folder": "", "pruned": "pruned", "elsewhere": "in git"}
 _IN_LEDGER = "The live ledger matches too. `continuity show` prints it."
@@ -43,6 +45,8 @@ def log(
     answer = timeline(project, filters, output.progress, now)
     if _said_all(answer, as_json, "No handoffs match." if any(filters[1:]) else "No handoffs yet."):
         return
+    from handoff_tools.search.additions import recent_additions  # a search does without it
+
     added = recent_additions(WorkTreeView(project, now))
     rows = [[h.name, _local_time(h), h.branch, _about(h, added.get(h.name))] for h in answer.hits]
     styles = [["cyan" if h.place == "folder" else "dim", "", "green", ""] for h in answer.hits]
@@ -57,7 +61,7 @@ def _place(hit: Hit) -> str:
     return f"from {hit.whose}" if hit.whose else _PLACES[hit.place]
 
 
-def _about(hit: Hit, added: Additions | None) -> str:
+def _about(hit: Hit, added: "Additions | None") -> str:
     what = hit.summary
     if added and added.items and not added.summary:
         what = "; ".join(f"{item.field}: {one_line(item.whole, 70)}" for item in added.items[:3])

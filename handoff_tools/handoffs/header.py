@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, fields
 from datetime import UTC, datetime
 from enum import StrEnum
 from functools import lru_cache
@@ -50,8 +49,7 @@ _NAME = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     """The frontmatter, in the order in which it is written."""
 
     date: datetime | None
@@ -107,7 +105,7 @@ class Header:
 
     def values(self) -> dict[str, Any]:
         """The keys to write."""
-        return {key: value for key, value in asdict(self).items() if value}
+        return {key: value for key, value in self._asdict().items() if value}
 
 
 # How to read the value of each key, by its type.
@@ -117,7 +115,7 @@ _READER_OF: dict[Any, Callable[[str], Any]] = {
     bool: lambda text: text == "true",
     datetime | None: instant,
 }
-_READERS = {field.name: _READER_OF[field.type] for field in fields(Header)}
+_READERS = {key: _READER_OF[kind] for key, kind in Header.__annotations__.items()}
 
 
 class Handoff(NamedTuple):

@@ -7,18 +7,20 @@ It has a heading of its own, at the end, because there a reader of format 2 pass
 import json
 import re
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from handoff_tools.handoffs.header import read_header
-from handoff_tools.sessions.session import Session
 from handoff_tools.system.text import printable, unix_lines
 from handoff_tools.system.typed_json import from_json, to_json, with_texts
+
+if TYPE_CHECKING:
+    from handoff_tools.sessions.session import Session
 
 HEADING = "## Session Data"
 _FIRST_FORMAT = 3  # that has this section
 _OPENING = f"\n{HEADING}\n"
 _FENCED = r"(?s)\s*```json\n(.*)\n```\s*"
-_CLOSING = re.compile(r"(?m)^```[ \t]*$\n?")
+_CLOSING = r"(?m)^```[ \t]*$\n?"
 _LINES = "lines"  # the one key of an object that stands for a text of several lines
 # For a search: the fields whose keys are the words, and those whose values nobody has said.
 _KEYED_BY_TEXT = "todos", "edits"
@@ -41,7 +43,7 @@ class Parts(NamedTuple):
         return self.before + self.after
 
 
-def section_for(session: Session) -> str:
+def section_for(session: "Session") -> str:
     """The section that holds a session. A field with its default value is left out."""
     return _section({"session": to_json(session, omit_defaults=True)})
 
@@ -51,13 +53,15 @@ def split(text: str) -> Parts:
     start = text.find(_OPENING)  # in ours, whatever a user wrote is quoted or escaped
     if start < 0 or read_header("", text).format < _FIRST_FORMAT:
         return Parts(text)
-    closing = _CLOSING.search(text, start)
+    closing = re.compile(_CLOSING).search(text, start)
     end = closing.end() if closing else len(text)
     return Parts(text[:start], text[start:end], text[end:])
 
 
-def session_in(section: str) -> Session:
+def session_in(section: str) -> "Session":
     """The inverse of `section_for`. Raises ValueError if the section has been damaged."""
+    from handoff_tools.sessions.session import Session  # which a search does without
+
     return from_json(Session, _data_in(section).get("session"))
 
 

@@ -1,14 +1,13 @@
 """Reads a stored handoff, of any format or tool. What comes out is redacted by today's rules."""
 
-import re
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
 from handoff_tools.clients import NAMES
 from handoff_tools.handoffs import older, session_data
-from handoff_tools.handoffs.header import FORMAT, UNKNOWN, Handoff
-from handoff_tools.handoffs.writing import NOTES, STAMPS
+from handoff_tools.handoffs.header import FORMAT, Handoff
+from handoff_tools.handoffs.sections import NOTES, STAMPS, section_in
 from handoff_tools.ledger import front
 from handoff_tools.ledger.file import state_of
 from handoff_tools.ledger.labels import unescape
@@ -19,15 +18,6 @@ from handoff_tools.sessions.session import Session
 from handoff_tools.system.text import unquoted
 from handoff_tools.system.typed_json import with_texts
 
-# The lines that nearly every handoff has, and that a search should therefore not find.
-_FRAME = (
-    r"\n(?:#+ (?:Session Handoff|Summary|Completed|In Progress|Blocked|Next Steps|Time-Sensitive"
-    r"|Key Decisions|Artifacts|Modified|Created|Context for Next Session|Open Questions)|None"
-    r"|\*\*(?:Goal|Branch|Working Set|Dropped|Rules|Tried|Resolved|From the transcript"
-    rf"|{NOTES}|{STAMPS}):\*\*"
-    r"|\| (?:Decision \| Reasoning(?: \| When)?|File \| Change|File \| Purpose) \||\|[-|]+"
-    r"|> (?:updated: \S+|\w+: unknown))(?=\n)"
-)
 _OPEN_SECTIONS = "In Progress", "Blocked", "Next Steps", "Time-Sensitive"
 
 
@@ -83,37 +73,17 @@ def has_damaged_session(handoff: Handoff) -> bool:
 
 def open_parts(handoff: Handoff) -> list[str]:
     """The text of the sections that hold promises, which is cheap to compare."""
-    return [_section(handoff.text, title) for title in _OPEN_SECTIONS]
+    return [section_in(handoff.text, title) for title in _OPEN_SECTIONS]
 
 
 def texts_in(handoff: Handoff, field: Field, project: Project) -> list[str]:
     """The items of Blocked or Time-Sensitive, without parsing the rest."""
-    return state_of(_section(handoff.text, field), project).texts(field)
-
-
-def summary_of(handoff: Handoff) -> str:
-    """A short line that says what a handoff is about: its summary, else its first words."""
-    body = _section(handoff.text, "Summary") or front.split(handoff.text)[1]
-    lines = (line for line in body[:20_000].split("\n") if not line.startswith("#"))
-    return next(filter(None, (line.strip("\\-*> \t") for line in lines)), "")[:200]
-
-
-def own_words(handoff: Handoff) -> str:
-    """What is worth finding in a handoff: not the headings and keys that all of them have."""
-    header = handoff.header
-    parts = session_data.split(handoff.text)
-    yaml, body = front.split(parts.prose)
-    if not header.is_foreign:
-        yaml = f"{header.branch} {header.session_id}".removesuffix(UNKNOWN)
-    words = re.sub(_FRAME, "", f"\n{body}\n")
-    if parts.data:
-        words += session_data.words_in(parts.data) + "\n"
-    return words + yaml
+    return state_of(section_in(handoff.text, field), project).texts(field)
 
 
 def _state_in(handoff: Handoff, project: Project) -> State:
     text = front.split(session_data.split(handoff.text).prose)[1]
-    text = text.replace(_section(text, "Summary"), "", 1)
+    text = text.replace(section_in(text, "Summary"), "", 1)
     text, notes = _without_quote(text, NOTES)
     text, _ = _without_quote(text, STAMPS)
     state = state_of(text, project)
@@ -134,10 +104,4 @@ def _without_quote(text: str, label: str) -> tuple[str, str]:
 
 
 def _summary_line(handoff: Handoff) -> str:
-    return unescape(_section(handoff.text, "Summary").removeprefix("## Summary").strip())
-
-
-def _section(text: str, title: str) -> str:
-    start = text.find(f"\n## {title}\n")
-    end = text.find("\n## ", start + 1)
-    return "" if start < 0 else text[start + 1 : end if end > 0 else None]
+    return unescape(section_in(handoff.text, "Summary").removeprefix("## Summary").strip())

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from handoff_tools.git.index import FileChange
 from handoff_tools.handoffs import session_data
 from handoff_tools.handoffs.header import FORMAT, Header
+from handoff_tools.handoffs.sections import NOTES, STAMPS
 from handoff_tools.ledger import front
 from handoff_tools.ledger.labels import cells_for, escape, item_lines, table_row, written
 from handoff_tools.ledger.stamp import is_stamp
@@ -15,8 +16,6 @@ from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.sessions.session import Session
 from handoff_tools.system.text import code, count, one_line
 
-NOTES = "Also in the ledger"
-STAMPS = "The ledger's stamps"
 _STAMP_KEY = r"(?:updated|heartbeat|began|session_id|platform):"
 _IN_CONTEXT = (
     *(Field.GOAL, Field.RULES, Field.BRANCH, Field.FILES),
@@ -36,7 +35,7 @@ class Content:
 
 def completed(header: Header, content: Content) -> Header:
     """A header with the keys that say how the rest is written."""
-    return replace(header, summary_given=bool(content.summary.strip()), format=FORMAT)
+    return header._replace(summary_given=bool(content.summary.strip()), format=FORMAT)
 
 
 def render(header: Header, content: Content) -> str:

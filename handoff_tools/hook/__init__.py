@@ -9,8 +9,8 @@ import os
 import select
 import signal
 import sys
+import time
 from contextlib import suppress
-from datetime import UTC, datetime
 
 from handoff_tools.clients import NAMES, caller_of, client_named
 from handoff_tools.clients.base.client import Client
@@ -47,7 +47,7 @@ def main() -> None:
 def _run(client: Client, installed_in: str) -> None:
     signal.signal(signal.SIGALRM, _give_up)
     signal.alarm(_TIMEOUT)
-    now = datetime.now(UTC)
+    started = time.time()
     event = HookEvent()
     root = ""
     reply = HookReply()  # after a failure, it holds what was gathered before
@@ -63,10 +63,10 @@ def _run(client: Client, installed_in: str) -> None:
             return
         if event.kind == "end" and client.has_short_exit_timeout:
             _detach()
-        _work(HookCall(client, event, root, installed_in, now), reply)
+        _work(HookCall(client, event, root, installed_in, started), reply)
     except (Exception, _Deadline) as error:
         signal.alarm(_FAILURE_TIMEOUT)
-        _fail(HookCall(client, event, root, installed_in, now), error, reply)
+        _fail(HookCall(client, event, root, installed_in, started), error, reply)
     finally:
         if reply.context:
             print(client.render(event, reply))

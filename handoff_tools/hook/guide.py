@@ -3,8 +3,7 @@
 That is by far the commonest event, so this imports nothing that a handoff or a briefing needs.
 """
 
-from datetime import datetime
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from handoff_tools.clients.base.client import Client
 from handoff_tools.clients.base.hook_event import BriefingMemory, HookEvent, Source
@@ -17,6 +16,9 @@ from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.text import checksum
 from handoff_tools.system.typed_json import Record
 
+if TYPE_CHECKING:
+    from datetime import datetime
+
 _MOST_CLAIMS = 30
 
 
@@ -27,7 +29,14 @@ class HookCall(NamedTuple):
     event: HookEvent
     root: str
     installed_in: str
-    now: datetime
+    started: float  # seconds since the epoch
+
+    @property
+    def now(self) -> "datetime":
+        """When it started. Advice needs no date, and so does not wait for this import."""
+        from datetime import UTC, datetime
+
+        return datetime.fromtimestamp(self.started, UTC)
 
 
 class Reaction(Record):

@@ -9,10 +9,8 @@ from pathlib import Path
 from handoff_tools.git import history
 from handoff_tools.ledger import front
 from handoff_tools.ledger.bookkeeping import bookkeeping_file
-from handoff_tools.ledger.reader import read
 from handoff_tools.ledger.stamp import content_digest, stamps
 from handoff_tools.ledger.state import State
-from handoff_tools.ledger.templates import new_ledger
 from handoff_tools.privacy.thinking import without_tags
 from handoff_tools.project.places import ACTIVE, OWN_LEDGER
 from handoff_tools.project.project import Project
@@ -80,6 +78,8 @@ class Ledger:
     @property
     def is_unused(self) -> bool:
         """Whether it is still as `init` wrote it."""
+        from handoff_tools.ledger.templates import new_ledger  # which loads the reader
+
         return not self.text.strip() or self.digest == content_digest(new_ledger(self.now))
 
     @cached_property
@@ -125,4 +125,6 @@ class Ledger:
 
 def state_of(text: str, project: Project) -> State:
     """The fields of a ledger or handoff, fit to be archived or shown."""
+    from handoff_tools.ledger.reader import read  # a search or an idle snapshot reads no field
+
     return read(project.redact(without_tags(text)))

@@ -1,23 +1,14 @@
-"""The record of a job's last failure. It is apart from `runs.py`, since every hook clears one."""
-
-from datetime import datetime
+"""Where a job's last failure is recorded. It is apart from `runs.py`, as every hook clears one."""
 
 from handoff_tools.project.cache import CacheFile
 from handoff_tools.system.typed_json import Record
 
 
-class FailureRecord(Record):
-    """When a job failed, and why."""
-
-    at: datetime | None = None
-    failure: str = ""
-
-
-def failure_file(root: str, job: str) -> CacheFile[FailureRecord]:
-    """Where a job's is kept."""
-    return CacheFile(root, f"failures/{job}", FailureRecord)
+def failure_name(job: str) -> str:
+    """The name of a job's record in the cache."""
+    return f"failures/{job}"
 
 
 def clear_failure(root: str, job: str) -> None:
     """Note that a job works."""
-    failure_file(root, job).delete()
+    CacheFile(root, failure_name(job), Record).delete()

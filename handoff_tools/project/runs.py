@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from handoff_tools.privacy.secrets import redact
 from handoff_tools.project import cache
-from handoff_tools.project.failures import FailureRecord, clear_failure, failure_file
+from handoff_tools.project.cache import CacheFile
+from handoff_tools.project.failures import clear_failure, failure_name
 from handoff_tools.project.places import CACHE
 from handoff_tools.project.project import Project
 from handoff_tools.system.dates import utc_minute, utc_stamp
@@ -35,6 +36,13 @@ class _RunRecord(Record):
     awake: float = 0  # the monotonic clock, which stands still in sleep and restarts at boot
 
 
+class _FailureRecord(Record):
+    """When a job failed, and why."""
+
+    at: datetime | None = None
+    failure: str = ""
+
+
 def note_run(project: Project, job: str, now: datetime) -> None:
     """Note that a job has run."""
     with suppress(*_UNRECORDABLE):
@@ -59,7 +67,7 @@ def note_outcome(project: Project, job: str, failure: str, now: datetime) -> Non
             clear_failure(str(project.root), job)
             return
         failure = one_line(redact(printable(failure)), 500)
-        failure_file(str(project.root), job).store(FailureRecord(at=now, failure=failure))
+        _failure_file(project, job).store(_FailureRecord(at=now, failure=failure))
         log(project, f"{job} failed: {failure}", now)
 
 
@@ -67,7 +75,7 @@ def failures(project: Project, now: datetime) -> list[str]:
     """A line for each job that has not worked since it failed."""
     lines = []
     for path in sorted(project.path(f"{CACHE}/failures").glob("*.json")):
-        record = failure_file(str(project.root), path.stem).load()
+        record = _failure_file(project, path.stem).load()
         if record.at and now - record.at < _REPORTED_FOR:
             line = f"{path.stem} failed at {utc_minute(record.at)}: {record.failure}"
             lines.append(one_line(line, 600))
@@ -85,5 +93,9 @@ def log(project: Project, message: str, now: datetime) -> None:
             file.write(f"{utc_stamp(now)} {printable(message)}\n")
 
 
-def _run_file(project: Project, job: str) -> cache.CacheFile[_RunRecord]:
-    return cache.CacheFile(str(project.root), f"runs/{job}", _RunRecord)
+def _run_file(project: Project, job: str) -> CacheFile[_RunRecord]:
+    return CacheFile(str(project.root), f"runs/{job}", _RunRecord)
+
+
+def _failure_file(project: Project, job: str) -> CacheFile[_FailureRecord]:
+    return CacheFile(str(project.root), failure_name(job), _FailureRecord)

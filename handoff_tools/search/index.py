@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from handoff_tools.archive.archive import handoff_from
 from handoff_tools.git.objects import blob_id
 from handoff_tools.handoffs.header import Handoff
-from handoff_tools.handoffs.stored import own_words, summary_of
+from handoff_tools.handoffs.searchable import own_words, summary_of
 from handoff_tools.search import terms
 from handoff_tools.search.terms import END, START, Query
 from handoff_tools.system.dates import utc_stamp
@@ -86,6 +86,13 @@ class Refresh:
     added: int = 0
     removed: int = 0
     skipped: list[str] = field(default_factory=list)
+
+
+class _Arrival(NamedTuple):
+    handoff: Handoff
+    version: Version
+    blob: str
+    position: str
 
 
 class _Relative(NamedTuple):
@@ -249,22 +256,23 @@ class Index:
                     continue
                 self._remove(key)
             try:
-                new.append((handoff_from(name, content), versions[key], blob))
+                handoff = handoff_from(name, content)
+                new.append(_Arrival(handoff, versions[key], blob, handoff.order()))
             except ContinuityError as error:
                 report.skipped.append(str(error))
-        new.sort(key=lambda entry: entry[0].order())
-        texts = [terms.searchable(own_words(handoff)) for handoff, _, _ in new]
-        rows = [self._row(*entry, text) for entry, text in zip(new, texts, strict=True)]
+        new.sort(key=lambda entry: entry.position)
+        texts = [terms.searchable(own_words(entry.handoff)) for entry in new]
+        rows = [self._row(entry, text) for entry, text in zip(new, texts, strict=True)]
         ids = [self.db.execute(_INSERT, row).lastrowid for row in rows]
         self.db.executemany(
             "INSERT INTO texts (rowid, text) VALUES (?, ?)", zip(ids, texts, strict=True)
         )
         report.added += len(new)
 
-    def _row(self, handoff: Handoff, version: Version, blob: str, text: str) -> tuple[Any, ...]:
+    def _row(self, arrival: _Arrival, text: str) -> tuple[Any, ...]:
+        handoff, version, blob, position = arrival
         name, header, _ = handoff
         date = utc_stamp(header.date) if header.date else None
-        position = handoff.order()
         lineage = f"{header.worktree} {header.branch}"
         words = set(text[:200_000].split())
         threshold = _ALIKE_SNAPSHOTS if header.is_automatic else _ALIKE_BY_HAND

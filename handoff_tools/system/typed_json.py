@@ -5,9 +5,8 @@ over, and so is a field or a member that does not fit its type. The libraries fo
 the whole value instead, and are too slow to import after each tool call.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
 from enum import Enum
 from functools import cache
 from types import NoneType, UnionType
@@ -34,8 +33,6 @@ def to_json(value: Any, omit_defaults: bool = False) -> Any:
         return value
     if isinstance(value, Enum):
         return value.value
-    if isinstance(value, datetime):
-        return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
     if isinstance(value, dict):
         return {key: to_json(member, omit_defaults) for key, member in value.items()}
     kind: Any = type(value)
@@ -45,7 +42,11 @@ def to_json(value: Any, omit_defaults: bool = False) -> Any:
             for name, (_, default) in fields.items()
             if not (omit_defaults and getattr(value, name) == default)
         }
-    return [each if type(each) is int else to_json(each, omit_defaults) for each in value]
+    if isinstance(value, Iterable):
+        return [each if type(each) is int else to_json(each, omit_defaults) for each in value]
+    from datetime import UTC  # last, as the hook after a tool call stores no time
+
+    return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
 
 
 def from_json(kind: type[T], data: Any) -> T:
@@ -92,12 +93,14 @@ def _value(kind: Any, data: Any) -> Any:
         return tuple(_value(*pair) for pair in zip(inner, data, strict=True))
     if kind is float and type(data) is int:
         return float(data)
-    if kind is datetime and isinstance(data, str):
-        return datetime.fromisoformat(data).astimezone(UTC)
     if origin is None and issubclass(kind, Enum):
         return kind(data)
     if origin is None and _fields(kind) and isinstance(data, dict):
         return _object(kind, data)
+    from datetime import UTC, datetime
+
+    if kind is datetime and isinstance(data, str):
+        return datetime.fromisoformat(data).astimezone(UTC)
     raise ValueError(f"not a {kind}")
 
 

@@ -5,7 +5,6 @@ import os
 import platform
 import shutil
 from collections import defaultdict
-from dataclasses import replace
 from datetime import timedelta
 from random import Random
 
@@ -49,7 +48,7 @@ def project_with(root, size):
         facts = {"date": date, "ledger_active": date, "ledger_stamp": date}
         facts |= {"sequence": number + 1, "ledger": f"{random.getrandbits(48):012x}"}
         facts["session_id"] = f"session-{number // 8}"
-        handoff = render(replace(header, **facts), Content(read(text)))
+        handoff = render(header._replace(**facts), Content(read(text)))
         box.write(box.archive / f"{minute_of(date)}-scheduled.md", handoff)
     box.git("add", "-f", "conductor/sessions/archive")
     box.git("commit", "-qm", "continuity: add handoffs")

@@ -122,6 +122,7 @@ def test_a_healthy_tool_call_loads_no_library(box):
     imports = box.shell(*command, stdin=json.dumps(payload)).stderr.split()
     assert "handoff_tools.sessions.guidance" in imports
     assert not {"git", "yaml", "typer", "rich", "markdown_it", "dataclasses"} & set(imports)
+    assert "datetime" not in imports
 
 
 def test_a_hook_whose_time_runs_out_still_briefs_the_ledger(box, home):

@@ -51,9 +51,8 @@ def outcome_of(text: str, is_error: bool) -> Outcome:
         return "lost"
     if not is_error:
         is_running = text.startswith(("Command running in", "Async agent launched"))
-        return (
-            "running" if is_running or re.search(r"(?:to the |ly )background", text[:200]) else "ok"
-        )
+        was_moved = "to the background" in text[:200] or "ly background" in text[:200]
+        return "running" if is_running or was_moved else "ok"
     if text.startswith("The user doesn't want to"):
         return "refused"
     if text.startswith(_NEVER_RAN):
