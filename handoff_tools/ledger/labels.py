@@ -56,6 +56,8 @@ def label_of(text: str) -> Label | None:
 
 def tidy(text: str) -> str:
     """An item's text in the form that survives being written and read again."""
+    if text.isprintable():  # one plain line, as nearly all are
+        return text.strip()
     # Each reading drops one leading byte order mark, so none may be left to come to the front.
     first, *others = re.sub(r"^[\s\ufeff]+", "", as_it_looks(text)).rstrip().split("\n")
     spaced = (" " * indent_of(line) + line.strip(" \t") for line in others)
