@@ -12,7 +12,8 @@ from sandbox import ago
 from handoff_tools.archive.archive import handoff_from
 from handoff_tools.git.index import FileChange
 from handoff_tools.handoffs.header import Header
-from handoff_tools.handoffs.stored import own_words, read_stored, stored_session
+from handoff_tools.handoffs.searchable import own_words
+from handoff_tools.handoffs.stored import read_stored, stored_session
 from handoff_tools.handoffs.writing import Content, render
 from handoff_tools.ledger.labels import tidy
 from handoff_tools.ledger.reader import read
