@@ -15,21 +15,13 @@ from handoff_tools.ledger.labels import Label, label_of, leaves_bold_open, read_
 from handoff_tools.ledger.scopes import Draft, Scope
 from handoff_tools.ledger.stamp import MOST_LINES, stamps
 from handoff_tools.ledger.state import Heading, Item, Rank, Section, Shape, State
-from handoff_tools.ledger.status import (
-    MARK,
-    MARKS,
-    STATUS_NAMES,
-    closed,
-    reports_done,
-    status_in,
-    status_in_cell,
-)
+from handoff_tools.ledger.status import MARK, MARKS, closed, reports_done, status_in
+from handoff_tools.ledger.tables import Columns, columns_of, row_of
 from handoff_tools.ledger.vocabulary import (
     OPEN,
     PROGRESS,
-    PROMISES,
     TASK_OR_TASKS,
-    WITH_REASONS,
+    TRACKED,
     WORKING_SET,
     Field,
     field_named,
@@ -39,16 +31,11 @@ from handoff_tools.ledger.vocabulary import (
     plain,
     tracks_work,
 )
-from handoff_tools.ledger.wording import DASH, Wording
 from handoff_tools.system.text import as_it_looks, cut_after
 
 # The depths of scopes. Headings have 1 to 6.
 _LINE_DEPTH = 7
 _BULLET_DEPTH = 8  # plus the bullet's indent
-_TRACKED = (None, Field.STATE, Field.DONE, *PROMISES, Field.QUESTIONS)
-_OUR_COLUMNS = {"decision", "reasoning", "when", "file", "change", "purpose"}
-_DATE_COLUMNS = {"when", "date", "decided", "fecha", "datum", "дата", "日期", "日付"}
-_NUMBER_COLUMNS = {"", "no", "nr", "step"}  # `#` is no word
 _STEP_NUMBER = r"\W{0,4}(?:(?i:step|task|paso|шаг|schritt) )?\d{1,3}[.):]\**\s+"
 _STEP_NUMBER += r"|\W{0,4}(?i:step|task) [A-Z][.):]\**\s+"
 
@@ -90,13 +77,11 @@ class _NoteReader:
         self.stamp_lines = stamp_lines
         self.state = State()
         self.scopes = [Scope(0, None)]
-        self.rest: dict[int, str] = {}  # by line
+        self.rest: dict[int, str | None] = {}  # by line; None for a blank one
         self.draft: Draft | None = None
         self.following: Block | None = None  # the next block that is not blank
         self.in_footer = False
-        self.status_column: int | None = None
-        self.has_row_numbers = False
-        self.date_column: int | None = None
+        self.columns = Columns()  # of the latest table
 
     @property
     def field(self) -> Field | None:
@@ -120,14 +105,13 @@ class _NoteReader:
         self._finish()
         for lines in ranking.rank(self.state, self.lines):
             self.rest |= {line: self.lines[line] for line in lines}
-        rest = "\n".join(self.rest[line] for line in sorted(self.rest))
-        self.state.rest = re.sub(r"\n\0(?:\n\0)*", "\n", f"\n{rest}").strip("\n")
+        self.state.rest = _joined(self.rest)
         return self.state
 
     def _blank(self, block: Block) -> None:
         if self.scopes[-1].is_brief:
             self.scopes.pop()
-        self.rest[block.lines.start] = "\0"  # of several in a row, one is kept
+        self.rest[block.lines.start] = None
 
     def _continues(self, draft: Draft, block: Block) -> bool:
         """Whether `block` is a sub-bullet, wrapped line or fence of the item before it."""
@@ -262,7 +246,7 @@ class _NoteReader:
         """`Next: x` is a next step anywhere, but `Task: x` in a list of next steps is no goal."""
         if self.field in (None, Field.GOAL, Field.BRANCH, *WORKING_SET):
             return True
-        return field in PROGRESS and self.field in _TRACKED
+        return field in PROGRESS and self.field in TRACKED
 
     def _labelled(self, block: Block, label: Label, field: Field) -> None:
         if field is Field.STATE:
@@ -343,7 +327,7 @@ class _NoteReader:
     def _heeds(self, mark: str, field: Field | None) -> bool:
         """A box is a status anywhere; an emoji only where progress is being tracked."""
         is_tracked = field is not None or self.scopes[-1].field is Field.STATE
-        return field in _TRACKED and (is_tracked or mark.startswith("["))
+        return field in TRACKED and (is_tracked or mark.startswith("["))
 
     def _finish(self) -> None:
         """Add the item that was being read, if any."""
@@ -372,47 +356,31 @@ class _NoteReader:
             self.rest[item.lines.start] = f"{item.field}: {item.text}"
 
     def _table_head(self, block: Block) -> None:
-        names = [plain(cell) for cell in cells_of(block.text)]
-        columns = (n for n, name in enumerate(names) if name in STATUS_NAMES)
-        self.status_column = next(columns, None) if self.field in _TRACKED else None
-        self.has_row_numbers = len(names) > 1 and names[0] in _NUMBER_COLUMNS
-        has_dates = self.field is Field.DECISIONS and len(names) > 1 and names[-1] in _DATE_COLUMNS
-        self.date_column = len(names) - 1 if has_dates else None
+        self.columns = columns_of(cells_of(block.text), self.field)
         if section := self.scopes[-1].section:
             section.end = block.lines.stop
-            section.columns = len(names)
-            section.has_dates = has_dates
-        if not self.field or not _OUR_COLUMNS.issuperset(names):
+            section.columns = self.columns.width
+            section.has_dates = self.columns.has_dates
+        if not (self.field and self.columns.are_ours):
             self._keep(block)
 
     def _row(self, block: Block) -> None:
-        cells = cells_of(block.text)
-        field = self.field
-        is_dated = self.date_column == len(cells) - 1 and bool(cells[-1])
-        if self.status_column is not None and self.status_column < len(cells) > 1:
-            cell = cells[self.status_column]
-            if status := status_in_cell(cell):
-                field = status
-                if is_only_a_name(cell) or not plain(cell):
-                    del cells[self.status_column]
-        if self.has_row_numbers and cells[0].isdigit() and any(cells[1:]):
-            del cells[0]  # like a list's own numbers, it is no part of the item
-        cells = [text for text in map(tidy, cells) if text]
-        whole = DASH.join(cells)
-        if field in OPEN and status_in(whole) is Field.DONE:
+        row = row_of(cells_of(block.text), self.columns)
+        field = row.status or self.field
+        if field in OPEN and status_in(row.whole) is Field.DONE:
             field = closed(field)
-        if not (field and cells):
+        if not (field and row.cells):
             self._keep(block)
             return
         rank = Rank.LISTED if field is self.field else self._rank()
-        item = Item(field, whole, shape=Shape.ROW, lines=block.lines, rank=rank)
+        item = Item(field, row.whole, shape=Shape.ROW, lines=block.lines, rank=rank)
         if _stands_for_nothing(item):
             self._add_placeholder(item)
             return
-        if unescape(whole) != whole:
-            cells[0] = cells[0].removeprefix("\\")
-        text, reason, date = _wording_of_row(field, cells, is_dated)
-        self.state.items.append(replace(item, text=text, reason=reason, date=date, cells=(*cells,)))
+        row = row.unescaped()
+        text, reason, date = row.wording(field)
+        item = replace(item, text=text, reason=reason, date=date, cells=tuple(row.cells))
+        self.state.items.append(item)
 
     def _keep(self, block: Block) -> None:
         self.rest |= {line: self.lines[line] for line in block.lines}
@@ -425,9 +393,10 @@ def _stands_for_nothing(item: Item) -> bool:
     return item.field in OPEN or len(item.text.split()) < 4 or plain(item.text).startswith("no")
 
 
-def _wording_of_row(field: Field, cells: list[str], is_dated: bool) -> Wording:
-    if field not in WITH_REASONS:
-        return Wording(DASH.join(cells))
-    text, *others = cells
-    date = others.pop() if is_dated and others else ""
-    return Wording(text, DASH.join(others), date)
+def _joined(rest: dict[int, str | None]) -> str:
+    """The kept lines in their order. Of several blank ones in a row, one stays."""
+    lines: list[str | None] = [None]
+    for number in sorted(rest):
+        if rest[number] is not None or lines[-1] is not None:
+            lines.append(rest[number])
+    return "\n".join(line or "" for line in lines).strip("\n")

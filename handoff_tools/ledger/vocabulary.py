@@ -31,6 +31,7 @@ class Field(StrEnum):
 PROGRESS = (Field.DONE, Field.NOW, Field.NEXT, Field.BLOCKED)
 PROMISES = (Field.NOW, Field.NEXT, Field.BLOCKED, Field.TIME_SENSITIVE)
 OPEN = (*PROMISES, Field.QUESTIONS)
+TRACKED = (None, Field.STATE, Field.DONE, *OPEN)  # under these, an item's own status counts
 WITH_REASONS = (Field.DECISIONS, Field.DROPPED, Field.RESOLVED, Field.TRIED)
 WORKING_SET = (Field.FILES, Field.MODIFIED, Field.CREATED)
 
