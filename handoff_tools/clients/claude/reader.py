@@ -15,6 +15,7 @@ EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _ASKING = ("AskUserQuestion", "ExitPlanMode")
 _TASK_TOOLS = ("TaskCreate", "TaskUpdate", "TaskStop", "KillShell", "TaskOutput", "BashOutput")
 _LOST = ("[Tool result missing", "[Tool call interrupted")
+_MOVED = ("to the background", "manually backgrounded")
 _NEVER_RAN = (
     "<tool_use_error>",
     "Permission to use",
@@ -51,7 +52,7 @@ def outcome_of(text: str, is_error: bool) -> Outcome:
         return "lost"
     if not is_error:
         is_running = text.startswith(("Command running in", "Async agent launched"))
-        was_moved = "to the background" in text[:200] or "ly background" in text[:200]
+        was_moved = any(words in text[:200] for words in _MOVED)
         return "running" if is_running or was_moved else "ok"
     if text.startswith("The user doesn't want to"):
         return "refused"

@@ -1,0 +1,15 @@
+import pytest
+
+from handoff_tools.clients.claude.reader import outcome_of
+
+
+@pytest.mark.parametrize(
+    ("output", "outcome"),
+    [
+        ("Command was manually backgrounded by user with ID: b1", "running"),
+        ("Command did not complete within its timeout and was moved to the background", "running"),
+        ("The nightly background job passed", "ok"),
+    ],
+)
+def test_only_the_clients_own_words_leave_a_call_running(output, outcome):
+    assert outcome_of(output, is_error=False) == outcome
