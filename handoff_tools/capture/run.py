@@ -37,13 +37,8 @@ def capture(
         return report
     with WorkTreeView.locked(project, now) as view:
         seen = _decide(sources, request, view, report)
-        for due in report.due:
-            from handoff_tools.capture.apply import write  # most runs have nothing to write
-
-            write(due, sources.ledger, view, report)
-            if due.reason == "ledger-stale" and seen.ledger:
-                idle = duration(now - seen.ledger.active)
-                report.notes.append(f"The ledger is stale: it has been idle for {idle}.")
+        if report.due:
+            _write_due(sources, seen, view, report)
         commit(view, report, request.trigger in AUTOMATIC, request.may_move_branch)
         if project.settings.keep_work and request.cause is not Cause.BRIEFING:
             _keep_work(view, report)
@@ -75,6 +70,16 @@ def _decide(sources: Sources, request: Request, view: WorkTreeView, report: Repo
     if request.cause is Cause.TIMER and not report.due and not report.error:
         report.notes.append(_why_idle(seen))
     return seen
+
+
+def _write_due(sources: Sources, seen: Observation, view: WorkTreeView, report: Report) -> None:
+    from handoff_tools.capture.apply import write  # most runs have nothing to write
+
+    for due in report.due:
+        write(due, sources.ledger, view, report)
+        if due.reason == "ledger-stale" and seen.ledger:
+            idle = duration(view.now - seen.ledger.active)
+            report.notes.append(f"The ledger is stale: it has been idle for {idle}.")
 
 
 def _is_unused(project: Project, sources: Sources) -> bool:

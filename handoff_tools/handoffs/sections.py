@@ -1,4 +1,4 @@
-"""The headings and labels of a handoff, for those who need no more than its text."""
+"""Finds a section in a handoff's text, and names the two labels under which a ledger is quoted."""
 
 NOTES = "Also in the ledger"
 STAMPS = "The ledger's stamps"

@@ -10,5 +10,5 @@ def failure_name(job: str) -> str:
 
 
 def clear_failure(root: str, job: str) -> None:
-    """Note that a job works."""
+    """Note that a job works. Deleting its record needs no knowledge of the fields."""
     CacheFile(root, failure_name(job), Record).delete()

@@ -44,9 +44,7 @@ def to_json(value: Any, omit_defaults: bool = False) -> Any:
         }
     if isinstance(value, Iterable):
         return [each if type(each) is int else to_json(each, omit_defaults) for each in value]
-    from datetime import UTC  # last, as the hook after a tool call stores no time
-
-    return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
+    return _time_to_json(value)
 
 
 def from_json(kind: type[T], data: Any) -> T:
@@ -97,11 +95,24 @@ def _value(kind: Any, data: Any) -> Any:
         return kind(data)
     if origin is None and _fields(kind) and isinstance(data, dict):
         return _object(kind, data)
+    return _time_from_json(kind, data)
+
+
+# Times are tried last: the hook after a tool call stores none, and so never imports `datetime`.
+def _time_to_json(value: Any) -> str:
     from datetime import UTC, datetime
 
-    if kind is datetime and isinstance(data, str):
-        return datetime.fromisoformat(data).astimezone(UTC)
-    raise ValueError(f"not a {kind}")
+    if not isinstance(value, datetime):
+        raise TypeError(f"a {type(value).__name__} cannot be stored")
+    return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
+
+
+def _time_from_json(kind: Any, data: Any) -> Any:
+    from datetime import UTC, datetime
+
+    if kind is not datetime or not isinstance(data, str):
+        raise ValueError(f"not a {kind}")
+    return datetime.fromisoformat(data).astimezone(UTC)
 
 
 def _members(kind: Any, data: dict[Any, Any]) -> dict[Any, Any]:

@@ -4,7 +4,7 @@ from typing import Literal
 import pytest
 
 from handoff_tools.system.record_file import RecordFile
-from handoff_tools.system.typed_json import Record, from_json, with_texts
+from handoff_tools.system.typed_json import Record, from_json, to_json, with_texts
 
 
 class Note(Record):
@@ -48,3 +48,8 @@ def test_a_missing_or_damaged_file_holds_the_defaults(place, content):
     assert file.load().text == ""
     file.store(Note(text="kept"))
     assert file.load().text == "kept"
+
+
+def test_a_value_of_an_unknown_type_is_refused_by_name():
+    with pytest.raises(TypeError, match="complex"):
+        to_json([1j])
