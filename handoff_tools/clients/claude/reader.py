@@ -15,7 +15,8 @@ EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _ASKING = ("AskUserQuestion", "ExitPlanMode")
 _TASK_TOOLS = ("TaskCreate", "TaskUpdate", "TaskStop", "KillShell", "TaskOutput", "BashOutput")
 _LOST = ("[Tool result missing", "[Tool call interrupted")
-_MOVED = ("to the background", "manually backgrounded")
+# The notice starts a line, which may follow what the command had printed by then.
+_MOVED = r"(?m)^Command (?:was manually backgrounded|.{0,80}was moved to the background)"
 _NEVER_RAN = (
     "<tool_use_error>",
     "Permission to use",
@@ -52,7 +53,7 @@ def outcome_of(text: str, is_error: bool) -> Outcome:
         return "lost"
     if not is_error:
         is_running = text.startswith(("Command running in", "Async agent launched"))
-        was_moved = any(words in text[:200] for words in _MOVED)
+        was_moved = re.search(_MOVED, text[:200])
         return "running" if is_running or was_moved else "ok"
     if text.startswith("The user doesn't want to"):
         return "refused"
