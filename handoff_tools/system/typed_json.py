@@ -5,12 +5,24 @@ over, and so is a field or a member that does not fit its type. The libraries fo
 the whole value instead, and are too slow to import after each tool call.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from enum import Enum
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, dataclass_transform, get_args, get_origin
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Literal,
+    TypeVar,
+    Union,
+    dataclass_transform,
+    get_args,
+    get_origin,
+)
+
+if TYPE_CHECKING:
+    from datetime import datetime
 
 T = TypeVar("T")
 _REQUIRED = object()  # in the place of a field's default
@@ -42,9 +54,11 @@ def to_json(value: Any, omit_defaults: bool = False) -> Any:
             for name, (_, default) in fields.items()
             if not (omit_defaults and getattr(value, name) == default)
         }
-    if isinstance(value, Iterable):
+    if isinstance(value, list | tuple):
         return [each if type(each) is int else to_json(each, omit_defaults) for each in value]
-    return _time_to_json(value)
+    if _is_time(kind):
+        return _time_to_json(value)
+    raise TypeError(f"a {kind.__name__} cannot be stored")
 
 
 def from_json(kind: type[T], data: Any) -> T:
@@ -95,24 +109,28 @@ def _value(kind: Any, data: Any) -> Any:
         return kind(data)
     if origin is None and _fields(kind) and isinstance(data, dict):
         return _object(kind, data)
-    return _time_from_json(kind, data)
+    if _is_time(kind) and isinstance(data, str):
+        return _time_from_json(data)
+    raise ValueError(f"not a {kind}")
 
 
-# Times are tried last: the hook after a tool call stores none, and so never imports `datetime`.
-def _time_to_json(value: Any) -> str:
-    from datetime import UTC, datetime
+def _is_time(kind: Any) -> bool:
+    """Ask this last: the hook after a tool call stores no time, and never imports `datetime`."""
+    from datetime import datetime
 
-    if not isinstance(value, datetime):
-        raise TypeError(f"a {type(value).__name__} cannot be stored")
+    return kind is datetime
+
+
+def _time_to_json(value: "datetime") -> str:
+    from datetime import UTC
+
     return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
 
 
-def _time_from_json(kind: Any, data: Any) -> Any:
+def _time_from_json(text: str) -> "datetime":
     from datetime import UTC, datetime
 
-    if kind is not datetime or not isinstance(data, str):
-        raise ValueError(f"not a {kind}")
-    return datetime.fromisoformat(data).astimezone(UTC)
+    return datetime.fromisoformat(text).astimezone(UTC)
 
 
 def _members(kind: Any, data: dict[Any, Any]) -> dict[Any, Any]:
