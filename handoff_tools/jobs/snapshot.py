@@ -6,6 +6,7 @@ from handoff_tools.capture.outcome import Report
 from handoff_tools.capture.plan import Cause, Request
 from handoff_tools.capture.run import capture_everywhere
 from handoff_tools.handoffs.header import Trigger
+from handoff_tools.jobs import sync
 from handoff_tools.project import runs
 from handoff_tools.project.project import Project
 
@@ -21,8 +22,6 @@ def snapshot_all(
         runs.note_run(report.project, "snapshot", now)
         runs.note_outcome(report.project, "snapshot", report.error, now)
     if scheduled and reports:  # a run by hand proves nothing of cron
-        from handoff_tools.jobs import sync
-
         runs.note_run(project.home, "scheduled", now)
         reports[0].notes += sync.on_schedule(project, now)
     return reports

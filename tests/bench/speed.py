@@ -80,7 +80,7 @@ def one_round(box, size, number):
     yield timed("healthy hook", box, hook, json.dumps(tool))
     yield timed("session-start hook", box, hook, json.dumps(start))
     assert "new commit" in box.hook("claude", start)
-    yield timed("idle snapshot", box, [continuity, "snapshot", "--quiet"])
+    yield timed("idle snapshot", box, [continuity, "snapshot", "--quiet", "--scheduled"])
     yield timed("handoff", box, [continuity, "handoff"])
     assert box.handoffs("manual")[-1].name in box.on_branch()
     yield timed("search", box, [continuity, "search", "zebra"])
