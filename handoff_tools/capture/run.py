@@ -94,7 +94,7 @@ def _says_something(request: Request, sources: Sources, seen: Observation) -> bo
 
 
 def _keep_work(view: WorkTreeView, report: Report) -> None:
-    from handoff_tools.kept_work.keep import keep
+    from handoff_tools.kept_work.keep import keep  # only some projects ask for it
 
     if view.git and view.git.is_writable:
         try:

@@ -40,13 +40,13 @@ def log(
     _: opt.Directory = None,
 ) -> None:
     """List handoffs, the newest first, pruned ones included."""
+    from handoff_tools.search.additions import recent_additions  # a search does without it
+
     project, now = opt.here()
     filters = Filters(limit, opt.start_of(since, now), trigger, branch)
     answer = timeline(project, filters, output.progress, now)
     if _said_all(answer, as_json, "No handoffs match." if any(filters[1:]) else "No handoffs yet."):
         return
-    from handoff_tools.search.additions import recent_additions  # a search does without it
-
     added = recent_additions(WorkTreeView(project, now))
     rows = [[h.name, _local_time(h), h.branch, _about(h, added.get(h.name))] for h in answer.hits]
     styles = [["cyan" if h.place == "folder" else "dim", "", "green", ""] for h in answer.hits]

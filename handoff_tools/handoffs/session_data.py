@@ -20,7 +20,7 @@ HEADING = "## Session Data"
 _FIRST_FORMAT = 3  # that has this section
 _OPENING = f"\n{HEADING}\n"
 _FENCED = r"(?s)\s*```json\n(.*)\n```\s*"
-_CLOSING = r"(?m)^```[ \t]*$\n?"
+_CLOSING = re.compile(r"(?m)^```[ \t]*$\n?")
 _LINES = "lines"  # the one key of an object that stands for a text of several lines
 # For a search: the fields whose keys are the words, and those whose values nobody has said.
 _KEYED_BY_TEXT = "todos", "edits"
@@ -53,7 +53,7 @@ def split(text: str) -> Parts:
     start = text.find(_OPENING)  # in ours, whatever a user wrote is quoted or escaped
     if start < 0 or read_header("", text).format < _FIRST_FORMAT:
         return Parts(text)
-    closing = re.compile(_CLOSING).search(text, start)
+    closing = _CLOSING.search(text, start)
     end = closing.end() if closing else len(text)
     return Parts(text[:start], text[start:end], text[end:])
 

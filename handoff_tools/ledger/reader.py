@@ -367,13 +367,14 @@ class _NoteReader:
     def _row(self, block: Block) -> None:
         row = row_of(cells_of(block.text), self.columns)
         field = row.status or self.field
-        if field in OPEN and status_in(row.whole) is Field.DONE:
+        whole = row.whole
+        if field in OPEN and status_in(whole) is Field.DONE:
             field = closed(field)
         if not (field and row.cells):
             self._keep(block)
             return
         rank = Rank.LISTED if field is self.field else self._rank()
-        item = Item(field, row.whole, shape=Shape.ROW, lines=block.lines, rank=rank)
+        item = Item(field, whole, shape=Shape.ROW, lines=block.lines, rank=rank)
         if _stands_for_nothing(item):
             self._add_placeholder(item)
             return
@@ -395,7 +396,7 @@ def _stands_for_nothing(item: Item) -> bool:
 
 def _joined(rest: dict[int, str | None]) -> str:
     """The kept lines in their order. Of several blank ones in a row, one stays."""
-    lines: list[str | None] = [None]
+    lines: list[str | None] = [None]  # as if after a blank line, so that none comes first
     for number in sorted(rest):
         if rest[number] is not None or lines[-1] is not None:
             lines.append(rest[number])

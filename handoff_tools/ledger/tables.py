@@ -36,7 +36,8 @@ class Row(NamedTuple):
 
     def unescaped(self) -> "Row":
         """The row without the backslash that kept its start from being read as markup."""
-        if unescape(self.whole) == self.whole:
+        whole = self.whole
+        if unescape(whole) == whole:
             return self
         first, *others = self.cells
         return self._replace(cells=[first.removeprefix("\\"), *others])
