@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -56,6 +57,17 @@ def environment_in(home):
 
 def ago(**length):
     return datetime.now(UTC).replace(microsecond=0) - timedelta(**length)
+
+
+def ending_an_hour_ago(dump):
+    """Move the times in a dump of opencode's tables, so that its session never grows old.
+
+    A transcript file is as recent as the test that writes it. A database row carries its own date.
+    """
+    milliseconds = re.compile(r"\b\d{13}\b")
+    last = max(map(int, milliseconds.findall(dump)))
+    shift = int(ago(hours=1).timestamp()) * 1000 - last
+    return milliseconds.sub(lambda found: str(int(found[0]) + shift), dump)
 
 
 def make_database(path, script):
@@ -185,6 +197,8 @@ class Sandbox:
 
     def sample(self, client, scenario, name="transcript.jsonl"):
         text = (SAMPLES / client / scenario / name).read_text()
+        if name == "opencode.sql":
+            text = ending_an_hour_ago(text)
         text = text.replace("/home/user/project", str(self.root))
         text = text.replace("-home-user-project", slug(self.root))
         return text.replace("/home/user", os.environ["HOME"])
