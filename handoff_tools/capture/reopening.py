@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from handoff_tools.capture.outcome import PrivateText
 from handoff_tools.handoffs.header import Handoff
-from handoff_tools.handoffs.stored import read_stored
+from handoff_tools.handoffs.stored import holds_just, read_stored
 from handoff_tools.ledger import originals
-from handoff_tools.ledger.file import Ledger
+from handoff_tools.ledger.file import Ledger, state_of
 from handoff_tools.ledger.originals import Original
 from handoff_tools.ledger.stamp import refreshed
 from handoff_tools.ledger.templates import ledger_of, with_notes
@@ -33,7 +33,7 @@ def reopened(handoff: Handoff, on_disk: Ledger | None, view: WorkTreeView) -> Re
     is_tracked = bool(original) and originals.is_tracked(project)
     is_private = bool(original and has_private_text(original.text, project))
     private_text: PrivateText | None = None
-    if original and view.archive.is_edited(handoff.name):
+    if original and _is_edited(handoff, original, view):
         original = None
         private_text = "handoff-edited"
     elif original and is_private and is_tracked and not original.was_tracked:
@@ -63,6 +63,13 @@ def _original_of(handoff: Handoff, on_disk: Ledger | None, project: Project) -> 
     if on_disk and on_disk.digest == handoff.header.ledger:
         return Original(on_disk.text, originals.is_tracked(project))
     return originals.find(project, handoff.header.ledger)
+
+
+def _is_edited(handoff: Handoff, original: Original, view: WorkTreeView) -> bool:
+    """Whether somebody has corrected a handoff. The ref shows any edit, but may lack its name."""
+    if view.archive.is_edited(handoff.name):
+        return True
+    return not holds_just(handoff, state_of(original.text, view.project), view.project)
 
 
 def _is_worth_a_note(summary: str, handoff: Handoff) -> bool:

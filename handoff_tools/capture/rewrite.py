@@ -107,5 +107,5 @@ def _remember_branch(rewritten: Rewritten, view: WorkTreeView) -> None:
         noted.digest = ledger.digest
         noted.branch = view.branch_name
         noted.resumed = rewritten.started_from or noted.resumed
-        noted.note_removals(rewritten.before, rewritten.after)
+        noted.note_removals(rewritten.before, rewritten.after, view.project)
         file.try_to_store(noted)

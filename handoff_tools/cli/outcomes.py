@@ -8,6 +8,7 @@ from handoff_tools.capture.outcome import PrivateText, Report, Rewritten
 from handoff_tools.capture.plan import Due
 from handoff_tools.cli.output import FAILED, NEEDS_ATTENTION, complain, say, say_json, shown, warn
 from handoff_tools.ledger.changes import Change, changes_between, replaced_sentences
+from handoff_tools.project.project import Project
 from handoff_tools.system.files import Json
 from handoff_tools.system.text import count, one_line
 
@@ -52,7 +53,7 @@ def say_reports(reports: Sequence[Report], quiet: bool = False, as_json: bool = 
 
 def lines_of(report: Report) -> list[str]:
     """Each file, commit and ref that a run wrote or would write, and why it did no more."""
-    lines = ledger_lines(report.rewritten) if report.rewritten else []
+    lines = ledger_lines(report.rewritten, report.project) if report.rewritten else []
     lines += [f"Wrote {shown(path)}" for path in report.written]
     if not report.written:
         lines += map(_would_write, report.due)
@@ -73,7 +74,7 @@ def kept_lines(kept: "Kept") -> list[str]:
     return lines + [f"Not kept: {path}, since {why}." for path, why in kept.skipped.items()]
 
 
-def ledger_lines(rewritten: Rewritten) -> list[str]:
+def ledger_lines(rewritten: Rewritten, project: Project) -> list[str]:
     """What was archived and started from, and each item that was added, moved or removed."""
     lines = []
     if rewritten.archived_as:
@@ -85,21 +86,22 @@ def ledger_lines(rewritten: Rewritten) -> list[str]:
         lines.append(f"Started from {rewritten.started_from}.")
     if rewritten.private_text_of_start:
         lines.append(_PRIVATE_TEXT[rewritten.private_text_of_start])
-    lines += map(_in_words, changes_between(rewritten.before, rewritten.after))
+    for change in changes_between(rewritten.before, rewritten.after):
+        lines.append(_in_words(change, project))
     sentences = replaced_sentences(rewritten.before, rewritten.after)
     return lines + [f"Replaced: {text}" for text in sentences]
 
 
-def _in_words(change: Change) -> str:
+def _in_words(change: Change, project: Project) -> str:
     item, was, is_gone = change
-    text = one_line(item.whole, 100)
+    text = one_line(project.redact(item.whole), 100)
     if is_gone:
         return f"Removed from {item.field}: {text}"
     if not was:
         return f"Added to {item.field}: {text}"
     if was.field is not item.field:
         return f"Moved from {was.field} to {item.field}: {text}"
-    return f"Changed in {item.field}: {text} (it was: {one_line(was.whole, 100)})"
+    return f"Changed in {item.field}: {text} (it was: {one_line(project.redact(was.whole), 100)})"
 
 
 def json_of(report: Report) -> Json:

@@ -20,4 +20,4 @@ def resume(
     """Make a handoff's plan the ledger. The present ledger is archived first."""
     project, now = opt.here()
     rewritten = resuming.resume(project, name, now)
-    say("\n".join([*ledger_lines(rewritten), f"Saved {shown(project.ledger)}"]))
+    say("\n".join([*ledger_lines(rewritten, project), f"Saved {shown(project.ledger)}"]))

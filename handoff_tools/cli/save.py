@@ -22,5 +22,5 @@ def save(
     opt.confirm_new_project(project)
     saved = saving.save(project, edits or Edits(), now)
     if not quiet:
-        say("\n".join([*ledger_lines(saved.rewritten), f"Saved {shown(saved.path)}"]))
+        say("\n".join([*ledger_lines(saved.rewritten, project), f"Saved {shown(saved.path)}"]))
         output.warn(saved.warnings)

@@ -8,6 +8,7 @@ from handoff_tools.clients import NAMES
 from handoff_tools.handoffs import older, session_data
 from handoff_tools.handoffs.header import FORMAT, Handoff
 from handoff_tools.handoffs.sections import NOTES, STAMPS, section_in
+from handoff_tools.handoffs.writing import Content, render
 from handoff_tools.ledger import front
 from handoff_tools.ledger.file import state_of
 from handoff_tools.ledger.labels import unescape
@@ -40,6 +41,17 @@ def read_stored(handoff: Handoff, project: Project) -> Stored:
     if header.transcript and not header.ledger:
         state.items = []  # its lists are the session's todos, which are conversation
     return Stored(state, summary if is_given else "")
+
+
+def holds_just(handoff: Handoff, state: State, project: Project) -> bool:
+    """Whether a handoff has the items and notes that it would have if written from this ledger."""
+    stored = read_stored(handoff, project).state
+    text = render(handoff.header, Content(state))
+    expected = _state_in(Handoff(handoff.name, handoff.header, text), project)
+    if any(stored.texts(field) != expected.texts(field) for field in Field):
+        return False
+    # An older format does not always give its notes back as they were.
+    return handoff.header.format < FORMAT or stored.rest == expected.rest
 
 
 def stored_session(handoff: Handoff, project: Project) -> Session | None:

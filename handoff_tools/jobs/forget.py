@@ -18,13 +18,11 @@ from handoff_tools.handoffs import session_data
 from handoff_tools.kept_work import copies
 from handoff_tools.kept_work.copies import FileInCopy
 from handoff_tools.ledger import originals
-from handoff_tools.privacy.secrets import REDACTED
 from handoff_tools.project import cache
 from handoff_tools.project.ledger_backup import backup_file
 from handoff_tools.project.places import ARCHIVE, LEDGERS
 from handoff_tools.project.project import Project
 from handoff_tools.sync import consent
-from handoff_tools.system import files
 from handoff_tools.system.errors import ContinuityError, GitError
 from handoff_tools.system.text import count
 from handoff_tools.view import WorkTreeView
@@ -57,7 +55,7 @@ def find(project: Project, text: str) -> Whereabouts:
     """Look for a text, and change nothing."""
     if len(text) < _SHORTEST:
         raise ContinuityError(f"Give at least {_SHORTEST} characters: less would match too much.")
-    pattern = _pattern_for(text)
+    pattern = re.compile(_pattern_for(text).encode(errors="replace"))
 
     def holds(content: bytes) -> bool:
         return bool(pattern.search(session_data.readable(content)))
@@ -82,10 +80,10 @@ def find(project: Project, text: str) -> Whereabouts:
     return found
 
 
-def _pattern_for(text: str) -> re.Pattern[bytes]:
+def _pattern_for(text: str) -> str:
     """A text as a handoff may have it: wrapped, indented, quoted or in a table."""
     words = (re.escape(word).replace(r"\|", r"\\?\|") for word in text.split())
-    return re.compile(r"(?:\s|<br>|>)+".join(words).encode(errors="replace"))
+    return r"(?:\s|<br>|>)+".join(words)
 
 
 def forget(project: Project, text: str, now: datetime) -> Whereabouts:
@@ -101,9 +99,8 @@ def forget(project: Project, text: str, now: datetime) -> Whereabouts:
             _remove_files(WorkTreeView(tree, now), paths)
             cache.clear(str(tree.root))
             backup_file(tree.work_tree_memory).delete()
-        for path in found.originals:  # the rest of each is nowhere else
-            content = _pattern_for(text).sub(REDACTED.encode(), path.read_bytes())
-            files.write(path, content)
+        for path in found.originals:
+            originals.erase(_pattern_for(text), path)
         if git:
             _erase_from_git(git, project, found)
     if found.in_ref or found.kept:

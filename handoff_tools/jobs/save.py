@@ -14,6 +14,8 @@ from handoff_tools.ledger.state import Shape
 from handoff_tools.ledger.templates import new_ledger
 from handoff_tools.ledger.vocabulary import OPEN, Field, plain
 from handoff_tools.ledger.wording import Wording
+from handoff_tools.privacy.private_tags import PRIVATE
+from handoff_tools.privacy.secrets import REDACTED
 from handoff_tools.project.project import Project
 from handoff_tools.system.dates import utc_minute
 from handoff_tools.system.errors import ContinuityError
@@ -116,9 +118,23 @@ class _Edit:
         typed = printable(unix_lines(text)).strip()
         if not typed:
             raise ContinuityError("An item cannot be empty. Give it some text.")
+        if own_text := self._item_meant_by(typed):
+            return own_text
         if (safe := self.project.redact(typed)) != typed:
             self.warnings.append("A secret was replaced by [REDACTED], or private text left out.")
         return safe
+
+    def _item_meant_by(self, typed: str) -> str | None:
+        """The one item with private text that `typed` gives, as it stands or as it is briefed."""
+        redact = self.project.redact
+        safe = redact(typed)
+        if PRIVATE not in safe and REDACTED not in safe:
+            return None
+        texts = {text for item in self.editor.state.items for text in (item.text, item.whole)}
+        if typed in texts:
+            return typed
+        fitting = [text for text in texts if redact(text) == typed]
+        return fitting[0] if len(fitting) == 1 else None
 
     def _move(self, text: str, list_: Field, reason: str) -> None:
         was_there = self.editor.named(text, list_)
@@ -145,7 +161,7 @@ class _Edit:
         items = self.editor.state.texts(*fields)[:500]
         best = max(items, key=lambda item: _likeness(text, item), default="")
         if best and _likeness(text, best) >= _NEARLY:
-            return f" Did you mean {one_line(best, 200)!r}?"
+            return f" Did you mean {one_line(self.project.redact(best), 200)!r}?"
         return ""
 
     def _add_deadline(self, item: str, when: str) -> None:

@@ -22,11 +22,11 @@ class Bookkeeping(Record):
         """Whether an item left the ledger on purpose, and so is no dropped promise."""
         return checksum(plain(text)) in self.removed
 
-    def note_removals(self, before: State, after: State) -> None:
-        """Note the items that an edit took out."""
+    def note_removals(self, before: State, after: State, project: Project) -> None:
+        """Note the items that an edit took out, redacted as a handoff has them."""
         kept = {plain(item.whole) for item in after.items}
-        gone = (plain(item.whole) for item in before.items)
-        self.removed += [checksum(words) for words in gone if words not in kept]
+        gone = [item.whole for item in before.items if plain(item.whole) not in kept]
+        self.removed += [checksum(plain(project.redact(text))) for text in gone[-_MOST_REMOVED:]]
         del self.removed[:-_MOST_REMOVED]
 
 

@@ -25,6 +25,7 @@ from handoff_tools.ledger.state import Item, Rank, Section, Shape
 from handoff_tools.ledger.status import MARK, status_in_cell
 from handoff_tools.ledger.vocabulary import OPEN, WITH_REASONS, Field
 from handoff_tools.ledger.wording import DASH, Wording
+from handoff_tools.privacy.private_tags import uncovers
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.text import cut_after, one_line, split_lines
 
@@ -116,6 +117,11 @@ class Editor:
         items = [item for item in items if item.shape is not Shape.YAML]
         if not items:
             return
+        if uncovers(self._spliced([]), self._spliced([_Splice(item.lines, []) for item in items])):
+            raise ContinuityError(
+                "This edit would take out a <private> tag that hides other lines, so the ledger "
+                "was left as it is. Close the tag within its item."
+            )
         leaving = set(items)
         staying = {item.field for item in self.state.items if item not in leaving}
         last = {item.field: item for item in items if item.field not in staying}

@@ -3,11 +3,14 @@
 They are kept under git's own folder, from where nothing publishes them.
 """
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
 from handoff_tools.git import index
 from handoff_tools.ledger.file import LARGEST_LEDGER, Ledger
+from handoff_tools.privacy.private_tags import replaced_around_tags
+from handoff_tools.privacy.secrets import REDACTED
 from handoff_tools.project import places
 from handoff_tools.project.project import Project
 from handoff_tools.system import files
@@ -25,9 +28,17 @@ def keep(ledger: Ledger) -> None:
         places.ignored_folder(str(project.root), places.ACTIVE)
         folder = _folder_without_git(project)
     folder.mkdir(parents=True, exist_ok=True)
-    text = project.forgotten.redact(ledger.text)
+    text = ledger.text
+    for forgotten in project.forgotten.found_in(text):
+        text = replaced_around_tags(re.escape(forgotten), REDACTED, text)
     name = _name(ledger.name, ledger.digest, was_tracked=is_tracked(project))
     files.write(folder / name, text.encode(), permissions=0o600)
+
+
+def erase(pattern: str, path: Path) -> None:
+    """Take a text out of a kept ledger. The rest stays, as it is nowhere else."""
+    text = path.read_bytes().decode(errors="replace")
+    files.write(path, replaced_around_tags(pattern, REDACTED, text).encode())
 
 
 class Original(NamedTuple):
@@ -52,10 +63,11 @@ def find(project: Project, digest: str) -> Original | None:
 
 def all_of(project: Project) -> list[Path]:
     """Those of the whole repository, since a project that is moved leaves its own behind."""
-    folders = [_folder_without_git(project)]
-    if project.git:
-        folders += Path(project.memory).parent.glob(f"*/{_FOLDER}")
-    paths = (path for folder in folders for path in sorted(folder.glob("*.md")))
+    paths = sorted(_folder_without_git(project).glob("*.md"))
+    if git := project.git:
+        # A tracked file may have come with a clone, and is not one that we kept.
+        paths = [path for path in paths if index.is_untracked(git, str(path))]
+        paths += sorted(Path(project.memory).parent.glob(f"*/{_FOLDER}/*.md"))
     return [path for path in paths if not path.is_symlink()]
 
 

@@ -65,6 +65,11 @@ class Forgotten:
         """Whether `data` holds any of them."""
         return any(mark.found_in(data) for mark in self._marks)
 
+    def found_in(self, text: str) -> list[str]:
+        """Those of them that `text` holds."""
+        data = text.encode(errors="replace")
+        return [found.decode() for mark in self._marks if (found := mark.found_in(data))]
+
     def redact(self, text: str) -> str:
         """`text` with each of them replaced."""
         for mark in self._marks:

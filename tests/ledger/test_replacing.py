@@ -162,3 +162,73 @@ def test_resume_and_forget_reach_it_after_the_project_has_moved(box):
     assert "ZEBRA" in moved.ledger.read_text()
     moved.run("forget", "ZEBRA", "--yes")
     box.shell("grep", "-r", "ZEBRA", ".git", code=1)
+
+
+@pytest.mark.parametrize("where", ["outside git", "copied", "copied and archived"])
+@pytest.mark.parametrize("wrong", ["to prod", "on Friday"])
+def test_a_correction_counts_where_the_ref_cannot_show_it(box, place, where, wrong):
+    if where == "outside git":
+        box = Sandbox(place / "plain")
+    box.write(box.ledger, "## Next\n- Deploy to prod\n\n## Notes\nWe ship on Friday\n")
+    (handoff,) = box.hand_off().written
+    box.save(new=True)
+    path = handoff if where == "outside git" else handoff.with_stem(f"{handoff.stem}-2")
+    path.write_text(handoff.read_text().replace(wrong, "later"))
+    if where == "copied and archived":
+        box.run("snapshot")
+    box.run("resume", path.name)
+    assert "later" in box.ledger.read_text()
+    assert wrong not in box.ledger.read_text()
+
+
+def test_a_file_that_came_with_a_clone_is_not_taken_for_it(box, place):
+    box.save(next=["Run the tests"])
+    box.run("handoff")
+    clone = box.clone(place / "clone")
+    box.save(new=True)
+    (kept,) = box.root.glob(".git/continuity/*/ledgers/*")
+    planted = f"conductor/sessions/active/.memory/ledgers/{kept.name}"
+    clone.write(planted, "## Next\n- Planted\n")
+    clone.git("add", "-f", planted)
+    clone.git("commit", "-qm", "Plant")
+    clone.run("resume", "main")
+    assert clone.json("show")["next"] == ["Run the tests"]
+
+
+@pytest.mark.parametrize("is_kept_first", [True, False])
+@pytest.mark.parametrize("text", ["<private>YAK", "ate>YAK", "OTTER</private>"])
+def test_forget_leaves_its_tags_whole(box, text, is_kept_first):
+    box.write(box.ledger, "## Next\n- Ask <private>YAK, ZEBRA, OTTER</private>\n- Ship\n")
+    (handoff,) = box.hand_off().written
+    steps = [("save", "--new"), ("forget", text, "--yes")]
+    for step in steps if is_kept_first else reversed(steps):
+        box.run(*step, code=None)
+    box.run("resume", handoff.name)
+    assert "ZEBRA" in box.ledger.read_text()
+    assert text not in box.ledger.read_text()
+    assert box.json("show")["next"] == ["Ask [private]", "Ship"]
+
+
+def test_a_reset_does_not_take_out_the_tag_that_hides_other_lines(box):
+    text = "## Done\n- Paid <private>\n\n## Notes\nZEBRA\n</private>\n"
+    box.write(box.ledger, text)
+    assert "<private> tag" in box.refusal("handoff", "--reset")
+    assert box.ledger.read_text() == text
+
+
+@pytest.mark.parametrize("hidden", ["<private>ZEBRA</private>", fake_token()], ids=["tag", "token"])
+@pytest.mark.parametrize("as_briefed", [True, False])
+def test_an_item_with_private_text_can_be_closed(box, hidden, as_briefed):
+    box.write(box.ledger, f"## Next\n- Call {hidden} now\n- Ship\n")
+    name = box.json("show")["next"][0] if as_briefed else f"Call {hidden} now"
+    printed = box.out("save", "--done", name)
+    assert box.json("show")["next"] == ["Ship"]
+    assert box.ledger.read_text().count(hidden) == 1
+    assert hidden not in printed
+
+
+def test_two_items_that_are_briefed_alike_are_not_guessed_between(box):
+    box.write(box.ledger, "## Next\n- Call <private>A</private>\n- Call <private>B</private>\n")
+    refusal = box.refusal("save", "--remove", "Call [private]")
+    assert "nothing was saved" in refusal
+    assert "<private>" not in refusal
