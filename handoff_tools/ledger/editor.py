@@ -23,7 +23,7 @@ from handoff_tools.ledger.reader import read_whole
 from handoff_tools.ledger.stamp import MOST_LINES
 from handoff_tools.ledger.state import Item, Rank, Section, Shape
 from handoff_tools.ledger.status import MARK, status_in_cell
-from handoff_tools.ledger.vocabulary import OPEN, WITH_REASONS, Field
+from handoff_tools.ledger.vocabulary import OPEN, WITH_REASONS, Field, is_bare
 from handoff_tools.ledger.wording import DASH, Wording
 from handoff_tools.privacy.private_tags import uncovers
 from handoff_tools.system.errors import ContinuityError
@@ -153,7 +153,7 @@ class Editor:
             yield _insertion(line, item_lines("- ", text))
         else:
             for empty in self.state.placeholders:
-                if empty.field is field and empty.shape is not Shape.ROW:
+                if empty.field is field and empty.shape is not Shape.ROW and is_bare(empty.text):
                     yield _Splice(empty.lines, _laid_out(_lead_for(empty, sections), text))
         for section in sections:
             if section.columns:

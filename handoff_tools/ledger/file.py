@@ -116,6 +116,8 @@ class Ledger:
                     # A bare day or month covers the time at which the file was saved in it.
                     times.append(min(max(start, self.modified), end).replace(microsecond=0))
             except ValueError as error:
+                if stamp.is_prose:  # the author's own business
+                    continue
                 problems.append(
                     f"the stamp {self.project.redact(stamp.value)!r} {error}, so the file's own "
                     "time counts; write it like 2026-01-15T10:30:00Z"

@@ -30,6 +30,11 @@ class Stamp(NamedTuple):
     line: int
     span: tuple[int, int]
 
+    @property
+    def is_prose(self) -> bool:
+        """Whether it is words such as "after the rebuild", and no attempt at a date."""
+        return not re.match(r"\d+[./-]\d|\d+$", self.value) and not instant(self.value)
+
 
 def stamps(text: str) -> list[Stamp]:
     """The first stamp of each kind. One in the frontmatter therefore beats one in the body."""

@@ -179,6 +179,12 @@ def is_only_a_name(label: str) -> bool:
     return plain(label) in _WHOLE or plain(label) in _FILE_GROUPS
 
 
+def is_bare(placeholder: str) -> bool:
+    """Whether a placeholder says nothing more, as "Branch archived. No pending work" does."""
+    clauses = [each for each in re.split(r"[.,;:!] +| [-–—] |[–—(]", placeholder) if plain(each)]
+    return len(clauses) < 2 or all(is_placeholder(c) or plain(c) == "all clear" for c in clauses)
+
+
 def is_placeholder(text: str) -> bool:
     """Whether `text` stands for "no items", as `(none)` and `None - all clear` do."""
     if len(text) > _LONGEST_NAME or text.startswith("\\"):

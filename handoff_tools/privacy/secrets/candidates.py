@@ -57,6 +57,13 @@ def _is_next_word(found: Candidate) -> bool:
     return is_bare and found.name[0] != "-" and look(found.value) is Look.WORDS
 
 
+def _is_passed_on(found: Candidate) -> bool:
+    """Yes: "Pass `onDone={close}` to it", 'pass `"x"` through'. No: "user bob, pass `hunter2`"."""
+    if found.name.lower() != "pass" or found.syntax != "space" or found.quote != "`":
+        return False
+    return bool(compiled(r"""["'].*["']|[\w-]+=.*|\w+\(.*\)|\{.*\}""").fullmatch(found.value))
+
+
 def _closes_a_prompt(found: Candidate) -> bool:
     """Yes: `ask("Password: ", "hidden")`, where the quote opens no value."""
     is_in_string = found.before.endswith(("'", '"')) and not found.link.strip(" :=")
@@ -87,7 +94,14 @@ def _is_variable_or_caption(found: Candidate) -> bool:
     return bool(compiled(r"(?i)password|(?:pwd?|token)\d?").fullmatch(found.value))
 
 
-_HARMLESS = _is_next_word, _closes_a_prompt, _names_a_commit, _is_not_sql, _is_variable_or_caption
+_HARMLESS = (
+    _is_next_word,
+    _is_passed_on,
+    _closes_a_prompt,
+    _names_a_commit,
+    _is_not_sql,
+    _is_variable_or_caption,
+)
 
 
 def _least_look(found: Candidate) -> Look:

@@ -26,7 +26,7 @@ class Look(IntEnum):
 _STAND_IN = r"""(?x)
     \$\{?[A-Z_][A-Z\d_]*(?:[}:/=].*)? | \$\d | \$[{(].*[)}].* | \$(?:\{\{?|\([a-z]+) | \{[{%].*
   | (?:(?:%(?:\(\w+\))?[sdrvq]|\{\w*(?:![rs])?\})[^\w%{]*)+ | %[A-Z_\d]+%
-  | (?:.*[ _-])?(?i:x{3,}|[*•.…]+) | .{0,16}(?:\.\.\.|…)
+  | (?:.*[ _-])?(?i:x{3,}|[*•.…]+) | .{0,16}(?:\.\.\.|…)[A-Za-z\d]{0,20}
   | [a-z][a-z\d+]*://.* | arn:.* | (?:sha\d+|SHA\d+|md5)[:-].* | \d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?
   | [v^~]?\d+(?:\.\d+)+\S{0,8} | (?:~|\.\.?|[A-Z]:)[/\\][\w./\\ -]* | RFC-?\d+ | \d\d?-\d{1,3}
   | (?i:none|null|nil|true|false|undefined|str|string|bytes|bool|boolean|number|text|required)
@@ -50,7 +50,7 @@ _TERM = r"""(?xi)
 _PUBLIC = r"""(?x)
     (?:toolu|srvtoolu|call|msg|req|resp|rs|fc|chatcmpl|run|thread|asst|file|session|sha\d+|pk)[_-].*
   | [a-z]{2,10}_[A-Za-z0-9]{1,28} | AAAA[BCE].* | [0-7][0-9A-HJKMNP-TV-Z]{25} | Qm\w{44} | 0x\w+
-  | _Z\w+
+  | _Z\w+ | \d{4}-\d\d-\d\dT[\d-]+Z?
 """
 _SAID_TO_BE_PUBLIC = r"""(?x)
     (?: (?:(?i:(?<![a-z])id|sha\d*|hash|digest|checksum|integrity|etag|h1)|Id)["'`]?[ :=]{1,3}["'`]?
@@ -64,6 +64,8 @@ def look(value: str) -> Look:
         return Look.REFERENCE
     if not any(map(str.isalnum, value)) or is_path(value):
         return Look.REFERENCE
+    if _is_unspaced_prose(value):
+        return Look.WORDS
     if is_random(value):
         return Look.RANDOM
     if compiled(_WORDY_REFERENCE).fullmatch(value):
@@ -75,6 +77,13 @@ def look(value: str) -> Look:
     signs = r"[A-Za-z]", r"\d", r"[!@#$%^&*]"
     is_chosen = len(value) >= 8 and " " not in value and all(re.search(s, value) for s in signs)
     return Look.RANDOM if is_chosen and not re.search(r"#\d+$|@v?\d+\.", value) else Look.MIXED
+
+
+def _is_unspaced_prose(value: str) -> bool:
+    """Chinese and Japanese put no space around a word, so a whole clause passes for one value."""
+    if value.isascii() or compiled(r"[!-~]{5}").search(value):
+        return False
+    return len(compiled(r"[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]").findall(value)) > 1
 
 
 def is_random(value: str) -> bool:
