@@ -25,7 +25,7 @@ from handoff_tools.handoffs.header import Handoff, Trigger
 from handoff_tools.handoffs.stored import has_damaged_session, read_stored, stored_session
 from handoff_tools.ledger.deadlines import deadline_of, is_relative
 from handoff_tools.ledger.file import Ledger
-from handoff_tools.ledger.ranking import is_native, steps_in
+from handoff_tools.ledger.ranking import has_our_headings, steps_in
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.privacy.thinking import without_tags
@@ -90,6 +90,7 @@ def gather_ledger(project: Project, now: datetime) -> Briefing:
         state=ledger.state,
         steps=steps_in(ledger.state),
         quote=_quote_of_ledger(ledger),
+        is_foreign=not has_our_headings(ledger.state),
         deadlines=dict.fromkeys(ledger.state.texts(Field.TIME_SENSITIVE)),
     )
 
@@ -116,6 +117,7 @@ def _add_ledger(briefing: Briefing, ledger: Ledger, view: WorkTreeView) -> None:
     current = briefing.recipient.session_id
     previous = next((task.facts for task in briefing.tasks if task.facts.id != current), None)
     briefing.quote = _quote_of_ledger(ledger)
+    briefing.is_foreign = not has_our_headings(ledger.state)
     briefing.deadlines = _deadlines(written)
     briefing.long_blockers = history.long_blockers()
     briefing.dropped_promises = history.dropped_promises(previous, current)
@@ -127,13 +129,19 @@ def _add_handoff(briefing: Briefing, handoff: Handoff, view: WorkTreeView) -> No
     written = briefing.origin.written
     if handoff.header.is_foreign:
         briefing.quote = _quote(handoff.text, state, view.project)
+        briefing.is_foreign = not has_our_headings(state)
     briefing.deadlines = _deadlines(dict.fromkeys(state.texts(Field.TIME_SENSITIVE), written))
     if view.now - written > LONG_BLOCK:
         briefing.long_blockers = state.texts(Field.BLOCKED)
 
 
 def _quote_of_ledger(ledger: Ledger) -> list[Passage]:
-    return [] if is_native(ledger.state) else _quote(ledger.text, ledger.state, ledger.project)
+    """Nothing for a ledger of which the briefing can list every step."""
+    state = ledger.state
+    is_understood = len(steps_in(state)) == len(state.of(Field.NOW, Field.NEXT))
+    if has_our_headings(state) and is_understood:
+        return []
+    return _quote(ledger.text, state, ledger.project)
 
 
 def _quote(text: str, state: State, project: Project) -> list[Passage]:

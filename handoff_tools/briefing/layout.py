@@ -1,6 +1,9 @@
 """Lays out a briefing within its byte budget, so that no part crowds out another."""
 
+import re
 from bisect import bisect_right
+from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 from handoff_tools.sessions.our_words import (
@@ -9,12 +12,17 @@ from handoff_tools.sessions.our_words import (
     BRIEFING_TITLE,
     CONTINUED,
     LEFT_OUT,
+    Title,
 )
+from handoff_tools.sessions.standing_rules import condensed
 from handoff_tools.system.text import printable
 
 BUDGET = 9_000  # clients cut what a hook injects at 10,000
 _URGENT = 1_950  # bytes in which each urgent part must have begun
+_FOR_THE_TRAIL = 3_200  # bytes that the other parts leave it, if it has that much to tell
 _CUT_MARK = " […] "
+_QUOTED = "\n  > "
+_MOST = 300  # items of one part
 
 
 class Line(NamedTuple):
@@ -23,6 +31,7 @@ class Line(NamedTuple):
     text: str
     worth: float = 0
     size: float = 1  # how long it may be, beside the others
+    least: int = 0  # bytes that it keeps, if it is kept at all
 
 
 class Part(NamedTuple):
@@ -33,54 +42,89 @@ class Part(NamedTuple):
     is_urgent: bool = False  # the first item of each such part falls in the first 2,000 bytes
     weight: float = 1  # its claim on the room that is short
     shortest: int = 160  # bytes; rather than cut its items further, some are left out
-    longest: int = 900
+    longest: int = 900  # unless there is room to spare, and likewise `most`
     keeps_ends: bool = True  # else only the start of a long item is kept
     mark: str = "- "
-    most: int = 300
+    most: int = _MOST
+    is_quoted: bool = False  # an item's further lines are marked as not ours
+    has_rules: bool = False  # a cut spares the sentences that set one
 
 
-def lay_out(source: str, more: str, parts: list[Part], budget: int = BUDGET) -> str:
-    """The parts in order. `more` is the command that shows everything."""
+Trail = Callable[[int], list[str]]  # gives its lines for so many bytes
+
+
+def lay_out(
+    source: str, more: str, parts: list[Part], trail: Trail = lambda _: [], budget: int = BUDGET
+) -> str:
+    """The parts in order, and then the trail. `more` is the command that shows everything."""
     urgent = [part for part in parts if part.items and part.is_urgent]
     others = [part for part in parts if part.items and not part.is_urgent]
-    text = f"{BRIEFING_TITLE}\n\n{_cut(source, 500, keeps_ends=False)} {BRIEFING_CAUTION}"
-    advice = f"more. {_cut(more, 400, keeps_ends=False)} shows everything."
-    left_out = sum(len(part.items) for part in parts)
+    text = f"{BRIEFING_TITLE}\n\n{cut(source, 500, keeps_ends=False)} {BRIEFING_CAUTION}"
+    advice = f"more. {cut(more, 400, keeps_ends=False)} shows everything."
 
-    head, continued = _head(urgent, _URGENT - _size(text))
-    for part, bullets in zip(urgent, head, strict=True):
-        text += _titled(part, bullets)
-        left_out -= len(bullets)
+    head, continued = _head(urgent, _URGENT - size_of(text))
+    text += "".join(map(_titled, urgent, head))
 
     body = continued + others
-    room = budget - _size(text + BRIEFING_CLOSING + advice) - 30
-    for part, bullets in zip(body, _fit_all(body, room), strict=True):
-        if bullets:
-            text += _titled(part, bullets)
-            left_out -= len(bullets)
+    room = budget - size_of(text + BRIEFING_CLOSING + advice) - 30
+    fitted, ending = _fit_with_trail(body, trail, room, may_grow=budget == BUDGET)
+    text += "".join(map(_titled, body, fitted)) + ending
 
-    if left_out:
+    if left_out := sum(len(part.items) for part in body) - sum(map(len, fitted)):
         text += f"\n\n{LEFT_OUT}{left_out:,} {advice}"
     return f"{text}\n\n{BRIEFING_CLOSING}\n"
 
 
+def _fit_with_trail(
+    parts: list[Part], trail: Trail, room: int, *, may_grow: bool
+) -> tuple[list[list[str]], str]:
+    """The trail has its minimum and all that the parts leave. What it leaves is theirs again."""
+    titled = Part(Title.TRAIL, [])
+
+    def trail_in(room: int) -> str:
+        return _titled(titled, trail(room - size_of(_heading(titled))))
+
+    reserved = min(_FOR_THE_TRAIL, size_of(trail_in(2 * _FOR_THE_TRAIL)))
+    fitted = _fit_all(parts, room - reserved)
+    used = size_of("".join(map(_titled, parts, fitted)))
+    ending = trail_in(room - used)
+    if may_grow and room - used - size_of(ending) > 200:
+        unlimited = [part._replace(longest=BUDGET, most=_MOST) for part in parts]
+        fitted = _fit_all(unlimited, room - size_of(ending))
+    return fitted, ending
+
+
 def _head(urgent: list[Part], room: int) -> tuple[list[list[str]], list[Part]]:
     """The first item of each part, then whole items in turn. The rest continue further down."""
-    firsts = [part._replace(items=part.items[:1], weight=1, shortest=20) for part in urgent]
+    firsts = [
+        part._replace(items=part.items[:1], weight=1, shortest=20, keeps_ends=False)
+        for part in urgent
+    ]
     head = _fit_all(firsts, room)
-    room -= sum(_size(_titled(part, lines)) for part, lines in zip(urgent, head, strict=True))
+    room -= sum(size_of(_titled(part, lines)) for part, lines in zip(urgent, head, strict=True))
     for position in range(1, 30):
         for part, lines in zip(urgent, head, strict=True):
             if len(lines) == position < len(part.items):
-                line = _bullet(_as_line(part.items[position]), part, part.longest)
-                if _size(line) <= room:
+                line = _bullet(_as_line(part.items[position]), part, BUDGET)
+                if size_of(line) <= min(room, part.longest):
                     lines.append(line)
-                    room -= _size(line)
+                    room -= size_of(line)
     rest = (
-        part._replace(title=part.title + CONTINUED, items=part.items[len(lines) :], weight=3)
+        part._replace(title=part.title + CONTINUED, items=_rest_of(part, lines), weight=3)
         for part, lines in zip(urgent, head, strict=True)
     )
     return head, [part for part in rest if part.items]
+
+
+def _rest_of(part: Part, shown: list[str]) -> list[Line]:
+    """The items that are not yet shown, after what was cut off the first."""
+    first, *_ = lines = _lines(part)
+    whole = _bullet(first, part, 2 * BUDGET)
+    if not shown or shown[0] == whole:
+        return lines[len(shown) :]
+    remainder = whole.removeprefix(shown[0].removesuffix(_CUT_MARK.rstrip()))
+    remainder = remainder.replace(_margin(part), "\n").strip()
+    return [Line(_CUT_MARK.lstrip() + remainder, size=3), *lines[len(shown) :]]
 
 
 def _fit_all(parts: list[Part], room: int) -> list[list[str]]:
@@ -89,9 +133,8 @@ def _fit_all(parts: list[Part], room: int) -> list[list[str]]:
     weights = sum(part.weight for part in parts)
     for number, part in sorted(enumerate(parts), key=lambda each: _need(each[1])):
         share = int(room * part.weight / weights + 0.01)
-        fitted[number] = _fit(part, share - _size(_titled(part, [])))
-        if fitted[number]:
-            room -= _size(_titled(part, fitted[number]))
+        fitted[number] = _fit(part, share - size_of(_heading(part)))
+        room -= size_of(_titled(part, fitted[number]))
         weights -= part.weight
     return fitted
 
@@ -99,7 +142,7 @@ def _fit_all(parts: list[Part], room: int) -> list[list[str]]:
 def _need(part: Part) -> float:
     """The room that a part would like, beside its claim."""
     bullets = [_bullet(line, part, part.longest) for line in _best(_lines(part), part.most)]
-    return _size(_titled(part, bullets)) / part.weight
+    return size_of(_titled(part, bullets)) / part.weight
 
 
 def _fit(part: Part, room: int) -> list[str]:
@@ -108,7 +151,7 @@ def _fit(part: Part, room: int) -> list[str]:
     best = _best(lines, part.most)
 
     def size(chosen: list[Line], longest: int) -> int:
-        return sum(_size(_bullet(line, part, longest)) for line in chosen)
+        return sum(size_of(_bullet(line, part, longest)) for line in chosen)
 
     counts = range(1, len(best) + 1)
     kept = best[: bisect_right(counts, room, key=lambda count: size(best[:count], part.shortest))]
@@ -131,30 +174,53 @@ def _best(lines: list[Line], most: int) -> list[Line]:
     return sorted(lines, key=lambda line: -line.worth)[:most]
 
 
+def _heading(part: Part) -> str:
+    return f"\n\n## {part.title}"
+
+
 def _titled(part: Part, bullets: list[str]) -> str:
-    return f"\n\n## {part.title}" + "".join(bullets)
+    return _heading(part) + "".join(bullets) if bullets else ""
+
+
+def _margin(part: Part) -> str:
+    if part.mark != "- ":
+        return f"\n{part.mark}"
+    return _QUOTED if part.is_quoted else "\n  "
 
 
 def _bullet(line: Line, part: Part, longest: int) -> str:
-    longest = int(longest * line.size)
-    margin = "\n  " if part.mark == "- " else f"\n{part.mark}"
+    longest = max(int(longest * line.size), line.least)
     text = line.text
-    if len(text) >= 2 * longest:  # its middle would be cut anyway
+    if len(text) >= 2 * longest and not part.has_rules:  # its middle would be cut anyway
         text = text[:longest] + text[-longest:]
-    return _cut(f"\n{part.mark}" + text.replace("\n", margin), longest, keeps_ends=part.keeps_ends)
+    text = quoted(text) if part.is_quoted else text.replace("\n", _margin(part))
+    if part.has_rules:
+        return f"\n{part.mark}" + _condensed(text, longest - 3)
+    return cut(f"\n{part.mark}{text}", longest, keeps_ends=part.keeps_ends)
 
 
-def _cut(text: str, longest: int, *, keeps_ends: bool) -> str:
+@lru_cache(1024)
+def _condensed(text: str, longest: int) -> str:
+    return condensed(printable(text), longest, size_of)
+
+
+def quoted(text: str) -> str:
+    """Somebody's words within an item, so that no line of them can pass for one of ours."""
+    return re.sub(r"[\n\u2028\u2029](?:[ \t]*\n)*", _QUOTED, text)
+
+
+def cut(text: str, longest: int, *, keeps_ends: bool) -> str:
     """`text` in at most `longest` bytes, marked where it was cut."""
     data = printable(text).encode()
     if len(data) <= longest:
         return data.decode()
-    room = longest - _size(_CUT_MARK)
+    room = longest - size_of(_CUT_MARK)
     for_end = room * 2 // 5 if keeps_ends and longest > 100 else 0
     start = data[: room - for_end].decode(errors="ignore").rstrip()
     end = data[len(data) - for_end :].decode(errors="ignore").lstrip()
     return (start + _CUT_MARK + end).rstrip()
 
 
-def _size(text: str) -> int:
+def size_of(text: str) -> int:
+    """The room that a text takes, in bytes."""
     return len(text.encode())

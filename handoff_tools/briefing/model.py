@@ -9,7 +9,7 @@ from handoff_tools.clients.base.hook_event import Source
 from handoff_tools.git.index import GitStatus
 from handoff_tools.handoffs.header import Header
 from handoff_tools.ledger.state import State
-from handoff_tools.sessions.session import Said, Session
+from handoff_tools.sessions.session import Failure, Said, Session
 from handoff_tools.sessions.words import says_nothing_new
 from handoff_tools.tasks.task import Asker, Task
 
@@ -87,6 +87,7 @@ class Briefing:
     state: State = field(default_factory=State)
     steps: list[str] = field(default_factory=list)  # the next action first; empty if it is unclear
     quote: list[Passage] = field(default_factory=list)  # of a record that is not in our own format
+    is_foreign: bool = False  # its steps are only our best reading
     offer: Offer | None = None
     tasks: list[Task] = field(default_factory=list)  # the one to take up first
     is_task_borrowed: bool = False  # that one was not done here, and comes from the handoff
@@ -116,7 +117,7 @@ class Briefing:
         """The latest real request, and all that the user has said since."""
         latest: list[Said] = []
         for said in self.task.said:
-            if is_filler(said):
+            if says_nothing_new(said.text):
                 continue
             if said.channel in ("prompt", "goal"):
                 latest = []
@@ -125,15 +126,20 @@ class Briefing:
         return latest
 
     @property
+    def failures(self) -> list[Failure]:
+        """Those that a briefing lists, the latest first."""
+        return [] if self.is_settled else self.task.failures[::-1][:3]
+
+    @property
+    def ledger_action(self) -> str:
+        """The next action that the ledger states beyond doubt; empty if it states none."""
+        return self.steps[0] if self.steps and not self.is_foreign else ""
+
+    @property
     def next_action(self) -> str | None:
-        """The ledger's, or else the latest request. It is never a guess."""
+        """The ledger's, by our best reading, or else the latest request."""
         if self.steps:
             return self.steps[0]
         if self.is_settled:
             return None
-        return "\n".join(said.text for said in self.latest_words) or None
-
-
-def is_filler(said: Said) -> bool:
-    """Whether words are a bare "continue", and not a yes to something that the agent asked."""
-    return says_nothing_new(said.text) and "?" not in said.about
+        return "\n".join(said.text for said in self.latest_words) or self.task.request or None

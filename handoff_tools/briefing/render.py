@@ -1,10 +1,12 @@
 """Puts a briefing into words."""
 
 import re
+from functools import partial
 
 from handoff_tools.briefing import git_parts, said_parts, task_parts
 from handoff_tools.briefing.layout import BUDGET, Line, Part, lay_out
-from handoff_tools.briefing.model import Briefing, Origin
+from handoff_tools.briefing.model import Briefing
+from handoff_tools.briefing.trail_part import what_happened_last
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.vocabulary import WORKING_SET, Field
 from handoff_tools.sessions.findings import finding_of
@@ -25,23 +27,26 @@ def render(briefing: Briefing) -> str:
     steps = [] if briefing.quote else briefing.steps
     in_progress = len(briefing.state.of(Field.NOW))
     quote = [Line(passage.text, passage.worth) for passage in briefing.quote]
-    failing = list(map(task_parts.failure_text, task.failures[::-1][:3]))
+    failing = list(map(task_parts.failure_text, briefing.failures))
     parts = [
         Part(Title.OFFER, _offer(briefing), is_urgent=True),
-        Part(Title.STOPPED, _how_it_stopped(briefing), is_urgent=True, longest=1500),
+        Part(
+            Title.STOPPED, _how_it_stopped(briefing), is_urgent=True, longest=1500, is_quoted=True
+        ),
         Part(Title.NEXT_ACTION, _next_action(briefing), is_urgent=True, longest=1500),
         Part(Title.DEADLINES, _deadlines(briefing), is_urgent=True),
         Part(Title.BLOCKERS, blockers, is_urgent=True),
         Part(Title.GOAL, listed.texts(Field.GOAL), weight=3),
         said_parts.what_was_said(briefing),
+        said_parts.assignment(briefing),
         Part(Title.RULES, _rules(briefing) + said_parts.refusals(task), weight=8),
         Part(Title.IN_PROGRESS, steps[1:in_progress], weight=2),
         Part(Title.LATER, steps[max(in_progress, 1) :], weight=2),
         Part(Title.QUOTE, quote, weight=16, shortest=1200, longest=6000, mark="> "),
         *task_parts.plan_parts(task),
         Part(Title.FAILING, failing, weight=4, shortest=400, longest=1100),
+        Part(Title.PASSED, task_parts.latest_pass(task), weight=2, shortest=260),
         task_parts.already_done(task),
-        task_parts.last_reply(briefing),
         Part(Title.GIT, git_parts.git_now(briefing), weight=1.5, longest=500, keeps_ends=False),
         Part(Title.PROMISES, briefing.dropped_promises, most=5),
         Part(Title.DONE, listed.texts(Field.DONE)[::-1], most=8),
@@ -56,7 +61,8 @@ def render(briefing: Briefing) -> str:
     ]
     is_short = briefing.is_settled and not (briefing.steps or blockers or briefing.quote)
     budget = _SETTLED_BUDGET if is_short else BUDGET
-    return lay_out(_source(briefing), _command_for_more(briefing.origin), parts, budget)
+    trail = partial(what_happened_last, briefing)
+    return lay_out(_source(briefing), _command_for_more(briefing), parts, trail, budget)
 
 
 def _how_it_stopped(briefing: Briefing) -> list[str]:
@@ -104,9 +110,12 @@ def _rules(briefing: Briefing) -> list[str]:
 
 
 def _next_action(briefing: Briefing) -> list[str]:
-    if not briefing.steps:
-        return said_parts.latest_request(briefing)
-    lines = briefing.steps[:1]
+    if not briefing.ledger_action:
+        lines = said_parts.latest_request(briefing)
+        if briefing.quote:
+            lines.append(f"Take the open steps from the quotation below: {Title.QUOTE}.")
+        return lines
+    lines = [briefing.ledger_action]
     spoken = briefing.latest_words[-1].time if briefing.latest_words else None
     if spoken and spoken > briefing.origin.written and not briefing.is_settled:
         lines.append(
@@ -151,7 +160,10 @@ def _ledger_source(briefing: Briefing) -> str:
     return source
 
 
-def _command_for_more(origin: Origin) -> str:
+def _command_for_more(briefing: Briefing) -> str:
+    origin = briefing.origin
+    if origin.kind == "sessions":
+        return "`continuity transcript`"
     if origin.kind == "ledger":
         return "`continuity show`"
     return code(f"continuity show {origin.name}") if origin.name else "`continuity log`"
@@ -170,9 +182,9 @@ def _last_handoff(briefing: Briefing) -> list[str]:
 def _read_more(briefing: Briefing) -> list[str]:
     if not briefing.tasks or briefing.is_settled:
         return []
-    lines = []
+    lines = task_parts.transcript_command(briefing.task)
     if briefing.task_handoff:
-        lines.append(f"All that is kept of it: {code(f'continuity show {briefing.task_handoff}')}")
+        lines.append(f"Its latest handoff: {code(f'continuity show {briefing.task_handoff}')}")
     # The recipient is in its own session already, and another machine's transcript is not here.
     is_foreign = briefing.origin.author and not briefing.task_handoff
     if briefing.task.id != briefing.recipient.session_id and not is_foreign:

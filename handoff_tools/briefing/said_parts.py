@@ -1,58 +1,139 @@
 """The parts of a briefing that give the user's own words."""
 
-from handoff_tools.briefing.layout import Line, Part
-from handoff_tools.briefing.model import Briefing, is_filler
-from handoff_tools.sessions import words
+from handoff_tools.briefing.layout import Line, Part, size_of
+from handoff_tools.briefing.model import Briefing
 from handoff_tools.sessions.our_words import Title
 from handoff_tools.sessions.session import Said, Session
-from handoff_tools.system.text import both_ends, code, one_line
+from handoff_tools.sessions.standing_rules import Force, force_of, standing_rules
+from handoff_tools.sessions.words import says_nothing_new
+from handoff_tools.system.text import code, one_line
 
-_FITS_ON_TOP = 700  # bytes of the latest words, which then need not be said twice
+_FITS_ON_TOP = 700  # bytes of words that need no part of their own
+_SAID_AGAIN = 200  # characters of the latest words that the next action repeats
+_AS_SHORT_AS_A_MARK = 15  # characters
+_MOST_OF_RULES = 700  # bytes that one message's rules can claim
 _CHANNELS = {"mid-turn": "(in mid-turn) ", "goal": "Set as the goal: "}
 
 
 def latest_request(briefing: Briefing) -> list[str]:
-    """The next action where there is no ledger: the latest request, with what came after it."""
-    latest = briefing.latest_words
-    if briefing.is_settled or not latest:
+    """The next action where no ledger gives one: the latest request, and what came after it."""
+    task = briefing.task
+    if briefing.is_settled or not task.request:
         return []
-    texts = [_said_text(said, context=0) for said in latest]
-    if not _fits_on_top(latest):
-        texts = [both_ends(text, 450) for text in texts]
-    request = f"{_what_to_do(briefing.task)}: {texts[0]}"
-    for text in texts[1:][-3:]:
-        request += f"\nThen, which overrides it where they differ: {text}"
-    lines = [request]
-    if latest[0].channel == "prompt" and latest[0].about:
-        lines.append(f"That answered this from the agent: {latest[0].about}")
-    return lines
+    if not briefing.latest_words:
+        return [_without_a_request(task)]
+    request, *later = briefing.latest_words
+    if _all_stand_on_top(briefing):
+        lines = [f"{_what_to_do(task)}: {said_text(request)}"]
+        for said in later:
+            lines.append(f"Then, which overrides it where they differ: {_numbered(said)}")
+        return ["\n".join(lines)]
+    lines = [f"{_what_to_do(task)} (#{request.number} below): {_start_of(request)}"]
+    if later:
+        lines.append("What the user said after it overrides it where they differ.")
+        if later[-1].channel != "answer":
+            lines.append(f"Last (#{later[-1].number}): {_start_of(later[-1])}")
+    return [" ".join(lines)]
 
 
 def what_was_said(briefing: Briefing) -> Part:
-    """All of it in order. Where room is short, the oldest that sets no rule goes first."""
-    spoken = [said for said in briefing.task.said if said.text and not is_filler(said)]
+    """All of it in one order. Where room is short, the oldest that sets no rule goes first."""
+    spoken = _spoken(briefing.task)
     if briefing.is_settled:
         ends = dict.fromkeys([*spoken[:1], *spoken[-1:]])
-        return Part(Title.SAID_AND_SETTLED, list(map(_said_text, ends)), longest=300)
-    latest = briefing.latest_words
-    is_on_top = bool(latest) and not briefing.steps and _fits_on_top(latest)
-    if is_on_top:
-        spoken = spoken[: -len(latest)]
+        return Part(Title.SAID_AND_SETTLED, list(map(said_text, ends)), longest=300, is_quoted=True)
+    if _all_stand_on_top(briefing):
+        spoken = []
+    request = briefing.latest_words[:1]
     lines = []
     for number, said in enumerate(spoken):
-        is_end = number == 0 or said in latest
-        text = _said_text(said, context=900 if said in latest and briefing.steps else 130)
-        worth = _worth(said, number, len(spoken), is_end=is_end)
-        lines.append(Line(text, worth, _size(said, is_end=is_end)))
-    if lines and is_on_top:
-        lines.append(Line(f"(Their latest words are above, under {Title.NEXT_ACTION}.)", worth=9))
-    return Part(Title.SAID, lines, weight=8, shortest=170, longest=3000)
+        is_end = number == 0 or said in request
+        rules = sum(size_of(rule) + 8 for rule in standing_rules(said.text))
+        lines.append(
+            Line(
+                _numbered(said),
+                worth=_worth(said, number, len(spoken), is_end=is_end),
+                size=4 if is_end else 1,
+                least=min(rules + 40, _MOST_OF_RULES),
+            )
+        )
+    return _words_part(Title.SAID, lines)
+
+
+def assignment(briefing: Briefing) -> Part:
+    """What another agent has asked for, unless that stands on top."""
+    text = "" if briefing.is_settled else briefing.task.assignment
+    is_on_top = not (briefing.latest_words or briefing.ledger_action) and _fits_on_top([text])
+    return _words_part(Title.ASSIGNMENT, [Line(f"“{text}”")] if text and not is_on_top else [])
+
+
+def mark_for(number: int, briefing: Briefing) -> str:
+    """What stands in the trail where the user has spoken."""
+    said = next((said for said in briefing.task.said if said.number == number), None)
+    if not said:
+        return f"#{number}"
+    if len(said.text) <= _AS_SHORT_AS_A_MARK or says_nothing_new(said.text):
+        return f"“{said.text}”"
+    if said in briefing.latest_words[:1]:
+        return "the latest request, above"
+    return f"#{number} above"
 
 
 def refusals(task: Session) -> list[str]:
     """Calls that were refused with no reason. One with a reason is among the user's words."""
     calls = [said.about for said in task.said if said.channel == "refusal" and not said.text]
     return [f"The user refused {code(one_line(call, 160))}" for call in calls[::-1] if call][:5]
+
+
+def said_text(said: Said) -> str:
+    """The user's words in quotes, with how they came."""
+    quoted = f"“{said.text}”"
+    if said.channel == "refusal":
+        return f"Refusing {code(one_line(said.about, 120))}: {quoted}"
+    if said.channel == "answer" and said.about:
+        return f"Asked “{one_line(said.about, 160)}”: {quoted}"
+    return _CHANNELS.get(said.channel, "") + quoted
+
+
+def _numbered(said: Said) -> str:
+    return f"#{said.number} {said_text(said)}"
+
+
+def _start_of(said: Said) -> str:
+    return f"“{one_line(said.text, _SAID_AGAIN)}”"
+
+
+def _words_part(title: Title, lines: list[Line]) -> Part:
+    return Part(title, lines, weight=8, shortest=170, longest=3000, is_quoted=True, has_rules=True)
+
+
+def _spoken(task: Session) -> list[Said]:
+    """All but each bare "continue", which the trail shows."""
+    return [said for said in task.said if said.text and not says_nothing_new(said.text)]
+
+
+def _all_stand_on_top(briefing: Briefing) -> bool:
+    """Whether the next action gives all the words. It never gives some, and this part the rest."""
+    latest = briefing.latest_words
+    if briefing.ledger_action or latest != _spoken(briefing.task):
+        return False
+    return len(latest) <= 4 and _fits_on_top(list(map(said_text, latest)))
+
+
+def _fits_on_top(texts: list[str]) -> bool:
+    return sum(map(size_of, texts)) < _FITS_ON_TOP
+
+
+def _without_a_request(task: Session) -> str:
+    if not task.assignment:
+        return (
+            f"The user said only “{task.request}”, and no earlier request is on record. "
+            f"Take the task from {Title.TRAIL}."
+        )
+    source = "The request came from another agent, not from the user"
+    if _fits_on_top([task.assignment]):
+        return f"{source}: “{task.assignment}”"
+    return f"{source}. It is below: “{one_line(task.assignment, _SAID_AGAIN)}”"
 
 
 def _what_to_do(task: Session) -> str:
@@ -65,44 +146,14 @@ def _what_to_do(task: Session) -> str:
     return "Go on with the user's latest request"
 
 
-def _fits_on_top(latest: list[Said]) -> bool:
-    size = sum(len(_said_text(said, context=0).encode()) for said in latest)
-    return len(latest) <= 4 and size < _FITS_ON_TOP
-
-
-def _said_text(said: Said, context: int = 130) -> str:
-    """The user's words in quotes, with `context` characters of what they were about."""
-    quoted = f"“{said.text}”"
-    if said.channel == "refusal":
-        return f"Refusing {code(one_line(said.about, 120))}: {quoted}"
-    if said.channel == "answer":
-        return f"Asked “{one_line(said.about, 160)}”: {quoted}"
-    if context and (question := words.question_in(said.about)):
-        return f"Asked “{both_ends(' '.join(question.split()), context)}”: {quoted}"
-    return _CHANNELS.get(said.channel, "") + quoted
-
-
 def _worth(said: Said, number: int, total: int, *, is_end: bool) -> float:
-    """How much the words count. `is_end` marks the first request, and the latest words."""
+    """How much the words count. `is_end` marks the first request and the latest."""
     worth = number / total  # later words override earlier ones
-    if is_end:
-        worth += 3
-    if _stays_in_force(said):
-        worth += 1
-    elif words.is_short(said.text) and not is_end:
-        worth -= 1
-    if number >= total - 3:
+    force = force_of(said.text)
+    if is_end or number >= total - 3:
+        worth += 4
+    if force is Force.STANDS:
+        worth += 2
+    elif force is Force.RESTRICTS or said.channel != "prompt":
         worth += 1
     return worth
-
-
-def _size(said: Said, *, is_end: bool) -> float:
-    """How long the words may be, beside the others."""
-    if is_end:
-        return 4
-    return 1.5 if _stays_in_force(said) else 1
-
-
-def _stays_in_force(said: Said) -> bool:
-    """Whether the words are a rule, an answer or a correction, which outlast their turn."""
-    return said.channel != "prompt" or words.sounds_like_a_rule(said.text)

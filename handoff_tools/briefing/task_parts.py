@@ -10,7 +10,9 @@ from handoff_tools.clients import NAMES, client_named, title_of
 from handoff_tools.sessions.findings import finding_of
 from handoff_tools.sessions.open_calls import OpenCall
 from handoff_tools.sessions.our_words import Title
+from handoff_tools.sessions.reads import only_looks
 from handoff_tools.sessions.session import Failure, Session, how_it_ended
+from handoff_tools.sessions.trail import kind_of
 from handoff_tools.system.dates import utc_minute
 from handoff_tools.system.text import code, count, fenced, one_line
 from handoff_tools.tasks.task import Task
@@ -18,7 +20,7 @@ from handoff_tools.tasks.task import Task
 _IN_FLIGHT = {
     "main": "In flight, outcome unknown (check before repeating)",
     "stopped": "Stopped by the user while it ran, so it may be half done",
-    "background": "Started in the background, and never reported back",
+    "background": "Started in the background, and its end is not on record",
     "subagent": "In flight in a subagent, outcome unknown (check before repeating)",
 }
 
@@ -71,13 +73,25 @@ def how_it_stopped(briefing: Briefing) -> list[str]:
         lines.append(
             f"It awaits the user's answer to this, so do not decide it yourself: {task.question}"
         )
-    lines += [f"{_IN_FLIGHT[call.place]}: {_call_text(call)}" for call in open_calls(briefing)]
+    lines += _in_flight(open_calls(briefing))
     if task.error:
         lines.append(f"The API said: {task.error}")
     if task.is_partial:
         lines.append("Its transcript is not yet read to the end. Run `continuity load`.")
     for fault in [fault for fault in task.faults if fault.kind in ("lost", "stuck")][-2:]:
         lines.append(f"{code(fault.subject or fault.tool)}: {finding_of(fault).meaning}")
+    return lines
+
+
+def _in_flight(calls: list[OpenCall]) -> list[str]:
+    """A line for each call that may have changed something, and then one for the reads."""
+    calls = list(filter(kind_of, calls))
+    looking = [call for call in calls if kind_of(call) == "read" or only_looks(call.command)]
+    acting = [call for call in calls if call not in looking]
+    acting.sort(key=lambda call: call.place == "background")
+    lines = list(dict.fromkeys(f"{_IN_FLIGHT[call.place]}: {_call_text(call)}" for call in acting))
+    if reads := [call for call in looking if call.place != "background"]:
+        lines.append(f"In flight, and only reading: {', '.join(map(_call_text, reads[-2:]))}")
     return lines
 
 
@@ -104,17 +118,17 @@ def _remark(task: Task) -> str:
         return " Its task is settled."
     if task.facts.process == "running" and not task.is_own:
         return " That is another agent at work here: leave this task to it, unless the user asks."
-    return f" The task has had {task.sessions} sessions." if task.sessions > 1 else ""
+    sessions = len(task.sessions)
+    return f" The task has had {sessions} sessions." if sessions > 1 else ""
 
 
 def plan_parts(task: Session) -> list[Part]:
-    """The plan, the todo list, and what the client's own summary left pending."""
+    """The plan and the todo list."""
     title = Title.PROPOSAL if task.proposal else Title.PLAN
     plan = _sections(task.proposal or task.plan)
     return [
         Part(title, plan, weight=5, shortest=90, longest=3000, keeps_ends=False, mark="> "),
         Part(Title.TODOS, _todos(task), weight=3, shortest=110),
-        Part(Title.PENDING, _pending(task), weight=2.5, longest=2500),
     ]
 
 
@@ -131,18 +145,23 @@ def _todos(task: Session) -> list[str]:
     done = [one_line(text, 70) for text in task.todos if text not in still_open]
     if lines and done:
         lines.append(f"[completed] {'; '.join(done)}")
+    if lines and task.todos_age:
+        age = count(task.todos_age, "call")
+        lines.insert(0, f"(This list is {age} old, so the work may be further on.)")
     return lines
-
-
-def _pending(task: Session) -> list[str]:
-    if not task.pending:
-        return []
-    unnumbered = re.sub(r"(?m)^\d+\. (?=.*:$)", "", task.pending)  # `7. Pending Tasks:`
-    return [re.sub(r"\n\s*", "\n", unnumbered)]
 
 
 def _without_blank_lines(text: str) -> str:
     return re.sub(r"\n\s*\n", "\n", text)
+
+
+def latest_pass(task: Session) -> list[str]:
+    """The latest check that passed, and whether that still says anything."""
+    if not task.passed or any(failure.command == task.passed[-1] for failure in task.failures):
+        return []
+    is_edited = task.is_edited_since_pass
+    since = "Files were edited since." if is_edited else "No edit is on record since."
+    return [f"{code(one_line(task.passed[-1], 200))}. {since}"]
 
 
 def already_done(task: Session) -> Part:
@@ -159,13 +178,6 @@ def already_done(task: Session) -> Part:
     return Part(Title.NOT_TO_REPEAT, lines, weight=3, longest=1200, keeps_ends=False)
 
 
-def last_reply(briefing: Briefing) -> Part:
-    """The agent's last words, without the question that stands on top."""
-    reply = briefing.task.reply.removesuffix(briefing.task.question).strip()
-    lines = [_without_blank_lines(reply)] if reply else []
-    return Part(Title.REPLY, lines, weight=2, longest=300 if briefing.is_settled else 1500)
-
-
 def _task_line(task: Task) -> str:
     """Another task. One that ended badly keeps its calls in flight."""
     facts = task.facts
@@ -176,6 +188,13 @@ def _task_line(task: Task) -> str:
     if task.uncommitted:
         line += f" {count(len(task.uncommitted), 'file')} uncommitted."
     return line
+
+
+def transcript_command(task: Session) -> list[str]:
+    """How to read the whole of a task."""
+    name = [task.id[:13]] if re.fullmatch(r"\w[\w-]*", task.id) else []
+    command = code(" ".join(["continuity", "transcript", *name]))
+    return [f"All that was said and done: {command} (`--find TEXT` searches it)"]
 
 
 def resume_command(task: Session) -> list[str]:

@@ -44,6 +44,11 @@ PURPOSES = {
     },
     "Pick the work up again": {
         "load": Command("load.load", "Print the briefing for the next session.", ["load"]),
+        "transcript": Command(
+            "transcript.transcript",
+            "Print all that was said and done in a task.",
+            ["transcript --page 2", "transcript 917ff3e0 --find migration"],
+        ),
         "resume": Command(
             "resume.resume", "Make a handoff's plan the ledger.", ["resume", "resume feature/login"]
         ),

@@ -79,7 +79,8 @@ def _in_words(terms: Terms, contents: job.Contents) -> list[str]:
         lines.append(f"- its kept work{so_far}: uncommitted code, which is not redacted")
     return [
         *lines,
-        "Handoffs hold conversation. Anyone who can read that repository can read them.",
+        "Handoffs hold conversation, with the agent's commands and lines of their output. "
+        "Anyone who can read that repository can read them.",
     ]
 
 

@@ -5,11 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
+from handoff_tools.clients.base import background
 from handoff_tools.clients.base.client import Transcript
 from handoff_tools.clients.base.hook_event import EventKind
 from handoff_tools.clients.base.jsonl import JsonlClient, Topic, literally
+from handoff_tools.clients.base.machine_text import typed_in
 from handoff_tools.sessions import events
-from handoff_tools.sessions.content import canonical, strings_in, target_of, text_of
+from handoff_tools.sessions.content import canonical, files_in_patch, strings_in, target_of, text_of
 from handoff_tools.sessions.events import Call, Event, Mark, Message, Note, Outcome, Result
 from handoff_tools.sessions.guidance import ToolUse
 from handoff_tools.system.files import Json
@@ -17,7 +19,13 @@ from handoff_tools.system.files import Json
 _SHELLS = ("Bash", "shell", "shell_command", "exec_command", "local_shell")
 _JS_STRING = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`)"""
 _EXIT_CODE = r'(?m)(?:^Exit code: |^Process exited with code |(?<!\\)"exit_code": ?)(-?\d{1,9})'
-_STILL_RUNNING = r'(?m)^Process running with session|^Script running|(?<!\\)"session_id": ?\d'
+_STILL_RUNNING = (
+    r"(?m)(?:^Process running with session ID |^Script running(?: with cell ID )?"
+    r'|(?<!\\)"session_id": ?(?=\d))(\w*)'
+)
+_POLLED = r"""(?:session|cell)_id\W{1,5}(\w+)"""
+_POLLING_TOOLS = "write_stdin", "wait"
+_KILLED = 130, 137, 143  # exit codes
 _TIMED_OUT = r"command timed out after \d+ milliseconds"
 
 
@@ -43,7 +51,7 @@ class Codex(JsonlClient):
         "until then it skips them silently"
     )
     has_short_exit_timeout = True
-    id_keys = ("subagents",)
+    id_keys = "subagents", *background.ID_KEYS
 
     def patterns(self, root: str) -> list[str]:
         return ["sessions/*/*/*/*.jsonl", "archived_sessions/*.jsonl"]
@@ -61,7 +69,9 @@ class Codex(JsonlClient):
         head = line[:400]
         if b"UserMessage" in head or b"user_message" in head or b"thread_" in head[:130]:
             return "words"
-        if b"FileChange" in head or b"update_plan" in head or b'"compacted"' in head:
+        if any(
+            word in head for word in (b"FileChange", b"patch_apply", b"update_plan", b'"compacted"')
+        ):
             return "progress"
         return None
 
@@ -107,14 +117,18 @@ def _read(record: Json, memory: Json) -> Iterator[Event]:
         yield events.Start(id, folder, depth, source == "exec", text_of(parent))
     elif kind == "compacted":
         yield Mark("compaction")
-        yield Note("summary", text_of(payload.get("message")))
+        yield Note("summary", _summary_in(text_of(payload.get("message"))))
     elif kind == "response_item":
-        yield from _history(payload)
+        yield from _history(payload, memory)
     elif kind == "event_msg":
         yield from _display(payload, memory)
 
 
-def _history(item: Json) -> Iterator[Event]:
+def _summary_in(text: str) -> str:
+    return re.sub(r"\AAnother language model started .*\s*|</?summary>", "", text)
+
+
+def _history(item: Json, memory: Json) -> Iterator[Event]:
     """Calls and their outputs, as the model sees them."""
     if item["type"] in ("function_call", "custom_tool_call", "local_shell_call"):
         written = item.get("arguments") or item.get("input") or item.get("action") or "{}"
@@ -124,19 +138,48 @@ def _history(item: Json) -> Iterator[Event]:
             arguments = written
         call = _call(item["call_id"], item.get("name", "local_shell"), arguments)
         yield call
+        if call.tool in _POLLING_TOOLS and (handle := re.search(_POLLED, str(written))):
+            background.note_poll(memory, call.id, handle[1])
         if call.tool == "update_plan" or "tools.update_plan(" in call.input:
             steps = _values("step", written)
             statuses = _values("status", written)
             yield events.Todos(list(zip(steps, statuses, strict=True)))
     elif item["type"] in ("function_call_output", "custom_tool_call_output"):
-        text = text_of(item["output"])
-        outcome = _outcome(text)
-        yield Result(
-            str(item["call_id"]), outcome, "" if outcome == "refused" else _output_in(text)
-        )
-        if text.startswith('{"answers"'):
-            for question, answer in json.loads(text)["answers"].items():
-                yield Message("user", strings_in(answer), "answer", question)
+        yield from _output(str(item["call_id"]), text_of(item["output"]), memory)
+    elif item["type"] == "message" and item["role"] == "user":
+        text = text_of(item["content"])
+        if text.startswith("<subagent_notification"):
+            yield from _reports(text)
+
+
+def _output(id: str, text: str, memory: Json) -> Iterator[Event]:
+    """A poll's result is that of the call that it asks about."""
+    outcome = _outcome(text)
+    output = "" if outcome == "refused" else _output_in(text)
+    running = re.search(_STILL_RUNNING, text) if outcome == "running" else None
+    handle = background.polled_by(memory, id)
+    if handle and outcome not in ("lost", "cancelled"):
+        yield Result(id, "returned", output)
+        codes = re.findall(_EXIT_CODE, text)
+        was_killed = bool(codes) and (int(codes[0]) in _KILLED or int(codes[0]) < 0)
+        yield from background.news_of(memory, handle, "skipped" if was_killed else outcome, output)
+        if running:  # a script that has ended may leave a process running
+            background.note_alias(memory, running[1], handle)
+        return
+    yield Result(id, outcome, output)
+    if running:
+        background.note_start(memory, running[1], id)
+    elif text.startswith('{"answers"'):
+        for question, answer in json.loads(text)["answers"].items():
+            yield Message("user", strings_in(answer), "answer", question)
+    elif text.startswith('{"status":{'):
+        yield from _reports(text)
+
+
+def _reports(text: str) -> Iterator[Event]:
+    """The last words of the subagents that a wait or a notice calls completed."""
+    for words in _values("completed", text):
+        yield Note("report", words)
 
 
 def _display(event: Json, memory: Json) -> Iterator[Event]:
@@ -148,6 +191,13 @@ def _display(event: Json, memory: Json) -> Iterator[Event]:
             yield from _typed(text_of(event["message"]), memory)
         case "agent_message":
             yield Message("model", text_of(event["message"]))
+        case "patch_apply_end" if event.get("success"):
+            yield from _edits(event["changes"])
+        case "exec_command_end" if event["call_id"] in memory.get("background", {}).values():
+            text = text_of(event.get("aggregated_output"))
+            yield events.Nested(
+                "", Result(event["call_id"], _exited(event["exit_code"], text), text)
+            )
         case "task_started":
             memory["is_at_work"] = False
         case "thread_goal_updated":
@@ -168,8 +218,8 @@ def _display(event: Json, memory: Json) -> Iterator[Event]:
 
 def _typed(text: str, memory: Json) -> Iterator[Event]:
     """An editor puts its context first. A second message within one turn steers it."""
-    text = re.sub(r"(?s)\A.*?^## My request(?: for Codex)?:", "", text, flags=re.M).strip()
-    if text and not text.startswith(("<user_shell_command", "<subagent_notification")):
+    text = re.sub(r"(?s)\A.*?^## My request(?: for Codex)?:", "", text, flags=re.M)
+    if text := typed_in(text):
         yield Message("user", text, "mid-turn" if memory.get("is_at_work") else "prompt")
         if "is_at_work" in memory:
             memory["is_at_work"] = True
@@ -186,32 +236,40 @@ def _item(item: Json, memory: Json) -> Iterator[Event]:
         case "AgentMessage":
             yield Message("model", text_of(item["content"]))
         case "FileChange" if item.get("status") == "completed":
-            for path, change in item["changes"].items():
-                yield events.Edit(path, change["type"] == "add")
+            yield from _edits(item["changes"])
         case "CommandExecution":
             text = text_of(item.get("aggregated_output"))
-            # A negative code is a process that the client itself ended.
-            outcome = _ended(item["exit_code"], text) if item["exit_code"] >= 0 else "skipped"
-            yield events.CommandReport(
-                str(item["id"]), outcome, text, _command(item["command"]) or "?"
-            )
+            outcome = _exited(item["exit_code"], text)
+            command = _command(item["command"]) or "?"
+            yield events.CommandReport(str(item["id"]), outcome, text, command)
+
+
+def _edits(changes: Json) -> Iterator[Event]:
+    for path, change in changes.items():
+        if change["type"] != "delete":
+            yield events.Edit(change.get("move_path") or path, change["type"] == "add")
 
 
 def _call(id: Any, tool: Any, arguments: Any) -> Call:
     named = arguments if isinstance(arguments, dict) else {}
     command = ""
+    is_script = tool == "exec"
     if tool in _SHELLS:
         command = _command(named.get("cmd") or named.get("command"))
-    elif tool == "exec" and isinstance(arguments, str):
+    elif is_script and isinstance(arguments, str):
         command = "; ".join(_values("(?:cmd|command)", arguments))
+        if not command and "tools.write_stdin(" in arguments:
+            tool = "write_stdin"
     brief = text_of(named.get("message")) if str(tool).endswith("spawn_agent") else ""
     script = strings_in(arguments) if tool in ("apply_patch", "exec") else ""
-    patched = tuple(re.findall(r"\*\*\* (?:Add|Update) File: ([^\n\\]+)", script))
+    patched = files_in_patch(script)
+    if patched and not command:
+        tool = "apply_patch"
     asks = "\n".join(text_of(each.get("question")) for each in named.get("questions") or [])
     return Call(
         *(str(id or ""), str(tool), canonical(arguments), command, brief),
         target=", ".join(patched) or target_of(named),
-        edits=patched if tool == "apply_patch" else (),  # a script's come as a `FileChange`
+        edits=() if is_script else patched,  # a script's are reported once they are made
         asks=asks,
     )
 
@@ -247,6 +305,11 @@ def _outcome(text: str) -> Outcome:
     return "running" if re.search(_STILL_RUNNING, text) else "returned"
 
 
+def _exited(code: int, text: str) -> Outcome:
+    """The same for a process of which the client reports. One that it ended itself has no code."""
+    return _ended(code, text) if code >= 0 else "skipped"
+
+
 def _ended(code: int, text: str) -> Outcome:
     if code == 0:
         return "ok"
@@ -255,7 +318,7 @@ def _ended(code: int, text: str) -> Outcome:
 
 def _output_in(text: str) -> str:
     """A command's own output, out of the report that wraps it."""
-    text = text.partition("\nOutput:\n")[2].strip() or text
+    text = re.split(r"\nOutput:(?:\n|\Z)", text, maxsplit=1)[-1].strip()
     try:
         return text_of(json.loads(text)["output"])
     except (ValueError, LookupError, TypeError):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, ClassVar
 
+from handoff_tools.clients.base import background
 from handoff_tools.clients.base.client import Cursor, Transcript, is_alive
 from handoff_tools.clients.base.hook_event import (
     BriefingMemory,
@@ -17,14 +18,16 @@ from handoff_tools.clients.base.hook_event import (
 )
 from handoff_tools.clients.base.hook_settings import FlatHookFile, HookFile
 from handoff_tools.clients.base.jsonl import JsonlClient, Topic, literally, matching
+from handoff_tools.clients.base.machine_text import typed_in
 from handoff_tools.sessions import events
-from handoff_tools.sessions.content import canonical, strings_in, target_of, text_of
+from handoff_tools.sessions.content import canonical, files_in_patch, strings_in, target_of, text_of
 from handoff_tools.sessions.events import Call, Entry, Event, Mark, Message, Process, Result
 from handoff_tools.sessions.guidance import ToolUse
 from handoff_tools.system import database
 from handoff_tools.system.files import Json
 
 _ENDED = r"<(?:shellId: \S+ completed|exited) with exit code (-?\d{1,9})>"
+_RUNNING = r"<[^<>\n]{0,40}?(?:shellId|sessionId): ([\w-]+)[^<>\n]*>\s*\Z"
 
 
 class Copilot(JsonlClient):
@@ -48,6 +51,7 @@ class Copilot(JsonlClient):
     }
     step_left = "start `copilot` here and trust the folder; until then it skips the hooks silently"
     has_short_exit_timeout = True
+    id_keys = background.ID_KEYS
 
     def patterns(self, root: str) -> list[str]:
         return ["session-state/*/events.jsonl"]
@@ -67,7 +71,7 @@ class Copilot(JsonlClient):
 
     def read(self, record: Json, memory: Json) -> Iterator[Event]:
         parent = text_of(record["data"].get("parentToolCallId"))
-        for event in _read(record["type"], record["data"]):
+        for event in _read(record["type"], record["data"], memory):
             if not (parent or record.get("agentId")) or isinstance(event, events.Edit):
                 yield event
             elif isinstance(event, Call | Result):  # a subagent's words are not the session's
@@ -128,24 +132,30 @@ class Copilot(JsonlClient):
         return json.dumps({"additionalContext": "\n".join(reply.context)})
 
 
-def _read(kind: str, data: Json) -> Iterator[Event]:
+def _read(kind: str, data: Json, memory: Json) -> Iterator[Event]:
     match kind:
         case "session.start":
             folder = text_of((data.get("context") or {}).get("cwd"))
             yield events.Start(text_of(data["sessionId"]), folder)
         case "user.message" if data.get("source") in (None, "user"):  # else a skill's or its own
             is_steering = data.get("delivery") == "steering"
-            yield Message("user", text_of(data["content"]), "mid-turn" if is_steering else "prompt")
+            if text := typed_in(text_of(data["content"])):
+                yield Message("user", text, "mid-turn" if is_steering else "prompt")
         case "assistant.message":
             if text := text_of(data.get("content")):
                 yield Message("model", text)
             if not data.get("toolRequests"):  # `assistant.turn_end` follows every request
                 yield Mark("turn-end")
         case "tool.execution_start":
-            yield _call(data["toolCallId"], data["toolName"], data.get("arguments"))
+            yield (call := _call(data["toolCallId"], data["toolName"], data.get("arguments")))
+            if call.tool in ("read_bash", "write_bash", "stop_bash"):
+                background.note_poll(memory, call.id, str(data["arguments"]["shellId"]))
+        case "system.notification" if data["kind"]["type"] == "shell_completed":
+            outcome: events.Outcome = "failed" if data["kind"].get("exitCode") else "ok"
+            yield from background.news_of(memory, str(data["kind"]["shellId"]), outcome, "")
         case "tool.execution_complete" if data.get("success"):
             text = text_of((data.get("result") or {}).get("content"))
-            yield _result(str(data["toolCallId"]), text)
+            yield from _success(str(data["toolCallId"]), text, memory)
             for edit in data.get("fileEdits") or []:
                 if path := text_of(edit["path"]):
                     yield events.Edit(path, edit.get("kind") == "create")
@@ -168,15 +178,33 @@ def _read(kind: str, data: Json) -> Iterator[Event]:
             yield Mark("exit")
 
 
+def _success(id: str, text: str, memory: Json) -> Iterator[Event]:
+    """A poll's result is that of the command that it asks about."""
+    result = _result(id, text)
+    if shell := background.polled_by(memory, id):
+        yield Result(id, "ok", text)
+        was_stopped = text.rstrip().endswith(" stopped>")
+        outcome = "skipped" if was_stopped else result.outcome
+        yield from background.news_of(memory, shell, outcome, result.text)
+        return
+    yield result
+    if result.outcome == "running" and (handle := re.search(_RUNNING, text)):
+        background.note_start(memory, handle[1], id)
+    elif text.startswith(("User responded: ", "User selected: ")):
+        yield Message("user", text.partition(": ")[2], "answer")
+
+
 def _call(id: Any, tool: Any, arguments: Any) -> Call:
     """Hooks give a tool the name that it has in Claude Code, and transcripts its own."""
     named = arguments if isinstance(arguments, dict) else {}
     command = text_of(named.get("command")) if tool in ("bash", "Bash") else ""
     brief = text_of(named.get("prompt")) if tool in ("task", "Task", "Agent") else ""
     asks = text_of(named.get("question"))
-    return Call(
-        str(id), str(tool), canonical(arguments), command, brief, target_of(named), asks=asks
-    )
+    edits = files_in_patch(strings_in(arguments)) if tool == "apply_patch" else ()
+    target = ", ".join(edits) or target_of(named)
+    if tool in ("create", "edit") and target:
+        edits = (target,)
+    return Call(str(id), str(tool), canonical(arguments), command, brief, target, edits, asks)
 
 
 def _result(id: str, text: str) -> Result:
@@ -184,7 +212,9 @@ def _result(id: str, text: str) -> Result:
     if ends := list(re.finditer(rf"(?m){_ENDED}$", text)):
         outcome: events.Outcome = "failed" if int(ends[-1][1]) else "ok"
         return Result(id, outcome, text[: ends[-1].start()].strip())
-    return Result(id, "running" if re.search(r"<[^<>\n]{0,80}still running", text) else "ok", text)
+    if notice := re.search(r"<[^<>\n]{0,80}(?:still running|started in background)", text):
+        return Result(id, "running", text[: notice.start()])
+    return Result(id, "ok", text)
 
 
 def _failure(id: str, text: str) -> Result:
@@ -199,9 +229,8 @@ def _todos_beside(transcript: str) -> events.Todos | None:
     if os.path.isfile(path := f"{os.path.dirname(transcript)}/session.db"):
         with suppress(OSError), database.reading(path, "todos") as tables:
             rows = tables.execute("SELECT title, status FROM todos ORDER BY rowid")
-            return events.Todos(
-                [(str(text), "completed" if s == "done" else str(s)) for text, s in rows]
-            )
+            items = [(str(text), "completed" if s == "done" else str(s)) for text, s in rows]
+            return events.Todos(items, is_dated=False)
     return None
 
 

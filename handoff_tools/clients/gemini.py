@@ -11,6 +11,7 @@ from handoff_tools.clients.base.client import Cursor, Transcript
 from handoff_tools.clients.base.hook_event import BriefingMemory, EventKind, HookEvent, Source
 from handoff_tools.clients.base.hook_settings import parse_settings
 from handoff_tools.clients.base.jsonl import JsonlClient, Topic, literally
+from handoff_tools.clients.base.machine_text import typed_in
 from handoff_tools.sessions import events
 from handoff_tools.sessions.content import canonical, strings_in, target_of, text_of
 from handoff_tools.sessions.events import Call, Entry, Event, Mark, Message, Outcome, Result, Start
@@ -192,7 +193,8 @@ class _Messages:
             return
         if kind == "user":  # with `@file`, the content holds the file too
             text = text_of(message.get("displayContent")).strip() or text
-            text = text.partition("--- Content from referenced files ---")[0].strip()
+            text = text.partition("--- Content from referenced files ---")[0]
+            text = typed_in(text)
         if (tokens := message.get("tokens")) and self._is_new("tokens", message.get("id")):
             window = 256_000 if "gemma" in str(message.get("model")) else _WINDOW
             yield events.Usage(
@@ -241,7 +243,7 @@ class _Messages:
 
 
 def _words(kind: str, text: str) -> Iterator[Event]:
-    if kind == "user" and not text.startswith(("I ran the following shell command", "System: ")):
+    if kind == "user" and not text.startswith("System: "):
         yield Message("user", text)
     elif kind == "error":
         yield Message("api-error", text)
@@ -257,9 +259,9 @@ def _call(id: Any, tool: Any, arguments: Any) -> Call:
     command = text_of(named.get("command")) if tool == "run_shell_command" else ""
     brief = text_of(named.get("prompt")) if tool == "invoke_agent" else ""
     asks = "\n".join(text_of(each.get("question")) for each in named.get("questions") or [])
-    return Call(
-        str(id), str(tool), canonical(arguments), command, brief, target_of(named), asks=asks
-    )
+    target = target_of(named)
+    edits = (target,) if tool in ("write_file", "replace") and target else ()
+    return Call(str(id), str(tool), canonical(arguments), command, brief, target, edits, asks)
 
 
 def _result(id: str, tool: Any, response: Json) -> Result:
@@ -268,6 +270,7 @@ def _result(id: str, tool: Any, response: Json) -> Result:
     outcome: Outcome = "failed" if error else "ok"
     if tool == "run_shell_command":
         text = re.sub(r"(?m)^(?:</?untrusted_context>|Process Group PGID: .*)\n?", "", text).strip()
+        text = text.removeprefix("Output: ")
         if text.startswith("Command was automatically cancelled because it exceeded the timeout"):
             outcome = "timeout"
         elif re.search(r"(?m)^Exit Code: [1-9]", text[-300:]):  # its status stays `success`

@@ -16,13 +16,15 @@ from handoff_tools.project.cache import CacheFile
 from handoff_tools.project.project import Project
 from handoff_tools.sessions.fold import Fold, FoldState
 from handoff_tools.sessions.session import Session
+from handoff_tools.sessions.trail import TrailEntry, last_words
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.files import Json, could_be_path
 from handoff_tools.system.text import checksum
 from handoff_tools.system.typed_json import Record, from_json, to_json
+from handoff_tools.tasks.task import last_active
 
 RECENT = timedelta(days=30)
-_CACHE_FORMAT = 4
+_CACHE_FORMAT = 5
 _MOST_SUBAGENTS = 10
 
 
@@ -70,6 +72,7 @@ class Catalog:
                 self._listings = stored.transcripts
         self._are_listings_changed = False
         self._new_readings: dict[str, _Reading] = {}
+        self._sources: dict[tuple[str, str], Transcript] = {}
 
     def recent(self, within: timedelta = RECENT) -> list[Transcript]:
         """The sessions that people have had in this work tree, the last written first."""
@@ -92,11 +95,16 @@ class Catalog:
         if self._is_off(transcript):
             return Session(transcript.client.name)
         session, cursor = self._read(transcript)
+        self._sources.setdefault((session.client, session.id), transcript)
         subagents = transcript.client.subagents(transcript, cursor)
         for subagent in sorted(subagents, key=lambda each: each.modified)[-_MOST_SUBAGENTS:]:
             with suppress(OSError):
                 session = _with_subagent(session, self._read(subagent)[0])
         return session
+
+    def transcript_of(self, session: Session) -> Transcript | None:
+        """Where a session that this catalog has given is stored."""
+        return self._sources.get((session.client, session.id))
 
     def is_finished(self, transcript: Transcript) -> bool:
         """Whether a snapshot has found this version archived, with nothing left to happen."""
@@ -222,6 +230,8 @@ def _key_of(transcript: Transcript) -> str:
 def _with_subagent(session: Session, subagent: Session) -> Session:
     """A subagent's edits count. Its calls and failures do until it has reported back."""
     session = replace(session, edits=subagent.edits | session.edits)
+    if session.in_flight and last_active(subagent) > last_active(session):
+        session.trail = session.trail + _unheard_words(subagent)
     if not (subagent.is_open_ended and session.in_flight):
         return session
     calls = session.in_flight + [call._replace(place="subagent") for call in subagent.in_flight]
@@ -233,6 +243,12 @@ def _with_subagent(session: Session, subagent: Session) -> Session:
         failures=list({failure.command: failure for failure in failures}.values()),
         subagents_active=max(times, default=None),
     )
+
+
+def _unheard_words(subagent: Session) -> list[TrailEntry]:
+    """The latest words of a subagent that has gone on after its parent's last row."""
+    words = last_words(subagent.trail)
+    return [TrailEntry("report", words)] if words else []
 
 
 def _cleaned(value: Any, fold: Fold, id_keys: tuple[str, ...]) -> Any:

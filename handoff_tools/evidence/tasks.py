@@ -1,6 +1,6 @@
 """Collects what `tasks/` works from: the latest sessions, and what became of their edits."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
@@ -30,11 +30,21 @@ def tasks_in(
     ledger: Ledger | None = None,
 ) -> list[Task]:
     """This work tree's tasks, the one to take up first. `own` is the asker's transcript."""
-    sessions = _from_transcripts(view, catalog, asker, own)
-    if not _are_enough(sessions.values()):
-        sessions |= _from_handoffs(view, but=set(sessions))
-    found = list(sessions.values())
+    found = []
+    working = 0  # so many that no run of side questions hides the real work
+    for session in _sessions(view, catalog, asker, own):
+        found.append(session)
+        if not session.is_headless and (session.edits or session.in_flight):
+            working += 1
+        if working >= _ENOUGH:
+            break
     return tasks_of(found, file_facts(found, view), asker, ledger.new_task_at if ledger else None)
+
+
+def all_tasks_in(view: WorkTreeView, catalog: Catalog) -> list[Task]:
+    """The same for someone who looks for an older one, and can wait."""
+    found = list(_sessions(view, catalog, Asker(), None))
+    return tasks_of(found, file_facts(found, view), Asker())
 
 
 def file_facts(sessions: list[Session], view: WorkTreeView) -> FileFacts:
@@ -52,11 +62,11 @@ def file_facts(sessions: list[Session], view: WorkTreeView) -> FileFacts:
     return FileFacts(changed, {path.removeprefix(project.prefix): times[path] for path in times})
 
 
-def _from_transcripts(
+def _sessions(
     view: WorkTreeView, catalog: Catalog, asker: Asker, own: Transcript | None
-) -> dict[str, Session]:
-    """The latest sessions by id: so many that no run of side questions hides the real work."""
-    found: dict[str, Session] = {}
+) -> Iterator[Session]:
+    """Each once, the latest first: from transcripts, then from handoffs where those are gone."""
+    seen = set()
     for transcript in filter(None, [own, *catalog.recent()[:_MOST]]):
         with suppress(OSError):
             session = catalog.session(transcript)
@@ -65,27 +75,11 @@ def _from_transcripts(
             else:
                 session.id = session.id or transcript.path[-40:]
             # A fork may have said nothing yet, and still leads to its parent.
-            if (session.has_activity or session.parent) and session.id not in found:
-                found[session.id] = session_coverage(session, transcript, view).session
-        if _are_enough(found.values()):
-            break
-    return found
-
-
-def _from_handoffs(view: WorkTreeView, but: set[str]) -> dict[str, Session]:
-    """The same for sessions whose transcripts are gone."""
-    found: dict[str, Session] = {}
+            if (session.has_activity or session.parent) and session.id not in seen:
+                seen.add(session.id)
+                yield session_coverage(session, transcript, view).session
     for handoff in islice(view.archive.own(), _MOST):
         id = handoff.header.session_id
-        if id in but or id in found:
-            continue
-        if session := stored_session(handoff, view.project):
-            found[id] = session
-        if _are_enough(found.values()):
-            break
-    return found
-
-
-def _are_enough(sessions: Iterable[Session]) -> bool:
-    working = [each for each in sessions if not each.is_headless and (each.edits or each.in_flight)]
-    return len(working) >= _ENOUGH
+        if id not in seen and (stored := stored_session(handoff, view.project)):
+            seen.add(id)
+            yield stored

@@ -20,6 +20,7 @@ from handoff_tools.project.project import Project
 from handoff_tools.sessions.events import Channel, Process
 from handoff_tools.sessions.open_calls import OpenCall, Place
 from handoff_tools.sessions.session import Ending, Failure, Publication, Said, Session
+from handoff_tools.sessions.trail import TrailEntry
 from handoff_tools.system.text import unquoted
 
 _LONGEST_SESSION = 500_000  # characters
@@ -51,10 +52,8 @@ _SAID: dict[str, Channel] = {
 _TEXTS = {
     "Awaits the user": "question",
     "API error": "error",
-    "Last reply": "reply",
     "Approved plan": "plan",
     "Proposed plan": "proposal",
-    "Pending at the last compaction": "pending",
 }
 
 
@@ -122,6 +121,7 @@ def session_in(handoff: Handoff, project: Project) -> Session:
         _take_in(session, label, text)
     if session.plan and session.said and session.request.startswith("Implement the following plan"):
         session.said[0] = session.said[0]._replace(brings_plan=True)
+    _place_words_in_trail(session)
     if header.ending in get_args(Ending):
         session.ending = cast(Ending, header.ending)
     elif session.in_flight or header.status == "interrupted":
@@ -146,6 +146,10 @@ def _take_in(session: Session, label: str, text: str) -> None:
         session.passed.append(_uncoded(text))
     elif label in ("Published", "Published earlier"):
         session.published.append(Publication(_uncoded(text), label.endswith("earlier")))
+    elif label == "Last reply":
+        session.trail.append(TrailEntry("agent", text))
+    elif label == "Pending at the last compaction":
+        session.trail.insert(0, TrailEntry("summary", text))
     elif label in _TEXTS:
         setattr(session, _TEXTS[label], text)
     elif label == "Todo list":  # format 1 had them all on one line
@@ -153,6 +157,24 @@ def _take_in(session: Session, label: str, text: str) -> None:
             session.todos[todo] = status.replace(" ", "_")
     elif label in ("Edited", "Wrote"):
         session.edits[_uncoded(text)] = label == "Wrote"
+
+
+def _place_words_in_trail(session: Session) -> None:
+    """Number the user's words. The reply that was stored with a prompt goes into the trail."""
+    summaries = [entry for entry in session.trail if entry.kind == "summary"]
+    talk = []
+    number = 0
+    for position, said in enumerate(session.said):
+        if not said.text:
+            continue
+        number += 1
+        if said.channel == "prompt" and said.about:
+            talk.append(TrailEntry("agent", said.about))
+            said = said._replace(about="")
+        session.said[position] = said._replace(number=number)
+        if talk:
+            talk.append(TrailEntry("user", number=number))
+    session.trail = summaries + talk + session.trail[len(summaries) :]
 
 
 def _call_in(text: str) -> OpenCall:

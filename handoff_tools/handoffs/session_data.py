@@ -26,7 +26,7 @@ _LINES = "lines"  # the one key of an object that stands for a text of several l
 _KEYED_BY_TEXT = "todos", "edits"
 _NOT_WORDS = {
     *("client", "id", "parent", "position", "ending", "process", "channel", "place", "kind"),
-    *("refusal", "began", "active", "subagents_active", "time"),
+    *("refusal", "status", "began", "active", "subagents_active", "time"),
 }
 
 

@@ -16,6 +16,10 @@ _OUR_FORMATS = [
     {"goal", "done", "now", "next", "blocked"},
     {"blocked on", "already did", "next action", "time sensitive"},
 ]
+_OUR_OTHER_HEADINGS = {
+    *("state", "time sensitive", "key decisions", "working set", "open questions"),
+    *("rules", "tried", "dropped", "resolved"),
+}
 
 
 def rank(state: State, lines: list[str]) -> list[range]:
@@ -86,9 +90,27 @@ def steps_in(state: State) -> list[str]:
 
 
 def is_native(state: State) -> bool:
-    """Whether a ledger is in one of the two formats that we write."""
+    """Whether a ledger is in one of the two formats that we write, with all of its headings."""
     names = {section.name for section in state.sections if section.frame[0].startswith("#")}
     return any(names >= form for form in _OUR_FORMATS) and not state.entries
+
+
+def has_our_headings(state: State) -> bool:
+    """Whether a ledger uses the headings of one of those formats, though it may lack some."""
+    if is_native(state):
+        return True
+    if state.entries:
+        return False
+    titles = [plain(heading.title[:200]) for heading in state.headings]
+    if titles and state.headings[0].level == 1 and not any(titles[0] in f for f in _OUR_FORMATS):
+        del titles[0]  # the title on top
+    steps = [section for section in state.sections if section.field in _STEPS]
+    for form in _OUR_FORMATS:
+        ours = [title for title in titles if title in form or title in _OUR_OTHER_HEADINGS]
+        are_steps_ours = all(s.name in form and s.frame[0].startswith("#") for s in steps)
+        if are_steps_ours and not form.isdisjoint(titles) and 2 * len(ours) > len(titles):
+            return True
+    return False
 
 
 def _older_entries(state: State) -> tuple[set[int], set[int]]:

@@ -1,9 +1,12 @@
 """The text inside the JSON that clients and providers exchange."""
 
 import json
+import re
 from typing import Any
 
-_TARGETS = "file_path filePath notebook_path pattern path url query skill description".split()
+_TARGETS = (
+    "file_path filePath notebook_path pattern path dir_path url query skill description".split()
+)
 
 
 def text_of(content: Any) -> str:
@@ -26,7 +29,14 @@ def strings_in(value: Any) -> str:
 def target_of(arguments: Any) -> str:
     """What a call works on, by the names that tools commonly give to that."""
     named = arguments if isinstance(arguments, dict) else {}
-    return next((named[key] for key in _TARGETS if isinstance(named.get(key), str)), "")
+    target = next((named[key] for key in _TARGETS if isinstance(named.get(key), str)), "")
+    place = text_of(named.get("path") or named.get("dir_path"))
+    return f"{target} in {place}" if place and target == named.get("pattern") else target
+
+
+def files_in_patch(text: str) -> tuple[str, ...]:
+    """Those that an `apply_patch` adds or changes, be it plain or quoted in a script."""
+    return tuple(re.findall(r"\*\*\* (?:Add|Update) File: ([^\n\\]+)", text))
 
 
 def canonical(arguments: Any) -> str:

@@ -3,35 +3,23 @@
 import os
 from collections.abc import Callable
 
-from handoff_tools.privacy.private_tags import without_private
 from handoff_tools.sessions import checks
-from handoff_tools.sessions.events import CommandReport, Result
-from handoff_tools.sessions.open_calls import Pending
 from handoff_tools.sessions.session import Failure, Publication, Session
-from handoff_tools.system.text import both_ends, clip, one_line
+from handoff_tools.sessions.shell import as_shown, commands_in
+from handoff_tools.sessions.verdicts import Verdict, telling_lines
+from handoff_tools.system.text import both_ends, one_line
 
 _MOST_EDITS = 200
 _MOST = 12  # failures, passes and publications
-# How many calls later a failure that was never followed up has lost its interest.
-_LIFE_OF_OTHER_FAILURE = 6
-_LIFE_OF_EDITED_CHECK = 80
+_LIFE_OF_OTHER_FAILURE = 6  # calls, after which a failure that is no check's has lost its interest
 
 
 class Effects:
     """Keeps those fields of `session` up to date. `clean` makes a text fit to be stored."""
 
-    def __init__(self, session: Session, calls: int, clean: Callable[[str], str]) -> None:
+    def __init__(self, session: Session, clean: Callable[[str], str]) -> None:
         self._session = session
         self._clean = clean
-        self.calls = calls  # how many there have been
-
-    def result(self, pending: Pending, result: Result, line: int) -> None:
-        """Take in the result of an open call."""
-        if result.outcome in ("ok", "returned"):
-            for path in pending.edits:
-                self.edit(path, is_new=False)
-        if pending.call.command:
-            self.ran(pending.call.command, result, line)
 
     def edit(self, path: str, is_new: bool) -> None:
         """Note a file that was written, unless it is outside the project."""
@@ -44,25 +32,22 @@ class Effects:
             del session.edits[next(iter(session.edits))]
         session.proposal = ""
         session.failures = [each._replace(is_edited_since=True) for each in session.failures]
+        session.is_edited_since_pass = bool(session.passed)
 
-    def ran(self, command: str, result: Result | CommandReport, line: int) -> None:
+    def ran(self, command: str, verdict: Verdict, line: int) -> None:
         """Take in how a shell line went."""
-        if result.outcome not in ("ok", "failed", "timeout"):
-            return
         session = self._session
-        output = without_private(result.text)
-        is_ok = result.outcome == "ok"
-        has_failed = checks.has_failed(command, output, exit_failed=not is_ok)
         is_check = bool(checks.checks_in(command))
-        if session.failures and (has_failed or is_check or is_ok):
-            retry = self._clean(command) if is_check else command
-            session.failures = [f for f in session.failures if not _retries(retry, f, has_failed)]
-        if has_failed:
-            self._fail(command, output, line)
-        elif is_check:
-            passed = both_ends(self._clean(command), 600)
+        if verdict.status == "failed":
+            self._fail(command, verdict.output, line)
+        elif verdict.status == "passed" or not is_check:
+            self._clear_failures(command, ran_tests=verdict.ran_tests)
+        if verdict.status == "passed":
+            passed = self._stored(command)
             session.passed = [*(old for old in session.passed if old != passed), passed][-_MOST:]
-        self._publish_parts(command, output, is_ok)
+            session.is_edited_since_pass = False
+        for part in verdict.published:
+            self.publish(part)
 
     def publish(self, command: str) -> None:
         """Note something that must not be repeated."""
@@ -75,34 +60,34 @@ class Effects:
         return list(filter(self._is_worth_telling, self._session.failures))
 
     def _is_worth_telling(self, failure: Failure) -> bool:
-        age = self.calls - failure.call_number
-        if not checks.is_check(failure.command, failure.output):
-            return age <= _LIFE_OF_OTHER_FAILURE
-        return not failure.is_edited_since or age <= _LIFE_OF_EDITED_CHECK
+        age = self._session.calls - failure.call_number
+        return age <= _LIFE_OF_OTHER_FAILURE or checks.is_check(failure.command, failure.output)
+
+    def _stored(self, command: str) -> str:
+        return both_ends(self._clean(as_shown(command)), 600)
+
+    def _clear_failures(self, command: str, *, ran_tests: bool = False) -> None:
+        """Take out those that a command has tried again."""
+        if not self._session.failures:
+            return
+        retry = self._stored(command) if checks.checks_in(command) else command
+        self._session.failures = [
+            failure
+            for failure in self._session.failures
+            if not checks.supersedes(retry, failure.command, failure.output, ran_tests=ran_tests)
+        ]
 
     def _fail(self, command: str, output: str, line: int) -> None:
-        reasons = self._clean(checks.reasons_in(output)).split("\n")
+        if all(map(checks.is_probe, commands_in(command))) and not checks.is_check(command, output):
+            return
+        session = self._session
         failure = Failure(
-            command=both_ends(self._clean(command), 600),
-            output="\n".join(clip(reason, 220) for reason in reasons),
+            command=self._stored(command),
+            output=telling_lines(self._clean(output), has_failed=True),
             line=line,
-            call_number=self.calls,
+            call_number=session.calls,
         )
-        self._session.failures = [*self.open_failures(), failure][-_MOST:]
-
-    def _publish_parts(self, command: str, output: str, is_ok: bool) -> None:
-        for part in checks.publications_in(command):
-            is_commit = part.startswith("git commit")
-            # A line can commit, and then fail to push.
-            if is_ok or (is_commit and " changed, " in output):
-                self.publish(part)
-            if is_ok and is_commit:  # what was edited since it failed is taken to be fixed
-                failures = self._session.failures
-                self._session.failures = [each for each in failures if not each.is_edited_since]
-
-
-def _retries(command: str, failure: Failure, has_failed_again: bool) -> bool:
-    """Whether a command's outcome takes the place of an earlier failure."""
-    if has_failed_again and not checks.checks_in(command):
-        return failure.command == command
-    return checks.supersedes(command, failure.command, failure.output)
+        if checks.checks_in(command):
+            self._clear_failures(command)
+        others = (old for old in self.open_failures() if old.command != failure.command)
+        session.failures = [*others, failure][-_MOST:]

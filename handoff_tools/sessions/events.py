@@ -11,6 +11,7 @@ Outcome = Literal[
 Process = Literal["unknown", "running", "exited", "gone"]
 # How the user's words came. Only a `prompt` begins a turn; `withdrawn` takes queued words back.
 Channel = Literal["prompt", "mid-turn", "refusal", "answer", "goal", "withdrawn"]
+LONGEST_COMMAND = 20_000  # characters; far more than is shown, so that no secret is cut in half
 
 
 class Start(NamedTuple):
@@ -80,12 +81,15 @@ class Todos(NamedTuple):
     """The agent's whole todo list, as (text, status)."""
 
     items: list[tuple[str, str]]
+    is_dated: bool = True  # it was written at this point of the session
 
 
 class Note(NamedTuple):
-    """A plan, approved or only proposed; a compaction's summary; or a pull request's address."""
+    """A plan, approved or only proposed; a compaction's summary; a pull request's address; or
+    the words of another agent, be that a subagent or the one that leads this one.
+    """
 
-    kind: Literal["plan", "proposal", "summary", "pull-request"]
+    kind: Literal["plan", "proposal", "summary", "pull-request", "report"]
     text: str
 
 

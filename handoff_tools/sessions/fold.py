@@ -1,7 +1,7 @@
 """Folds the events of a transcript into a `Session`. A fold can be stored, and taken up again."""
 
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from handoff_tools.privacy.private_tags import without_private
@@ -12,6 +12,7 @@ from handoff_tools.sessions.chain import Chain, ChainState, Walk
 from handoff_tools.sessions.detectors import Detectors
 from handoff_tools.sessions.effects import Effects
 from handoff_tools.sessions.events import (
+    LONGEST_COMMAND,
     Call,
     CommandReport,
     Entry,
@@ -23,19 +24,22 @@ from handoff_tools.sessions.events import (
     Result,
 )
 from handoff_tools.sessions.faults import Fault
-from handoff_tools.sessions.open_calls import LONGEST_COMMAND, OpenCall
+from handoff_tools.sessions.hearing import Hearing
+from handoff_tools.sessions.open_calls import OpenCall
 from handoff_tools.sessions.our_words import without_briefings
 from handoff_tools.sessions.session import Said, Session
+from handoff_tools.sessions.shell import as_shown
+from handoff_tools.sessions.standing_rules import condensed
 from handoff_tools.sessions.tracker import Tracker, TrackerState
+from handoff_tools.sessions.trail import TrailEntry, last_words
+from handoff_tools.sessions.trail_keeper import LONGEST_RAW, Slot, TrailKeeper
+from handoff_tools.sessions.verdicts import Verdict, verdict_on
 from handoff_tools.system.dates import instant
 from handoff_tools.system.text import both_ends, clip, one_line
 from handoff_tools.system.typed_json import with_texts
 
-# Text is redacted before it is cut to its real length, so that no half secret is left.
-_LONGEST_RAW = 60_000
-_LONGEST_SAID = 3_000
 _LONGEST_PLAN = 14_000
-_MOST_SAID = 100
+_LONGEST_ASSIGNMENT = 8_000
 _MOST_TODOS = 40
 _MOST_IN_FLIGHT = 30
 
@@ -55,28 +59,29 @@ class FoldState(NamedTuple):
     detectors: Detectors
     chain: ChainState
     plans: list[ApprovedPlan]  # the latest two
-    calls: int = 0
+    trail: list[Slot]
     todos_line: int = 0
 
     @classmethod
     def at_start(cls, client: str) -> "FoldState":
         """The state before a transcript's first row."""
-        return cls(Session(client), TrackerState(), Detectors(), ChainState(), [])
+        return cls(Session(client), TrackerState(), Detectors(), ChainState(), [], [])
 
 
 class Fold:
-    """Feed it entries in order. Its size does not grow with the transcript."""
+    """Feed it entries in order. Unless it `keeps_all`, its size does not grow with theirs."""
 
-    def __init__(self, state: FoldState, redactor: Redactor) -> None:
+    def __init__(self, state: FoldState, redactor: Redactor, *, keeps_all: bool = False) -> None:
         self._redactor = redactor
-        self.clean = cache(self._clean)
+        self.clean = lru_cache(1024)(self._clean)
         self._session = state.session
-        self._raw_reply = state.session.reply  # most replies are replaced before they are needed
         self._tracker = Tracker(state.tracker)
         self._detectors = state.detectors
         self._detectors.read_on()
         self._chain = Chain(state.chain)
-        self._effects = Effects(self._session, state.calls, self.clean)
+        self._effects = Effects(self._session, self.clean)
+        self._trail = TrailKeeper(state.trail, self.clean, keeps_all=keeps_all)
+        self._hearing = Hearing(self._session.said, self._trail, self.clean, keeps_all=keeps_all)
         self._plans = state.plans
         self._todos_line = state.todos_line
 
@@ -96,12 +101,13 @@ class Fold:
         """The session so far."""
         walk = self._drop_rewound()
         session = self._session
-        reply = self._reply()
+        trail = self._trail.entries()
         return replace(
             session,
-            reply=reply,
+            said=list(session.said),
+            trail=trail,
             error=session.error if session.ending == "api-error" else "",
-            question=clip(self._question(reply), 1500),
+            question=clip(self._question(trail), 1500),
             plan=self._plans[-1].text if self._plans else "",
             in_flight=self._in_flight(),
             failures=self._effects.open_failures(),
@@ -111,30 +117,28 @@ class Fold:
     def state(self) -> FoldState:
         """What a later fold starts from."""
         return FoldState(
-            replace(self._session, reply=self._reply()),
+            self._session,
             with_texts(self._tracker.state, self.clean),
             self._detectors,
             self._chain.state(),
             self._plans,
-            self._effects.calls,
+            self._trail.slots(),
             self._todos_line,
         )
 
     def _clean(self, text: str) -> str:
         return self._redactor.scrub(without_briefings(text)) if text else ""
 
-    def _reply(self, longest: int = _LONGEST_SAID) -> str:
-        return both_ends(self.clean(without_thinking(self._raw_reply)), longest)
-
-    def _question(self, reply: str) -> str:
+    def _question(self, trail: list[TrailEntry]) -> str:
         """What awaits the user: the question of an open call, or the one that ends the reply."""
         asked = self.clean("\n".join(p.asks for p in self._tracker.calls.pending if p.asks))
         if asked or self._session.ending != "finished":
             return asked
-        return words.question_in(reply)
+        return words.question_in(last_words(trail))
 
     def _in_flight(self) -> list[OpenCall]:
         calls = [p.call for p in self._tracker.calls.pending[-_MOST_IN_FLIGHT:] if not p.asks]
+        calls = [call._replace(command=as_shown(call.command)) for call in calls]
         return [
             call._replace(command=one_line(call.command, 400), target=one_line(call.target, 200))
             for call in with_texts(calls, self.clean)
@@ -164,31 +168,32 @@ class Fold:
         match event:
             case Call():
                 session.ending = "unfinished"
-                self._effects.calls += 1
+                self._count_call()
+                self._trail.begin(event, entry.line)
             case Nested(_, Call()):
-                self._effects.calls += 1
+                session.calls += 1
             case Result():
                 if event.outcome == "refused":
                     self._hear_refusal(event, entry)
                 self._result(event, entry.line)
             case Nested(_, Result() as result):
                 self._result(result, entry.line)
-            case CommandReport(command=command):
-                self._effects.ran(command[:LONGEST_COMMAND], event, entry.line)
+            case CommandReport(id, outcome, text, command):
+                result = Result(id, outcome, text)
+                verdict = self._judge(command[:LONGEST_COMMAND], result, entry.line)
+                self._trail.report(command, result, verdict, entry.line)
             case Message("model", text):
-                self._raw_reply = text[:_LONGEST_RAW]
+                self._trail.add("agent", entry.line, text)
                 session.ending = "unfinished"
             case Message("user", text, channel, about):
                 self._hear(Said(text, channel, about, entry.line, instant(entry.time)))
             case Message("api-error", text):
                 session.ending = "api-error"
-                session.error = one_line(self.clean(text[:_LONGEST_RAW]), 300)
+                session.error = one_line(self.clean(text[:LONGEST_RAW]), 300)
             case events.Edit(path, is_new):
                 self._effects.edit(path, is_new)
-            case events.Todos(items):
-                kept = [(text, how) for text, how in items if how not in ("deleted", "cancelled")]
-                session.todos = {self._short(t): self._short(how) for t, how in kept[-_MOST_TODOS:]}
-                self._todos_line = entry.line
+            case events.Todos():
+                self._note_todos(event, entry.line)
             case Note():
                 self._note(event, entry.line)
             case events.Rewind(turns):
@@ -198,22 +203,58 @@ class Fold:
                 session.parent = one_line(self._redactor.redact(event.parent), 100)
                 session.is_headless = event.is_headless
             case Mark():
-                self._mark(event)
+                self._mark(event, entry.line)
+
+    def _count_call(self) -> None:
+        session = self._session
+        session.calls += 1
+        if session.todos_age is not None:
+            session.todos_age += 1
+
+    def _note_todos(self, todos: events.Todos, line: int) -> None:
+        session = self._session
+        kept = [(text, how) for text, how in todos.items if how not in ("deleted", "cancelled")]
+        session.todos = {self._short(text): self._short(how) for text, how in kept[-_MOST_TODOS:]}
+        session.todos_age = 0 if todos.is_dated else None
+        self._todos_line = line
 
     def _short(self, text: str) -> str:
-        return one_line(self.clean(without_thinking(text[:_LONGEST_RAW])), 200)
+        return one_line(self.clean(without_thinking(text[:LONGEST_RAW])), 200)
 
     def _result(self, result: Result, line: int) -> None:
-        if pending := self._tracker.calls.get(result.id):
-            self._effects.result(pending, result, line)
+        if not (pending := self._tracker.calls.get(result.id)):
+            return
+        if result.outcome in ("ok", "returned"):
+            for path in pending.edits:
+                self._effects.edit(path, is_new=False)
+        verdict = None
+        if command := pending.call.command:
+            result = result._replace(text=pending.printed + result.text)
+            verdict = self._judge(command, result, line)
+        self._trail.end(pending, result, verdict, line)
 
-    def _mark(self, mark: Mark) -> None:
+    def _judge(self, command: str, result: Result, line: int) -> Verdict | None:
+        """Take in a command's result. There is a verdict only if it ran to its end."""
+        if result.outcome not in ("ok", "failed", "timeout"):
+            return None
+        verdict = verdict_on(command, result.text, exit_failed=result.outcome != "ok")
+        if result.outcome == "timeout":
+            verdict = verdict._replace(status="failed")
+        self._effects.ran(command, verdict, line)
+        if verdict.status in ("ok", "passed"):
+            self._trail.note_pass(command, ran_tests=verdict.ran_tests)
+        return verdict
+
+    def _mark(self, mark: Mark, line: int) -> None:
         match mark.kind:
             case "gap":
                 self._chain.add_gap()
             case "skimmed":  # whatever failed back then may have passed unseen
                 self._chain = Chain(ChainState(is_partial=True))
                 self._session.failures = []
+                self._session.todos_age = None
+                self._trail.drop(lambda _: True)
+                self._trail.add("gap", line)
             case "exit":
                 self._session.process = "exited"
             case "turn-end":
@@ -223,12 +264,15 @@ class Fold:
 
     def _note(self, note: Note, line: int) -> None:
         session = self._session
-        text = without_private(note.text)[:_LONGEST_RAW]
+        text = without_private(note.text)[:LONGEST_RAW]
         match note.kind:
             case "pull-request":
                 self._effects.publish(text)
-            case "summary":
-                session.pending = both_ends(self.clean(words.pending_in(text)), _LONGEST_SAID)
+            case "report" if not (session.request or session.calls):
+                session.assignment = condensed(self.clean(text), _LONGEST_ASSIGNMENT)
+                session.ending = "unfinished"
+            case "summary" | "report":
+                self._trail.add(note.kind, line, text)
             case "proposal":
                 session.proposal = both_ends(self.clean(text), _LONGEST_PLAN)
             case "plan":
@@ -238,40 +282,21 @@ class Fold:
                 last = session.said[-1] if session.said else Said()
                 if plan and last.channel == "prompt" and last.line == line:
                     session.said[-1] = last._replace(brings_plan=True)
+                elif plan:
+                    self._trail.add("plan", line)
 
     def _hear_refusal(self, result: Result, entry: Entry) -> None:
         pending = self._tracker.calls.get(result.id)
         subject = one_line(self.clean(pending.call.subject), 300) if pending else ""
         self._hear(Said(result.text, "refusal", subject, entry.line, instant(entry.time)))
 
-    def _hear(self, raw: Said) -> None:
-        """Take in words of the user's."""
-        history = self._session.said
-        text = self.clean(both_ends(without_private(raw.text), _LONGEST_RAW))
-        about = clip(self.clean(raw.about), 400)
-        said = raw._replace(text=both_ends(text, _LONGEST_SAID), about=about)
-        if said.channel in ("prompt", "withdrawn"):
-            # Queued words come again, alone or joined to others, once they are sent or taken back.
-            while history and history[-1].channel == "mid-turn" and history[-1].text in said.text:
-                history.pop()
-        if said.channel == "prompt":
-            said = self._begin_turn(said)
-        if _is_worth_keeping(said, history):
-            history.append(said)
-        if len(history) > _MOST_SAID:
-            older = history[1 : _MOST_SAID // 2]
-            history.remove(min(older, key=lambda old: words.sounds_like_a_rule(old.text)))
-
-    def _begin_turn(self, prompt: Said) -> Said:
-        """Returns the prompt, with the reply that it answers if it is too short to stand alone."""
+    def _hear(self, said: Said) -> None:
         session = self._session
-        if session.ending == "finished" and words.is_short(prompt.text):
-            prompt = prompt._replace(about=self._reply(1500))
-        if not words.says_nothing_new(prompt.text):
-            session.published = [each._replace(is_earlier=True) for each in session.published]
-        session.ending = "unfinished"
-        self._raw_reply = ""
-        return prompt
+        if said.channel == "prompt":
+            session.ending = "unfinished"
+            if not words.says_nothing_new(said.text):
+                session.published = [each._replace(is_earlier=True) for each in session.published]
+        self._hearing.hear(said)
 
     def _link(self, link: events.Link, line: int) -> None:
         if link.is_root:
@@ -283,7 +308,6 @@ class Fold:
         taken_back = self._prompt_lines()[-turns:] if turns else []
         self._drop(range(min(taken_back, default=line), line))
         self._session.ending = "finished"
-        self._raw_reply = ""
 
     def _drop_rewound(self) -> Walk:
         """Drop each turn whose prompt the last turn does not descend from: it was taken back."""
@@ -306,22 +330,9 @@ class Fold:
     def _drop(self, lines: range) -> None:
         """Forget what was said and planned there. What that edited and published stays."""
         session = self._session
-        kept = (said for said in session.said if said.line not in lines)
-        session.said = [s._replace(about="") if s.line == lines.stop else s for s in kept]
+        session.said[:] = [said for said in session.said if said.line not in lines]
+        self._trail.drop(lambda entry: entry.line in lines)
         session.failures = [failure for failure in session.failures if failure.line not in lines]
         self._plans = [plan for plan in self._plans if plan.line not in lines]
         if self._todos_line in lines:
             session.todos = {}
-
-
-def _is_worth_keeping(said: Said, history: list[Said]) -> bool:
-    if said.channel == "withdrawn" or not (said.text or said.channel == "refusal"):
-        return False
-    return said.channel == "prompt" or not any(_repeats(said, old) for old in history[-5:])
-
-
-def _repeats(said: Said, old: Said) -> bool:
-    """Whether a client has recorded the same words twice, as it does for each call refused."""
-    if said.text != old.text:
-        return False
-    return said.about == old.about or (bool(said.text) and old.channel == "refusal")

@@ -3,12 +3,13 @@
 import re
 from typing import Literal, NamedTuple
 
-from handoff_tools.sessions.events import Call, Result
+from handoff_tools.privacy.private_tags import without_private
+from handoff_tools.sessions.events import LONGEST_COMMAND, Call, Result
 from handoff_tools.system.text import checksum
 from handoff_tools.system.typed_json import Record
 
 Place = Literal["main", "stopped", "background", "subagent"]
-LONGEST_COMMAND = 20_000  # characters; far more than is shown, so that no secret is cut in half
+_LONGEST_PRINTED = 8_000  # characters
 _MOST = 200
 _POLLING_TOOL = r"(?i)wait|poll|sleep|status|output|stdin|monitor|list|screenshot"
 _POLLING_COMMAND = r"\b(?:sleep|wait|watch|tail|status|ps|pgrep|curl|gh|kubectl|docker)\b"
@@ -47,6 +48,7 @@ class Pending(Record):
     edits: list[str] = []  # the files that it writes, if it succeeds
     asks: str = ""  # a question that it puts to the user
     polls: bool = False  # asking the same again and again is what it is for
+    printed: str = ""  # the end of what a command has printed so far, between polls
     is_awaited: bool = True  # the main thread cannot go on without its result
 
 
@@ -82,6 +84,7 @@ class OpenCalls:
         answered.is_awaited = False
         if result.outcome == "running":
             answered.call = answered.call._replace(place="background")
+            answered.printed = _last_lines(answered.printed + result.text)
         elif result.outcome == "cancelled":
             answered.call = answered.call._replace(place="stopped")
         else:
@@ -108,6 +111,13 @@ class OpenCalls:
         """Close all but what runs in the background, which outlives its turn."""
         running = {each.id for each in self.pending if each.call.place == "background"}
         self.pending[:] = [each for each in self.pending if running & {each.id, each.parent}]
+
+
+def _last_lines(text: str) -> str:
+    text = without_private(text).strip()
+    if len(text) > _LONGEST_PRINTED:
+        text = text[-_LONGEST_PRINTED:].partition("\n")[2]
+    return f"{text}\n" if text else ""
 
 
 def _polls(call: Call) -> bool:

@@ -27,6 +27,7 @@ class Title(StrEnum):
     GOAL = "Goal"
     SAID = "What the user said (oldest first; later words override earlier ones)"
     SAID_AND_SETTLED = "What the user had asked for (dealt with)"
+    ASSIGNMENT = "What another agent asked for"
     RULES = "Rules and dead ends"
     IN_PROGRESS = "Also in progress"
     LATER = "Later steps"
@@ -34,10 +35,9 @@ class Title(StrEnum):
     PLAN = "The approved plan"
     PROPOSAL = "The proposed plan (not approved)"
     TODOS = "Todo list"
-    PENDING = "Pending at the last compaction, by the client's summary"
     FAILING = "Failing"
+    PASSED = "The latest check that passed"
     NOT_TO_REPEAT = "Already done"
-    REPLY = "The agent's last words"
     GIT = "Git now"
     PROMISES = "Dropped promises (no longer listed, and not recorded as done; a note, not an order)"
     DONE = "Recently done"
@@ -49,13 +49,18 @@ class Title(StrEnum):
     FAULTS = "Faults in the transcript (see `continuity recover`)"
     TROUBLE = "Trouble in continuity itself (see `continuity status`)"
     READ_MORE = "Where to read more"
+    TRAIL = "What happened last"
+
+
+# A transcript may hold the briefing of an earlier release.
+_FORMER_TITLES = "Pending at the last compaction, by the client's summary", "The agent's last words"
 
 
 def without_briefings(text: str) -> str:
     """`text` without the lines of any briefing, whole or in part. All that stands beside stays."""
     if BRIEFING_TITLE not in text:
         return text
-    titles = "|".join(map(re.escape, Title))
+    titles = "|".join(map(re.escape, [*Title, *_FORMER_TITLES]))
     # Pasting may indent or quote each line, and may strip a blank one.
     line = r"\r?\n(?P=margin)"
     gap = r"(?:\r?\n[ \t>]*(?=\r?\n))*"

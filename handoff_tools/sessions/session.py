@@ -8,6 +8,7 @@ from handoff_tools.sessions.events import Channel, Process
 from handoff_tools.sessions.faults import Fault
 from handoff_tools.sessions.findings import Finding, finding_of
 from handoff_tools.sessions.open_calls import OpenCall
+from handoff_tools.sessions.trail import TrailEntry
 
 Ending = Literal["finished", "unfinished", "stopped", "cut-off", "api-error"]
 
@@ -22,7 +23,7 @@ _ENDINGS = {
 
 
 class Said(NamedTuple):
-    """Words of the user's. `about` is the question that they answer, or the call refused."""
+    """Words of the user's. `about` is the question that a tool put, or the call refused."""
 
     text: str = ""
     channel: Channel = "prompt"
@@ -30,6 +31,7 @@ class Said(NamedTuple):
     line: int = 0
     time: datetime | None = None
     brings_plan: bool = False  # it hands over a plan that another session has made
+    number: int = 0  # by which the trail marks them, counted from 1
 
 
 class Failure(NamedTuple):
@@ -66,15 +68,18 @@ class Session:
     process: Process = "unknown"
     error: str = ""
     said: list[Said] = field(default_factory=list)
-    reply: str = ""
+    assignment: str = ""  # from another agent, in a session that no person has begun
+    trail: list[TrailEntry] = field(default_factory=list)
+    calls: int = 0  # how many there have been
     question: str = ""  # that awaits the user
     plan: str = ""
     proposal: str = ""  # a plan that awaits approval
-    pending: str = ""  # by the client's own summary
     todos: dict[str, str] = field(default_factory=dict)  # the status of each
+    todos_age: int | None = None  # the calls since the list was last written, if that is known
     in_flight: list[OpenCall] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)  # the latest last
     passed: list[str] = field(default_factory=list)  # the latest checks that did
+    is_edited_since_pass: bool = False
     published: list[Publication] = field(default_factory=list)
     edits: dict[str, bool] = field(default_factory=dict)  # whether each is new; the latest last
     faults: list[Fault] = field(default_factory=list)
@@ -87,7 +92,7 @@ class Session:
     @property
     def request(self) -> str:
         """The words that began it."""
-        return next((said.text for said in self.said if said.text), "")
+        return next((said.text for said in self.said if said.text), self.assignment)
 
     @property
     def open_todos(self) -> dict[str, str]:
@@ -97,7 +102,7 @@ class Session:
     @property
     def has_activity(self) -> bool:
         """Whether anyone said or did anything."""
-        return bool(self.said or self.reply or self.in_flight or self.edits)
+        return bool(self.said or self.assignment or self.trail or self.in_flight or self.edits)
 
     @property
     def is_open_ended(self) -> bool:

@@ -3,11 +3,18 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from handoff_tools.privacy.private_tags import without_private
+from handoff_tools.sessions.events import LONGEST_COMMAND
 
 _HERE_DOCUMENT = r"<<-?[ \t]*['\"\\]?(\w+)['\"]?"
+_MESSAGE = rf"(?s)\$\(cat {_HERE_DOCUMENT}\n([^\n]*).*?\n\s*\1\s*\)"
 # Where `<<` is only text. Within "$(...)" it is not.
 _SKIPPED = r"""(?s)\\.|'[^']*'|"(?:[^"\\$]|\\.|\$(?!\())*"|(?<!\S)#[^\n]*"""
-_TOKEN = r"""(?sx) \#[^\n]* | [;&|()`\n] | \d?[<>]+&?[ \t]*[^\s;&|()<>]* | &>+[ \t]*\S+
+_TOKEN = r"""(?sx) \#[^\n]* | \d?[<>]+&?[ \t]*[^\s;&|()<>]* | &>+[ \t]*[^\s;&|()<>]+
+    | (?P<operator> && | \|\| | [;&|()`\n] )
     | (?P<word> (?: [^\s;&|()`<>'"\\] | \\. | '[^']*(?:'|\Z) | "(?:[^"\\]|\\.)*(?:"|\Z) )+ )"""
 _QUOTED = r"""(?s)'([^']*)'?|"((?:[^"\\]|\\.)*)"?|\\\n|\\(.)"""
 _KEYWORDS = {"if", "then", "else", "elif", "while", "until", "do", "!", "{", "}"}
@@ -28,19 +35,41 @@ _LONGEST = 50_000  # characters
 _DEEPEST = 3
 
 
-def commands_in(line: str, depth: int = 0) -> Iterator[list[str]]:
-    """The words of each, from its program's name on. Quoted text and here-documents are data."""
+class Command(NamedTuple):
+    """One simple command. `follows` is the operator before it: `|`, `&&`, `||`, or else `;`."""
+
+    words: list[str]  # from its program's name on
+    follows: str = ";"
+
+
+@lru_cache(64)
+def parsed(line: str) -> list[Command]:
+    """The commands of a line. Quoted text and here-documents are data."""
+    return list(_commands(line, 0))
+
+
+def commands_in(line: str) -> list[list[str]]:
+    """The words of each."""
+    return [command.words for command in parsed(line)]
+
+
+def _commands(line: str, depth: int) -> Iterator[Command]:
     words: list[str] = []
+    follows = ";"
     for token in re.finditer(_TOKEN, _without_here_documents(line[:_LONGEST]) + "\n"):
         if word := token["word"]:
             words.append(re.sub(_QUOTED, lambda q: q[1] or q[2] or q[3] or "", word))
             if '"' in word and "$(" in word and not word.startswith("'") and depth < _DEEPEST:
                 for inner in re.findall(r"\$\(([^()]*)\)", word):
-                    yield from commands_in(inner, depth + 1)
-        elif token[0] in ";&|()`\n":
-            yield from _unwrapped(words, depth)
+                    yield from _commands(inner, depth + 1)
+        elif operator := token["operator"]:
+            yield from _unwrapped(Command(words, follows), depth)
+            if operator in ("|", "&&", "||"):
+                follows = operator
+            elif words:  # else it is a bracket or a line break after the real operator
+                follows = ";"
             words = []
-    yield from _unwrapped(words, depth)
+    yield from _unwrapped(Command(words, follows), depth)
 
 
 def git_verb(words: list[str]) -> list[str]:
@@ -49,6 +78,15 @@ def git_verb(words: list[str]) -> list[str]:
     while start < len(words) and words[start].startswith("-"):
         start += 2 if words[start] in ("-C", "-c", "--git-dir", "--work-tree") else 1
     return words[start:] if words[0] == "git" else []
+
+
+def as_shown(line: str) -> str:
+    """A line without its here-documents, which mostly hold a file. A message keeps its subject."""
+    if "<<" not in line:
+        return line[:LONGEST_COMMAND]
+    if len(line) >= LONGEST_COMMAND:  # the end of a here-document may have been cut off
+        return line[:LONGEST_COMMAND].partition("\n")[0]
+    return _without_here_documents(re.sub(_MESSAGE, r"\2 …", without_private(line)))
 
 
 def _without_here_documents(line: str) -> str:
@@ -67,7 +105,8 @@ def _without_here_documents(line: str) -> str:
     return line
 
 
-def _unwrapped(words: list[str], depth: int) -> Iterator[list[str]]:
+def _unwrapped(command: Command, depth: int) -> Iterator[Command]:
+    words, follows = command
     start = 0
     while start < len(words):
         name = os.path.basename(words[start])
@@ -80,6 +119,8 @@ def _unwrapped(words: list[str], depth: int) -> Iterator[list[str]]:
             or name in _WRAPPERS | _LAUNCHERS
         ):
             start += 1 if name in _WRAPPERS | _LAUNCHERS else 2
+            if name == "xargs":  # what is piped in becomes arguments
+                follows = ";"
             while start < len(words) and re.match(r"-|\d", words[start]):
                 start += 2 if words[start] in _TAKE_A_VALUE else 1
         else:
@@ -88,7 +129,9 @@ def _unwrapped(words: list[str], depth: int) -> Iterator[list[str]]:
                 name in ("sh", "bash", "zsh") and rest[1:] and re.fullmatch(r"-\w*c", rest[0])
             )
             if (is_script or name == "eval") and depth < _DEEPEST:
-                yield from commands_in(rest[1] if is_script else " ".join(rest), depth + 1)
+                yield from _commands(rest[1] if is_script else " ".join(rest), depth + 1)
             else:
-                yield [name, *rest]
+                yield Command([name, *rest], follows)
             return
+    if "env" in map(os.path.basename, words):  # with no command to run, it prints
+        yield Command(["env"], follows)

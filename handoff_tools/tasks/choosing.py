@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import reduce
 
 from handoff_tools.sessions.session import Session
-from handoff_tools.tasks.joining import Group, grouped, joined
+from handoff_tools.sessions.trail import since_words
+from handoff_tools.tasks.joining import Group, combined, grouped
 from handoff_tools.tasks.task import (
     Asker,
     FileFacts,
@@ -40,8 +40,9 @@ def _since(session: Session, start: datetime) -> Session:
     if len(earlier) < 2:
         return session
     said = session.said[earlier[-1] :]
+    trail = since_words(session.trail, said[0].number)
     failures = [failure for failure in session.failures if failure.line > said[0].line]
-    return replace(session, said=said, failures=failures)
+    return replace(session, said=said, trail=trail, failures=failures)
 
 
 def _in_order(sessions: list[Session], files: FileFacts, asker: Asker) -> list[Task]:
@@ -74,11 +75,11 @@ def _task(group: Group, files: FileFacts, asker: Asker) -> Task | None:
         group = [each for each in group if each.id != asker.session_id or has_worked(each)]
     if not (group := [each for each in group if each.has_activity]):
         return None
-    facts = reduce(joined, sorted(group[1:], key=last_active), group[0])
+    facts = combined(group)
     uncommitted = list(dict.fromkeys(path for each in group for path in files.uncommitted(each)))
     return Task(
         facts,
-        sessions=len(group),
+        sessions=group,
         is_own=is_own,
         is_side_question=all(map(is_side_question, group)),
         is_settled=_is_settled(facts, uncommitted),

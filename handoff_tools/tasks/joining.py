@@ -1,10 +1,13 @@
 """Which sessions belong to one task, and what their facts add up to."""
 
+from collections import Counter
 from dataclasses import replace
 from datetime import timedelta
+from functools import reduce
 
 from handoff_tools.sessions import checks, words
-from handoff_tools.sessions.session import Failure, Session
+from handoff_tools.sessions.session import Failure, Said, Session
+from handoff_tools.sessions.trail import TrailEntry, after_pass, since_words
 from handoff_tools.tasks.task import FileFacts, began, is_side_question, last_active
 
 Group = list[Session]  # the sessions of one task, in the order in which they began
@@ -61,9 +64,14 @@ def _edits_open_work(session: Session, group: Group, files: FileFacts) -> bool:
     return any(session.edits.keys() & files.uncommitted(each) for each in group)
 
 
-def joined(before: Session, after: Session) -> Session:
+def combined(group: Group) -> Session:
+    """The facts of all of a task's sessions, under the latest's name."""
+    return reduce(_joined, sorted(group[1:], key=last_active), group[0])
+
+
+def _joined(before: Session, after: Session) -> Session:
     """The facts of a task, once a later session has carried it on."""
-    known = {(said.text, said.channel) for said in before.said}
+    said, trail = _added_by(after, before)
     has_moved_on = bool(after.edits or after.passed or after.published)
     calls = after.in_flight if has_moved_on else before.in_flight + after.in_flight
     published = before.published
@@ -73,17 +81,64 @@ def joined(before: Session, after: Session) -> Session:
         after,
         began=before.began,
         is_headless=before.is_headless and after.is_headless,
-        said=before.said + [said for said in after.said if (said.text, said.channel) not in known],
+        said=before.said + said,
+        assignment=before.assignment or after.assignment,
+        trail=_after_passes(before.trail, after.passed) + trail,
+        calls=before.calls + after.calls,
         plan=after.plan or before.plan,
         proposal=after.proposal or ("" if after.plan or after.edits else before.proposal),
-        pending=after.pending or ("" if has_moved_on else before.pending),
         todos=after.todos or before.todos,
+        todos_age=after.todos_age if after.todos else _older_by(before.todos_age, after.calls),
         in_flight=list({call.identity: call for call in calls}.values()),
         failures=_not_retried(before, after) + after.failures,
         passed=before.passed + after.passed,
+        is_edited_since_pass=_is_edited_since_pass(before, after),
         published=list({each.command: each for each in published + after.published}.values()),
         edits=before.edits | after.edits,
     )
+
+
+def _added_by(after: Session, before: Session) -> tuple[list[Said], list[TrailEntry]]:
+    """The later session's own words and trail, numbered on from the earlier one's."""
+    said = after.said
+    trail = after.trail
+    is_copy = bool(after.began) and after.began == before.began  # it repeats the history
+    if is_copy:
+        said = _not_repeated(said, before.said)
+        first = next((each.number for each in said if each.number), 0)
+        trail = since_words(trail, first) if first else []
+    last = max((each.number for each in before.said), default=0)
+    shift = last + 1 - min((each.number for each in said if each.number), default=1)
+    said = [each._replace(number=each.number + shift) if each.number else each for each in said]
+    trail = [e._replace(number=e.number + shift) if e.kind == "user" else e for e in trail]
+    opening = [TrailEntry("session", after.id, after.client)] if trail else []
+    return said, opening + trail
+
+
+def _not_repeated(said: list[Said], earlier: list[Said]) -> list[Said]:
+    """What is left of some words once each of the earlier ones has been taken out once."""
+    known = Counter((each.text, each.channel) for each in earlier)
+    left = []
+    for each in said:
+        if known[each.text, each.channel]:
+            known[each.text, each.channel] -= 1
+        else:
+            left.append(each)
+    return left
+
+
+def _after_passes(trail: list[TrailEntry], passed: list[str]) -> list[TrailEntry]:
+    return [reduce(after_pass, passed, entry) for entry in trail]
+
+
+def _older_by(age: int | None, calls: int) -> int | None:
+    return None if age is None else age + calls
+
+
+def _is_edited_since_pass(before: Session, after: Session) -> bool:
+    if after.passed:
+        return after.is_edited_since_pass
+    return before.is_edited_since_pass or bool(before.passed and after.edits)
 
 
 def _not_retried(before: Session, after: Session) -> list[Failure]:

@@ -12,7 +12,7 @@ class Task(NamedTuple):
     """What the user wants done. `facts` are those of all its sessions, under the latest's name."""
 
     facts: Session
-    sessions: int
+    sessions: list[Session]  # in the order in which they began
     is_own: bool  # the asker is one of them
     is_side_question: bool  # or a program's run that ended well
     is_settled: bool

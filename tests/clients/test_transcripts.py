@@ -26,7 +26,7 @@ def test_a_snapshot_takes_the_work_of_a_session_that_wrote_nothing(box, client):
     assert session["said"][0]["text"] == PROMPT
     assert session["failures"][-1]["command"].endswith("exit 3")
     assert "1 failed: test_greet" in session["failures"][-1]["output"]
-    assert "test_greet still fails" in session["reply"]
+    assert "test_greet still fails" in session["trail"][-1]["text"]
     assert "`greet.py`" in text
     if client != "copilot":  # its todos are not in its transcript
         assert box.json("show", handoff.name)["now"] == ["Make the tests pass"]
@@ -150,7 +150,7 @@ def test_a_transcript_in_the_shape_of_claude_code_2_0(box):
     assert "Old request" in text
     assert "Port it" in text
     assert "finished its last" in box.briefing()
-    assert '"reply": "Half done, `<think>` stays"' in text
+    assert '"text": "Half done, `<think>` stays"' in text
     assert "thinking tags" in (box.root / "conductor/.cache/continuity.log").read_text()
 
 

@@ -21,6 +21,7 @@ from handoff_tools.ledger.state import Item, State
 from handoff_tools.ledger.templates import ledger_of
 from handoff_tools.ledger.vocabulary import WITH_REASONS, Field
 from handoff_tools.sessions.session import Said, Session
+from handoff_tools.sessions.trail import TrailEntry
 
 HEADER = Header(ago(), "s", "manual", "complete", worktree="w1", ledger="0a", transcript="9@0")
 FIELDS = [field for field in Field if field not in (Field.STATE, Field.TRANSCRIPT)]
@@ -89,11 +90,12 @@ def with_data(change):
 
 def test_what_a_later_version_adds_is_passed_over():
     def add(data):
-        data["trail"] = [{"kind": "call"}]
+        data["weather"] = [{"kind": "rain"}]
+        data["session"]["trail"].append({"kind": "dream"})
         data["session"] |= {"mood": "fine", "ending": "limited", "faults": [{"kind": "new"}]}
         data["session"]["said"][0] |= {"channel": "voice", "language": "en"}
 
-    session = Session("claude", said=[Said("Ship it")], reply="Shipped")
+    session = Session("claude", said=[Said("Ship it")], trail=[TrailEntry("agent", "Shipped")])
     handoff = written(Content(State(), session=session), with_data(add))
     assert stored_session(handoff, Unredacted) == session
 
@@ -102,7 +104,9 @@ def test_what_a_later_version_adds_is_passed_over():
     "damage", ["", "{", "[]", '{"session": 1}', '{"session": {}}', "[" * 100_000], ids=len
 )
 def test_damaged_data_costs_only_the_session(damage):
-    content = Content(read("## Next\n- Ship"), session=Session("claude", reply="Hm"))
+    content = Content(
+        read("## Next\n- Ship"), session=Session("claude", trail=[TrailEntry("agent", "Hm")])
+    )
     handoff = written(content, lambda text: re.sub(r"(?s)\{\n.*\n\}", damage, text))
     assert stored_session(handoff, Unredacted) is None
     assert read_stored(handoff, Unredacted).state.texts(Field.NEXT) == ["Ship"]
@@ -110,15 +114,17 @@ def test_damaged_data_costs_only_the_session(damage):
 
 
 def test_each_line_of_a_text_can_be_grepped_and_stands_once():
-    session = Session("claude", plan="## Step 1\nCopy the 表", reply="Copied")
+    session = Session(
+        "claude", plan="## Step 1\nCopy the 表", trail=[TrailEntry("agent", "Copied")]
+    )
     lines = written(Content(State(), session=session)).text.split("\n")
     assert [line.strip() for line in lines if "Cop" in line] == [
-        '"reply": "Copied",',
+        '"text": "Copied"',
         '"Copy the 表"',
     ]
 
 
 def test_the_session_outlasts_a_ledger_that_is_too_long_to_read():
-    session = Session("claude", reply="Still here")
+    session = Session("claude", trail=[TrailEntry("agent", "Still here")])
     handoff = written(Content(State(rest="a\n" * 700_000), session=session))
     assert stored_session(handoff, Unredacted) == session

@@ -1,6 +1,7 @@
 import pytest
 
 from handoff_tools.sessions import checks
+from handoff_tools.sessions.publications import publications_in
 from handoff_tools.sessions.shell import commands_in
 
 GO = "--- FAIL: TestCap (0.00s)\n    fee_test.go:9: got 3\nFAIL\nFAIL\tapp/fees\t0.1s"
@@ -22,25 +23,6 @@ def test_the_programs_of_a_line(line, programs):
 
 
 @pytest.mark.parametrize(
-    ("command", "output", "exit_failed", "has_failed"),
-    [
-        ("go test ./... 2>&1 | tail", GO, False, True),
-        ("go build ./... | head", "./a.go:3:1: undefined: x", False, True),
-        ("go test -v ./...", "ERROR expected in this test\nPASS\nok  \tapp", False, False),
-        ("go test ./... | grep FAIL", "", True, False),
-        ("npm test", "Tests: 0 failed, 8 passed", False, False),
-        ("grep -rn FAIL log.txt", GO, False, False),
-        ("grep -rn cap src || ls missing", "", True, False),
-        ("git diff --exit-code", "", True, False),
-        ("git push", "rejected", True, True),
-        ("./migrate", "bad column", True, True),
-    ],
-)
-def test_what_counts_as_a_failure(command, output, exit_failed, has_failed):
-    assert checks.has_failed(command, output, exit_failed) == has_failed
-
-
-@pytest.mark.parametrize(
     ("failed", "output", "later", "is_retried"),
     [
         ("pytest tests/test_a.py", PY, "pytest -q", True),
@@ -56,6 +38,11 @@ def test_what_counts_as_a_failure(command, output, exit_failed, has_failed):
         ("mise run lint && mise run test", GO, "mise run lint", False),
         ("mise run lint && mise run test", "a.go:1:1: unused", "mise run lint", True),
         ("go build ./...", "a.go:1:1: undefined", "go test ./fees", True),
+        ("rtk bun run test", "error: x", "bun run test", True),
+        ("pnpm --filter api test", "1 failing", "pnpm test", True),
+        ("pnpm --filter api test", "1 failing", "pnpm --filter web test", False),
+        ("cargo test", "test fees::caps ... FAILED", "cargo test caps", True),
+        ("cargo test", "test fees::caps ... FAILED", "cargo test rounding", False),
         ("ruff check", "error: x", "mypy", False),
         ("git push", "rejected", "git pull --rebase && git push -u origin x", True),
     ],
@@ -68,5 +55,5 @@ def test_publications():
     line = (
         "git add . && git -C x commit -m \"$(cat <<'EOF'\nCap fees\n\nWhy\nEOF\n)\" && gh pr view"
     )
-    assert checks.publications_in(line) == ['git commit -m "Cap fees"']
-    assert checks.publications_in("git push --dry-run; echo 'git push'; git tag -l") == []
+    assert publications_in(line) == ['git commit -m "Cap fees"']
+    assert publications_in("git push --dry-run; echo 'git push'; git tag -l") == []

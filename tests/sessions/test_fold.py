@@ -43,7 +43,12 @@ def fold(place):
         (EDIT + ran("git push"), True),
         (EDIT + ran("git commit -am fix", "nothing to commit", "failed"), True),
         (EDIT + ran("ruff check"), True),
-        (EDIT + ran("git commit -am fix"), False),
+        (EDIT + ran("git commit -am fix"), True),
+        (EDIT + ran("ls") * 200, True),
+        (ran("pytest | head -3", "collected 8 items"), True),
+        (ran("docker compose run app pytest", "8 passed"), False),
+        (ran("make check", "8 passed"), False),
+        (ran("./scripts/test", "8 passed"), False),
         (ran("pytest -q", "8 passed"), False),
     ],
 )

@@ -42,7 +42,7 @@ def question(id, hour, **facts):
 def ids(sessions, files=CLEAN, asker=NOBODY):
     """Each task, as its latest session and how many it has."""
     forwards, backwards = (
-        [f"{task.facts.id}{task.sessions}" for task in tasks_of(each, files, asker)]
+        [f"{task.facts.id}{len(task.sessions)}" for task in tasks_of(each, files, asker)]
         for each in (sessions, sessions[::-1])
     )
     assert forwards == backwards

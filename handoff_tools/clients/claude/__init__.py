@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, ClassVar
 
+from handoff_tools.clients.base import background
 from handoff_tools.clients.base.client import Transcript, is_alive
 from handoff_tools.clients.base.hook_event import EventKind
 from handoff_tools.clients.base.jsonl import JsonlClient, Topic, literally, matching
@@ -28,7 +29,7 @@ class Claude(JsonlClient):
     # Unlike settings.json, this one is also loaded when the client starts in a subfolder.
     project_settings = ".claude/settings.local.json"
     user_settings = "settings.json"
-    id_keys = ("background",)
+    id_keys = background.ID_KEYS
     skills_folder = ".claude"
     event_kinds: ClassVar[dict[str, EventKind]] = {
         "SessionStart": "start",

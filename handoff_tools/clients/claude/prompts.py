@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from handoff_tools.clients.base import background
+from handoff_tools.clients.base.machine_text import typed_in
 from handoff_tools.sessions.content import text_of
 from handoff_tools.sessions.events import (
     Channel,
@@ -16,29 +18,17 @@ from handoff_tools.sessions.events import (
 )
 from handoff_tools.system.files import Json
 
-_ADDED = (
-    r"(?s)<(system-reminder|ide_\w+|local-command-\w+|bash-\w+|task-notification|teammate-message"
-    r"|[\w-]+-hook)\b[^>]{0,300}>.*?(?:</\1>|\Z)"
-)
-_NOT_TYPED = (
-    *("Caveat: The messages", "Operation stopped by hook", "Stop hook feedback", '{"task_id"'),
-    *(
-        "Base directory for this skill",
-        "[Image: source:",
-        "Read the output file to",
-        "Full transcript av",
-    ),
-)
 _PLAN = "Implement the following plan:"
 
 
 def in_row(row: Json, blocks: list[str], is_beside_result: bool, memory: Json) -> Iterator[Event]:
     """What a user row says, besides any results."""
     whole = "\n".join(blocks)
-    text = "\n".join(filter(None, map(_typed, blocks)))
+    text = "\n".join(filter(None, map(typed_in, blocks)))
     yield from _notification(whole, memory)
+    yield from _teammates(whole)
     if row.get("isCompactSummary") or text.startswith("This session is being continued from"):
-        yield Note("summary", text)
+        yield Note("summary", _summary_in(text))
     elif "<local-command-std" in whole:  # the client answered it, not the model
         memory.pop("command", None)
     elif row.get("isMeta"):
@@ -59,7 +49,7 @@ def in_row(row: Json, blocks: list[str], is_beside_result: bool, memory: Json) -
 
 def queued(row: Json, memory: Json) -> Iterator[Event]:
     """Words typed while the agent works. Older versions record them nowhere else."""
-    text = _typed(content := text_of(row.get("content")))
+    text = typed_in(content := text_of(row.get("content")))
     if row["operation"] == "enqueue":
         yield from _notification(content, memory)
     if row["operation"] in ("enqueue", "popAll") and not re.match(r"/[\w:-]+(?:\s|$)|!", text):
@@ -71,13 +61,13 @@ def attached(attachment: Json, memory: Json) -> Iterator[Event]:
     if attachment.get("type") == "queued_command":
         yield from _notification(text := text_of(attachment["prompt"]), memory)
         if attachment.get("commandMode", "prompt") == "prompt" and _is_human(attachment):
-            yield from _words(_typed(text), "mid-turn")
+            yield from _words(typed_in(text), "mid-turn")
 
 
 def refusal_words(row: Json, text: str) -> str:
     """What the user gave as the reason for refusing a call."""
     words = text_of(row.get("userFeedback")) or text.partition("the user said:")[2]
-    words = _typed(words).partition("\n\nNote: The user's next message")[0]
+    words = typed_in(words).partition("\n\nNote: The user's next message")[0]
     return "" if words.startswith("The user wants to clarify") else words
 
 
@@ -100,6 +90,9 @@ def _command(text: str, memory: Json) -> Iterator[Event]:
         yield Mark("exit")
     elif name == "/goal":
         yield from _words(arguments, "goal")
+    elif text.startswith("<command-message>"):  # the client's own commands put their name first
+        memory.pop("command", None)
+        yield from _words(f"{name} {arguments}".strip(), "prompt")
     else:
         memory["command"] = f"{name} {arguments}".strip()
 
@@ -108,10 +101,27 @@ def _notification(text: str, memory: Json) -> Iterator[Event]:
     """The end of a background command or subagent."""
     if text.lstrip().startswith("<task-notification"):
         tags = dict(re.findall(r"<(task-id|tool-use-id|status|summary)>([^<]*)", text))
-        id = tags.get("tool-use-id") or memory.get("background", {}).get(tags.get("task-id"), "")
         outcomes: dict[str, Outcome] = {"completed": "ok", "failed": "failed"}
         outcome = outcomes.get(tags.get("status", ""), "skipped")
-        yield Nested("", Result(id, outcome, tags.get("summary", "")))
+        report = text.partition("<result>")[2].rpartition("</result>")[0] or tags.get("summary", "")
+        yield from background.news_of(memory, tags.get("task-id", ""), outcome, report)
+        if "tool-use-id" in tags:
+            yield Nested("", Result(tags["tool-use-id"], outcome, report))
+
+
+def _teammates(text: str) -> Iterator[Event]:
+    """Messages from the other agents of a team, but for the JSON by which the client runs it."""
+    if text.lstrip().startswith("<teammate-message"):
+        for words in re.findall(r"(?s)<teammate-message[^>]*>\s*(.*?)</teammate-message>", text):
+            if not words.startswith('{"type"') or '"task_assignment"' in words[:40]:
+                yield Note("report", words)
+
+
+def _summary_in(text: str) -> str:
+    """A summary without the client's frame, and the model's notes towards it."""
+    text = re.split(r"\n(?:If you need specific details|Please continue the conv)", text)[0]
+    text = re.sub(r"\AThis session is being continued from.*\s*", "", text)
+    return re.split(r"(?m)^(?:Summary:|<summary>)\s*", text, maxsplit=1)[-1]
 
 
 def _is_human(record: Json) -> bool:
@@ -121,8 +131,3 @@ def _is_human(record: Json) -> bool:
 def _words(text: str, channel: Channel) -> Iterator[Event]:
     if text:
         yield Message("user", text, channel)
-
-
-def _typed(text: str) -> str:
-    text = (re.sub(_ADDED, "", text) if "<" in text else text).strip()
-    return "" if text.startswith(_NOT_TYPED) else text

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from handoff_tools.clients.base import background
 from handoff_tools.clients.claude import prompts
 from handoff_tools.sessions import events
 from handoff_tools.sessions.content import canonical, strings_in, target_of, text_of
@@ -139,7 +140,9 @@ def _result(block: Json, row: Json, memory: Json) -> Iterator[Event]:
     elif outcome == "running" or details.get("backgroundTaskId"):
         outcome = "running"
         task = details.get("backgroundTaskId") or details.get("agentId")
-        memory.setdefault("background", {})[str(task)] = id
+        background.note_start(memory, str(task), id)
+    elif "agentId" in details and details.get("content"):  # without the client's own footer
+        text = text_of(details["content"])
     yield Result(id, outcome, text)
     if outcome != "ok":
         return
@@ -171,7 +174,8 @@ def _task(tool: str, arguments: Json, text: str, memory: Json) -> Iterator[Event
             outcome: Outcome = "ok" if "Output" in tool else "skipped"
             if re.search(r"<status>failed|<exit_code>[1-9]", text):
                 outcome = "failed"
-            yield events.Nested("", Result(memory["background"][task], outcome, text))
+            output = re.search(r"(?s)<(output|stdout)>(.*)</\1>", text)
+            yield from background.news_of(memory, task, outcome, output[2] if output else "")
         return
     memory["tasks"] = dict(list(tasks.items())[-100:])
     yield events.Todos(list(memory["tasks"].values()))

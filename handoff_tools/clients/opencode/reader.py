@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from handoff_tools.clients.base.machine_text import typed_in
 from handoff_tools.sessions import events
-from handoff_tools.sessions.content import canonical, strings_in, target_of, text_of
+from handoff_tools.sessions.content import canonical, files_in_patch, strings_in, target_of, text_of
 from handoff_tools.sessions.events import Call, Event, Mark, Message, Result
 from handoff_tools.sessions.guidance import ADVICE_PREFIX
 from handoff_tools.system.files import Json
@@ -15,8 +16,7 @@ def begun(part: Json, message: Json, is_queued: bool) -> Iterator[Event]:
     """What a part shows as soon as it is there."""
     if part["type"] == "tool" and part["state"]["status"] != "pending":  # it has no input yet
         yield _call_in(part)
-    elif part["type"] == "text" and message["role"] == "user" and not part.get("synthetic"):
-        text = _unquoted(text_of(part["text"]))
+    elif part["type"] == "text" and message["role"] == "user" and (text := _typed_in(part)):
         yield Message("user", text, "mid-turn" if is_queued else "prompt")
 
 
@@ -53,9 +53,8 @@ def call_of(id: Any, tool: Any, arguments: Any) -> Call:
     brief = text_of(named.get("prompt")) if tool == "task" else ""
     questions = named.get("questions") if tool == "question" else None
     asks = "\n".join(text_of(each.get("question")) for each in questions or [])
-    return Call(
-        str(id), str(tool), canonical(arguments), command, brief, target_of(named), asks=asks
-    )
+    target = ", ".join(files_in_patch(text_of(named.get("patchText")))) or target_of(named)
+    return Call(str(id), str(tool), canonical(arguments), command, brief, target, asks=asks)
 
 
 def result_of(call: Call, state: Json) -> Result:
@@ -65,11 +64,21 @@ def result_of(call: Call, state: Json) -> Result:
             return Result(call.id, "refused", error.partition("feedback: ")[2])
         return Result(call.id, "cancelled" if "execution aborted" in error else "failed", error)
     text = text_of(state.get("output")).partition(f"\n\n{ADVICE_PREFIX}")[0]
+    if call.brief:
+        text = re.sub(r"\Atask_id: .*|</?task_result>", "", text).strip()
     exit_code = (state.get("metadata") or {}).get("exit", 0) if call.command else 0
     if exit_code is None:
         has_timed_out = "exceeding timeout" in text[-1000:]
         return Result(call.id, "timeout" if has_timed_out else "cancelled", text)
     return Result(call.id, "ok" if exit_code == 0 else "failed", text)
+
+
+def _typed_in(part: Json) -> str:
+    """A person's words, unless the client or a plugin has marked the text as its own."""
+    text = text_of(part["text"])
+    if part.get("synthetic") or part.get("ignored") or "<!-- OMO_INTERNAL_INITIATOR -->" in text:
+        return ""
+    return typed_in(_unquoted(text))
 
 
 def _call_in(part: Json) -> Call:

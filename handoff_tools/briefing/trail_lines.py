@@ -1,0 +1,116 @@
+"""A trail in words: one line for each entry, or for each run of reads, edits or other tools."""
+
+import re
+from itertools import groupby
+
+from handoff_tools.briefing.layout import cut, quoted
+from handoff_tools.clients import title_of
+from handoff_tools.sessions.trail import Kind, Status, TrailEntry
+from handoff_tools.system.text import both_ends, code, count
+
+Run = list[TrailEntry]  # the entries of one line
+_RUNS: dict[Kind, str] = {"read": "Read", "edit": "Edited", "tool": "Called"}
+_SPEAKERS: dict[Kind, str] = {
+    "agent": "Agent",
+    "user": "User",
+    "report": "Another agent",
+    "summary": "The context was compacted, and the client summed up",
+    "plan": "The user approved the plan",
+}
+_STATUSES: dict[Status, str] = {
+    "ok": "ok",
+    "passed": "passed",
+    "failed": "failed",
+    "passed-later": "failed, passed later",
+    "timeout": "timed out",
+    "ended": "ended",
+    "open": "no result",
+    "running": "left running",
+    "stopped": "stopped",
+    "refused": "not run, as the user refused",
+    "not-run": "not run",
+}
+
+
+def runs_in(trail: list[TrailEntry]) -> list[Run]:
+    """The entries of each line."""
+    runs: list[Run] = []
+    for kind, group in groupby(trail, key=lambda entry: entry.kind):
+        entries = list(group)
+        if kind in (*_RUNS, "gap"):
+            runs.append(entries)
+        else:
+            runs += [[entry] for entry in entries]
+    return runs
+
+
+def line_for(run: Run, longest: int) -> str:
+    """A run as an item of a list, in about so many bytes. What is not ours stays quoted."""
+    entry = run[0]
+    match entry.kind:
+        case "read" | "edit" | "tool":
+            text = f"{_RUNS[entry.kind]}: {_listed(run, longest)}"
+        case "command":
+            text = _command(entry, longest)
+        case "subagent":
+            text = f"Subagent “{entry.text}”: {_report(entry, longest)}"
+        case "session":
+            text = f"The {title_of(entry.tool)} session {code(entry.text[:13])} took over."
+        case "gap":
+            is_counted = all(each.number for each in run)
+            calls = count(sum(each.number for each in run), "call")
+            text = f"[… {calls}]" if is_counted else "[…]"
+        case kind if entry.text:
+            text = f"{_SPEAKERS[kind]}: {_words(entry.text, longest)}"
+        case kind:
+            text = f"{_SPEAKERS[kind]}."
+    return f"\n- {text}"
+
+
+def _words(text: str, longest: int) -> str:
+    return cut(quoted(text), longest, keeps_ends=True)
+
+
+def _report(entry: TrailEntry, longest: int) -> str:
+    if not entry.output:
+        return _STATUSES[entry.status]
+    verb = "failed, saying" if entry.status == "failed" else "reported"
+    return f"{verb}: {_words(entry.output, longest)}"
+
+
+def _command(entry: TrailEntry, longest: int) -> str:
+    lines = entry.output.split("\n")
+    output = " ⏎ ".join(" ".join(line.split()) for line in lines if line)
+    output = cut(output, max(longest * 2 // 3, 100), keeps_ends=True)
+    command = cut(_flat(entry.text), max(longest - len(output), 100), keeps_ends=True)
+    told = f" → {code(output)}" if output else ""
+    return f"Ran {code(command)}: {_STATUSES[entry.status]}{told}"
+
+
+def _listed(run: Run, longest: int) -> str:
+    """Each subject once, with how it last went. Where they do not all fit, the latest do."""
+    latest = {(entry.tool, entry.text): entry for entry in run}
+    items = [_item(entry, max(longest // 2, 120)) for entry in latest.values()]
+    shown: list[str] = []
+    for item in reversed(list(dict.fromkeys(items))):
+        longest -= len(item.encode()) + 2
+        if shown and longest < 0:
+            shown.append("…")
+            break
+        shown.append(item)
+    return ", ".join(reversed(shown))
+
+
+def _item(entry: TrailEntry, longest: int) -> str:
+    subject = code(both_ends(_flat(entry.text), longest)) if entry.text else ""
+    is_plain = re.match(r"(?i)read|view|list", entry.tool) or entry.kind == "edit"
+    words = [subject] if subject and is_plain else [entry.tool, subject]
+    if entry.status == "failed" and not entry.tool:  # as a search that finds nothing does
+        words.append("(failed or found nothing)")
+    elif entry.status not in ("ok", "ended"):
+        words.append(f"({_STATUSES[entry.status]})")
+    return " ".join(filter(None, words))
+
+
+def _flat(command: str) -> str:
+    return " ".join(command.split()).removeprefix("cd . && ")

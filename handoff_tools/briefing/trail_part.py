@@ -1,0 +1,153 @@
+"""The part of a briefing that shows what happened last: as much of the trail as fits."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from functools import cache
+
+from handoff_tools.briefing.layout import BUDGET, size_of
+from handoff_tools.briefing.model import Briefing
+from handoff_tools.briefing.said_parts import mark_for
+from handoff_tools.briefing.trail_lines import Run, line_for, runs_in
+from handoff_tools.sessions.trail import CALL_KINDS, Kind, TrailEntry, last_words
+
+_SETTLED = 300  # bytes of a settled task's last words
+_UNIT = 200  # bytes that a call's line has at least
+_IN_FULL = 0.55  # of the room, in which nothing is left out
+_WITH_WORDS = 0.85  # of the room, once earlier words are added
+_PINNED = 4  # the weight from which a line is chosen first
+_FRESH = 8  # lines from the end, within which a report may not have been acted on
+
+
+def what_happened_last(briefing: Briefing, room: int) -> list[str]:
+    """The lines, in at most `room` bytes."""
+    if briefing.is_settled:
+        words = last_words(briefing.task.trail)
+        return [line_for([TrailEntry("agent", words)], _SETTLED)] if words else []
+    return _Fitting(runs_in(_not_told_above(briefing)), room).lines()
+
+
+def _not_told_above(briefing: Briefing) -> list[TrailEntry]:
+    """The trail without what other parts give: the open question, and why a check still fails."""
+    task = briefing.task
+    reasons = {failure.output for failure in briefing.failures}
+    trail: list[TrailEntry] = []
+    for entry in task.trail:
+        if entry.kind == "user":
+            entry = entry._replace(text=mark_for(entry.number, briefing))
+        elif entry.kind == "agent":
+            entry = entry._replace(text=entry.text.removesuffix(task.question).strip())
+        elif entry.status == "failed" and entry.output in reasons:
+            entry = entry._replace(output="")
+        is_opening = entry.kind == "user" and not trail
+        if not (is_opening or (entry.kind == "agent" and not entry.text)):
+            trail.append(entry)
+    return trail
+
+
+class _Fitting:
+    """Chooses lines at their shortest, and then lets them grow into the room that is left."""
+
+    def __init__(self, runs: list[Run], room: int) -> None:
+        self._runs = runs
+        self._room = room
+        self._weights = _weights(runs)
+        self._line = cache(self._line_at)
+
+    def lines(self) -> list[str]:
+        chosen = self._chosen()
+        if not chosen:
+            return []
+        units = range(_UNIT, BUDGET + 10, 10)
+        fitting = bisect_right(units, self._room, key=lambda unit: self._size(chosen, unit))
+        return self._lines(chosen, units[max(0, fitting - 1)])
+
+    def _chosen(self) -> set[int]:
+        """The lines that matter most, then all from the end, then earlier words, then deeds."""
+        runs = self._runs
+        latest_first = range(len(runs))[::-1]
+        chosen: set[int] = set()
+
+        def take(numbers: Iterable[int], share: float = 1) -> None:
+            """Add lines until one does not fit in a share of the room."""
+            for number in numbers:
+                if self._size(chosen | {number}, _UNIT) > self._room * share:
+                    return
+                chosen.add(number)
+
+        def of_kind(*kinds: Kind) -> list[int]:
+            return [number for number in latest_first if runs[number][0].kind in kinds]
+
+        take(latest_first[:1])
+        take(number for number in latest_first if self._weights[number] >= _PINNED)
+        earliest = min(chosen, default=0)
+        take([number for number in of_kind("user", "session") if number > earliest][:8])
+        take(latest_first[:_FRESH])
+        take(latest_first, _IN_FULL)
+        take(of_kind("agent", "user", "session", "plan", "report", "subagent"), _WITH_WORDS)
+        take(_first_of_each(of_kind("command", "edit"), runs))
+        take(latest_first)
+        return chosen
+
+    def _size(self, chosen: set[int], unit: int) -> int:
+        return sum(map(size_of, self._lines(chosen, unit)))
+
+    def _lines(self, chosen: set[int], unit: int) -> list[str]:
+        lines = []
+        start = 0  # of what has been left out since the last line
+        for number in sorted(chosen):
+            if self._runs[number][0].kind == "gap":
+                continue
+            if start < number:
+                lines.append(_gap_line(self._runs[start:number]))
+            lines.append(self._line(number, unit))
+            start = number + 1
+        return lines
+
+    def _line_at(self, number: int, unit: int) -> str:
+        longest = self._weights[number] * unit
+        if unit == _UNIT:  # no one line may crowd out the others
+            longest = min(longest, self._room * 0.35)
+        return line_for(self._runs[number], max(int(longest), 60))
+
+
+def _first_of_each(numbers: list[int], runs: list[Run]) -> list[int]:
+    """Those of these lines that do not repeat the call of one before them in the list."""
+    firsts: dict[str, int] = {}
+    for number in numbers:
+        firsts.setdefault(runs[number][0].text, number)
+    return list(firsts.values())
+
+
+def _gap_line(runs: list[Run]) -> str:
+    calls = 0
+    for entry in (entry for run in runs for entry in run):
+        if entry.kind in CALL_KINDS:
+            calls += 1
+        elif entry.kind == "gap" and entry.number:
+            calls += entry.number
+        else:
+            return line_for([TrailEntry("gap")], 0)
+    return line_for([TrailEntry("gap", number=calls)], 0)
+
+
+def _weights(runs: list[Run]) -> list[float]:
+    """How long each line may be, beside a call's."""
+    weights: list[float] = []
+    latest = iter([6, 3, 2.5, 2])  # for the agent's messages, from the last one back
+    answered = iter([5, 3])
+    summaries = iter([5])
+    is_answered = False
+    for age, (entry, *_) in enumerate(reversed(runs)):
+        weight = 1.0
+        if entry.kind == "agent":
+            weight = max(next(latest, 1.5), next(answered, 2) if is_answered else 0)
+        elif entry.kind == "summary":
+            weight = next(summaries, 2) * (2 if age < 2 * _FRESH else 1)
+        elif entry.kind in ("report", "subagent"):
+            weight = 8 if age < _FRESH else 2
+        elif entry.kind in ("read", "edit", "tool"):
+            weight = 2.5 if age < _FRESH else 1.5
+        if entry.kind in ("agent", "user"):
+            is_answered = entry.kind == "user"
+        weights.append(weight)
+    return weights[::-1]

@@ -1,0 +1,119 @@
+"""Which commands print what is stored: files, rows, the environment, or pages from the web.
+
+Such output is never quoted. In doubt a command counts, which only costs a line of output.
+"""
+
+import re
+from functools import lru_cache
+
+from handoff_tools.sessions.checks import check_of
+from handoff_tools.sessions.publications import is_publication
+from handoff_tools.sessions.shell import Command, commands_in, git_verb, parsed
+
+# After a pipe, these only pass on what the command before them printed.
+_FILTERS = set(
+    """cat head tail grep egrep fgrep rg ag ack sed awk gawk nl cut sort uniq tr jq yq wc tee less
+    more bat tac rev column paste fold fmt base64 od xxd hexdump strings iconv zcat zgrep gunzip
+    diff comm select-string select-object where-object findstr""".split()
+)
+_READERS = _FILTERS | set(
+    """ls find fd tree stat file du cmp dd look xmllint pdftotext unzip openssl gpg sops
+    env printenv set declare typeset history ps pgrep journalctl dmesg
+    psql mysql mariadb sqlite3 duckdb mongo mongosh redis-cli sqlcmd bq pg_dump mysqldump
+    curl wget http https xh nc pass op vault security
+    type gc get-content get-childitem dir invoke-webrequest invoke-restmethod""".split()
+)
+_GIT_READERS = "show diff grep blame cat-file config ls-files ls-tree format-patch remote".split()
+_INTERPRETER = r"python[\d.]*|node|bun|deno|ruby|perl|php|tsx|ts-node|pwsh|powershell|(?:ba|z)?sh"
+# With one of these among its first arguments, any other program is taken to print.
+_VERBS = set(
+    """cat head tail grep rg sed awk jq env printenv psql mysql sqlite3 redis-cli mongosh curl
+    get show view read list ls dump export config inspect describe logs log query select search
+    diff output print capture capture-pane api token secret secrets vars variables credentials
+    json.tool dbshell shell console runner eval execute""".split()
+)
+_SAY_NOTHING = set("cd pushd popd echo printf true sleep pwd which test [ [[ done fi for".split())
+
+
+@lru_cache(64)
+def prints_contents(line: str) -> bool:
+    """Whether any command of a shell line does."""
+    expands = bool(re.search(r"\$[A-Za-z_{(]", line))
+    return any(_prints(command, line, expands=expands) for command in parsed(line))
+
+
+def only_reads(line: str) -> bool:
+    """Whether a line does that and nothing else."""
+    return prints_contents(line) and only_looks(line)
+
+
+def only_looks(line: str) -> bool:
+    """Whether a line is sure to change nothing."""
+    programs = commands_in(line)
+    return bool(programs) and all(map(_only_looks, programs)) and not _may_write(line)
+
+
+def _prints(command: Command, line: str, *, expands: bool) -> bool:
+    program, *arguments = command.words
+    program = program.lower()
+    if program in ("echo", "printf"):
+        return expands and any(re.search(r"\$[A-Za-z_{(]", word) for word in arguments)
+    if program == "export":
+        return arguments in ([], ["-p"])
+    if program == "set":
+        return not arguments
+    if program in _FILTERS:
+        is_fed = command.follows == "|" or (not arguments and "<<" in line)
+        return not is_fed
+    if program == "git":
+        return _git_prints(git_verb(command.words))
+    if program == "continuity":  # a briefing must never feed the next one
+        return True
+    if is_publication(command.words) and arguments[:1] != ["api"]:
+        return False
+    if re.fullmatch(_INTERPRETER, program) and _runs_inline_code(arguments):
+        return True
+    if "--" in arguments[:-1] and not check_of(command.words):  # it may run what follows
+        carried = arguments[arguments.index("--") + 1 :][:50]
+        if _prints(Command(carried), line, expands=expands):
+            return True
+    return program in _READERS or _has_reading_verb(command.words)
+
+
+def _git_prints(verb: list[str]) -> bool:
+    has_patch = any(re.fullmatch(r"-[pu]|--patch|-[LU].*|-vv?|--verbose", word) for word in verb)
+    if verb[:1] in (["log"], ["stash"], ["status"]):
+        return has_patch
+    return "".join(verb[:1]) in _GIT_READERS
+
+
+def _runs_inline_code(arguments: list[str]) -> bool:
+    """Such code is mostly there to print something."""
+    is_inline = any(re.fullmatch(r"-[a-z]*[cepr]|--eval|--print|-|-Command", w) for w in arguments)
+    return not arguments or (is_inline and arguments[0].startswith("-"))
+
+
+def _has_reading_verb(words: list[str]) -> bool:
+    """Yes: `kubectl get secret`, `ssh host 'cat .env'`, `./dump-users`. No: `pytest -k list`."""
+    if check_of(words):
+        return False
+    if "--json" in words or "--help" in words:
+        return True
+    is_remote = words[0] in ("ssh", "docker", "podman", "kubectl", "docker-compose")
+    first = words[:12] if is_remote else [word for word in words[:4] if " " not in word]
+    parts = re.split(r"[\s;|&:_-]+|\.(?:sh|py|[jt]s|rb)\b|/", " ".join(first)[:500])
+    return not _VERBS.isdisjoint([*first, *parts])
+
+
+def _only_looks(words: list[str]) -> bool:
+    if words[0] == "git":
+        verb = "".join(git_verb(words)[:1])
+        return verb in ("status", "log", *_GIT_READERS) and verb not in ("config", "remote")
+    return words[0].lower() in {*_FILTERS, *_SAY_NOTHING, "ls", "find", "fd", "tree", "stat"}
+
+
+def _may_write(line: str) -> bool:
+    """Whether a line redirects into a file, or has one of those programs change something."""
+    unquoted = re.sub(r"""'[^']*'|"[^"]*\"""", "''", line)
+    signs = r">(?![&>]| ?/dev/null)|\bsed .{0,40}(?:-[a-zA-Z]?i|--in-place)|\btee\b|-delete|-exec"
+    return bool(re.search(signs, unquoted))

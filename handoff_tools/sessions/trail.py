@@ -1,0 +1,84 @@
+"""The trail: what happened in a session, in order of time."""
+
+import re
+from typing import Literal, NamedTuple, get_args
+
+from handoff_tools.sessions import checks, reads
+from handoff_tools.sessions.open_calls import OpenCall
+
+CallKind = Literal["command", "read", "edit", "subagent", "tool"]
+CALL_KINDS = get_args(CallKind)
+# `report`: another agent's words. `user` and `plan` only mark where those fell, since the session
+# holds their text. `gap` stands for what is not kept, and `session` begins a task's next one.
+Kind = Literal[
+    "command", "read", "edit", "subagent", "tool",
+    "agent", "report", "summary", "user", "plan", "gap", "session",
+]  # fmt: skip
+# `open`: no result is known. `ended`: there is one, but it does not show how the call went.
+Status = Literal[
+    "ok", "passed", "failed", "passed-later", "timeout", "ended",
+    "open", "running", "stopped", "refused", "not-run",
+]  # fmt: skip
+
+# By the names that tools commonly have, in lower case and without `_`.
+_READING = (
+    r"(?:read|view|list|search|find|grep)(?:many)?(?:files?|image|directory|dir|code|search)?"
+    r"|glob|rg|ls|(?:google)?web(?:fetch|search)|notebookread"
+)
+_EDITING = r"(?:multi|notebook)?edit|write(?:file)?|create|replace|(?:apply)?patch"
+_DELEGATING = r"task|agent|.*(?:spawn|invoke)agent"
+# The upkeep of a todo list, and polls, whose news belongs to the call that they ask about.
+_UPKEEP = (
+    r"todo(?:write|read)|writetodos|updateplan|task(?:create|update|list|get|output|stop)"
+    r"|reportintent|toolsearch|bashoutput|killshell|writestdin|wait|(?:read|write|stop|list)bash"
+)
+
+
+class TrailEntry(NamedTuple):
+    """One thing that happened. `text` is the words, or what a call ran or worked on."""
+
+    kind: Kind
+    text: str = ""
+    tool: str = ""  # of a call that is no shell's; for a `session`, its client
+    status: Status = "ok"
+    output: str = ""  # the lines that tell a command's outcome, or a subagent's report
+    number: int = 0  # of the user's words; for a `gap`, how many calls it stands for, if known
+    line: int = 0
+
+
+def kind_of(call: OpenCall) -> CallKind | None:
+    """What a call is; None for one that only keeps the agent's own books."""
+    if call.command:
+        return "read" if reads.only_reads(call.command) else "command"
+    name = call.tool.lower().replace("_", "")
+    kinds: dict[str, CallKind | None] = {
+        _UPKEEP: None,
+        _READING: "read",
+        _EDITING: "edit",
+        _DELEGATING: "subagent",
+    }
+    return next((kind for names, kind in kinds.items() if re.fullmatch(names, name)), "tool")
+
+
+def after_pass(entry: TrailEntry, passed: str, *, ran_tests: bool = False) -> TrailEntry:
+    """An entry, once a later command has passed."""
+    if entry.kind != "command" or entry.status not in ("failed", "timeout"):
+        return entry
+    if checks.supersedes(passed, entry.text, entry.output, ran_tests=ran_tests):
+        return entry._replace(status="passed-later", output="")
+    return entry
+
+
+def last_words(trail: list[TrailEntry]) -> str:
+    """The agent's latest message, unless the user has spoken since."""
+    spoken = (entry for entry in reversed(trail) if entry.kind in ("agent", "user", "session"))
+    last = next(spoken, None)
+    return last.text if last and last.kind == "agent" else ""
+
+
+def since_words(trail: list[TrailEntry], number: int) -> list[TrailEntry]:
+    """A trail from the user's words of this number on. All of it, if it begins after them."""
+    for position, entry in enumerate(trail):
+        if entry.kind == "user" and entry.number == number:
+            return trail[position:]
+    return trail

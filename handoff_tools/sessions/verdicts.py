@@ -1,0 +1,121 @@
+"""How a command went. A runner's summary outweighs the exit status, and that the words of a log."""
+
+import re
+from typing import Literal, NamedTuple
+
+from handoff_tools.privacy.private_tags import without_private
+from handoff_tools.sessions import checks, reads, runners
+from handoff_tools.sessions.publications import publications_in
+from handoff_tools.sessions.shell import Command, parsed
+from handoff_tools.system.text import as_it_looks, clip
+
+_SEARCHES = "grep", "rg", "egrep"  # which fail when they find nothing
+_LAST = 1500  # characters of an output, from which its last lines are taken
+_REJECTED = r"(?m)^ ?(?:! \[(?:remote )?rejected|fatal: |error: failed to push)"
+# What a client or a script's runner puts around an output.
+_FRAME = (
+    r"[>$] |\(no output\)$|\(empty\)$|Exit [Cc]ode:? \d+$|Shell cwd was reset|</?persisted-output"
+)
+# Where git and its hosts give the outcome before their last lines.
+_TELLING = (
+    r"\[\S+ (?:\(root-commit\) )?[\da-f]{7,}\] |https://\S+/(?:pull|issues)/\d+|.* \S+ +-> \S+$"
+    r"|On branch |## \S+\.\.\.|nothing to commit|Switched to|CONFLICT"
+)
+
+
+class Verdict(NamedTuple):
+    """Only a check has `passed`. Of a command that has `ended`, nothing shows how."""
+
+    status: Literal["passed", "ok", "failed", "ended"]
+    output: str = ""  # the lines that tell the outcome, not yet redacted
+    ran_tests: bool = False
+    published: tuple[str, ...] = ()  # the parts of the line that must not be repeated
+
+
+def verdict_on(command: str, printed: str, *, exit_failed: bool) -> Verdict:
+    """The verdict on a shell line that has come to its end."""
+    if reads.only_reads(command):
+        return Verdict("failed" if exit_failed else "ok")
+    output = without_private(as_it_looks(printed))
+    judge = _on_check if checks.checks_in(command) else _on_other
+    verdict = judge(command, output, exit_failed=exit_failed)
+    published = publications_in(command)
+    if exit_failed or _was_rejected(command, output):  # a line can commit, and then fail to push
+        published = [p for p in published if p.startswith("git commit") and " changed, " in output]
+    return verdict._replace(published=tuple(published))
+
+
+def _was_rejected(command: str, output: str) -> bool:
+    """Whether a publication has failed behind a pipe."""
+    is_hidden = bool(publications_in(command)) and _hides_status(parsed(command))
+    return is_hidden and bool(re.search(_REJECTED, output))
+
+
+def _on_other(command: str, output: str, *, exit_failed: bool) -> Verdict:
+    if not (exit_failed or _was_rejected(command, output)):
+        is_hidden = _hides_status(parsed(command))
+        return Verdict("ended" if is_hidden else "ok", last_lines(command, output))
+    reasons = [] if reads.prints_contents(command) else runners.reasons_in(output)
+    return Verdict("failed", "\n".join(reasons) or last_lines(command, output))
+
+
+def last_lines(command: str, output: str) -> str:
+    """The end of an output, in whole lines; empty if that could be the contents of something."""
+    if reads.prints_contents(command) or "PRIVATE KEY" in output:
+        return ""
+    output = without_private(output).strip()
+    return output if len(output) <= _LAST else output[-_LAST:].partition("\n")[2]
+
+
+def telling_lines(output: str, *, has_failed: bool) -> str:
+    """The few lines of a verdict's output that are kept, once it has been redacted."""
+    lines = [line.strip() for line in output.split("\n") if re.search(r"\w", line)]
+    lines = [line for line in lines if not re.match(_FRAME, line)]
+    if has_failed:
+        return "\n".join(clip(line, 220) for line in lines[-runners.MOST_REASONS :])
+    telling = [line for line in lines if re.match(_TELLING, line)]
+    if lines and re.match(r"[\da-f]{7,12} ", lines[0]):  # a log, the latest first
+        telling = lines[:2]
+    telling = list(dict.fromkeys([*telling[:1], *telling[-1:]])) or lines[-2:]
+    text = "\n".join(clip(line, 160) for line in telling)
+    return f"{text} …" if len(telling) < len(lines) and not text.endswith("…") else text
+
+
+def _on_check(command: str, output: str, *, exit_failed: bool) -> Verdict:
+    commands = parsed(command)
+    summaries = runners.summaries_in(output)
+    passes = [summary.line for summary in summaries if summary.says == "tests-passed"]
+    is_hidden = _hides_status(commands)
+    exit_failed = exit_failed and commands[-1].words[0] not in _SEARCHES
+    if len(passes) < len(summaries):
+        # A test of a runner prints failures of its own, before the real summary.
+        has_failed = exit_failed or is_hidden or summaries[-1].says != "tests-passed"
+    elif passes:
+        has_failed = exit_failed and not _runs_one_thing(command)
+    else:
+        has_failed = exit_failed or (is_hidden and runners.tells_of_errors(output))
+    if has_failed:
+        return Verdict(
+            "failed", "\n".join(runners.reasons_in(output)) or last_lines(command, output)
+        )
+    if passes:
+        counted = [line for line in passes if " 0 passed" not in line] or passes
+        return Verdict("passed", counted[-1], ran_tests=True)
+    # A linter that finds nothing may well say nothing, but tests do not.
+    has_tests = any(check.kind == "test" for check in checks.checks_in(command))
+    is_unknown = is_hidden and has_tests and commands[-1].words[0] not in _SEARCHES
+    return Verdict("ended" if is_unknown else "passed", last_lines(command, output))
+
+
+def _hides_status(commands: list[Command]) -> bool:
+    """Whether a line can exit with 0 though its work has failed, as `make | tail` can."""
+    if any(command.words[0] == "set" and "pipefail" in command.words for command in commands):
+        return False
+    working = (n for n, each in enumerate(commands) if not checks.is_probe(each.words))
+    first = next(working, 0)
+    return any(command.follows != "&&" for command in commands[first + 1 :])
+
+
+def _runs_one_thing(command: str) -> bool:
+    """Whether a line has a single check, and nothing else that could have failed it."""
+    return sum(not checks.is_probe(each.words) for each in parsed(command)) == 1
