@@ -60,13 +60,16 @@ def on_terminal(box, command, columns=100):
 
 
 def killed(box):
-    """The session of the README: one edit, a failing test, and death in mid-command."""
+    """The session of the README: an edit, a failing test, a finding, and death in mid-command."""
     box.run("init")
     story = Story(box, minutes_ago=20)
     story.id = "917ff3e0-5c1d-4b7a-9e42-6d0a8c3f21b5"
     story.path = story.path.with_stem(story.id)
-    story.user("Add partial refunds. Do not change the v1 API.").edit("refunds.py")
+    story.user("Add partial refunds. Do not change the v1 API.")
+    story.call("Read", file_path=f"{box.root}/payments.py").result().edit("refunds.py")
     story.run("pytest", "FAILED test_refunds.py::test_rounding - assert 12 == 10\n1 failed", 1)
+    story.model("The rounding fails since `amount` is a float. I will move the column to cents.")
+    story.run("make migration name=cents", "Created migrations/0007_cents.sql")
     return story.call("Bash", command="make migrate").kill()
 
 
@@ -111,6 +114,7 @@ def with_a_server(box):
 # What has happened in the project before each page's `console` blocks run.
 SCENES = {
     "README.md": killed,
+    "docs/briefing.md": killed,
     "docs/getting-started.md": set_up,
     "docs/git-and-teams.md": set_up,
     "docs/history.md": with_history,

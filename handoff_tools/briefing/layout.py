@@ -19,7 +19,7 @@ from handoff_tools.system.text import printable
 
 BUDGET = 9_000  # clients cut what a hook injects at 10,000
 _URGENT = 1_950  # bytes in which each urgent part must have begun
-_FOR_THE_TRAIL = 3_200  # bytes that the other parts leave it, if it has that much to tell
+_FOR_THE_TRAIL = 3_300  # bytes that the other parts leave it, if it has that much to tell
 _CUT_MARK = " […] "
 _QUOTED = "\n  > "
 _MOST = 300  # items of one part
@@ -84,7 +84,7 @@ def _fit_with_trail(
     def trail_in(room: int) -> str:
         return _titled(titled, trail(room - size_of(_heading(titled))))
 
-    reserved = min(_FOR_THE_TRAIL, size_of(trail_in(2 * _FOR_THE_TRAIL)))
+    reserved = size_of(trail_in(_FOR_THE_TRAIL))
     fitted = _fit_all(parts, room - reserved)
     used = size_of("".join(map(_titled, parts, fitted)))
     ending = trail_in(room - used)

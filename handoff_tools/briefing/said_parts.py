@@ -6,7 +6,7 @@ from handoff_tools.sessions.our_words import Title
 from handoff_tools.sessions.session import Said, Session
 from handoff_tools.sessions.standing_rules import Force, force_of, standing_rules
 from handoff_tools.sessions.words import says_nothing_new
-from handoff_tools.system.text import code, one_line
+from handoff_tools.system.text import both_ends, code, one_line
 
 _FITS_ON_TOP = 700  # bytes of words that need no part of their own
 _SAID_AGAIN = 200  # characters of the latest words that the next action repeats
@@ -28,11 +28,11 @@ def latest_request(briefing: Briefing) -> list[str]:
         for said in later:
             lines.append(f"Then, which overrides it where they differ: {_numbered(said)}")
         return ["\n".join(lines)]
-    lines = [f"{_what_to_do(task)} (#{request.number} below): {_start_of(request)}"]
+    lines = [f"{_what_to_do(task)} (#{request.number} below): {_in_brief(request)}"]
     if later:
-        lines.append("What the user said after it overrides it where they differ.")
+        lines.append(f"Their words from #{later[0].number} on override it where they differ.")
         if later[-1].channel != "answer":
-            lines.append(f"Last (#{later[-1].number}): {_start_of(later[-1])}")
+            lines.append(f"Last (#{later[-1].number}): {_in_brief(later[-1])}")
     return [" ".join(lines)]
 
 
@@ -99,8 +99,8 @@ def _numbered(said: Said) -> str:
     return f"#{said.number} {said_text(said)}"
 
 
-def _start_of(said: Said) -> str:
-    return f"“{one_line(said.text, _SAID_AGAIN)}”"
+def _in_brief(said: Said) -> str:
+    return f"“{both_ends(' '.join(said.text.split()), _SAID_AGAIN)}”"
 
 
 def _words_part(title: Title, lines: list[Line]) -> Part:

@@ -24,7 +24,7 @@ _STATUSES: dict[Status, str] = {
     "passed-later": "failed, passed later",
     "timeout": "timed out",
     "ended": "ended",
-    "open": "no result",
+    "open": "outcome unknown",
     "running": "left running",
     "stopped": "stopped",
     "refused": "not run, as the user refused",
@@ -79,9 +79,7 @@ def _report(entry: TrailEntry, longest: int) -> str:
 
 
 def _command(entry: TrailEntry, longest: int) -> str:
-    lines = entry.output.split("\n")
-    output = " ⏎ ".join(" ".join(line.split()) for line in lines if line)
-    output = cut(output, max(longest * 2 // 3, 100), keeps_ends=True)
+    output = cut(_on_one_line(entry.output), max(longest * 2 // 3, 100), keeps_ends=True)
     command = cut(_flat(entry.text), max(longest - len(output), 100), keeps_ends=True)
     told = f" → {code(output)}" if output else ""
     return f"Ran {code(command)}: {_STATUSES[entry.status]}{told}"
@@ -113,4 +111,9 @@ def _item(entry: TrailEntry, longest: int) -> str:
 
 
 def _flat(command: str) -> str:
-    return " ".join(command.split()).removeprefix("cd . && ")
+    """On one line, and without saying that it is about the project's own folder."""
+    return _on_one_line(command.replace("\\\n", " ")).removeprefix("cd . && ").removesuffix(" in .")
+
+
+def _on_one_line(text: str) -> str:
+    return " ⏎ ".join(" ".join(line.split()) for line in text.split("\n") if line.strip())

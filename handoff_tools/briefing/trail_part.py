@@ -1,5 +1,6 @@
 """The part of a briefing that shows what happened last: as much of the trail as fits."""
 
+import os
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cache
@@ -8,12 +9,16 @@ from handoff_tools.briefing.layout import BUDGET, size_of
 from handoff_tools.briefing.model import Briefing
 from handoff_tools.briefing.said_parts import mark_for
 from handoff_tools.briefing.trail_lines import Run, line_for, runs_in
+from handoff_tools.sessions.session import Session
 from handoff_tools.sessions.trail import CALL_KINDS, Kind, TrailEntry, last_words
+from handoff_tools.system.text import code
 
 _SETTLED = 300  # bytes of a settled task's last words
 _UNIT = 200  # bytes that a call's line has at least
 _IN_FULL = 0.55  # of the room, in which nothing is left out
 _WITH_WORDS = 0.85  # of the room, once earlier words are added
+_FOR_FILES = 0.1  # of the room, for the names of files whose reading is left out
+_CHATTER = 100  # characters, up to which a message seldom holds a finding
 _PINNED = 4  # the weight from which a line is chosen first
 _FRESH = 8  # lines from the end, within which a report may not have been acted on
 
@@ -23,7 +28,30 @@ def what_happened_last(briefing: Briefing, room: int) -> list[str]:
     if briefing.is_settled:
         words = last_words(briefing.task.trail)
         return [line_for([TrailEntry("agent", words)], _SETTLED)] if words else []
-    return _Fitting(runs_in(_not_told_above(briefing)), room).lines()
+    runs = runs_in(_not_told_above(briefing))
+    lines = _Fitting(runs, room).lines()
+    if not _files_not_named(briefing.task, lines):
+        return lines
+    lines = _Fitting(runs, room - int(room * _FOR_FILES)).lines()
+    files = _files_not_named(briefing.task, lines)
+    return _read_earlier(files, room - sum(map(size_of, lines))) + lines
+
+
+def _files_not_named(task: Session, lines: list[str]) -> list[str]:
+    """The files that were read, and that neither these lines nor the edits name."""
+    told = "".join(lines)
+    return [path for path in task.files_read if path not in told and path not in task.edits]
+
+
+def _read_earlier(paths: list[str], room: int) -> list[str]:
+    """A line with the first files and, by their names alone, as many of the latest as fit."""
+    names = list(dict.fromkeys([*paths[:2], *map(os.path.basename, paths[:1:-1])]))
+
+    def line(count: int) -> str:
+        return f"\n- Read earlier: {', '.join(map(code, names[:count]))}"
+
+    count = bisect_right(range(1, len(names) + 1), room, key=lambda count: size_of(line(count)))
+    return [line(count)] if count else []
 
 
 def _not_told_above(briefing: Briefing) -> list[TrailEntry]:
@@ -52,12 +80,13 @@ class _Fitting:
         self._room = room
         self._weights = _weights(runs)
         self._line = cache(self._line_at)
+        self._gap = cache(lambda start, end: _gap_line(runs[start:end]))
 
     def lines(self) -> list[str]:
         chosen = self._chosen()
         if not chosen:
             return []
-        units = range(_UNIT, BUDGET + 10, 10)
+        units = range(_UNIT, BUDGET + 10, 5)
         fitting = bisect_right(units, self._room, key=lambda unit: self._size(chosen, unit))
         return self._lines(chosen, units[max(0, fitting - 1)])
 
@@ -70,6 +99,8 @@ class _Fitting:
         def take(numbers: Iterable[int], share: float = 1) -> None:
             """Add lines until one does not fit in a share of the room."""
             for number in numbers:
+                if number in chosen:
+                    continue
                 if self._size(chosen | {number}, _UNIT) > self._room * share:
                     return
                 chosen.add(number)
@@ -83,13 +114,14 @@ class _Fitting:
         take([number for number in of_kind("user", "session") if number > earliest][:8])
         take(latest_first[:_FRESH])
         take(latest_first, _IN_FULL)
-        take(of_kind("agent", "user", "session", "plan", "report", "subagent"), _WITH_WORDS)
+        take((number for number in latest_first if _tells_much(runs[number][0])), _WITH_WORDS)
         take(_first_of_each(of_kind("command", "edit"), runs))
+        take(of_kind("agent"))
         take(latest_first)
         return chosen
 
     def _size(self, chosen: set[int], unit: int) -> int:
-        return sum(map(size_of, self._lines(chosen, unit)))
+        return size_of("".join(self._lines(chosen, unit)))
 
     def _lines(self, chosen: set[int], unit: int) -> list[str]:
         lines = []
@@ -98,7 +130,7 @@ class _Fitting:
             if self._runs[number][0].kind == "gap":
                 continue
             if start < number:
-                lines.append(_gap_line(self._runs[start:number]))
+                lines.append(self._gap(start, number))
             lines.append(self._line(number, unit))
             start = number + 1
         return lines
@@ -108,6 +140,13 @@ class _Fitting:
         if unit == _UNIT:  # no one line may crowd out the others
             longest = min(longest, self._room * 0.35)
         return line_for(self._runs[number], max(int(longest), 60))
+
+
+def _tells_much(entry: TrailEntry) -> bool:
+    """Whether an entry is words, and more than "Let me look"."""
+    if entry.kind == "agent":
+        return len(entry.text) > _CHATTER
+    return entry.kind in ("user", "session", "plan", "report", "subagent", "summary")
 
 
 def _first_of_each(numbers: list[int], runs: list[Run]) -> list[int]:

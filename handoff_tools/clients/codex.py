@@ -319,6 +319,7 @@ def _ended(code: int, text: str) -> Outcome:
 def _output_in(text: str) -> str:
     """A command's own output, out of the report that wraps it."""
     text = re.split(r"\nOutput:(?:\n|\Z)", text, maxsplit=1)[-1].strip()
+    text = re.sub(r"\AScript running.*", "", text)
     try:
         return text_of(json.loads(text)["output"])
     except (ValueError, LookupError, TypeError):

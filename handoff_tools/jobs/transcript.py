@@ -94,7 +94,7 @@ def _handoffs(view: WorkTreeView) -> Iterator[Handoff]:
 
 
 def _listed(tasks: list[Task]) -> str:
-    lines = [f"\n  {t.facts.id}  {one_line(t.facts.request, 60)}" for t in tasks[:_MOST_LISTED]]
+    names = [f" {t.facts.id} “{one_line(t.facts.request, 40)}”" for t in tasks[:_MOST_LISTED]]
     if len(tasks) > _MOST_LISTED:
-        lines.append(f"\n  and {len(tasks) - _MOST_LISTED} more")
-    return "".join(lines)
+        names.append(f" and {len(tasks) - _MOST_LISTED} more")
+    return ";".join(names)

@@ -1,15 +1,20 @@
-"""Follows what a session's calls do: what fails, what passes, what is edited and published."""
+"""Follows what a session's calls do: what fails or passes, and is read, edited or published."""
 
 import os
+import re
 from collections.abc import Callable
 
-from handoff_tools.sessions import checks
+from handoff_tools.privacy.private_tags import without_private
+from handoff_tools.sessions import checks, reads
+from handoff_tools.sessions.open_calls import OpenCall
 from handoff_tools.sessions.session import Failure, Publication, Session
 from handoff_tools.sessions.shell import as_shown, commands_in
 from handoff_tools.sessions.verdicts import Verdict, telling_lines
 from handoff_tools.system.text import both_ends, one_line
 
 _MOST_EDITS = 200
+_FIRST_READS = 3
+_LATEST_READS = 50
 _MOST = 12  # failures, passes and publications
 _LIFE_OF_OTHER_FAILURE = 6  # calls, after which a failure that is no check's has lost its interest
 
@@ -25,19 +30,33 @@ class Effects:
         """Note a file that was written, unless it is outside the project."""
         session = self._session
         path = self._clean(os.path.normpath(path))
+        if not path.startswith(("/tmp/", "~/.")):  # it may be in another work tree
+            self._note_change()
         if path.startswith(("/", "~", "..")):
             return
         session.edits[path] = session.edits.pop(path, False) or is_new
         if len(session.edits) > _MOST_EDITS:
             del session.edits[next(iter(session.edits))]
         session.proposal = ""
-        session.failures = [each._replace(is_edited_since=True) for each in session.failures]
-        session.is_edited_since_pass = bool(session.passed)
+
+    def read(self, call: OpenCall) -> None:
+        """Note the files that a call has read. The first often say what the task is."""
+        files = self._session.files_read
+        if call.command:
+            paths = reads.files_named_in(without_private(call.command))[:10]
+        else:
+            paths = [call.target] if re.match(r"(?i)read|view", call.tool) and call.target else []
+        for path in map(self._clean, paths):
+            if path not in files[:_FIRST_READS]:
+                files[:] = [*(other for other in files if other != path), one_line(path, 200)]
+        del files[_FIRST_READS:-_LATEST_READS]
 
     def ran(self, command: str, verdict: Verdict, line: int) -> None:
         """Take in how a shell line went."""
         session = self._session
         is_check = bool(checks.checks_in(command))
+        if not is_check and verdict.status != "failed" and reads.may_write(as_shown(command)):
+            self._note_change()
         if verdict.status == "failed":
             self._fail(command, verdict.output, line)
         elif verdict.status == "passed" or not is_check:
@@ -62,6 +81,11 @@ class Effects:
     def _is_worth_telling(self, failure: Failure) -> bool:
         age = self._session.calls - failure.call_number
         return age <= _LIFE_OF_OTHER_FAILURE or checks.is_check(failure.command, failure.output)
+
+    def _note_change(self) -> None:
+        session = self._session
+        session.failures = [each._replace(is_edited_since=True) for each in session.failures]
+        session.is_edited_since_pass = bool(session.passed)
 
     def _stored(self, command: str) -> str:
         return both_ends(self._clean(as_shown(command)), 600)

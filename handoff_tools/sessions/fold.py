@@ -27,11 +27,12 @@ from handoff_tools.sessions.faults import Fault
 from handoff_tools.sessions.hearing import Hearing
 from handoff_tools.sessions.open_calls import OpenCall
 from handoff_tools.sessions.our_words import without_briefings
+from handoff_tools.sessions.reads import prints_contents
 from handoff_tools.sessions.session import Said, Session
-from handoff_tools.sessions.shell import as_shown
+from handoff_tools.sessions.shell import as_shown, without_documents
 from handoff_tools.sessions.standing_rules import condensed
 from handoff_tools.sessions.tracker import Tracker, TrackerState
-from handoff_tools.sessions.trail import TrailEntry, last_words
+from handoff_tools.sessions.trail import TrailEntry, kind_of, last_words
 from handoff_tools.sessions.trail_keeper import LONGEST_RAW, Slot, TrailKeeper
 from handoff_tools.sessions.verdicts import Verdict, verdict_on
 from handoff_tools.system.dates import instant
@@ -104,7 +105,6 @@ class Fold:
         trail = self._trail.entries()
         return replace(
             session,
-            said=list(session.said),
             trail=trail,
             error=session.error if session.ending == "api-error" else "",
             question=clip(self._question(trail), 1500),
@@ -116,6 +116,11 @@ class Fold:
 
     def state(self) -> FoldState:
         """What a later fold starts from."""
+        for pending in self._tracker.calls.pending:  # no file's contents are stored
+            command = pending.call.command
+            pending.call = pending.call._replace(command=without_documents(command))
+            if not command or prints_contents(command):
+                pending.printed = ""
         return FoldState(
             self._session,
             with_texts(self._tracker.state, self.clean),
@@ -227,9 +232,11 @@ class Fold:
         if result.outcome in ("ok", "returned"):
             for path in pending.edits:
                 self._effects.edit(path, is_new=False)
+            if kind_of(pending.call) == "read":
+                self._effects.read(pending.call)
         verdict = None
         if command := pending.call.command:
-            result = result._replace(text=pending.printed + result.text)
+            result = result._replace(text=f"{pending.printed}\n{result.text}")
             verdict = self._judge(command, result, line)
         self._trail.end(pending, result, verdict, line)
 

@@ -84,7 +84,7 @@ class OpenCalls:
         answered.is_awaited = False
         if result.outcome == "running":
             answered.call = answered.call._replace(place="background")
-            answered.printed = _last_lines(answered.printed + result.text)
+            answered.printed = _last_lines(f"{answered.printed}\n{result.text}")
         elif result.outcome == "cancelled":
             answered.call = answered.call._replace(place="stopped")
         else:
@@ -115,9 +115,9 @@ class OpenCalls:
 
 def _last_lines(text: str) -> str:
     text = without_private(text).strip()
-    if len(text) > _LONGEST_PRINTED:
-        text = text[-_LONGEST_PRINTED:].partition("\n")[2]
-    return f"{text}\n" if text else ""
+    if len(text) <= _LONGEST_PRINTED:
+        return text
+    return text[-_LONGEST_PRINTED:].partition("\n")[2]
 
 
 def _polls(call: Call) -> bool:

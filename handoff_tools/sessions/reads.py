@@ -32,6 +32,7 @@ _VERBS = set(
     diff output print capture capture-pane api token secret secrets vars variables credentials
     json.tool dbshell shell console runner eval execute""".split()
 )
+_NAMES_OF_PRINTERS = set("cat dump env get list print query read secret secrets show".split())
 _SAY_NOTHING = set("cd pushd popd echo printf true sleep pwd which test [ [[ done fi for".split())
 
 
@@ -50,7 +51,13 @@ def only_reads(line: str) -> bool:
 def only_looks(line: str) -> bool:
     """Whether a line is sure to change nothing."""
     programs = commands_in(line)
-    return bool(programs) and all(map(_only_looks, programs)) and not _may_write(line)
+    return bool(programs) and all(map(_only_looks, programs)) and not may_write(line)
+
+
+def files_named_in(line: str) -> list[str]:
+    """The words of a line that look like a file's path."""
+    words = (word for command in commands_in(line) for word in command[1:])
+    return [word for word in words if re.fullmatch(r"[\w@~./ -]{0,200}\w\.[A-Za-z]{1,5}", word)]
 
 
 def _prints(command: Command, line: str, *, expands: bool) -> bool:
@@ -99,9 +106,11 @@ def _has_reading_verb(words: list[str]) -> bool:
         return False
     if "--json" in words or "--help" in words:
         return True
+    if not _NAMES_OF_PRINTERS.isdisjoint(re.split(r"[-_.]", words[0])):
+        return True
     is_remote = words[0] in ("ssh", "docker", "podman", "kubectl", "docker-compose")
-    first = words[:12] if is_remote else [word for word in words[:4] if " " not in word]
-    parts = re.split(r"[\s;|&:_-]+|\.(?:sh|py|[jt]s|rb)\b|/", " ".join(first)[:500])
+    first = words[1:12] if is_remote else [word for word in words[1:4] if " " not in word]
+    parts = re.split(r"[\s;|&:_/-]+|\.(?:sh|py|[jt]s|rb)\b", " ".join(first)[:500])
     return not _VERBS.isdisjoint([*first, *parts])
 
 
@@ -112,8 +121,10 @@ def _only_looks(words: list[str]) -> bool:
     return words[0].lower() in {*_FILTERS, *_SAY_NOTHING, "ls", "find", "fd", "tree", "stat"}
 
 
-def _may_write(line: str) -> bool:
+def may_write(line: str) -> bool:
     """Whether a line redirects into a file, or has one of those programs change something."""
     unquoted = re.sub(r"""'[^']*'|"[^"]*\"""", "''", line)
-    signs = r">(?![&>]| ?/dev/null)|\bsed .{0,40}(?:-[a-zA-Z]?i|--in-place)|\btee\b|-delete|-exec"
+    signs = (
+        r">(?![&>]| ?/dev/null)|\bsed(?: -\w+)* (?:-[a-zA-Z]?i|--in-place)|\btee | -delete| -exec"
+    )
     return bool(re.search(signs, unquoted))

@@ -82,6 +82,7 @@ class Session:
     is_edited_since_pass: bool = False
     published: list[Publication] = field(default_factory=list)
     edits: dict[str, bool] = field(default_factory=dict)  # whether each is new; the latest last
+    files_read: list[str] = field(default_factory=list)  # the first few, then the latest last
     faults: list[Fault] = field(default_factory=list)
     position: str = ""  # how far it has been read, in its client's own terms
     last_line: int = 1  # of its latest words or call

@@ -11,6 +11,12 @@ from handoff_tools.sessions.events import LONGEST_COMMAND
 
 _HERE_DOCUMENT = r"<<-?[ \t]*['\"\\]?(\w+)['\"]?"
 _MESSAGE = rf"(?s)\$\(cat {_HERE_DOCUMENT}\n([^\n]*).*?\n\s*\1\s*\)"
+_IN_QUOTES = r"""'[^']*'|"(?:[^"\\]|\\.)*\""""
+_STRING = rf"(?s)(?<!\S)#[^\n]*.|{_IN_QUOTES}"
+_WRITTEN_OUT = (
+    rf"(?s)\b(echo|printf) +(?:(?:{_IN_QUOTES}|[^\s'\";&|<>]+) +)*(?:{_IN_QUOTES}|[^\s'\";&|<>]+)"
+    r" *(?=>(?![&]| ?/dev/)|\| *(?:sudo )?tee )"
+)
 # Where `<<` is only text. Within "$(...)" it is not.
 _SKIPPED = r"""(?s)\\.|'[^']*'|"(?:[^"\\$]|\\.|\$(?!\())*"|(?<!\S)#[^\n]*"""
 _TOKEN = r"""(?sx) \#[^\n]* | \d?[<>]+&?[ \t]*[^\s;&|()<>]* | &>+[ \t]*[^\s;&|()<>]+
@@ -81,12 +87,33 @@ def git_verb(words: list[str]) -> list[str]:
 
 
 def as_shown(line: str) -> str:
-    """A line without its here-documents, which mostly hold a file. A message keeps its subject."""
+    """A line without what may be a file's contents: here-documents, and text that is written out.
+
+    Of a message or a script of many lines, the first stays.
+    """
+    line = without_documents(line)
+    if ">" in line:
+        line = re.sub(_WRITTEN_OUT, r"\1 … ", line)
+    return re.sub(_STRING, _first_line, line) if line.count("\n") > 2 else line
+
+
+def without_documents(line: str) -> str:
+    """A line without its here-documents alone, so that it still has all of its commands."""
+    is_cut = len(line) >= LONGEST_COMMAND
+    line = without_private(line[:LONGEST_COMMAND])
     if "<<" not in line:
-        return line[:LONGEST_COMMAND]
-    if len(line) >= LONGEST_COMMAND:  # the end of a here-document may have been cut off
-        return line[:LONGEST_COMMAND].partition("\n")[0]
-    return _without_here_documents(re.sub(_MESSAGE, r"\2 …", without_private(line)))
+        return line
+    if is_cut:  # the end of one may have been cut off
+        return line[: line.index("<<")] + line[line.index("<<") :].partition("\n")[0]
+    return _without_here_documents(re.sub(_MESSAGE, r"\2 …", line))
+
+
+def _first_line(string: re.Match[str]) -> str:
+    quote, text = string[0][0], string[0][1:-1]
+    if quote == "#" or text.count("\n") < 3:
+        return string[0]
+    first = text.strip().partition("\n")[0]
+    return f"{quote}{first} …{quote}"
 
 
 def _without_here_documents(line: str) -> str:

@@ -13,7 +13,7 @@ from handoff_tools.system.text import both_ends, checksum, one_line
 
 LONGEST_RAW = 60_000  # characters. Text is redacted before its real cut, so no half secret is left
 _RECENT = 100  # entries that are all kept
-_OLDER = 40  # before those, of which none is a call
+_OLDER = 60  # before those, of which none is a call
 _LONGEST_WORDS = 8_000  # characters, for the latest few
 _LONGEST_OLDER_WORDS = 1_500
 _LATEST_WORDS = 4

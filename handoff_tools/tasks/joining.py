@@ -95,6 +95,7 @@ def _joined(before: Session, after: Session) -> Session:
         is_edited_since_pass=_is_edited_since_pass(before, after),
         published=list({each.command: each for each in published + after.published}.values()),
         edits=before.edits | after.edits,
+        files_read=list(dict.fromkeys(before.files_read + after.files_read)),
     )
 
 

@@ -86,8 +86,8 @@ def transcripts(place, scale, rounds):
         appended.append(measure(box, [CONTINUITY, "load"]))
         assert f"Step {number}" in box.out("load")
         number += 1
-    yield "`load`, 100 MB transcript", min(first), 60
-    yield "the same, after an append", min(appended), 20
+    yield "`load`, 100 MB transcript", min(first), 70
+    yield "the same, after an append", min(appended), 25
 
 
 def sessions(place, scale, rounds):

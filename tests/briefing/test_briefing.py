@@ -151,3 +151,12 @@ def test_loading_consumes_nothing_and_prints_no_secret_or_escape(box):
 def test_with_nothing_recorded_it_only_points_to_the_log(box):
     assert "`continuity log`" in box.out("load")
     assert not (box.root / "conductor").exists()
+
+
+def test_nothing_is_cut_while_room_is_unused(box):
+    action = "Move the tables, " * 200 + "then stop."
+    box.save(next=[action], done=[f"thing {n}" for n in range(30)], rules=["Mind it. " * 200])
+    briefing = box.briefing()
+    assert briefing.count("Move") == 200
+    assert briefing.count("Mind it.") == 200
+    assert "Left out" not in briefing

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from ledger_maker import CASES, handoff_of
-from sandbox import ago
+from sandbox import ago, section
 
 from handoff_tools.briefing.promises import dropped_promises
 from handoff_tools.handoffs.header import Header
@@ -82,3 +82,42 @@ def test_an_odd_item_reads_the_same_from_its_handoff(item):
 def test_promises_folded_into_one_line_are_kept():
     before = read("## Next\n- Add a dark theme\n- Add keyboard shortcuts")
     assert not dropped_promises([before], read("## Next\n- Polish: dark theme, shortcuts"))
+
+
+def test_a_foreign_ledger_is_quoted_and_gets_no_guessed_action(box):
+    box.write("HANDOFF.md", "# Ferry\n\nNow: The layout is ready.\nNext: Copy the bundle.\n")
+    facts = box.json("load")
+    assert "quotation below" in section(facts["briefing"], "Next action")
+    assert "layout" not in section(facts["briefing"], "Next action")
+    assert "> Next: Copy the bundle." in facts["briefing"]
+    assert facts["next_action"]
+
+
+@pytest.mark.parametrize(
+    "text", ["# Notes\n## NEXT\n- Ship", "## Already Did\n- Sow\n## Next Action\nShip"]
+)
+def test_a_ledger_with_some_of_our_headings_is_not_foreign(box, text):
+    box.write("HANDOFF.md", text)
+    assert section(box.briefing(), "Next action").splitlines() == ["Next action", "- Ship"]
+    assert "own words" not in box.briefing()
+
+
+def test_gaps_and_the_end_outlast_reference_text(box):
+    modules = [f"## Module {n}\n" + f"- Function {n} reads a sensor.\n" * 30 for n in range(30)]
+    modules.insert(15, "## Known gaps\n### Rain\n- The gauge counts twice.\n")
+    box.write("HANDOFF.md", "".join(modules) + "## Tuesday\nThe cable is cut.\n")
+    assert "counts twice" in box.briefing()
+    assert "cable is cut" in box.briefing()
+
+
+def test_words_after_last_updated_are_no_trouble(box):
+    box.write("HANDOFF.md", "**Last Updated**: Session 12 (after the rebuild)\n## Next\n- Sort\n")
+    assert "Trouble" not in box.briefing()
+
+
+@pytest.mark.parametrize("start", ["## Next\n\n", "Next: "])
+def test_save_keeps_a_sentence_that_says_more_than_none(box, start):
+    ledger = box.write("HANDOFF.md", f"{start}Branch archived. No pending work.\n")
+    box.run("save", "--next", "Tag the release")
+    assert "Branch archived." in ledger.read_text()
+    assert box.json("show")["next"] == ["Tag the release"]

@@ -62,6 +62,8 @@ def test_every_channel_of_the_users_words_in_order(box):
         "<bash-input>ls</bash-input>",
         "<bash-stdout>a</bash-stdout><bash-stderr></bash-stderr>",
         "Operation stopped by hook: no",
+        "Tool loaded.",
+        "<system_instruction>You work in a sandbox</system_instruction>",
     ],
 )
 def test_only_a_persons_words_are_the_users(box, text):

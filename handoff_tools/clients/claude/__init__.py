@@ -62,16 +62,20 @@ class Claude(JsonlClient):
         return start
 
     def topic_of(self, line: bytes) -> Topic | None:
-        head = line[:1000]
-        if b'"tool_result"' in head:
-            if b"he user doesn" in head or b"User has a" in head or b'},{"type":"text"' in line:
+        head = line[:1000].decode("latin-1")  # `in` is much faster on a string
+        if '"tool_result"' in head:
+            if (
+                "he user doesn" in head
+                or "User has a" in head
+                or line.find(b'},{"type":"text"') > 0
+            ):
                 return "words"  # a refusal, an answer, or words typed beside the result
-            return "progress" if b"ask #" in head else None
-        if b'"tool_use"' in head:
-            is_progress = b'"Task' in head or b'Write"' in head or b'Edit"' in head
+            return "progress" if "ask #" in head else None
+        if '"tool_use"' in head:
+            is_progress = '"Task' in head or 'Write"' in head or 'Edit"' in head
             return "progress" if is_progress else None
-        is_users = b'"role":"user"' in head or b'"role": "user"' in head or b'"queue' in head
-        if is_users and b'"api-request' not in head and b'"progress"' not in head:
+        is_users = '"role":"user"' in head or '"role": "user"' in head or '"queue' in head
+        if is_users and '"api-request' not in head and '"progress"' not in head:
             return "words"
         return None
 

@@ -78,7 +78,7 @@ def _typed_in(part: Json) -> str:
     text = text_of(part["text"])
     if part.get("synthetic") or part.get("ignored") or "<!-- OMO_INTERNAL_INITIATOR -->" in text:
         return ""
-    return typed_in(_unquoted(text))
+    return typed_in(_unquoted(text.strip()))
 
 
 def _call_in(part: Json) -> Call:
