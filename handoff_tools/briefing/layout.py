@@ -15,12 +15,11 @@ from handoff_tools.sessions.our_words import (
     Title,
 )
 from handoff_tools.sessions.standing_rules import condensed
-from handoff_tools.system.text import printable
+from handoff_tools.system.text import CUT_MARK, printable
 
 BUDGET = 9_000  # clients cut what a hook injects at 10,000
 _URGENT = 1_950  # bytes in which each urgent part must have begun
-_FOR_THE_TRAIL = 3_300  # bytes that the other parts leave it, if it has that much to tell
-_CUT_MARK = " […] "
+_FOR_THE_TRAIL = 3_250  # bytes that the other parts leave it, if it has that much to tell
 _QUOTED = "\n  > "
 _MOST = 300  # items of one part
 
@@ -122,9 +121,9 @@ def _rest_of(part: Part, shown: list[str]) -> list[Line]:
     whole = _bullet(first, part, 2 * BUDGET)
     if not shown or shown[0] == whole:
         return lines[len(shown) :]
-    remainder = whole.removeprefix(shown[0].removesuffix(_CUT_MARK.rstrip()))
+    remainder = whole.removeprefix(shown[0].removesuffix(CUT_MARK.rstrip()))
     remainder = remainder.replace(_margin(part), "\n").strip()
-    return [Line(_CUT_MARK.lstrip() + remainder, size=3), *lines[len(shown) :]]
+    return [Line(CUT_MARK.lstrip() + remainder, size=3), *lines[len(shown) :]]
 
 
 def _fit_all(parts: list[Part], room: int) -> list[list[str]]:
@@ -214,11 +213,11 @@ def cut(text: str, longest: int, *, keeps_ends: bool) -> str:
     data = printable(text).encode()
     if len(data) <= longest:
         return data.decode()
-    room = longest - size_of(_CUT_MARK)
+    room = longest - size_of(CUT_MARK)
     for_end = room * 2 // 5 if keeps_ends and longest > 100 else 0
     start = data[: room - for_end].decode(errors="ignore").rstrip()
     end = data[len(data) - for_end :].decode(errors="ignore").lstrip()
-    return (start + _CUT_MARK + end).rstrip()
+    return (start + CUT_MARK + end).rstrip()
 
 
 def size_of(text: str) -> int:

@@ -19,7 +19,13 @@ def pages_of(task: Session, find: str = "") -> list[list[str]]:
     """The lines of each page, in order of time. The latest page comes first."""
     entries = _with_their_words(task)
     runs = [[entry] for entry in entries if _holds(entry, find)] if find else _short_runs(entries)
-    lines = [piece for run in runs for piece in _pieces(line_for(run, _WHOLE))]
+    lines = []
+    for run in runs:
+        pieces = list(_pieces(line_for(run, _WHOLE)))
+        found = [piece for piece in pieces if _folded(find) in _folded(piece)]
+        if found and found[0] != pieces[0]:
+            lines.append(line_for(run, 100))  # whose words they are
+        lines += found or pieces
     pages: list[list[str]] = []
     room = 0
     for line in reversed(lines):

@@ -67,16 +67,18 @@ def assignment(briefing: Briefing) -> Part:
     return _words_part(Title.ASSIGNMENT, [Line(f"“{text}”")] if text and not is_on_top else [])
 
 
-def mark_for(number: int, briefing: Briefing) -> str:
-    """What stands in the trail where the user has spoken."""
-    said = next((said for said in briefing.task.said if said.number == number), None)
-    if not said:
-        return f"#{number}"
-    if len(said.text) <= _AS_SHORT_AS_A_MARK or says_nothing_new(said.text):
-        return f"“{said.text}”"
-    if said in briefing.latest_words[:1]:
-        return "the latest request, above"
-    return f"#{number} above"
+def marks(briefing: Briefing) -> dict[int, str]:
+    """What stands in the trail where the user has spoken, by the number of their words."""
+    request = briefing.latest_words[:1]
+    found = {}
+    for said in briefing.task.said:
+        if len(said.text) <= _AS_SHORT_AS_A_MARK or says_nothing_new(said.text):
+            found[said.number] = f"“{said.text}”"
+        elif said in request:
+            found[said.number] = "the latest request, above"
+        else:
+            found[said.number] = f"#{said.number} above"
+    return found
 
 
 def refusals(task: Session) -> list[str]:
@@ -126,10 +128,7 @@ def _fits_on_top(texts: list[str]) -> bool:
 
 def _without_a_request(task: Session) -> str:
     if not task.assignment:
-        return (
-            f"The user said only “{task.request}”, and no earlier request is on record. "
-            f"Take the task from {Title.TRAIL}."
-        )
+        return f"The user said only “{task.request}”, so take the task from {Title.TRAIL}."
     source = "The request came from another agent, not from the user"
     if _fits_on_top([task.assignment]):
         return f"{source}: “{task.assignment}”"

@@ -10,7 +10,7 @@ from handoff_tools.clients import NAMES, client_named, title_of
 from handoff_tools.sessions.findings import finding_of
 from handoff_tools.sessions.open_calls import OpenCall
 from handoff_tools.sessions.our_words import Title
-from handoff_tools.sessions.reads import only_looks
+from handoff_tools.sessions.reads import changes_nothing
 from handoff_tools.sessions.session import Failure, Session, how_it_ended
 from handoff_tools.sessions.trail import kind_of
 from handoff_tools.system.dates import utc_minute
@@ -86,7 +86,7 @@ def how_it_stopped(briefing: Briefing) -> list[str]:
 def _in_flight(calls: list[OpenCall]) -> list[str]:
     """A line for each call that may have changed something, and then one for the reads."""
     calls = list(filter(kind_of, calls))
-    looking = [call for call in calls if kind_of(call) == "read" or only_looks(call.command)]
+    looking = [call for call in calls if kind_of(call) == "read" or changes_nothing(call.command)]
     acting = [call for call in calls if call not in looking]
     acting.sort(key=lambda call: call.place == "background")
     lines = list(dict.fromkeys(f"{_IN_FLIGHT[call.place]}: {_call_text(call)}" for call in acting))
@@ -127,7 +127,7 @@ def plan_parts(task: Session) -> list[Part]:
     title = Title.PROPOSAL if task.proposal else Title.PLAN
     plan = _sections(task.proposal or task.plan)
     return [
-        Part(title, plan, weight=5, shortest=90, longest=3000, keeps_ends=False, mark="> "),
+        Part(title, plan, weight=5, shortest=70, longest=3000, keeps_ends=False, mark="> "),
         Part(Title.TODOS, _todos(task), weight=3, shortest=110),
     ]
 

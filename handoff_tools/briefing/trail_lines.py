@@ -1,12 +1,13 @@
 """A trail in words: one line for each entry, or for each run of reads, edits or other tools."""
 
 import re
+from collections import Counter
 from itertools import groupby
 
 from handoff_tools.briefing.layout import cut, quoted
 from handoff_tools.clients import title_of
-from handoff_tools.sessions.trail import Kind, Status, TrailEntry
-from handoff_tools.system.text import both_ends, code, count
+from handoff_tools.sessions.trail import Kind, Status, TrailEntry, gap_for
+from handoff_tools.system.text import both_ends, code, count, one_line
 
 Run = list[TrailEntry]  # the entries of one line
 _RUNS: dict[Kind, str] = {"read": "Read", "edit": "Edited", "tool": "Called"}
@@ -16,6 +17,7 @@ _SPEAKERS: dict[Kind, str] = {
     "report": "Another agent",
     "summary": "The context was compacted, and the client summed up",
     "plan": "The user approved the plan",
+    "rewind": "The user later took back a turn here. That did not undo the commands that follow",
 }
 _STATUSES: dict[Status, str] = {
     "ok": "ok",
@@ -53,13 +55,13 @@ def line_for(run: Run, longest: int) -> str:
         case "command":
             text = _command(entry, longest)
         case "subagent":
-            text = f"Subagent “{entry.text}”: {_report(entry, longest)}"
+            text = f"Subagent “{one_line(entry.text, 200)}”: {_report(entry, longest)}"
         case "session":
-            text = f"The {title_of(entry.tool)} session {code(entry.text[:13])} took over."
+            id = code(one_line(entry.text[:13], 13))
+            text = f"The {title_of(entry.client)} session {id} took over."
         case "gap":
-            is_counted = all(each.number for each in run)
-            calls = count(sum(each.number for each in run), "call")
-            text = f"[… {calls}]" if is_counted else "[…]"
+            calls = gap_for(run).calls
+            text = f"[… {count(calls, 'call')}]" if calls else "[…]"
         case kind if entry.text:
             text = f"{_SPEAKERS[kind]}: {_words(entry.text, longest)}"
         case kind:
@@ -88,7 +90,11 @@ def _command(entry: TrailEntry, longest: int) -> str:
 def _listed(run: Run, longest: int) -> str:
     """Each subject once, with how it last went. Where they do not all fit, the latest do."""
     latest = {(entry.tool, entry.text): entry for entry in run}
-    items = [_item(entry, max(longest // 2, 120)) for entry in latest.values()]
+    times = Counter((entry.tool, entry.text) for entry in run if entry.kind == "tool")
+    items = []
+    for key, entry in latest.items():
+        item = _item(entry, max(longest // 2, 120))
+        items.append(f"{item} ({times[key]} times)" if times[key] > 1 else item)
     shown: list[str] = []
     for item in reversed(list(dict.fromkeys(items))):
         longest -= len(item.encode()) + 2
@@ -102,7 +108,7 @@ def _listed(run: Run, longest: int) -> str:
 def _item(entry: TrailEntry, longest: int) -> str:
     subject = code(both_ends(_flat(entry.text), longest)) if entry.text else ""
     is_plain = re.match(r"(?i)read|view|list", entry.tool) or entry.kind == "edit"
-    words = [subject] if subject and is_plain else [entry.tool, subject]
+    words = [subject] if subject and is_plain else [one_line(entry.tool, 100), subject]
     if entry.status == "failed" and not entry.tool:  # as a search that finds nothing does
         words.append("(failed or found nothing)")
     elif entry.status not in ("ok", "ended"):

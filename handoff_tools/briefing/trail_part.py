@@ -2,16 +2,17 @@
 
 import os
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from handoff_tools.briefing.layout import BUDGET, size_of
 from handoff_tools.briefing.model import Briefing
-from handoff_tools.briefing.said_parts import mark_for
+from handoff_tools.briefing.said_parts import marks
 from handoff_tools.briefing.trail_lines import Run, line_for, runs_in
 from handoff_tools.sessions.session import Session
-from handoff_tools.sessions.trail import CALL_KINDS, Kind, TrailEntry, last_words
-from handoff_tools.system.text import code
+from handoff_tools.sessions.trail import Kind, TrailEntry, gap_for, last_words
+from handoff_tools.system.text import code, one_line
 
 _SETTLED = 300  # bytes of a settled task's last words
 _UNIT = 200  # bytes that a call's line has at least
@@ -19,8 +20,17 @@ _IN_FULL = 0.55  # of the room, in which nothing is left out
 _WITH_WORDS = 0.85  # of the room, once earlier words are added
 _FOR_FILES = 0.1  # of the room, for the names of files whose reading is left out
 _CHATTER = 100  # characters, up to which a message seldom holds a finding
-_PINNED = 4  # the weight from which a line is chosen first
-_FRESH = 8  # lines from the end, within which a report may not have been acted on
+_FRESH = 8  # lines from the end, which the agent may not yet have acted on
+_MOST_ENTRIES = 500
+
+# How long a line may be, beside a command's. In a list, the first is for the latest of its kind,
+# and the last for all that are older.
+_MESSAGES = [6, 3, 2.5, 2, 1.5]
+_ANSWERED = [5, 3, 2]  # messages after which the user spoke
+_SUMMARIES = [5, 2]  # twice that while fresh
+_FRESH_REPORT, _REPORT = 8, 2
+_FRESH_RUN, _RUN = 2.5, 1.5  # of reads, edits or other tools
+_PINNED = 4  # the weight from which a line is chosen before all others
 
 
 def what_happened_last(briefing: Briefing, room: int) -> list[str]:
@@ -30,9 +40,10 @@ def what_happened_last(briefing: Briefing, room: int) -> list[str]:
         return [line_for([TrailEntry("agent", words)], _SETTLED)] if words else []
     runs = runs_in(_not_told_above(briefing))
     lines = _Fitting(runs, room).lines()
-    if not _files_not_named(briefing.task, lines):
+    if not (files := _files_not_named(briefing.task, lines)):
         return lines
-    lines = _Fitting(runs, room - int(room * _FOR_FILES)).lines()
+    for_files = sum(map(size_of, _read_earlier(files, int(room * _FOR_FILES))))
+    lines = _Fitting(runs, room - for_files).lines()
     files = _files_not_named(briefing.task, lines)
     return _read_earlier(files, room - sum(map(size_of, lines))) + lines
 
@@ -40,7 +51,8 @@ def what_happened_last(briefing: Briefing, room: int) -> list[str]:
 def _files_not_named(task: Session, lines: list[str]) -> list[str]:
     """The files that were read, and that neither these lines nor the edits name."""
     told = "".join(lines)
-    return [path for path in task.files_read if path not in told and path not in task.edits]
+    paths = (one_line(path, 200) for path in task.files_read[:_MOST_ENTRIES])
+    return [path for path in paths if path not in told and path not in task.edits]
 
 
 def _read_earlier(paths: list[str], room: int) -> list[str]:
@@ -58,10 +70,11 @@ def _not_told_above(briefing: Briefing) -> list[TrailEntry]:
     """The trail without what other parts give: the open question, and why a check still fails."""
     task = briefing.task
     reasons = {failure.output for failure in briefing.failures}
-    trail: list[TrailEntry] = []
-    for entry in task.trail:
+    spoken = marks(briefing)
+    trail = [TrailEntry("gap")] if len(task.trail) > _MOST_ENTRIES else []
+    for entry in task.trail[-_MOST_ENTRIES:]:
         if entry.kind == "user":
-            entry = entry._replace(text=mark_for(entry.number, briefing))
+            entry = entry._replace(text=spoken.get(entry.number, f"#{entry.number}"))
         elif entry.kind == "agent":
             entry = entry._replace(text=entry.text.removesuffix(task.question).strip())
         elif entry.status == "failed" and entry.output in reasons:
@@ -158,35 +171,34 @@ def _first_of_each(numbers: list[int], runs: list[Run]) -> list[int]:
 
 
 def _gap_line(runs: list[Run]) -> str:
-    calls = 0
-    for entry in (entry for run in runs for entry in run):
-        if entry.kind in CALL_KINDS:
-            calls += 1
-        elif entry.kind == "gap" and entry.number:
-            calls += entry.number
-        else:
-            return line_for([TrailEntry("gap")], 0)
-    return line_for([TrailEntry("gap", number=calls)], 0)
+    return line_for([gap_for([entry for run in runs for entry in run])], 0)
 
 
 def _weights(runs: list[Run]) -> list[float]:
-    """How long each line may be, beside a call's."""
-    weights: list[float] = []
-    latest = iter([6, 3, 2.5, 2])  # for the agent's messages, from the last one back
-    answered = iter([5, 3])
-    summaries = iter([5])
+    """The weight of each line."""
+    seen: Counter[str] = Counter()
+
+    def next_of(name: str, weights: Sequence[float]) -> float:
+        seen[name] += 1
+        return weights[min(seen[name], len(weights)) - 1]
+
+    found = []
     is_answered = False
     for age, (entry, *_) in enumerate(reversed(runs)):
-        weight = 1.0
-        if entry.kind == "agent":
-            weight = max(next(latest, 1.5), next(answered, 2) if is_answered else 0)
-        elif entry.kind == "summary":
-            weight = next(summaries, 2) * (2 if age < 2 * _FRESH else 1)
-        elif entry.kind in ("report", "subagent"):
-            weight = 8 if age < _FRESH else 2
-        elif entry.kind in ("read", "edit", "tool"):
-            weight = 2.5 if age < _FRESH else 1.5
+        match entry.kind:
+            case "agent":
+                weight = next_of("message", _MESSAGES)
+                if is_answered:
+                    weight = max(weight, next_of("answered", _ANSWERED))
+            case "summary":
+                weight = next_of("summary", _SUMMARIES) * (2 if age < _FRESH else 1)
+            case "report" | "subagent":
+                weight = _FRESH_REPORT if age < _FRESH else _REPORT
+            case "read" | "edit" | "tool":
+                weight = _FRESH_RUN if age < _FRESH else _RUN
+            case _:
+                weight = 1
         if entry.kind in ("agent", "user"):
             is_answered = entry.kind == "user"
-        weights.append(weight)
-    return weights[::-1]
+        found.append(weight)
+    return found[::-1]

@@ -43,14 +43,23 @@ def transcript(
     text = _heading(whole, find, page, len(pages)) + "".join(pages[page - 1])
     if page < len(pages):
         search = [f"--find={find}"] if 0 < len(find) < 100 else []
-        words = ["continuity", "transcript", whole.facts.id, *search, "--page", str(page + 1)]
+        words = [
+            "continuity",
+            "transcript",
+            one_line(whole.facts.id, 100),
+            *search,
+            "--page",
+            str(page + 1),
+        ]
         text += f"\n\nWhat came before: {code(shlex.join(words))}"
     output.say_markdown(text + "\n")
 
 
 def _heading(whole: WholeTask, find: str, page: int, pages: int) -> str:
     facts = whole.facts
-    sentences = [f"The task of the {title_of(facts.client)} session {code(facts.id[:40])}."]
+    sentences = [
+        f"The task of the {title_of(facts.client)} session {code(one_line(facts.id, 40))}."
+    ]
     if find:
         sentences.append(f"These entries hold {code(one_line(find, 40))}.")
     if gone := whole.without_transcript:

@@ -8,6 +8,7 @@ from importlib import import_module
 
 from handoff_tools.clients.base.client import Client
 from handoff_tools.system.files import Json
+from handoff_tools.system.text import one_line
 
 NAMES = ("claude", "codex", "gemini", "opencode", "copilot")
 # The other clients that run a client's hooks, each with a variable that it sets.
@@ -36,7 +37,7 @@ def all_clients() -> list[Client]:
 
 def title_of(name: str) -> str:
     """What a client is called, whether we know it or not."""
-    return client_named(name).title if name in NAMES else name[:30]
+    return client_named(name).title if name in NAMES else one_line(name, 30)
 
 
 def session_id_in_environment() -> str:

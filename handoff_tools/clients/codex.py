@@ -241,7 +241,17 @@ def _item(item: Json, memory: Json) -> Iterator[Event]:
             text = text_of(item.get("aggregated_output"))
             outcome = _exited(item["exit_code"], text)
             command = _command(item["command"]) or "?"
-            yield events.CommandReport(str(item["id"]), outcome, text, command)
+            folder = _path_of(text_of(item.get("cwd")))
+            yield events.CommandReport(str(item["id"]), outcome, text, command, folder)
+
+
+def _path_of(url: str) -> str:
+    path = url.removeprefix("file://")
+    if "%" not in path:
+        return path
+    from urllib.parse import unquote  # too slow for the hook after each call
+
+    return unquote(path)
 
 
 def _edits(changes: Json) -> Iterator[Event]:
@@ -271,6 +281,7 @@ def _call(id: Any, tool: Any, arguments: Any) -> Call:
         target=", ".join(patched) or target_of(named),
         edits=() if is_script else patched,  # a script's are reported once they are made
         asks=asks,
+        folder=text_of(named.get("workdir")),
     )
 
 

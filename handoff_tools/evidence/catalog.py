@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import takewhile
 from typing import Any
 
 from handoff_tools import __version__
@@ -230,6 +231,8 @@ def _key_of(transcript: Transcript) -> str:
 def _with_subagent(session: Session, subagent: Session) -> Session:
     """A subagent's edits count. Its calls and failures do until it has reported back."""
     session = replace(session, edits=subagent.edits | session.edits)
+    if subagent.edits and _has_delegated_since_pass(session):
+        session.is_edited_since_pass = True
     if session.in_flight and last_active(subagent) > last_active(session):
         session.trail = session.trail + _unheard_words(subagent)
     if not (subagent.is_open_ended and session.in_flight):
@@ -243,6 +246,11 @@ def _with_subagent(session: Session, subagent: Session) -> Session:
         failures=list({failure.command: failure for failure in failures}.values()),
         subagents_active=max(times, default=None),
     )
+
+
+def _has_delegated_since_pass(session: Session) -> bool:
+    later = takewhile(lambda entry: entry.status != "passed", reversed(session.trail))
+    return bool(session.in_flight) or any(entry.kind == "subagent" for entry in later)
 
 
 def _unheard_words(subagent: Session) -> list[TrailEntry]:

@@ -39,6 +39,6 @@ def _extended(earlier: Session, later: Session) -> Session:
         trail = [entry for entry in earlier.trail if entry.line < unbroken[0].line] + unbroken
     else:
         new = [entry for entry in later.trail if entry.line > earlier.last_line]
-        trail = [*earlier.trail, later.trail[gaps[0]]._replace(number=0), *new]
+        trail = [*earlier.trail, later.trail[gaps[0]]._replace(calls=0), *new]
     said = {each.number: each for each in later.said + earlier.said if each.number}
     return replace(later, trail=trail, said=[said[number] for number in sorted(said)])

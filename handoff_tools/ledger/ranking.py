@@ -71,7 +71,7 @@ def rank(state: State, lines: list[str]) -> list[range]:
 def steps_in(state: State) -> list[str]:
     """The open steps, the one to take first at the front. Empty where that is unclear."""
     steps = sorted(state.of(*_STEPS), key=lambda item: (item.rank, item.field is Field.NEXT))
-    if is_native(state):
+    if _has_all_our_headings(state):
         return [item.text for item in steps]
     names = [s.name for s in state.sections if s.field is Field.NEXT and not s.rank]
     is_under_way = bool(steps) and steps[0].field is Field.NOW
@@ -89,7 +89,7 @@ def steps_in(state: State) -> list[str]:
     return [] if sure and may_be_closed(sure[0].text) else [item.text for item in sure]
 
 
-def is_native(state: State) -> bool:
+def _has_all_our_headings(state: State) -> bool:
     """Whether a ledger is in one of the two formats that we write, with all of its headings."""
     names = {section.name for section in state.sections if section.frame[0].startswith("#")}
     return any(names >= form for form in _OUR_FORMATS) and not state.entries
@@ -97,7 +97,7 @@ def is_native(state: State) -> bool:
 
 def has_our_headings(state: State) -> bool:
     """Whether a ledger uses the headings of one of those formats, though it may lack some."""
-    if is_native(state):
+    if _has_all_our_headings(state):
         return True
     if state.entries:
         return False
@@ -169,7 +169,7 @@ def _remarks(state: State) -> set[int]:
         (item.lines.start for item in steps if item.shape is Shape.BULLET and not item.rank),
         default=0,
     )
-    if is_native(state):
+    if _has_all_our_headings(state):
         return set()
     return {
         id(item)

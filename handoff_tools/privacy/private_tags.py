@@ -28,6 +28,11 @@ def without_private(text: str) -> str:
     return "".join(kept)
 
 
+def ends_in_private(text: str) -> bool:
+    """Whether a tag is left open, so that whatever follows is private too."""
+    return not without_private(f"{text}.").endswith(".")
+
+
 def uncovers(before: str, after: str) -> bool:
     """Whether cutting a text down from `before` to `after` brings a private word into the open."""
     public = without_private(before)

@@ -1,33 +1,55 @@
-"""Which commands are checks, and whether one run tries again what had failed in another."""
+"""What a command was for: a check and what that covers, some other purpose, or only a probe."""
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from handoff_tools.sessions import runners
 from handoff_tools.sessions.publications import is_publication
 from handoff_tools.sessions.shell import commands_in, git_verb
 
-_TESTERS = "pytest unittest jest vitest mocha rspec phpunit ctest playwright bats prove".split()
-_LINTERS = """ruff mypy pyright flake8 pylint black tsc eslint prettier biome golangci-lint rubocop
-    staticcheck shellcheck pre-commit""".split()
-_TOOLCHAINS = "go cargo dotnet swift mix deno mvn mvnw gradle gradlew".split()
-_SCRIPT_RUNNERS = "npm pnpm yarn bun".split()
-_TASK_RUNNERS = "make just mise task rake tox nox bazel turbo nx".split()  # of any language
-_JAVASCRIPT = "node jest vitest mocha playwright tsc eslint prettier biome".split()
+# `all` is a task such as `make check`, of which only the output shows what it runs.
+CheckKind = Literal["test", "types", "format", "lint", "build", "all"]
+
+TESTERS = "pytest unittest jest vitest mocha rspec phpunit ctest playwright bats prove".split()
+_TOOLS: dict[str, CheckKind] = {
+    **dict.fromkeys(TESTERS, "test"),
+    **dict.fromkeys("mypy pyright tsc".split(), "types"),
+    **dict.fromkeys("black prettier".split(), "format"),
+    **dict.fromkeys("ruff flake8 pylint eslint biome golangci-lint rubocop".split(), "lint"),
+    **dict.fromkeys("staticcheck shellcheck".split(), "lint"),
+    "pre-commit": "all",
+}
+TOOLCHAINS = "go cargo dotnet swift mix deno mvn mvnw gradle gradlew".split()
+SCRIPT_RUNNERS = "npm pnpm yarn bun".split()
+TASK_RUNNERS = "make just mise task rake tox nox bazel turbo nx".split()  # of any language
+JAVASCRIPT = "node jest vitest mocha playwright tsc eslint prettier biome".split()
 _INTERPRETERS = "python python3 bash sh node".split()
-_KNOWN = {*_TESTERS, *_LINTERS, *_TOOLCHAINS, *_SCRIPT_RUNNERS, *_TASK_RUNNERS}
+KNOWN = {*_TOOLS, *TOOLCHAINS, *SCRIPT_RUNNERS, *TASK_RUNNERS}
 _RUNS_NOTHING = {"--help", "--version", "--collect-only", "install", "add"}
+_ONLY_BUILDS = {"--no-run", "-DskipTests", "-Dmaven.test.skip=true"}
 # Each runs a command that stands somewhere among its arguments.
 _CARRIERS = set(
     """docker docker-compose podman kubectl rtk dotenv dotenvx cross-env direnv op doppler nix
     devbox conda mamba micromamba pixi hatch pdm mise asdf coverage nyc c8 xvfb-run stdbuf
     caffeinate gtimeout uv pnpm yarn npm""".split()
 )
-_NAMES_A_PACKAGE = {"--filter", "-F", "--prefix", "--workspace", "--cwd", "--dir", "-C"}
-_KINDS = {
-    "test": r"test|spec\b|verify|\bci\b",
-    "lint": r"lint|vet|clippy|fmt|format|check",
+_NAMES_A_PLACE = set("--filter -F --prefix --workspace --cwd --dir -C -p --package -pl".split())
+_PICKS_TESTS = set(
+    "-run -k -t -m --grep --filter --tests -Dtest --testPathPattern --testNamePattern".split()
+)
+_SCRIPT = (
+    r"(?:run[-_]?)?(?:(?:all|unit|ci|py|vscode)[-_]?)?"
+    r"(test|lint|typecheck|check|format|fmt|build|ci|verify)s?"
+    r"(?:[-_]all)?(?:\.\w+)?"
+)
+# By the name of a task. The first that fits is taken.
+_KINDS: dict[CheckKind, str] = {
+    "test": r"(?<![a-z])(?:unit)?test|Test|spec\b",
+    "types": r"type-?check|check[:-]?types|^types$",
+    "format": r"fmt|format",
+    "lint": r"lint|vet|clippy",
+    "all": r"check|verify|\bci\b",
     "build": r"build|compile",
 }
 _PROBES = set(
@@ -41,15 +63,25 @@ _GIT_ACTIONS = "push commit merge rebase cherry-pick pull am apply".split()
 class Check(NamedTuple):
     """A run of tests, a linter or a build. With no `targets`, it covers the whole project."""
 
-    kind: str
+    kind: CheckKind
     tool: str
-    targets: tuple[str, ...]
+    targets: tuple[str, ...] = ()
+    task: str = ""  # the name by which a runner of scripts or tasks knows it
+    place: str = ""  # the last name of the folder or package that it is confined to
+    finds_races: bool = False
 
 
 @lru_cache(256)
 def checks_in(command: str) -> list[Check]:
     """The checks that a shell line runs."""
-    return [check for words in commands_in(command) if (check := check_of(words))]
+    found = []
+    folder = ""
+    for words in commands_in(command):
+        if words[0] == "cd":
+            folder = _last_name(words[-1])
+        elif check := check_of(words):
+            found.append(check._replace(place=check.place or folder))
+    return found
 
 
 def is_check(command: str, output: str) -> bool:
@@ -64,22 +96,9 @@ def is_probe(words: list[str]) -> bool:
     return not (_purpose(words) or check_of(words))
 
 
-def supersedes(later: str, failed: str, output: str, *, ran_tests: bool = False) -> bool:
-    """Whether a later command tries again all that went wrong, with this output, in `failed`.
-
-    `ran_tests` is what the later one's output shows, which a name such as `make check` does not.
-    """
-    if not (before := checks_in(failed)):
-        return bool(_purposes(failed)) and _purposes(failed) <= _purposes(later)
-    after = checks_in(later)
-    if ran_tests and not any(check.kind == "test" for check in after):
-        after = after + [check._replace(kind="test") for check in after]
-    if "[build failed]" in output:
-        before = [check._replace(kind="build") for check in before]
-    elif any(check.kind != "test" for check in before):  # the output tells which of them failed
-        is_test = runners.tells_of_failed_tests(output)
-        before = [check for check in before if (check.kind == "test") == is_test] or before
-    return any(_covers(new, old, output) for new in after for old in before)
+def purposes_of(command: str) -> set[str]:
+    """What the commands of a line do, besides looking."""
+    return set(filter(None, map(_purpose, commands_in(command))))
 
 
 def check_of(words: list[str]) -> Check | None:
@@ -93,20 +112,31 @@ def check_of(words: list[str]) -> Check | None:
         return None
     if carried := _carried_by(tool, rest):
         return check_of(carried)
-    if tool in _TESTERS or words[:2] == ["node", "--test"]:
+    if words[:2] == ["node", "--test"]:
         return Check("test", tool, _targets(rest))
-    if tool in _LINTERS:
-        return Check("lint", tool, _targets(rest))
-    packages, rest = _split_off_packages(rest)
-    name = _task_name(tool, rest)
-    kind = next((kind for kind, pattern in _KINDS.items() if re.search(pattern, name)), "")
+    if tool in _TOOLS:
+        return Check("format" if rest[:1] == ["format"] else _TOOLS[tool], tool, _targets(rest))
+    return _task(tool, rest)
+
+
+def _task(tool: str, arguments: list[str]) -> Check | None:
+    """The check that a toolchain, a runner or a script is taken to run, by the task's name."""
+    place, arguments = _split_off_place(tool, arguments)
+    name = _task_name(tool, arguments)
+    if name in arguments:
+        arguments = arguments[arguments.index(name) + 1 :]
+    if tool.startswith("gradle") and ":" in name:
+        place, _, name = name.strip(":").rpartition(":")
+    kind = next((kind for kind, pattern in _KINDS.items() if re.search(pattern, name)), None)
     if not kind:
         return None
-    arguments = rest[rest.index(name) + 1 :] if name in rest else rest
+    if _ONLY_BUILDS.intersection(arguments) or (tool, name) == ("cargo", "check"):
+        kind = "build"
     targets = _targets(arguments)
     if tool == "cargo":  # it picks tests by a bare word
         targets += tuple(word for word in arguments[:1] if word.isidentifier())
-    return Check(kind, tool, (*packages, *targets))
+    task = "" if tool in TOOLCHAINS and name != "verify" else name
+    return Check(kind, tool, targets, task, _last_name(place), finds_races="-race" in arguments)
 
 
 def _carried_by(tool: str, arguments: list[str]) -> list[str]:
@@ -116,30 +146,31 @@ def _carried_by(tool: str, arguments: list[str]) -> list[str]:
     for number, word in enumerate(arguments[:20]):
         if word in ("view", "info", "why", "list", "remove", "update", "pip", "pull", "logs"):
             break
-        if word in _KNOWN:
-            return arguments[number:]
+        if word in KNOWN:
+            return arguments[number : number + 100]
     return []
 
 
-def _split_off_packages(arguments: list[str]) -> tuple[list[str], list[str]]:
-    """The parts of a monorepo that are picked, as in `pnpm --filter api test`, and the rest."""
-    packages = []
-    rest = []
-    for before, word in zip(["", *arguments], arguments, strict=False):
-        if before in _NAMES_A_PACKAGE:
-            packages.append(word)
-        elif word not in _NAMES_A_PACKAGE:
-            rest.append(word)
-    return packages, rest
+def _split_off_place(tool: str, arguments: list[str]) -> tuple[str, list[str]]:
+    """The part of a monorepo that is picked, as in `pnpm --filter api test`, and the rest."""
+    for number, word in enumerate(arguments[:-1]):
+        if word in _NAMES_A_PLACE and tool not in ("go", "dotnet", "swift"):
+            return arguments[number + 1], arguments[:number] + arguments[number + 2 :]
+    return "", arguments
+
+
+def _last_name(place: str) -> str:
+    return place.rstrip("/").rpartition("/")[2].strip(".")
 
 
 def _task_name(tool: str, arguments: list[str]) -> str:
-    """The word that says what is run: `lint` in `npm run lint`, or else the program's own name."""
-    verbs = [word for word in arguments if not word.startswith("-")]
-    if tool in _TASK_RUNNERS or tool in _SCRIPT_RUNNERS:
+    """The word that says what is run: `lint` in `npm run lint`, or `test` in `run_tests.sh`."""
+    verbs = [word for word in arguments if not word.startswith("-") and word != "clean"]
+    if tool in TASK_RUNNERS or tool in SCRIPT_RUNNERS:
         verbs = [verb for verb in verbs if verb != "run"]
-    elif tool not in _TOOLCHAINS:
-        return tool
+    elif tool not in TOOLCHAINS:
+        script = re.fullmatch(_SCRIPT, tool)
+        return script[1] if script else ""
     return "".join(verbs[:1]) or "build"  # as a bare `make` does
 
 
@@ -147,62 +178,16 @@ def _targets(words: list[str]) -> tuple[str, ...]:
     """Paths, and the values of the options that pick tests by name."""
     found = []
     for before, word in zip(["", *words], words, strict=False):
-        if word.startswith("-run="):
-            before = "-run"
-            word = word[5:]
-        if before in ("-run", "-k", "-t", "--grep") or re.match(r"[\w.]*[/_.]", word):
+        option, _, value = word.partition("=")
+        if option in _PICKS_TESTS and value:
+            before, word = option, value
+        if before in _PICKS_TESTS or re.match(r"[\w.]*[/_.]", word):
             found.append(word.removeprefix("./").removesuffix("...").strip("/^$"))
     return tuple(target for target in found if target not in ("", "."))
 
 
-def _covers(new: Check, old: Check, output: str) -> bool:
-    """Whether `new` runs all that had failed, with this output, in `old`."""
-    if not _run_the_same_code(new.tool, old.tool):
-        return False
-    if old.kind == "build":  # any check builds first
-        return True
-    if new.kind != old.kind:
-        return False
-    names = runners.failed_names(output)
-    if not names:
-        return _picks_only(new, [*old.targets, output])
-    if _picks_only(new, list(old.targets)) or _picks_only(new, names):
-        return True
-    # A narrower run counts if it picks every test that had failed, or in Go every such package.
-    tests = [name for name in names if "/" not in name or "::" in name] or names
-    packages = re.findall(r"(?m)^FAIL\t(\S+)", output)
-    return _picks_all(new, tests) or (bool(packages) and _picks_all(new, packages))
-
-
-def _run_the_same_code(one: str, other: str) -> bool:
-    """Yes: `pytest` and `make` or a script, `jest` and `npm`. No: `pytest` and `npm`."""
-    tools = {one, other}
-    has_script = not tools <= {*_KNOWN, "node"}
-    if one == other or has_script or not tools.isdisjoint(_TASK_RUNNERS):
-        return True
-    return not tools.isdisjoint(_SCRIPT_RUNNERS) and tools <= {*_SCRIPT_RUNNERS, *_JAVASCRIPT}
-
-
-def _picks_only(check: Check, texts: list[str]) -> bool:
-    """Whether each target of a check stands in one of the texts. With none, that is so."""
-    return all(any(_picks(target, text) for text in texts) for target in check.targets)
-
-
-def _picks_all(check: Check, names: list[str]) -> bool:
-    """Whether each of the names is picked by one of a check's targets."""
-    return all(any(_picks(target, name) for target in check.targets) for name in names)
-
-
-def _picks(target: str, text: str) -> bool:
-    return any(part in text for part in target.split("|"))
-
-
-def _purposes(command: str) -> set[str]:
-    return set(filter(None, map(_purpose, commands_in(command))))
-
-
 def _purpose(words: list[str]) -> str:
-    """A program that does more than look, with its verb or script; empty for any other."""
+    """A program that does more than look, with its script and verb; empty for any other."""
     if words[0] == "git":
         verb = "".join(git_verb(words)[:1])
         return f"git {verb}" if verb in _GIT_ACTIONS else ""
@@ -210,4 +195,4 @@ def _purpose(words: list[str]) -> str:
         return " ".join(words[:3]) if is_publication(words) else ""
     if words[0] in _PROBES or {"--help", "--version", "-c", "-"} & set(words[1:2]):
         return ""
-    return " ".join([words[0], *(word for word in words[1:2] if word[:1] != "-")])
+    return " ".join([word for word in words if not word.startswith("-")][:3])

@@ -4,9 +4,8 @@ import json
 import re
 from typing import Any
 
-_TARGETS = (
-    "file_path filePath notebook_path pattern path dir_path url query skill description".split()
-)
+_TARGETS = """file_path filePath notebook_path pattern path dir_path url query skill title
+    description""".split()
 
 
 def text_of(content: Any) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from handoff_tools.privacy.private_tags import without_private
 from handoff_tools.sessions import checks, reads
 from handoff_tools.sessions.open_calls import OpenCall
+from handoff_tools.sessions.retries import supersedes
 from handoff_tools.sessions.session import Failure, Publication, Session
 from handoff_tools.sessions.shell import as_shown, commands_in
 from handoff_tools.sessions.verdicts import Verdict, telling_lines
@@ -94,11 +95,11 @@ class Effects:
         """Take out those that a command has tried again."""
         if not self._session.failures:
             return
-        retry = self._stored(command) if checks.checks_in(command) else command
+        retry = self._stored(command)
         self._session.failures = [
             failure
             for failure in self._session.failures
-            if not checks.supersedes(retry, failure.command, failure.output, ran_tests=ran_tests)
+            if not supersedes(retry, failure.command, failure.output, ran_tests=ran_tests)
         ]
 
     def _fail(self, command: str, output: str, line: int) -> None:

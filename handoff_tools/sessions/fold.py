@@ -1,10 +1,11 @@
 """Folds the events of a transcript into a `Session`. A fold can be stored, and taken up again."""
 
+import shlex
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from handoff_tools.privacy.private_tags import without_private
+from handoff_tools.privacy.raw_text import bounded
 from handoff_tools.privacy.redactor import Redactor
 from handoff_tools.privacy.thinking import without_thinking
 from handoff_tools.sessions import events, words
@@ -24,16 +25,16 @@ from handoff_tools.sessions.events import (
     Result,
 )
 from handoff_tools.sessions.faults import Fault
-from handoff_tools.sessions.hearing import Hearing
 from handoff_tools.sessions.open_calls import OpenCall
 from handoff_tools.sessions.our_words import without_briefings
-from handoff_tools.sessions.reads import prints_contents
+from handoff_tools.sessions.reads import only_reads, prints_contents
+from handoff_tools.sessions.said_keeper import SaidKeeper
 from handoff_tools.sessions.session import Said, Session
 from handoff_tools.sessions.shell import as_shown, without_documents
 from handoff_tools.sessions.standing_rules import condensed
 from handoff_tools.sessions.tracker import Tracker, TrackerState
 from handoff_tools.sessions.trail import TrailEntry, kind_of, last_words
-from handoff_tools.sessions.trail_keeper import LONGEST_RAW, Slot, TrailKeeper
+from handoff_tools.sessions.trail_keeper import Draft, TrailKeeper
 from handoff_tools.sessions.verdicts import Verdict, verdict_on
 from handoff_tools.system.dates import instant
 from handoff_tools.system.text import both_ends, clip, one_line
@@ -60,7 +61,7 @@ class FoldState(NamedTuple):
     detectors: Detectors
     chain: ChainState
     plans: list[ApprovedPlan]  # the latest two
-    trail: list[Slot]
+    trail: list[Draft]
     todos_line: int = 0
 
     @classmethod
@@ -82,7 +83,7 @@ class Fold:
         self._chain = Chain(state.chain)
         self._effects = Effects(self._session, self.clean)
         self._trail = TrailKeeper(state.trail, self.clean, keeps_all=keeps_all)
-        self._hearing = Hearing(self._session.said, self._trail, self.clean, keeps_all=keeps_all)
+        self._said = SaidKeeper(self._session.said, self._trail, self.clean, keeps_all=keeps_all)
         self._plans = state.plans
         self._todos_line = state.todos_line
 
@@ -92,6 +93,8 @@ class Fold:
             if isinstance(event, events.Link):
                 self._link(event, entry.line)
                 continue
+            if isinstance(event, Call) and event.folder:
+                event = event._replace(command=self._placed(event.command, event.folder))
             if isinstance(event, Message | Call | Result | CommandReport | Nested | Note):
                 self._note_activity(entry)
             self._event(event, entry)  # first, since the tracker closes the call that it is about
@@ -116,18 +119,19 @@ class Fold:
 
     def state(self) -> FoldState:
         """What a later fold starts from."""
-        for pending in self._tracker.calls.pending:  # no file's contents are stored
+        tracker = with_texts(self._tracker.state, str)  # a copy
+        for pending in tracker.open_calls:  # no file's contents are stored
             command = pending.call.command
             pending.call = pending.call._replace(command=without_documents(command))
             if not command or prints_contents(command):
                 pending.printed = ""
         return FoldState(
             self._session,
-            with_texts(self._tracker.state, self.clean),
+            with_texts(tracker, self.clean),
             self._detectors,
             self._chain.state(),
             self._plans,
-            self._trail.slots(),
+            self._trail.drafts(),
             self._todos_line,
         )
 
@@ -183,10 +187,11 @@ class Fold:
                 self._result(event, entry.line)
             case Nested(_, Result() as result):
                 self._result(result, entry.line)
-            case CommandReport(id, outcome, text, command):
+            case CommandReport(id, outcome, text, bare, folder):
                 result = Result(id, outcome, text)
-                verdict = self._judge(command[:LONGEST_COMMAND], result, entry.line)
-                self._trail.report(command, result, verdict, entry.line)
+                command = self._placed(bare, folder)[:LONGEST_COMMAND]
+                verdict = self._judge(command, result, entry.line)
+                self._trail.report(bare, command, result, verdict, entry.line)
             case Message("model", text):
                 self._trail.add("agent", entry.line, text)
                 session.ending = "unfinished"
@@ -194,7 +199,7 @@ class Fold:
                 self._hear(Said(text, channel, about, entry.line, instant(entry.time)))
             case Message("api-error", text):
                 session.ending = "api-error"
-                session.error = one_line(self.clean(text[:LONGEST_RAW]), 300)
+                session.error = one_line(self.clean(bounded(text)), 300)
             case events.Edit(path, is_new):
                 self._effects.edit(path, is_new)
             case events.Todos():
@@ -210,6 +215,13 @@ class Fold:
             case Mark():
                 self._mark(event, entry.line)
 
+    def _placed(self, command: str, folder: str) -> str:
+        """A command that says where it ran, unless that is the project's root or it only reads."""
+        folder = self.clean(folder.rstrip("/"))
+        if folder in ("", ".") or not command or only_reads(command):
+            return command
+        return f"cd {shlex.quote(folder)} && {command}"
+
     def _count_call(self) -> None:
         session = self._session
         session.calls += 1
@@ -224,7 +236,7 @@ class Fold:
         self._todos_line = line
 
     def _short(self, text: str) -> str:
-        return one_line(self.clean(without_thinking(text[:LONGEST_RAW])), 200)
+        return one_line(self.clean(without_thinking(bounded(text))), 200)
 
     def _result(self, result: Result, line: int) -> None:
         if not (pending := self._tracker.calls.get(result.id)):
@@ -236,7 +248,7 @@ class Fold:
                 self._effects.read(pending.call)
         verdict = None
         if command := pending.call.command:
-            result = result._replace(text=f"{pending.printed}\n{result.text}")
+            result = result._replace(text=pending.printed_with(result.text))
             verdict = self._judge(command, result, line)
         self._trail.end(pending, result, verdict, line)
 
@@ -271,7 +283,7 @@ class Fold:
 
     def _note(self, note: Note, line: int) -> None:
         session = self._session
-        text = without_private(note.text)[:LONGEST_RAW]
+        text = bounded(note.text)
         match note.kind:
             case "pull-request":
                 self._effects.publish(text)
@@ -303,7 +315,7 @@ class Fold:
             session.ending = "unfinished"
             if not words.says_nothing_new(said.text):
                 session.published = [each._replace(is_earlier=True) for each in session.published]
-        self._hearing.hear(said)
+        self._said.hear(said)
 
     def _link(self, link: events.Link, line: int) -> None:
         if link.is_root:
@@ -338,7 +350,7 @@ class Fold:
         """Forget what was said and planned there. What that edited and published stays."""
         session = self._session
         session.said[:] = [said for said in session.said if said.line not in lines]
-        self._trail.drop(lambda entry: entry.line in lines)
+        self._trail.rewind(lines)
         session.failures = [failure for failure in session.failures if failure.line not in lines]
         self._plans = [plan for plan in self._plans if plan.line not in lines]
         if self._todos_line in lines:

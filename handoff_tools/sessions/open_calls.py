@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-from handoff_tools.privacy.private_tags import without_private
+from handoff_tools.privacy.private_tags import ends_in_private, without_private
 from handoff_tools.sessions.events import LONGEST_COMMAND, Call, Result
 from handoff_tools.system.text import checksum
 from handoff_tools.system.typed_json import Record
@@ -49,7 +49,12 @@ class Pending(Record):
     asks: str = ""  # a question that it puts to the user
     polls: bool = False  # asking the same again and again is what it is for
     printed: str = ""  # the end of what a command has printed so far, between polls
+    is_in_private: bool = False  # that has ended within a `<private>` tag
     is_awaited: bool = True  # the main thread cannot go on without its result
+
+    def printed_with(self, more: str) -> str:
+        """All that it has printed, once a poll has brought more."""
+        return self.printed + ("\n<private>" if self.is_in_private else "\n") + more
 
 
 class OpenCalls:
@@ -84,7 +89,9 @@ class OpenCalls:
         answered.is_awaited = False
         if result.outcome == "running":
             answered.call = answered.call._replace(place="background")
-            answered.printed = _last_lines(f"{answered.printed}\n{result.text}")
+            printed = answered.printed_with(result.text)
+            answered.printed = _last_lines(printed)
+            answered.is_in_private = ends_in_private(printed)
         elif result.outcome == "cancelled":
             answered.call = answered.call._replace(place="stopped")
         else:

@@ -14,25 +14,29 @@ from handoff_tools.sessions.shell import Command, commands_in, git_verb, parsed
 _FILTERS = set(
     """cat head tail grep egrep fgrep rg ag ack sed awk gawk nl cut sort uniq tr jq yq wc tee less
     more bat tac rev column paste fold fmt base64 od xxd hexdump strings iconv zcat zgrep gunzip
+    bzcat xzcat zstdcat lz4cat envsubst json.tool
     diff comm select-string select-object where-object findstr""".split()
 )
 _READERS = _FILTERS | set(
-    """ls find fd tree stat file du cmp dd look xmllint pdftotext unzip openssl gpg sops
+    """ls find fd tree stat file du cmp dd look xmllint pdftotext unzip tar openssl gpg sops gofmt
     env printenv set declare typeset history ps pgrep journalctl dmesg
     psql mysql mariadb sqlite3 duckdb mongo mongosh redis-cli sqlcmd bq pg_dump mysqldump
+    clickhouse-client
     curl wget http https xh nc pass op vault security
     type gc get-content get-childitem dir invoke-webrequest invoke-restmethod""".split()
 )
-_GIT_READERS = "show diff grep blame cat-file config ls-files ls-tree format-patch remote".split()
+_GIT_READERS = """show diff range-diff grep blame cat-file config ls-files ls-tree format-patch
+    remote""".split()
 _INTERPRETER = r"python[\d.]*|node|bun|deno|ruby|perl|php|tsx|ts-node|pwsh|powershell|(?:ba|z)?sh"
 # With one of these among its first arguments, any other program is taken to print.
 _VERBS = set(
     """cat head tail grep rg sed awk jq env printenv psql mysql sqlite3 redis-cli mongosh curl
     get show view read list ls dump export config inspect describe logs log query select search
     diff output print capture capture-pane api token secret secrets vars variables credentials
-    json.tool dbshell shell console runner eval execute""".split()
+    template render dbshell shell console runner eval execute""".split()
 )
 _NAMES_OF_PRINTERS = set("cat dump env get list print query read secret secrets show".split())
+_QUIET_PRETTIER = {"--check", "-c", "--write", "-w", "--list-different", "-l"}
 _SAY_NOTHING = set("cd pushd popd echo printf true sleep pwd which test [ [[ done fi for".split())
 
 
@@ -45,13 +49,13 @@ def prints_contents(line: str) -> bool:
 
 def only_reads(line: str) -> bool:
     """Whether a line does that and nothing else."""
-    return prints_contents(line) and only_looks(line)
+    return prints_contents(line) and changes_nothing(line)
 
 
-def only_looks(line: str) -> bool:
+def changes_nothing(line: str) -> bool:
     """Whether a line is sure to change nothing."""
     programs = commands_in(line)
-    return bool(programs) and all(map(_only_looks, programs)) and not may_write(line)
+    return bool(programs) and all(map(_is_harmless, programs)) and not may_write(line)
 
 
 def files_named_in(line: str) -> list[str]:
@@ -70,8 +74,7 @@ def _prints(command: Command, line: str, *, expands: bool) -> bool:
     if program == "set":
         return not arguments
     if program in _FILTERS:
-        is_fed = command.follows == "|" or (not arguments and "<<" in line)
-        return not is_fed
+        return not _is_fed(command, line)
     if program == "git":
         return _git_prints(git_verb(command.words))
     if program == "continuity":  # a briefing must never feed the next one
@@ -87,9 +90,20 @@ def _prints(command: Command, line: str, *, expands: bool) -> bool:
     return program in _READERS or _has_reading_verb(command.words)
 
 
+def _is_fed(command: Command, line: str) -> bool:
+    """Whether a filter only passes on what another program prints."""
+    program, *arguments = command.words
+    if program == "tee":
+        return not re.search(r"<<|\b(?:echo|printf) ", line)
+    if command.follows != "|":  # a here-document for a file or a message is not printed
+        return not arguments and bool(re.search(r"\$\(cat <<|cat >|cat << ?\S+ >", line))
+    operands = [word for word in arguments if not re.match(r"-|\+?\d+$", word)]
+    return len(operands) <= (0 if program in ("cat", "head", "tail", "nl") else 2)
+
+
 def _git_prints(verb: list[str]) -> bool:
     has_patch = any(re.fullmatch(r"-[pu]|--patch|-[LU].*|-vv?|--verbose", word) for word in verb)
-    if verb[:1] in (["log"], ["stash"], ["status"]):
+    if verb[:1] in (["log"], ["stash"], ["status"], ["commit"]):
         return has_patch
     return "".join(verb[:1]) in _GIT_READERS
 
@@ -102,19 +116,22 @@ def _runs_inline_code(arguments: list[str]) -> bool:
 
 def _has_reading_verb(words: list[str]) -> bool:
     """Yes: `kubectl get secret`, `ssh host 'cat .env'`, `./dump-users`. No: `pytest -k list`."""
-    if check_of(words):
+    if "--diff" in words or (words[0] == "prettier" and not _QUIET_PRETTIER.intersection(words)):
+        return True
+    if check_of(words) or words[:2] == ["go", "get"]:
         return False
-    if "--json" in words or "--help" in words:
+    if "--json" in words or "--help" in words or words[-1] == "-":  # a dash is standard output
         return True
     if not _NAMES_OF_PRINTERS.isdisjoint(re.split(r"[-_.]", words[0])):
         return True
     is_remote = words[0] in ("ssh", "docker", "podman", "kubectl", "docker-compose")
     first = words[1:12] if is_remote else [word for word in words[1:4] if " " not in word]
-    parts = re.split(r"[\s;|&:_/-]+|\.(?:sh|py|[jt]s|rb)\b", " ".join(first)[:500])
+    first = [word for word in first if not word.startswith("-")]
+    parts = re.split(r"[\s;|&:_-]+|(?<=\w)/|\.(?:sh|py|[jt]s|rb)\b", " ".join(first)[:500])
     return not _VERBS.isdisjoint([*first, *parts])
 
 
-def _only_looks(words: list[str]) -> bool:
+def _is_harmless(words: list[str]) -> bool:
     if words[0] == "git":
         verb = "".join(git_verb(words)[:1])
         return verb in ("status", "log", *_GIT_READERS) and verb not in ("config", "remote")

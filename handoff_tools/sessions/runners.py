@@ -40,10 +40,13 @@ _RUN_FAILED = "|".join(
         rf"Errors +{_SOME} errors?$|error: could not compile|(?:\[\w+\] )?BUILD FAIL",
         r"make.{0,9}: \*\*\* |ELIFECYCLE |npm (?:ERR!|error) |error: script .* exited with code",
         r"error Command failed with exit|ERR_PNPM_|(?:\[\S+\] )?ERROR task failed",
+        r"\d+ files? would be reformatted|\[warn\] Code style issues|error: test failed",
         r"(?:FAIL|ERROR:) (?:Required test coverage|Coverage failure)|Jest: .* threshold",
     ]
 )
-_SUMMARY_HINT = re.compile(r"(?im)^.*?(?:pass|fail|err|\bok\b|\*\*\*|problem|lifecycle|jest:).*$")
+_SUMMARY_HINT = re.compile(
+    r"(?im)^.*?(?:pass|fail|err|\bok\b|\*\*\*|problem|lifecycle|reformatted|style|jest:).*$"
+)
 # A monorepo's runner puts the package before each line.
 _PACKAGE = r"[\w@/.-]{1,80}[: ](?:test|lint|build|typecheck)[\w:-]{0,20}: "
 
@@ -59,6 +62,7 @@ _FAILED_NAME = "|".join(
         r"\[ERROR\] +(\w+\.\w+):\d|(\S+ > .*) FAILED$|Failed (\S+) \[\d",  # maven, gradle, dotnet
     ]
 )
+_NAMED_AS_FAILED = r"(?m)^[ \t]*(?:--- FAIL|FAIL(?:ED)?\b|not ok\b|\(fail\)|[✗✕×] )"
 # Only a failure prints the first kind. A test that passes may well log the second.
 _ASSERTION = (
     r"E {2,}|AssertionError\b|--> |thread '.* panicked at|panic:|assertion |Failed asserting"
@@ -71,6 +75,7 @@ _DID_NOT_START = (
     r"(?i)command not found|Command \S+ not found|Missing script|NO_SCRIPT|Script not found"
     r"|unrecognized (?:subcommand|arguments)|No rule to make target|specified path does not exist"
     r"|file or directory not found|No module named (?:pytest|mypy|ruff)|: not found$"
+    r"|could not find `Cargo.toml`|No test files found|exited with code 127"
 )
 _DIAGNOSTIC = (
     r"(?:\[\S{1,30}\] )?[^\s:]{1,300}:\d+:(?:\d+:? (?!warning|note)| error)|.*error TS\d"
@@ -104,9 +109,12 @@ def summaries_in(output: str) -> list[Summary]:
 
 def tells_of_failed_tests(output: str) -> bool:
     """Whether a summary counts a failed test or, where that was cut off, one is named."""
-    if any(summary.says == "tests-failed" for summary in summaries_in(output)):
+    summaries = summaries_in(output)
+    if any(summary.says == "tests-failed" for summary in summaries):
         return True
-    return bool(re.search(r"(?m)^\s*(?:--- FAIL|FAIL(?:ED)?\b|not ok\b|\(fail\)|[✗✕×] )", output))
+    if any(re.match(r'Found |✖ |error: script "(?!test)', each.line) for each in summaries):
+        return False  # a linter marks its findings as a runner does its tests
+    return bool(re.search(_NAMED_AS_FAILED, _ends(output)))
 
 
 def tells_of_errors(output: str) -> bool:
@@ -126,14 +134,14 @@ def failed_names(output: str) -> list[str]:
     return [match[match.lastindex or 0] for match in matches if match]
 
 
-def reasons_in(output: str) -> list[str]:
+def reasons_in(output: str, *, from_logs: bool = True) -> list[str]:
     """The lines that say what failed and why, in order. What tests merely log counts least."""
     lines = _lines(output)
     failures = [each.line for each in summaries_in(output) if each.says != "tests-passed"]
     counts = [line for line in failures if line != "FAIL"]
     names = _one_for_each_name(lines)
     reasons = _go_reasons(lines) + _reasons_among(lines)
-    if not (names or reasons or tells_of_failed_tests(output)):
+    if from_logs and not (names or reasons or tells_of_failed_tests(output)):
         pattern = f"{_LOGGED_ERROR}|{_NEARBY_REASON}"
         reasons = [line for line in lines if re.match(pattern, line)]
         counts = counts if reasons else []  # the output's end says more than a wrapper's last word

@@ -10,11 +10,12 @@ from handoff_tools.privacy.private_tags import without_private
 from handoff_tools.sessions.events import LONGEST_COMMAND
 
 _HERE_DOCUMENT = r"<<-?[ \t]*['\"\\]?(\w+)['\"]?"
-_MESSAGE = rf"(?s)\$\(cat {_HERE_DOCUMENT}\n([^\n]*).*?\n\s*\1\s*\)"
+_MESSAGE = rf"(?sm)\$\(cat {_HERE_DOCUMENT}\n([^\n]*)$.{{0,8000}}?^[ \t]*\1\s{{0,40}}\)"
 _IN_QUOTES = r"""'[^']*'|"(?:[^"\\]|\\.)*\""""
 _STRING = rf"(?s)(?<!\S)#[^\n]*.|{_IN_QUOTES}"
+_ARGUMENT = rf"""(?:{_IN_QUOTES}|[^\s'";&|<>]+)"""
 _WRITTEN_OUT = (
-    rf"(?s)\b(echo|printf) +(?:(?:{_IN_QUOTES}|[^\s'\";&|<>]+) +)*(?:{_IN_QUOTES}|[^\s'\";&|<>]+)"
+    rf"(?s)\b(echo|printf) +(?:{_ARGUMENT} +){{0,12}}{_ARGUMENT}"
     r" *(?=>(?![&]| ?/dev/)|\| *(?:sudo )?tee )"
 )
 # Where `<<` is only text. Within "$(...)" it is not.
@@ -92,7 +93,8 @@ def as_shown(line: str) -> str:
     Of a message or a script of many lines, the first stays.
     """
     line = without_documents(line)
-    if ">" in line:
+    line = re.sub(rf"<<< *(?:{_IN_QUOTES}|\S+)", "<<< …", line)
+    if ">" in line or "tee " in line:
         line = re.sub(_WRITTEN_OUT, r"\1 … ", line)
     return re.sub(_STRING, _first_line, line) if line.count("\n") > 2 else line
 

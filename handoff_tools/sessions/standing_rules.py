@@ -5,6 +5,8 @@ from collections.abc import Callable
 from enum import IntEnum
 from functools import lru_cache
 
+from handoff_tools.system.text import CUT_MARK
+
 _SENTENCE = r"[^\n]*?(?:[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!\d\.) +|[。！？]|\n\s*|\Z)"
 _STANDING = (
     r"\b(?:never|always|from (?:now|here) on|going forward|in (?:the )?future|under no|at all times"
@@ -20,7 +22,6 @@ _RESTRICTING = (
     r"|actually|rather|should|make sure|prefer|remember|revert|undo|wrong)\b"
 )
 _LONGEST_RULE = 500  # characters; anything longer is no single sentence of a person's
-_CUT = " […] "
 
 
 class Force(IntEnum):
@@ -49,13 +50,13 @@ def condensed(text: str, limit: int, size: Callable[[str], int] = len) -> str:
     pieces = _pieces(text, longest=max(20, limit // 12))
     rules = set(standing_rules(text))
     kept: set[int] = set()
-    room = limit - size(_CUT)
+    room = limit - size(CUT_MARK)
 
     def keep(number: int, spare: int = 0) -> bool:
         """Keep a piece, if that leaves so much room. Returns whether it is kept."""
         nonlocal room
         neighbours = sum(n in kept or not 0 <= n < len(pieces) for n in (number - 1, number + 1))
-        cost = size(pieces[number]) + (1 - neighbours) * size(_CUT)
+        cost = size(pieces[number]) + (1 - neighbours) * size(CUT_MARK)
         if number not in kept and cost <= room - spare:
             kept.add(number)
             room -= cost
@@ -81,7 +82,7 @@ def _joined(pieces: list[str], kept: set[int]) -> str:
         if number in kept:
             text += piece
         elif number == 0 or number - 1 in kept:
-            text = text.rstrip() + _CUT
+            text = text.rstrip() + CUT_MARK
     return text.strip()
 
 

@@ -3,16 +3,17 @@
 import re
 from typing import Literal, NamedTuple, get_args
 
-from handoff_tools.sessions import checks, reads
+from handoff_tools.sessions import reads
 from handoff_tools.sessions.open_calls import OpenCall
+from handoff_tools.sessions.retries import supersedes
 
 CallKind = Literal["command", "read", "edit", "subagent", "tool"]
 CALL_KINDS = get_args(CallKind)
 # `report`: another agent's words. `user` and `plan` only mark where those fell, since the session
 # holds their text. `gap` stands for what is not kept, and `session` begins a task's next one.
+# `rewind` stands before the commands of a turn that was taken back.
 Kind = Literal[
-    "command", "read", "edit", "subagent", "tool",
-    "agent", "report", "summary", "user", "plan", "gap", "session",
+    CallKind, "agent", "report", "summary", "user", "plan", "rewind", "gap", "session",
 ]  # fmt: skip
 # `open`: no result is known. `ended`: there is one, but it does not show how the call went.
 Status = Literal[
@@ -20,6 +21,7 @@ Status = Literal[
     "open", "running", "stopped", "refused", "not-run",
 ]  # fmt: skip
 
+_MOST_CALLS = 10**9  # a handoff may be a stranger's
 # By the names that tools commonly have, in lower case and without `_`.
 _READING = (
     r"(?:read|view|list|search|find|grep)(?:many)?(?:files?|image|directory|dir|code|search)?"
@@ -39,10 +41,12 @@ class TrailEntry(NamedTuple):
 
     kind: Kind
     text: str = ""
-    tool: str = ""  # of a call that is no shell's; for a `session`, its client
+    tool: str = ""  # of a call that is no shell's
     status: Status = "ok"
     output: str = ""  # the lines that tell a command's outcome, or a subagent's report
-    number: int = 0  # of the user's words; for a `gap`, how many calls it stands for, if known
+    number: int = 0  # of the user's words
+    calls: int = 0  # that a `gap` stands for; 0 if it is unknown, or stands for words too
+    client: str = ""  # of a `session`
     line: int = 0
 
 
@@ -60,11 +64,18 @@ def kind_of(call: OpenCall) -> CallKind | None:
     return next((kind for names, kind in kinds.items() if re.fullmatch(names, name)), "tool")
 
 
+def gap_for(entries: list[TrailEntry]) -> TrailEntry:
+    """The one entry that stands for those that are left out."""
+    counts = [1 if entry.kind in CALL_KINDS else entry.calls for entry in entries]
+    is_counted = all(0 < count < _MOST_CALLS for count in counts)
+    return TrailEntry("gap", calls=sum(counts) if is_counted else 0, line=entries[-1].line)
+
+
 def after_pass(entry: TrailEntry, passed: str, *, ran_tests: bool = False) -> TrailEntry:
     """An entry, once a later command has passed."""
     if entry.kind != "command" or entry.status not in ("failed", "timeout"):
         return entry
-    if checks.supersedes(passed, entry.text, entry.output, ran_tests=ran_tests):
+    if supersedes(passed, entry.text, entry.output, ran_tests=ran_tests):
         return entry._replace(status="passed-later", output="")
     return entry
 

@@ -3,16 +3,27 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from handoff_tools.privacy.raw_text import bounded
 from handoff_tools.privacy.thinking import without_thinking
+from handoff_tools.sessions.checks import checks_in
 from handoff_tools.sessions.events import Call, Outcome, Result
 from handoff_tools.sessions.open_calls import OpenCall, Pending
+from handoff_tools.sessions.reads import changes_nothing
 from handoff_tools.sessions.shell import as_shown
-from handoff_tools.sessions.trail import CALL_KINDS, Kind, Status, TrailEntry, after_pass, kind_of
+from handoff_tools.sessions.trail import (
+    CALL_KINDS,
+    Kind,
+    Status,
+    TrailEntry,
+    after_pass,
+    gap_for,
+    kind_of,
+)
 from handoff_tools.sessions.verdicts import Verdict, last_lines, telling_lines
 from handoff_tools.system.text import both_ends, checksum, one_line
 
-LONGEST_RAW = 60_000  # characters. Text is redacted before its real cut, so no half secret is left
-_RECENT = 100  # entries that are all kept
+_RECENT = 100  # entries that are all kept, not counting reads,
+_MOST_RECENT = 250  # or so many with them
 _OLDER = 60  # before those, of which none is a call
 _LONGEST_WORDS = 8_000  # characters, for the latest few
 _LONGEST_OLDER_WORDS = 1_500
@@ -30,7 +41,7 @@ _STATUSES: dict[Outcome, Status] = {
 }
 
 
-class Slot(NamedTuple):
+class Draft(NamedTuple):
     """An entry in the making. Most are dropped before they are needed, so they are cleaned late."""
 
     entry: TrailEntry
@@ -41,20 +52,22 @@ class Slot(NamedTuple):
 class TrailKeeper:
     """It changes the list that it is given, which stays bounded unless it `keeps_all`."""
 
-    def __init__(self, slots: list[Slot], clean: Callable[[str], str], *, keeps_all: bool) -> None:
-        self._slots = slots
+    def __init__(
+        self, drafts: list[Draft], clean: Callable[[str], str], *, keeps_all: bool
+    ) -> None:
+        self._drafts = drafts
         self._clean = clean
         self._keeps_all = keeps_all
 
-    def slots(self) -> list[Slot]:
+    def drafts(self) -> list[Draft]:
         """What a later keeper starts from. It holds no raw text."""
         self._thin()
-        self._slots[:] = map(self._cleaned, self._slots)
-        return self._slots
+        self._drafts[:] = map(self._cleaned, self._drafts)
+        return self._drafts
 
     def entries(self) -> list[TrailEntry]:
         """The trail so far."""
-        entries = [slot.entry for slot in self.slots()]
+        entries = [draft.entry for draft in self.drafts()]
         if self._keeps_all:
             return entries
         long = [n for n, entry in enumerate(entries) if _size(entry) > _LONGEST_OLDER_WORDS]
@@ -64,7 +77,7 @@ class TrailKeeper:
 
     def add(self, kind: Kind, line: int, text: str = "", number: int = 0) -> None:
         """Note words or a mark."""
-        self._append(Slot(TrailEntry(kind, text[:LONGEST_RAW], number=number, line=line)))
+        self._append(Draft(TrailEntry(kind, bounded(text), number=number, line=line)))
 
     def begin(self, call: Call, line: int) -> None:
         """Note a call of the main thread."""
@@ -73,84 +86,102 @@ class TrailKeeper:
             return
         target = ", ".join(call.edits) or call.target or call.brief
         if entry := _entry_for(OpenCall(call.tool, call.command, target), line):
-            self._append(Slot(entry, checksum(call.id)))
+            self._append(Draft(entry, checksum(call.id)))
 
     def end(self, pending: Pending, result: Result, verdict: Verdict | None, line: int) -> None:
         """Note a call's result. One that ran in the background takes its place where it ends."""
-        position = self._find(lambda slot: slot.call == pending.id)
+        position = self._find(lambda draft: draft.call == pending.id)
         if pending.call.place == "background" and result.outcome != "running":
             if position is not None:
-                del self._slots[position]
+                del self._drafts[position]
             if entry := _entry_for(pending.call, line):
-                self._append(Slot(_with_result(entry._replace(status="running"), result, verdict)))
+                self._append(Draft(_with_result(entry._replace(status="running"), result, verdict)))
         elif position is not None:
-            entry = _with_result(self._slots[position].entry, result, verdict)
-            self._slots[position] = Slot(entry, pending.id if _is_open(entry) else 0)
+            entry = _with_result(self._drafts[position].entry, result, verdict)
+            self._drafts[position] = Draft(entry, pending.id if _is_open(entry) else 0)
 
-    def report(self, command: str, result: Result, verdict: Verdict | None, line: int) -> None:
-        """Note a command that is reported by itself, in the place of the script that ran it."""
+    def report(
+        self, bare: str, command: str, result: Result, verdict: Verdict | None, line: int
+    ) -> None:
+        """Note a command that is reported by itself, in the place of the script that ran it.
+
+        That script holds the `bare` command, which does not name its folder.
+        """
         if not (new := _entry_for(OpenCall(command=command), line)):
             return
 
-        def has_run_it(slot: Slot) -> bool:
-            if not slot.call:
+        shown = as_shown(bare)
+
+        def has_run_it(draft: Draft) -> bool:
+            if not draft.call:
                 return False
-            return (self._clean(new.text) if slot.is_clean else new.text) in slot.entry.text
+            return (self._clean(shown) if draft.is_clean else shown) in draft.entry.text
 
         if (position := self._find(has_run_it)) is not None:
-            del self._slots[position]
+            del self._drafts[position]
         elif result.outcome == "skipped":
             return
-        self._append(Slot(_with_result(new._replace(status="running"), result, verdict)))
+        self._append(Draft(_with_result(new._replace(status="running"), result, verdict)))
 
     def note_pass(self, command: str, *, ran_tests: bool) -> None:
         """Mark the recent failures that a command has put right."""
         for position in self._recent():
-            slot = self._slots[position]
-            if slot.entry.status != "ok":
-                entry = after_pass(slot.entry, command, ran_tests=ran_tests)
-                self._slots[position] = slot._replace(entry=entry)
+            draft = self._drafts[position]
+            if draft.entry.kind == "command" and draft.entry.status in ("failed", "timeout"):
+                draft = self._cleaned(draft)
+                entry = after_pass(draft.entry, self._clean(as_shown(command)), ran_tests=ran_tests)
+                self._drafts[position] = draft._replace(entry=entry)
 
     def drop(self, is_dropped: Callable[[TrailEntry], bool]) -> None:
         """Take out what has been taken back."""
-        self._slots[:] = [slot for slot in self._slots if not is_dropped(slot.entry)]
+        self._drafts[:] = [draft for draft in self._drafts if not is_dropped(draft.entry)]
 
-    def _append(self, slot: Slot) -> None:
-        self._slots.append(slot)
-        if len(self._slots) > 4 * _RECENT:
+    def rewind(self, lines: range) -> None:
+        """Take out a turn, but for the commands whose effects outlive it."""
+        self.drop(lambda entry: entry.line in lines and not _has_lasting_effect(entry))
+        kept = (n for n, draft in enumerate(self._drafts) if draft.entry.line in lines)
+        if (first := next(kept, None)) is not None:
+            self._drafts.insert(first, Draft(TrailEntry("rewind", line=lines.start)))
+
+    def _append(self, draft: Draft) -> None:
+        self._drafts.append(draft)
+        if len(self._drafts) > 2 * _MOST_RECENT:
             self._thin()
 
     def _recent(self) -> range:
-        return range(len(self._slots))[::-1][:_RECENT]
+        return range(len(self._drafts))[::-1][:_MOST_RECENT]
 
-    def _find(self, test: Callable[[Slot], bool]) -> int | None:
-        return next((position for position in self._recent() if test(self._slots[position])), None)
+    def _find(self, test: Callable[[Draft], bool]) -> int | None:
+        return next((position for position in self._recent() if test(self._drafts[position])), None)
 
     def _thin(self) -> None:
         """Of all but the recent entries, keep the latest that are words."""
         if self._keeps_all:
-            if len(self._slots) % _RECENT == 0:  # raw text takes far more room
-                self._slots[-_RECENT:] = map(self._cleaned, self._slots[-_RECENT:])
+            if len(self._drafts) % _RECENT == 0:  # raw text takes far more room
+                self._drafts[-_RECENT:] = map(self._cleaned, self._drafts[-_RECENT:])
             return
-        older: list[Slot] = []
-        for slot in self._slots[:-_RECENT]:
-            entry = slot.entry
+        recent = self._recent()
+        counted = [position for position in recent if self._drafts[position].entry.kind != "read"]
+        start = counted[_RECENT - 1] if len(counted) >= _RECENT else min(recent, default=0)
+        older: list[Draft] = []
+        for draft in self._drafts[:start]:
+            entry = draft.entry
             if entry.kind != "gap" and (entry.kind not in CALL_KINDS or entry.kind == "subagent"):
-                older.append(slot)
+                older.append(draft)
                 continue
-            calls = entry.number if entry.kind == "gap" else 1
+            gap = entry if entry.kind == "gap" else TrailEntry("gap", calls=1, line=entry.line)
             if older and older[-1].entry.kind == "gap":
-                calls += older.pop().entry.number
-            older.append(Slot(TrailEntry("gap", number=calls, line=entry.line), is_clean=True))
+                gap = gap_for([older.pop().entry, gap])
+            older.append(Draft(gap, is_clean=True))
         if len(older) > _OLDER:
             older = older[-_OLDER:]
-            older[0] = Slot(TrailEntry("gap", line=older[0].entry.line), is_clean=True)
-        self._slots[:-_RECENT] = older
+            older[0] = Draft(TrailEntry("gap", line=older[0].entry.line), is_clean=True)
+        self._drafts[:start] = older
 
-    def _cleaned(self, slot: Slot) -> Slot:
-        if slot.is_clean:
-            return slot
-        entry = slot.entry
+    def _cleaned(self, draft: Draft) -> Draft:
+        if draft.is_clean:
+            return draft
+        entry = draft.entry
         clean = self._clean
         if entry.kind not in CALL_KINDS:
             entry = entry._replace(text=clean(without_thinking(entry.text)))
@@ -163,7 +194,7 @@ class TrailKeeper:
         entry = entry._replace(tool=one_line(clean(entry.tool), 100))
         if not self._keeps_all:
             entry = _shortened(entry, _LONGEST_WORDS)
-        return Slot(entry, slot.call, is_clean=True)
+        return Draft(entry, draft.call, is_clean=True)
 
 
 def _entry_for(call: OpenCall, line: int) -> TrailEntry | None:
@@ -172,7 +203,7 @@ def _entry_for(call: OpenCall, line: int) -> TrailEntry | None:
         return None
     if call.command:
         return TrailEntry(kind, as_shown(call.command), status="open", line=line)
-    return TrailEntry(kind, call.target[:LONGEST_RAW], call.tool, "open", line=line)
+    return TrailEntry(kind, bounded(call.target), call.tool, "open", line=line)
 
 
 def _with_result(entry: TrailEntry, result: Result, verdict: Verdict | None) -> TrailEntry:
@@ -184,10 +215,16 @@ def _with_result(entry: TrailEntry, result: Result, verdict: Verdict | None) -> 
         status = "timeout" if status == "timeout" else verdict.status
         return entry._replace(status=status, output=verdict.output)
     if entry.kind == "subagent" and status in ("ok", "ended", "failed"):
-        return entry._replace(status=status, output=result.text[:LONGEST_RAW])
+        return entry._replace(status=status, output=bounded(result.text))
     if entry.kind == "command" and status == "running":
         return entry._replace(status=status, output=last_lines(entry.text, result.text))
     return entry._replace(status=status, output="")
+
+
+def _has_lasting_effect(entry: TrailEntry) -> bool:
+    if entry.kind != "command" or entry.status in ("refused", "not-run"):
+        return False
+    return not (checks_in(entry.text) or changes_nothing(entry.text))
 
 
 def _is_open(entry: TrailEntry) -> bool:

@@ -6,11 +6,12 @@ from typing import Literal, NamedTuple
 from handoff_tools.privacy.private_tags import without_private
 from handoff_tools.sessions import checks, reads, runners
 from handoff_tools.sessions.publications import publications_in
-from handoff_tools.sessions.shell import Command, parsed
+from handoff_tools.sessions.shell import Command, git_verb, parsed
 from handoff_tools.system.text import as_it_looks, clip
 
 _SEARCHES = "grep", "rg", "egrep"  # which fail when they find nothing
 _LAST = 1500  # characters of an output, from which its last lines are taken
+_ERRORS = r"(?i)(?<!\b0 )(?<!\bno )(?<![\w-])(?:errors?|fail\w*|would reformat)\b(?![\w.-]\w)"
 _REJECTED = r"(?m)^ ?(?:! \[(?:remote )?rejected|fatal: |error: failed to push)"
 # What a client or a script's runner puts around an output.
 _FRAME = (
@@ -47,13 +48,13 @@ def verdict_on(command: str, printed: str, *, exit_failed: bool) -> Verdict:
 
 def _was_rejected(command: str, output: str) -> bool:
     """Whether a publication has failed behind a pipe."""
-    is_hidden = bool(publications_in(command)) and _hides_status(parsed(command))
+    is_hidden = bool(publications_in(command)) and bool(_hiding(parsed(command)))
     return is_hidden and bool(re.search(_REJECTED, output))
 
 
 def _on_other(command: str, output: str, *, exit_failed: bool) -> Verdict:
     if not (exit_failed or _was_rejected(command, output)):
-        is_hidden = _hides_status(parsed(command))
+        is_hidden = bool(_hiding(parsed(command)))
         return Verdict("ended" if is_hidden else "ok", last_lines(command, output))
     reasons = [] if reads.prints_contents(command) else runners.reasons_in(output)
     return Verdict("failed", "\n".join(reasons) or last_lines(command, output))
@@ -85,37 +86,53 @@ def _on_check(command: str, output: str, *, exit_failed: bool) -> Verdict:
     commands = parsed(command)
     summaries = runners.summaries_in(output)
     passes = [summary.line for summary in summaries if summary.says == "tests-passed"]
-    is_hidden = _hides_status(commands)
+    is_hidden = bool(_hiding(commands))
     exit_failed = exit_failed and commands[-1].words[0] not in _SEARCHES
     if len(passes) < len(summaries):
         # A test of a runner prints failures of its own, before the real summary.
         has_failed = exit_failed or is_hidden or summaries[-1].says != "tests-passed"
     elif passes:
-        has_failed = exit_failed and not _runs_one_thing(command)
+        has_failed = exit_failed and not _is_last_word(passes[-1], command, output)
     else:
         has_failed = exit_failed or (is_hidden and runners.tells_of_errors(output))
     if has_failed:
-        return Verdict(
-            "failed", "\n".join(runners.reasons_in(output)) or last_lines(command, output)
-        )
+        reasons = runners.reasons_in(output, from_logs=not reads.prints_contents(command))
+        return Verdict("failed", "\n".join(reasons) or last_lines(command, output))
+    if any(git_verb(each.words)[:1] == ["stash"] for each in commands):  # it ran on other code
+        return Verdict("ended", "".join(passes[-1:]))
     if passes:
         counted = [line for line in passes if " 0 passed" not in line] or passes
         return Verdict("passed", counted[-1], ran_tests=True)
-    # A linter that finds nothing may well say nothing, but tests do not.
-    has_tests = any(check.kind == "test" for check in checks.checks_in(command))
-    is_unknown = is_hidden and has_tests and commands[-1].words[0] not in _SEARCHES
-    return Verdict("ended" if is_unknown else "passed", last_lines(command, output))
+    is_known = not is_hidden or _shows_all_errors(command, output)
+    return Verdict("passed" if is_known else "ended", last_lines(command, output))
 
 
-def _hides_status(commands: list[Command]) -> bool:
-    """Whether a line can exit with 0 though its work has failed, as `make | tail` can."""
-    if any(command.words[0] == "set" and "pipefail" in command.words for command in commands):
+def _shows_all_errors(command: str, output: str) -> bool:
+    """Whether a check behind a pipe would have shown an error, had there been one."""
+    hiding = [each for each in _hiding(parsed(command)) if not checks.check_of(each.words)]
+    if any(each.follows != "|" for each in hiding):
         return False
+    programs = {each.words[0] for each in hiding}
+    if not telling_lines(output, has_failed=False):
+        seeks_passes = any(re.search(r"(?i)pass|\bok\b", " ".join(e.words)) for e in hiding)
+        return programs <= {*_SEARCHES, "head", "tail"} and not seeks_passes
+    # A linter that finds nothing may have no summary, but tests do.
+    has_tests = any(check.kind == "test" for check in checks.checks_in(command))
+    return programs <= {"tail", "tee", "cat"} and not has_tests and not re.search(_ERRORS, output)
+
+
+def _hiding(commands: list[Command]) -> list[Command]:
+    """The commands whose exit status can hide that the work has failed, as in `make | tail`."""
+    if any(command.words[0] == "set" and "pipefail" in command.words for command in commands):
+        return []
     working = (n for n, each in enumerate(commands) if not checks.is_probe(each.words))
-    first = next(working, 0)
-    return any(command.follows != "&&" for command in commands[first + 1 :])
+    return [command for command in commands[next(working, 0) + 1 :] if command.follows != "&&"]
 
 
-def _runs_one_thing(command: str) -> bool:
-    """Whether a line has a single check, and nothing else that could have failed it."""
-    return sum(not checks.is_probe(each.words) for each in parsed(command)) == 1
+def _is_last_word(summary: str, command: str, output: str) -> bool:
+    """Whether a line runs its tests and nothing else that could have failed after them."""
+    if sum(not checks.is_probe(each.words) for each in parsed(command)) > 1:
+        return False
+    runners_of_tests = {*checks.TESTERS, *checks.TOOLCHAINS, *checks.SCRIPT_RUNNERS}
+    is_direct = all(check.tool in runners_of_tests for check in checks.checks_in(command))
+    return is_direct and not re.search(_ERRORS, output.rpartition(summary)[2])

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from zlib import crc32
 
+CUT_MARK = " […] "
 _LINE = r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+"
 _ESCAPE_SEQUENCE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[()][0-9A-Z]"
 _CONTROL = _ESCAPE_SEQUENCE + r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]"
@@ -51,7 +52,7 @@ def both_ends(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     start = (limit - 5) * 11 // 20
-    return f"{text[:start].rstrip()} […] {text[start + 5 - limit :].lstrip()}"
+    return f"{text[:start].rstrip()}{CUT_MARK}{text[start + 5 - limit :].lstrip()}"
 
 
 def one_line(text: str, limit: int) -> str:

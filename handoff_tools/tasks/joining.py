@@ -5,7 +5,8 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import reduce
 
-from handoff_tools.sessions import checks, words
+from handoff_tools.sessions import words
+from handoff_tools.sessions.retries import supersedes
 from handoff_tools.sessions.session import Failure, Said, Session
 from handoff_tools.sessions.trail import TrailEntry, after_pass, since_words
 from handoff_tools.tasks.task import FileFacts, began, is_side_question, last_active
@@ -112,7 +113,7 @@ def _added_by(after: Session, before: Session) -> tuple[list[Said], list[TrailEn
     shift = last + 1 - min((each.number for each in said if each.number), default=1)
     said = [each._replace(number=each.number + shift) if each.number else each for each in said]
     trail = [e._replace(number=e.number + shift) if e.kind == "user" else e for e in trail]
-    opening = [TrailEntry("session", after.id, after.client)] if trail else []
+    opening = [TrailEntry("session", after.id, client=after.client)] if trail else []
     return said, opening + trail
 
 
@@ -149,5 +150,5 @@ def _not_retried(before: Session, after: Session) -> list[Failure]:
     return [
         failure._replace(is_edited_since=failure.is_edited_since or has_new_edits)
         for failure in before.failures
-        if not any(checks.supersedes(later, failure.command, failure.output) for later in retries)
+        if not any(supersedes(later, failure.command, failure.output) for later in retries)
     ]

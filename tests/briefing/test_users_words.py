@@ -74,3 +74,10 @@ def test_another_agents_request_is_shown_as_that(box):
     facts = box.json("load")
     assert "not from the user: “Add Welsh.”" in section(facts["briefing"], "Next action")
     assert facts["said"] == []
+
+
+@pytest.mark.parametrize("tag", ["dark-mode", "system_prompt", "use-hook"])
+def test_a_tag_in_a_sentence_is_the_users(box, tag):
+    words = f"Add a <{tag}> element. Never push to main."
+    Story(box).user(words)
+    assert box.json("load")["said"] == [words]

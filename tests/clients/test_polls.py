@@ -97,3 +97,10 @@ def test_copilot(box, home):
     box.write(home / ".copilot/session-state/one/events.jsonl", lines)
     assert "`pytest`: passed → `8 passed`" in box.briefing()
     assert not box.json("load")["in_flight"]
+
+
+def test_a_pass_in_another_folder_leaves_a_failure_standing(box, home):
+    failed = call("a", "exec_command", exited(1, "1 failed"), cmd="pytest", workdir=f"{box.root}/a")
+    passed = call("b", "exec_command", exited(0, "1 passed"), cmd="pytest", workdir=f"{box.root}/b")
+    codex(box, home, *failed, *passed)
+    assert box.json("load")["failing"] == ["cd a && pytest\n1 failed"]

@@ -79,3 +79,9 @@ def test_bad_input_is_named_with_what_there_is(box):
         assert f"{one.id} “Cap fees”" in error
         assert f"{two.id} “Rename the logger”" in error
     assert "1 page" in box.refusal("transcript", "--page", "2")
+
+
+def test_find_gives_the_part_of_a_long_message_that_holds_the_text(box):
+    Story(box).user("Go").model(" ".join(f"Module m{n} is as it should be." for n in range(900)))
+    assert "page 1 of 1" in (text := box.out("transcript", "--find", "m210 "))
+    assert "m210 is" in text

@@ -1,7 +1,7 @@
 import pytest
 
-from handoff_tools.sessions import checks
 from handoff_tools.sessions.publications import publications_in
+from handoff_tools.sessions.retries import supersedes
 from handoff_tools.sessions.shell import commands_in
 
 GO = "--- FAIL: TestCap (0.00s)\n    fee_test.go:9: got 3\nFAIL\nFAIL\tapp/fees\t0.1s"
@@ -43,12 +43,35 @@ def test_the_programs_of_a_line(line, programs):
         ("pnpm --filter api test", "1 failing", "pnpm --filter web test", False),
         ("cargo test", "test fees::caps ... FAILED", "cargo test caps", True),
         ("cargo test", "test fees::caps ... FAILED", "cargo test rounding", False),
+        ("cd services/api && pytest", PY, "cd ../worker && pytest", False),
+        ("cd services/api && pytest", PY, "cd ../api && pytest", True),
+        ("cargo test -p core", "test caps ... FAILED", "cargo test -p cli", False),
+        ("./gradlew :api:test", "BUILD FAILED", "./gradlew :web:test", False),
+        ("./gradlew :api:test", "BUILD FAILED", "./gradlew clean test", True),
+        ("mvn test", "[ERROR]   FeeTest.caps:4 expected", "mvn test -Dtest=CartTest", False),
+        ("npm run test:e2e", "1 failed", "npm run test:unit", False),
+        ("npm run test:unit", "1 failed", "npm test", True),
+        ("pytest", PY, "pytest -m smoke", False),
+        ("go test -race ./...", GO, "go test ./...", False),
+        ("cargo test", "test caps ... FAILED", "cargo test --no-run", False),
+        ("cargo build", "error[E0308]: no", "cargo fmt", False),
+        ("make typecheck", "a.py:3: error: no", "make fmt", False),
+        ("tsc --noEmit", "a.ts(1,1): error TS2304: no", "pnpm check-types", True),
+        ("ruff check . && mypy .", "a.py:3: error: no", "ruff check .", False),
+        ("ruff check . && mypy .", "a.py:3: error: no", "mypy .", True),
+        ("python manage.py migrate", "no", "python manage.py showmigrations", False),
+        ("pytest", PY, "python scripts/make_test_data.py", False),
+        ("pytest", PY, "./fetch_latest.sh", False),
+        ("pytest", PY, "bash run_tests.sh", True),
+        ("pytest", PY, "npm " * 1500, False),
+        ("bun test && bun run lint", "× Unused import\nFound 1 error.", "bun run lint", True),
+        ("npm run deploy", "no", "npm run dev", False),
         ("ruff check", "error: x", "mypy", False),
         ("git push", "rejected", "git pull --rebase && git push -u origin x", True),
     ],
 )
 def test_which_run_tries_a_failure_again(failed, output, later, is_retried):
-    assert checks.supersedes(later, failed, output) == is_retried
+    assert supersedes(later, failed, output) == is_retried
 
 
 def test_publications():

@@ -1,6 +1,7 @@
 """From events to a session, with no client and no repository."""
 
 import json
+from random import Random
 
 import pytest
 from sandbox import fake_token
@@ -87,3 +88,35 @@ def test_its_state_holds_no_raw_text_even_before_a_result_is_asked_for(fold):
     stored = json.dumps(to_json(fold(events).state()))
     assert token not in stored
     assert "curl [REDACTED]" in stored
+
+
+POLLED = [
+    Call("id", "Bash", "", "./serve"),
+    Result("id", "running", "<private>\nONE"),
+    Result("id", "ok", "KESTREL</private>\ndone"),
+]
+
+
+@pytest.mark.parametrize("cut", range(4))
+def test_private_text_may_span_two_polls(fold, cut):
+    stored = json.dumps(to_json(fold(POLLED[:cut]).state()))
+    (entry,) = fold(POLLED[cut:], from_json(FoldState, json.loads(stored))).result().trail
+    assert entry.output.startswith("[private]\ndone")
+
+
+def test_no_cut_leaves_half_a_secret(fold):
+    for length in 29_985, 59_985:
+        words = "x " * (length // 2) + fake_token() + " y" * 40_000
+        assert "a1B2" not in fold([Message("model", words)]).result().trail[0].text
+
+
+def test_the_trail_stays_bounded_and_is_the_same_whenever_it_is_stored(fold):
+    for seed in range(5):
+        random = Random(seed)
+        choices = [[Message("model", "Found it")], FAILS, ran("pytest", "8 passed"), ran("cat a")]
+        events = [event for _ in range(900) for event in random.choice(choices)]
+        cut = random.randrange(len(events))
+        stored = json.dumps(to_json(fold(events[:cut]).state(), omit_defaults=True))
+        trail = fold(events[cut:], from_json(FoldState, json.loads(stored))).result().trail
+        assert trail == fold(events).result().trail, seed
+        assert len(trail) <= 310, seed

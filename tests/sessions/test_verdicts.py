@@ -41,6 +41,14 @@ def test_a_real_runner_is_understood_and_its_logs_are_not_quoted(runner, pipe):
         ("pytest && ruff check", "9 passed in 2s\na.py:1:1: F401", True, "failed"),
         ("make check", "9 passed in 2s\nmake: *** [check] Error 1", True, "failed"),
         ("pytest | head -2", "collected 9 items", False, "ended"),
+        ("tsc | wc -l", "14", False, "ended"),
+        ("cargo build 2>&1 | head -3", "Compiling a", False, "ended"),
+        ("cargo clippy 2>&1 | tail -1", "For more about this error, try", False, "ended"),
+        ("biome check | tail -3", "Checked 9 files. 0 errors.", False, "passed"),
+        ("git stash && pytest; git stash pop", "9 passed", False, "ended"),
+        ("tox", "8 passed in 1s\nlint: FAIL code 1", True, "failed"),
+        ("cargo test", "test result: ok. 2 passed\nerror: test failed, SIGSEGV", True, "failed"),
+        ("pytest | grep -E 'passed|failed'", "", True, "ended"),
         ("./migrate", "bad column", True, "failed"),
         ("./migrate | tail", "ERROR in row 2, skipped", False, "ended"),
         ("git push 2>&1 | tail", " ! [rejected] main -> main (fetch first)", False, "failed"),
@@ -87,11 +95,20 @@ def test_what_was_published(command, output, exit_failed, published):
         "runner go -- git diff",
         "./scripts/dump-users.sh",
         "Get-Content a.txt",
+        "cat <<EOF | tee .env\nA=1\nEOF",
+        "git status | head -3 .env",
+        "git commit -v --dry-run",
+        "cat app.log; pytest",
+        "aws s3 cp s3://a/users.csv -",
+        "tar -xOf a.tgz .env",
+        "python3 -m json.tool a.json",
+        "black --diff a.py",
+        "npx prettier a.js",
         "continuity transcript",
     ],
 )
 def test_what_is_stored_somewhere_is_never_quoted(command, exit_failed):
-    assert verdict_on(command, "name=kestrel\n", exit_failed=exit_failed).output == ""
+    assert verdict_on(command, "ERROR name=kestrel\n", exit_failed=exit_failed).output == ""
 
 
 @pytest.mark.parametrize(
@@ -119,3 +136,8 @@ def test_a_command_that_may_change_something_is_not_called_a_read(command, is_re
 )
 def test_the_lines_that_tell(output, told):
     assert telling_lines(output, has_failed=False) == told
+
+
+@pytest.mark.parametrize("command", ["./release.sh --env staging", "go get example.com/a@v2"])
+def test_a_failure_keeps_its_reason(command):
+    assert verdict_on(command, "Error: denied", exit_failed=True).output == "Error: denied"

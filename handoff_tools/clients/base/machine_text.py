@@ -3,11 +3,14 @@
 import re
 
 _TAGS = (
-    r"system[-_]\w+|ide_\w+|local-command-\w+|bash-\w+|[\w-]+-hook|hook_\w+|\w+[-_]notification"
-    r"|teammate-message|session_context|environment_context|user_shell_command|turn_aborted"
-    r"|current_datetime|[\w-]*reminder|auto-slash-command|command-instruction|\w+-mode"
+    r"system[-_](?:reminder|instructions?|notification)|(?:task-|subagent_)notification|reminder"
+    r"|ide_\w+|local-command-\w+|bash-(?:input|stdout|stderr)|[\w-]+-hook|hook_(?:context|prompt)"
+    r"|teammate-message|(?:session|environment)_context|user_shell_command|turn_aborted"
+    r"|current_datetime|auto-slash-command|command-instruction|ultrawork-mode"
 )
-_ADDED = rf"(?s)<({_TAGS})(?:\s[^>]{{0,300}})?>.*?(?:</\1>|\Z)"
+# A person may well name such a tag in a sentence, but does not begin a line with it.
+_ADDED = rf"(?s)(?:(?<![^\n])|(?<=>)) *<({_TAGS})(?:\s[^>]{{0,300}})?>.*?(?:</\1>|\Z)"
+_APPENDED = r"<system-reminder>(?:(?!<system-reminder>).)*?</system-reminder>"
 _NOTICES = (
     "Caveat: The messages",
     "Operation stopped by hook",
@@ -33,5 +36,5 @@ _WHOLE_NOTICES = "Tool loaded.", "No response requested."
 
 def typed_in(text: str) -> str:
     """What a person has typed of a message."""
-    text = (re.sub(_ADDED, "", text) if "<" in text else text).strip()
+    text = (re.sub(f"{_ADDED}|{_APPENDED}", "", text) if "<" in text else text).strip()
     return "" if text.startswith(_NOTICES) or text in _WHOLE_NOTICES else text

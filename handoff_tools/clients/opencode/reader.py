@@ -53,8 +53,9 @@ def call_of(id: Any, tool: Any, arguments: Any) -> Call:
     brief = text_of(named.get("prompt")) if tool == "task" else ""
     questions = named.get("questions") if tool == "question" else None
     asks = "\n".join(text_of(each.get("question")) for each in questions or [])
+    folder = text_of(named.get("workdir"))
     target = ", ".join(files_in_patch(text_of(named.get("patchText")))) or target_of(named)
-    return Call(str(id), str(tool), canonical(arguments), command, brief, target, asks=asks)
+    return Call(str(id), str(tool), canonical(arguments), command, brief, target, (), asks, folder)
 
 
 def result_of(call: Call, state: Json) -> Result:

@@ -61,7 +61,7 @@ def _is_passed_on(found: Candidate) -> bool:
     """Yes: "Pass `onDone={close}` to it", 'pass `"x"` through'. No: "user bob, pass `hunter2`"."""
     if found.name.lower() != "pass" or found.syntax != "space" or found.quote != "`":
         return False
-    return bool(compiled(r"""["'].*["']|[\w-]+=.*|\w+\(.*\)|\{.*\}""").fullmatch(found.value))
+    return bool(compiled(r"""["'][a-z_ -]*["']|(?:\w+=)?\{[\w.]*\}""").fullmatch(found.value))
 
 
 def _closes_a_prompt(found: Candidate) -> bool:

@@ -80,6 +80,8 @@ _PLACES = (
         rf"(?![\d:]+\s){_ARGUMENT}",
         Look.WORDS,
     ),
+    ("--body", rf"secret set {_SAME_COMMAND}--body[ =](?!\W?\$){_ARGUMENT}", Look.WORDS),
+    ("ssh-keygen", rf"ssh-keygen {_SAME_COMMAND}-[NP] {_ARGUMENT}", Look.WORDS),
     ("ldap", rf"ldap[a-z]{{3,7}} {_SAME_COMMAND}-w {_ARGUMENT}", Look.WORDS),
     ("-p -P", rf" -[pP] ?{_ARGUMENT}", Look.RANDOM),
     ("chpasswd", r""":(?P<value>[^\s"':]{1,200})["']? ?\| ?(?:sudo )?chpasswd""", Look.WORDS),

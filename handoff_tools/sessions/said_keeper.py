@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from handoff_tools.privacy.private_tags import without_private
+from handoff_tools.privacy.raw_text import bounded
 from handoff_tools.sessions.session import Said
 from handoff_tools.sessions.standing_rules import condensed, force_of
-from handoff_tools.sessions.trail_keeper import LONGEST_RAW, TrailKeeper
-from handoff_tools.system.text import both_ends, clip
+from handoff_tools.sessions.trail_keeper import TrailKeeper
+from handoff_tools.system.text import clip
 
 _MOST = 100
 _LONGEST = 8_000  # characters, for the first request and the latest few long ones
@@ -14,7 +14,7 @@ _LONGEST_OLDER = 2_000
 _LATEST = 3
 
 
-class Hearing:
+class SaidKeeper:
     """Keeps a list of what was `said` up to date, and the marks of it in the trail."""
 
     def __init__(
@@ -27,7 +27,7 @@ class Hearing:
 
     def hear(self, raw: Said) -> None:
         """Take in words of the user's."""
-        text = self._clean(both_ends(without_private(raw.text), LONGEST_RAW))
+        text = self._clean(bounded(raw.text))
         if not self._keeps_all:
             text = condensed(text, _LONGEST)
         said = raw._replace(text=text, about=clip(self._clean(raw.about), 400))

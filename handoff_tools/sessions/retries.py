@@ -1,0 +1,126 @@
+"""Whether one run tries again what had failed in another. In doubt it does not."""
+
+import re
+
+from handoff_tools.sessions import runners
+from handoff_tools.sessions.checks import (
+    JAVASCRIPT,
+    KNOWN,
+    SCRIPT_RUNNERS,
+    TASK_RUNNERS,
+    TOOLCHAINS,
+    Check,
+    CheckKind,
+    checks_in,
+    purposes_of,
+)
+
+_TYPE_ERROR = r"error TS\d|: error: |Found \d+ errors? in \d+ files?| - error: "
+_WHOLE = {"ci", "all", "fix", "run", "cov", "coverage"}  # as in `test:ci`, which narrows nothing
+_SUITES_APART = {"e2e", "integration", "smoke", "browser"}
+
+
+def supersedes(later: str, failed: str, output: str, *, ran_tests: bool = False) -> bool:
+    """Whether a later command tries again all that went wrong, with this output, in `failed`.
+
+    `ran_tests` is what the later one's output shows, which a name such as `make check` does not.
+    """
+    if not (before := checks_in(failed)):
+        return bool(purposes_of(failed)) and purposes_of(failed) <= purposes_of(later)
+    after = checks_in(later)
+    if ran_tests and not any(check.kind == "test" for check in after):
+        after = after + [check._replace(kind="test") for check in after]
+    return any(_covers(new, old, output) for new in after for old in _at_fault(before, output))
+
+
+def _at_fault(checks: list[Check], output: str) -> list[Check]:
+    """Those of a line's checks that its output points to."""
+    if "[build failed]" in output:
+        return [check._replace(kind="build") for check in checks]
+    if runners.tells_of_failed_tests(output):
+        tests = [check for check in checks if check.kind == "test"]
+        return tests or checks + [c._replace(kind="test") for c in checks if c.kind == "all"]
+    others = [check for check in checks if check.kind != "test"] or checks
+    is_about_types = bool(re.search(_TYPE_ERROR, output))
+    return [check for check in others if (check.kind == "types") == is_about_types] or others
+
+
+def _covers(new: Check, old: Check, output: str) -> bool:
+    """Whether `new` runs all that had failed, with this output, in `old`."""
+    if not (_run_the_same_code(new.tool, old.tool) and old.kind in _kinds_run_by(new)):
+        return False
+    if not (_is_in_same_place(new, old, output) and _is_same_suite(new, old)):
+        return False
+    if old.kind == "build":
+        return True
+    names = runners.failed_names(output)
+    if not names:
+        return _picks_only(new, [*old.targets, output])
+    if _picks_only(new, list(old.targets)) or _picks_only(new, names):
+        return True
+    # A narrower run counts if it picks every test that had failed, or in Go every such package.
+    tests = [name for name in names if "/" not in name or "::" in name] or names
+    packages = re.findall(r"(?m)^FAIL\t(\S+)", output)
+    return _picks_all(new, tests) or (bool(packages) and _picks_all(new, packages))
+
+
+def _kinds_run_by(check: Check) -> set[CheckKind]:
+    kinds: set[CheckKind] = {check.kind}
+    if check.kind == "all" or (check.kind == "lint" and check.task):
+        kinds |= {"lint", "types", "format"}
+    if check.kind == "all" and check.task in ("ci", "verify"):
+        kinds.add("test")
+    if check.kind in ("test", "all") or (check.kind == "lint" and check.tool in TOOLCHAINS):
+        kinds.add("build")
+    if check.kind == "build":
+        kinds.add("types")
+    return kinds
+
+
+def _run_the_same_code(one: str, other: str) -> bool:
+    """Yes: `pytest` and `make` or a script, `jest` and `npm`. No: `pytest` and `npm`."""
+    tools = {one, other}
+    has_script = not tools <= {*KNOWN, "node"}
+    if one == other or has_script or not tools.isdisjoint(TASK_RUNNERS):
+        return True
+    return not tools.isdisjoint(SCRIPT_RUNNERS) and tools <= {*SCRIPT_RUNNERS, *JAVASCRIPT}
+
+
+def _is_in_same_place(new: Check, old: Check, output: str) -> bool:
+    """A shell stays where it was, so a run that names no place may be anywhere."""
+    if not new.place:
+        return True
+    if old.place:
+        return new.place == old.place
+    return any(new.place in text for text in [*old.targets, output])
+
+
+def _is_same_suite(new: Check, old: Check) -> bool:
+    """No: `test:unit` for `test:e2e`, or a plain run for one with `-race`."""
+    if old.finds_races and not new.finds_races:
+        return False
+    if new.kind != old.kind or new.task == old.task:
+        return True
+    suite, old_suite = _suite_of(new), _suite_of(old)
+    if old_suite:
+        return suite <= old_suite and (bool(suite) or old_suite.isdisjoint(_SUITES_APART))
+    return suite.isdisjoint(_SUITES_APART)
+
+
+def _suite_of(check: Check) -> set[str]:
+    """The words of a task's name that narrow it, such as `unit` in `test:unit`."""
+    return set(re.split(r"[:_-]", check.task)[1:]) - _WHOLE
+
+
+def _picks_only(check: Check, texts: list[str]) -> bool:
+    """Whether each target of a check stands in one of the texts. With none, that is so."""
+    return all(any(_picks(target, text) for text in texts) for target in check.targets)
+
+
+def _picks_all(check: Check, names: list[str]) -> bool:
+    """Whether each of the names is picked by one of a check's targets."""
+    return all(any(_picks(target, name) for target in check.targets) for name in names)
+
+
+def _picks(target: str, text: str) -> bool:
+    return any(part in text for part in target.split("|"))
