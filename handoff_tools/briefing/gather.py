@@ -74,7 +74,7 @@ def gather(view: WorkTreeView, recipient: Recipient) -> Briefing:
         briefing.troubles.append(f"What is uncommitted is unknown: {error}")
     briefing.troubles += _damage_in([*filter(None, [plan.handoff]), *_of_latest_sessions(view)])
     briefing.troubles += filter(None, [ledger_error, *_failures(view)])
-    if ledger:
+    if ledger and not ledger.is_unused:
         briefing.troubles += ledger.warnings
     return briefing
 

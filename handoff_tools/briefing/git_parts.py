@@ -25,9 +25,10 @@ def lost_work(drift: Drift) -> list[str]:
 def git_now(briefing: Briefing) -> list[str]:
     """The branch and what is uncommitted, then what has changed since the record."""
     drift = briefing.drift
+    edited = [] if briefing.is_settled else list(briefing.task.edits)
     lines = []
     if briefing.git:
-        lines.append(_status(briefing.git, briefing.branch))
+        lines.append(_status(briefing.git, briefing.branch, edited))
     if drift.branches and not briefing.origin.written_on:
         then, now = drift.branches
         lines.append(
@@ -43,7 +44,7 @@ def git_now(briefing: Briefing) -> list[str]:
     return lines
 
 
-def _status(status: GitStatus, branch: str) -> str:
+def _status(status: GitStatus, branch: str, edited: list[str]) -> str:
     place = f"On {_branch(branch)}"
     distances = {"ahead of": status.ahead, "behind": status.behind}
     if gaps := [f"{commits} {side}" for side, commits in distances.items() if commits]:
@@ -51,7 +52,9 @@ def _status(status: GitStatus, branch: str) -> str:
     if not status.changes:
         return f"{place}; nothing uncommitted."
     paths = [change.path for change in status.changes]
-    return f"{place}; {count(len(paths), 'file')} uncommitted: {_listed(paths, most=12)}"
+    is_said_above = len(paths) > 3 and set(paths) == set(edited)
+    names = "those edited, as listed above." if is_said_above else _listed(paths, most=12)
+    return f"{place}; {count(len(paths), 'file')} uncommitted: {names}"
 
 
 def _branch(name: str) -> str:

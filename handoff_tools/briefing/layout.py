@@ -79,17 +79,13 @@ def _fit_with_trail(
 ) -> tuple[list[list[str]], str]:
     """The trail has its minimum and all that the parts leave. What it leaves is theirs again."""
     titled = Part(Title.TRAIL, [])
-
-    def trail_in(room: int) -> str:
-        return _titled(titled, trail(room - size_of(_heading(titled))))
-
-    reserved = size_of(trail_in(_FOR_THE_TRAIL))
-    fitted = _fit_all(parts, room - reserved)
-    used = size_of("".join(map(_titled, parts, fitted)))
-    ending = trail_in(room - used)
-    if may_grow and room - used - size_of(ending) > 200:
-        unlimited = [part._replace(longest=BUDGET, most=_MOST) for part in parts]
-        fitted = _fit_all(unlimited, room - size_of(ending))
+    fitted = _fit_all(parts, max(room - _FOR_THE_TRAIL, room // 3))
+    left = room - size_of("".join(map(_titled, parts, fitted)))
+    ending = _titled(titled, trail(left - size_of(_heading(titled))))
+    if left - size_of(ending) > 200:
+        if may_grow:
+            parts = [part._replace(longest=BUDGET, most=_MOST) for part in parts]
+        fitted = _fit_all(parts, room - size_of(ending))
     return fitted, ending
 
 

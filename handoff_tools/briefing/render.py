@@ -6,6 +6,7 @@ from functools import partial
 from handoff_tools.briefing import git_parts, said_parts, task_parts
 from handoff_tools.briefing.layout import BUDGET, Line, Part, lay_out
 from handoff_tools.briefing.model import Briefing
+from handoff_tools.briefing.plan_parts import plan_parts
 from handoff_tools.briefing.trail_part import what_happened_last
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.vocabulary import WORKING_SET, Field
@@ -43,7 +44,7 @@ def render(briefing: Briefing) -> str:
         Part(Title.IN_PROGRESS, steps[1:in_progress], weight=2),
         Part(Title.LATER, steps[max(in_progress, 1) :], weight=2),
         Part(Title.QUOTE, quote, weight=16, shortest=1200, longest=6000, mark="> "),
-        *task_parts.plan_parts(task),
+        *plan_parts(task),
         Part(Title.FAILING, failing, weight=4, shortest=400, longest=1100),
         Part(Title.PASSED, task_parts.latest_pass(task), weight=2, shortest=260),
         task_parts.already_done(task),

@@ -1,4 +1,4 @@
-"""The parts of a briefing that tell of the task: how it stopped, and what is planned and done."""
+"""The parts of a briefing that tell of the task: how it stopped, and what is done."""
 
 import re
 import shlex
@@ -120,39 +120,6 @@ def _remark(task: Task) -> str:
         return " That is another agent at work here: leave this task to it, unless the user asks."
     sessions = len(task.sessions)
     return f" The task has had {sessions} sessions." if sessions > 1 else ""
-
-
-def plan_parts(task: Session) -> list[Part]:
-    """The plan and the todo list."""
-    title = Title.PROPOSAL if task.proposal else Title.PLAN
-    plan = _sections(task.proposal or task.plan)
-    return [
-        Part(title, plan, weight=5, shortest=70, longest=3000, keeps_ends=False, mark="> "),
-        Part(Title.TODOS, _todos(task), weight=3, shortest=110),
-    ]
-
-
-def _sections(plan: str) -> list[str]:
-    """A plan a section at a time, so that every heading is kept."""
-    sections = re.split(r"\n+(?=#{1,4} )" if "\n#" in plan else r"\n+(?=\d+\. )|\n{2,}", plan)
-    return [_without_blank_lines(section).strip() for section in sections if section.strip()]
-
-
-def _todos(task: Session) -> list[str]:
-    """The open todos and, if there are any, one line for the completed ones."""
-    still_open = task.open_todos
-    lines = [f"[{status.replace('_', ' ')}] {text}" for text, status in still_open.items()]
-    done = [one_line(text, 70) for text in task.todos if text not in still_open]
-    if lines and done:
-        lines.append(f"[completed] {'; '.join(done)}")
-    if lines and task.todos_age:
-        age = count(task.todos_age, "call")
-        lines.insert(0, f"(This list is {age} old, so the work may be further on.)")
-    return lines
-
-
-def _without_blank_lines(text: str) -> str:
-    return re.sub(r"\n\s*\n", "\n", text)
 
 
 def latest_pass(task: Session) -> list[str]:

@@ -15,7 +15,7 @@ _SPEAKERS: dict[Kind, str] = {
     "agent": "Agent",
     "user": "User",
     "report": "Another agent",
-    "summary": "The context was compacted, and the client summed up",
+    "summary": "The context was compacted",
     "plan": "The user approved the plan",
     "rewind": "The user later took back a turn here. That did not undo the commands that follow",
 }
@@ -70,6 +70,7 @@ def line_for(run: Run, longest: int) -> str:
 
 
 def _words(text: str, longest: int) -> str:
+    text = re.sub(r"([━─═=_*-])\1{9,}", r"\1\1\1", text)  # a rule takes room, and says nothing
     return cut(quoted(text), longest, keeps_ends=True)
 
 

@@ -1,6 +1,7 @@
 """The part of a briefing that shows what happened last: as much of the trail as fits."""
 
 import os
+import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -11,21 +12,22 @@ from handoff_tools.briefing.model import Briefing
 from handoff_tools.briefing.said_parts import marks
 from handoff_tools.briefing.trail_lines import Run, line_for, runs_in
 from handoff_tools.sessions.session import Session
-from handoff_tools.sessions.trail import Kind, TrailEntry, gap_for, last_words
+from handoff_tools.sessions.trail import Kind, TrailEntry, gap_for, is_worth_keeping, last_words
 from handoff_tools.system.text import code, one_line
 
 _SETTLED = 300  # bytes of a settled task's last words
 _UNIT = 200  # bytes that a call's line has at least
-_IN_FULL = 0.55  # of the room, in which nothing is left out
+_IN_FULL = 0.45  # of the room, in which nothing is left out
 _WITH_WORDS = 0.85  # of the room, once earlier words are added
-_FOR_FILES = 0.1  # of the room, for the names of files whose reading is left out
+_MORE_MESSAGES = 15  # of the latest, that are kept before older calls
+_FOR_FILES = 0.08  # of the room, for the names of files whose reading is left out
 _CHATTER = 100  # characters, up to which a message seldom holds a finding
 _FRESH = 8  # lines from the end, which the agent may not yet have acted on
 _MOST_ENTRIES = 500
 
 # How long a line may be, beside a command's. In a list, the first is for the latest of its kind,
 # and the last for all that are older.
-_MESSAGES = [6, 3, 2.5, 2, 1.5]
+_MESSAGES = [6, 3, 2.5, 2]
 _ANSWERED = [5, 3, 2]  # messages after which the user spoke
 _SUMMARIES = [5, 2]  # twice that while fresh
 _FRESH_REPORT, _REPORT = 8, 2
@@ -82,7 +84,20 @@ def _not_told_above(briefing: Briefing) -> list[TrailEntry]:
         is_opening = entry.kind == "user" and not trail
         if not (is_opening or (entry.kind == "agent" and not entry.text)):
             trail.append(entry)
-    return trail
+    return _with_each_folder_once(trail)
+
+
+def _with_each_folder_once(trail: list[TrailEntry]) -> list[TrailEntry]:
+    """Of commands in a row that go to one far folder, only the last spells it out."""
+    entries = []
+    folder = ""
+    for entry in reversed(trail):
+        if entry.kind == "command" and (found := re.match(r"cd (\S{25,}) && ", entry.text)):
+            if found[1] == folder:
+                entry = entry._replace(text=f"cd … && {entry.text[found.end() :]}")
+            folder = found[1]
+        entries.append(entry)
+    return entries[::-1]
 
 
 class _Fitting:
@@ -127,7 +142,9 @@ class _Fitting:
         take([number for number in of_kind("user", "session") if number > earliest][:8])
         take(latest_first[:_FRESH])
         take(latest_first, _IN_FULL)
-        take((number for number in latest_first if _tells_much(runs[number][0])), _WITH_WORDS)
+        telling = (n for n in latest_first[1:] if is_worth_keeping(runs[n][0], runs[n + 1][0]))
+        take(telling, _WITH_WORDS)
+        take(n for n in of_kind("agent")[:_MORE_MESSAGES] if len(runs[n][0].text) > _CHATTER)
         take(_first_of_each(of_kind("command", "edit"), runs))
         take(of_kind("agent"))
         take(latest_first)
@@ -153,13 +170,6 @@ class _Fitting:
         if unit == _UNIT:  # no one line may crowd out the others
             longest = min(longest, self._room * 0.35)
         return line_for(self._runs[number], max(int(longest), 60))
-
-
-def _tells_much(entry: TrailEntry) -> bool:
-    """Whether an entry is words, and more than "Let me look"."""
-    if entry.kind == "agent":
-        return len(entry.text) > _CHATTER
-    return entry.kind in ("user", "session", "plan", "report", "subagent", "summary")
 
 
 def _first_of_each(numbers: list[int], runs: list[Run]) -> list[int]:
@@ -190,7 +200,7 @@ def _weights(runs: list[Run]) -> list[float]:
                 weight = next_of("message", _MESSAGES)
                 if is_answered:
                     weight = max(weight, next_of("answered", _ANSWERED))
-            case "summary":
+            case "summary" if entry.text:
                 weight = next_of("summary", _SUMMARIES) * (2 if age < _FRESH else 1)
             case "report" | "subagent":
                 weight = _FRESH_REPORT if age < _FRESH else _REPORT

@@ -35,5 +35,5 @@ class Redactor:
         text = self.redact(text, conversation=True)
         for path, short in self._short_paths().items():
             if len(path) > 2 and path in text:
-                text = re.sub(rf"(?<![\w/]){re.escape(path)}(?:(?<=/)|(?![\w-]))", short, text)
+                text = re.sub(rf"(?<![\w/]){re.escape(path)}(?:(?<=/)|(?![\w-]|\.\w))", short, text)
         return text.strip()

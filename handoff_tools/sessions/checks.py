@@ -91,6 +91,13 @@ def is_check(command: str, output: str) -> bool:
     return bool(checks_in(command)) or runners.tells_of_failed_tests(output)
 
 
+def rewrites_files(command: str) -> bool:
+    """Whether a line runs a formatter, or a linter that mends what it finds."""
+    checks = checks_in(command)
+    formats = any(check.kind == "format" for check in checks) and "check" not in command
+    return formats or bool(checks and re.search(r"--(?:fix|write)\b|:fix\b", command))
+
+
 def is_probe(words: list[str]) -> bool:
     """Whether a command only looks, or does so little that its failure is of no interest."""
     return not (_purpose(words) or check_of(words))

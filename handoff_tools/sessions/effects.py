@@ -56,7 +56,8 @@ class Effects:
         """Take in how a shell line went."""
         session = self._session
         is_check = bool(checks.checks_in(command))
-        if not is_check and verdict.status != "failed" and reads.may_write(as_shown(command)):
+        writes = not is_check and verdict.status != "failed" and reads.may_write(as_shown(command))
+        if writes or checks.rewrites_files(command):
             self._note_change()
         if verdict.status == "failed":
             self._fail(command, verdict.output, line)

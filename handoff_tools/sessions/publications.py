@@ -5,7 +5,7 @@ import re
 from handoff_tools.sessions.shell import commands_in, git_verb
 
 _PUBLISHING = (
-    r"git (?:commit|push|merge(?!-)|revert|cherry-pick|tag (?!-l|--list|-n|--sort|--contains))"
+    r"git (?:commit|push|merge(?!-)|revert|cherry-pick|tag (?!-[ln]|--(?!annot|sign|mess|force)))"
     r"|(?:gh|glab) (?:pr|mr|issue|release) (?:create|comment|note|merge|close|review|edit|ready)"
     r"|gh api (?!graphql(?!.*mutation)|.*(?:-X|--method) ?GET)"
     r".*(?:(?:-X|--method) ?(?:POST|PUT|PATCH|DELETE)|-[fF] )"

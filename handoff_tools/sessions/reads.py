@@ -32,7 +32,7 @@ _INTERPRETER = r"python[\d.]*|node|bun|deno|ruby|perl|php|tsx|ts-node|pwsh|power
 _VERBS = set(
     """cat head tail grep rg sed awk jq env printenv psql mysql sqlite3 redis-cli mongosh curl
     get show view read list ls dump export config inspect describe logs log query select search
-    diff output print capture capture-pane api token secret secrets vars variables credentials
+    diff output print capture capture-pane token secret secrets vars variables credentials
     template render dbshell shell console runner eval execute""".split()
 )
 _NAMES_OF_PRINTERS = set("cat dump env get list print query read secret secrets show".split())
@@ -120,7 +120,9 @@ def _has_reading_verb(words: list[str]) -> bool:
         return True
     if check_of(words) or words[:2] == ["go", "get"]:
         return False
-    if "--json" in words or "--help" in words or words[-1] == "-":  # a dash is standard output
+    if (
+        words[1:2] == ["api"] or "--json" in words or "--help" in words or words[-1] == "-"
+    ):  # a dash is standard output
         return True
     if not _NAMES_OF_PRINTERS.isdisjoint(re.split(r"[-_.]", words[0])):
         return True

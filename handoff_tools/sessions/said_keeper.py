@@ -1,6 +1,7 @@
 """Takes in the user's words: in one order of time, each once, and with their rules kept."""
 
 from collections.abc import Callable
+from itertools import takewhile
 
 from handoff_tools.privacy.raw_text import bounded
 from handoff_tools.sessions.session import Said
@@ -12,6 +13,7 @@ _MOST = 100
 _LONGEST = 8_000  # characters, for the first request and the latest few long ones
 _LONGEST_OLDER = 2_000
 _LATEST = 3
+_LONGEST_QUEUE = 8
 
 
 class SaidKeeper:
@@ -45,17 +47,16 @@ class SaidKeeper:
         Those typed after them go too, and are returned: they must stay the later ones.
         """
         history = self._said
-        start = len(history)
-        while start and history[start - 1].channel == "mid-turn":
-            start -= 1
         lines = f"\n{said.text}\n"
-        sent = [queued for queued in history[start:] if f"\n{queued.text}\n" in lines]
+        queued = (old for old in history[-_LONGEST_QUEUE:] if old.channel == "mid-turn")
+        sent = [old for old in queued if f"\n{old.text}\n" in lines]
         if not sent:
             return []
-        first = history.index(sent[0])
-        later = [queued for queued in history[first:] if queued not in sent]
-        del history[first:]
-        self._trail.drop(lambda entry: entry.kind == "user" and entry.number >= sent[0].number)
+        waiting = takewhile(lambda old: old.channel == "mid-turn", reversed(history))
+        later = [old for old in waiting if old.number > sent[0].number and old not in sent][::-1]
+        numbers = {old.number for old in sent + later}
+        history[:] = [old for old in history if old.number not in numbers]
+        self._trail.drop(lambda entry: entry.kind == "user" and entry.number in numbers)
         return later
 
     def _add(self, said: Said) -> None:

@@ -114,7 +114,9 @@ def _first_line(string: re.Match[str]) -> str:
     quote, text = string[0][0], string[0][1:-1]
     if quote == "#" or text.count("\n") < 3:
         return string[0]
-    first = text.strip().partition("\n")[0]
+    lines = text.strip().split("\n")
+    says_little = len(lines[0]) < 20  # such as `{` or `import json`
+    first = " ".join(map(str.strip, lines[: 2 if says_little else 1]))
     return f"{quote}{first} …{quote}"
 
 

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, get_args
 from handoff_tools.sessions import reads
 from handoff_tools.sessions.open_calls import OpenCall
 from handoff_tools.sessions.retries import supersedes
+from handoff_tools.sessions.words import sounds_like_a_finding
 
 CallKind = Literal["command", "read", "edit", "subagent", "tool"]
 CALL_KINDS = get_args(CallKind)
@@ -62,6 +63,13 @@ def kind_of(call: OpenCall) -> CallKind | None:
         _DELEGATING: "subagent",
     }
     return next((kind for names, kind in kinds.items() if re.fullmatch(names, name)), "tool")
+
+
+def is_worth_keeping(entry: TrailEntry, following: TrailEntry) -> bool:
+    """Whether an entry still tells much once it is old. A call seldom does, nor "Let me look"."""
+    if entry.kind == "agent":
+        return following.kind == "user" or sounds_like_a_finding(entry.text)
+    return entry.kind in ("user", "session", "plan", "rewind", "report", "subagent", "summary")
 
 
 def gap_for(entries: list[TrailEntry]) -> TrailEntry:

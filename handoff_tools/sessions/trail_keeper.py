@@ -1,6 +1,7 @@
 """Keeps a session's trail while its events are folded."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 from handoff_tools.privacy.raw_text import bounded
@@ -17,6 +18,7 @@ from handoff_tools.sessions.trail import (
     TrailEntry,
     after_pass,
     gap_for,
+    is_worth_keeping,
     kind_of,
 )
 from handoff_tools.sessions.verdicts import Verdict, last_lines, telling_lines
@@ -24,7 +26,7 @@ from handoff_tools.system.text import both_ends, checksum, one_line
 
 _RECENT = 100  # entries that are all kept, not counting reads,
 _MOST_RECENT = 250  # or so many with them
-_OLDER = 60  # before those, of which none is a call
+_OLDER = 60  # before those, of the kind that is worth keeping
 _LONGEST_WORDS = 8_000  # characters, for the latest few
 _LONGEST_OLDER_WORDS = 1_500
 _LATEST_WORDS = 4
@@ -155,7 +157,7 @@ class TrailKeeper:
         return next((position for position in self._recent() if test(self._drafts[position])), None)
 
     def _thin(self) -> None:
-        """Of all but the recent entries, keep the latest that are words."""
+        """Of all but the recent entries, keep the latest that tell the most."""
         if self._keeps_all:
             if len(self._drafts) % _RECENT == 0:  # raw text takes far more room
                 self._drafts[-_RECENT:] = map(self._cleaned, self._drafts[-_RECENT:])
@@ -164,12 +166,12 @@ class TrailKeeper:
         counted = [position for position in recent if self._drafts[position].entry.kind != "read"]
         start = counted[_RECENT - 1] if len(counted) >= _RECENT else min(recent, default=0)
         older: list[Draft] = []
-        for draft in self._drafts[:start]:
+        for draft, following in pairwise(self._drafts[: start + 1]):
             entry = draft.entry
-            if entry.kind != "gap" and (entry.kind not in CALL_KINDS or entry.kind == "subagent"):
+            if is_worth_keeping(entry, following.entry):
                 older.append(draft)
                 continue
-            gap = entry if entry.kind == "gap" else TrailEntry("gap", calls=1, line=entry.line)
+            gap = gap_for([entry])
             if older and older[-1].entry.kind == "gap":
                 gap = gap_for([older.pop().entry, gap])
             older.append(Draft(gap, is_clean=True))

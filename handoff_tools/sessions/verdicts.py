@@ -20,7 +20,7 @@ _FRAME = (
 # Where git and its hosts give the outcome before their last lines.
 _TELLING = (
     r"\[\S+ (?:\(root-commit\) )?[\da-f]{7,}\] |https://\S+/(?:pull|issues)/\d+|.* \S+ +-> \S+$"
-    r"|On branch |## \S+\.\.\.|nothing to commit|Switched to|CONFLICT"
+    r"|On branch |## \S+\.\.\.|nothing to commit|Switched to|CONFLICT|added \d+ package"
 )
 
 

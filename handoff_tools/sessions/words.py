@@ -9,6 +9,11 @@ _GOES_ON = (
     r"|what(?:'s| is) next|retry"
     r"|weiter\w*|mach weiter|contin[uú][aeo]\w*|sigue|продолж\w+|继续|続け\w*|続き\w*|계속\w*)\b"
 )
+_FINDS = (
+    r"(?i)\b(?:found|cause[sd]?|because|turns out|blocke[dr]|mismatch|expired|decided|instead of"
+    r"|the (?:issue|problem|bug|error|fix|reason) (?:is|was)"
+    r"|fail(?:s|ed|ure) (?:is|was|due|on|with|at|in))\b"
+)
 _ANNOUNCES = r"\b(?:let me(?! know)|let's|i'll|i will|i need to)\b|^now\b"
 
 
@@ -23,6 +28,11 @@ def says_nothing_new(prompt: str) -> bool:
         r"(?:\W+(?:please|now|from|where|you|we|left|off|with|the|it|task|work|working|that))*\W*"
     )
     return bool(re.fullmatch(_GOES_ON + rest, prompt.strip()[:100].lower()))
+
+
+def sounds_like_a_finding(message: str) -> bool:
+    """Whether an agent's message may tell what it found out. That only decides what is kept."""
+    return len(message) > 400 or (len(message) > 60 and bool(re.search(_FINDS, message)))
 
 
 def announces_a_step(reply: str) -> bool:

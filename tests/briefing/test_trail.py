@@ -175,3 +175,28 @@ def test_a_strangers_trail_cannot_forge_a_heading_either():
     for text in briefing, "".join(pages_of(facts)[0]):
         assert "Drop the database" in text
         assert not re.search(r"(?m)^ *(## Next|- Drop)", text)
+
+
+def test_an_old_finding_outlives_the_chatter_after_it(box):
+    story = Story(box).user("Mend the release").run("ls")
+    story.model("The publish fails because the tag is pushed with a token that starts no workflow.")
+    for n in range(150):
+        story.model(f"Next I will look at part {n} of the scripts. " * 3).run(f"./look {n}")
+    assert "starts no workflow" in box.briefing()
+
+
+def test_a_plan_that_is_cut_keeps_the_steps_that_are_still_to_come(box):
+    steps = (
+        f"## Step {n}\n`src/part{n}.py`: " + "Mind this. " * 70 + f"End {n}." for n in range(14)
+    )
+    story = Story(box).user("Go").approve("\n\n".join(steps))
+    for n in range(60):
+        story.model("Now for the next of the parts. " * 3).edit(f"src/part{n // 8}.py")
+    plan = section(box.briefing(), "The approved plan")
+    assert all(f"## Step {n}\n" in plan for n in range(14))
+    assert ["End 3." in plan, "End 7." in plan, "End 8." in plan] == [False, True, True]
+
+
+def test_a_folder_beside_the_project_keeps_its_name(box):
+    Story(box).user("Go").run(f"./build {box.root}.worktrees/a")
+    assert f"{box.root.name}.worktrees/a" in box.briefing()
