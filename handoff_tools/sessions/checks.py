@@ -38,11 +38,9 @@ _NAMES_A_PLACE = set("--filter -F --prefix --workspace --cwd --dir -C -p --packa
 _PICKS_TESTS = set(
     "-run -k -t -m --grep --filter --tests -Dtest --testPathPattern --testNamePattern".split()
 )
-_SCRIPT = (
-    r"(?:run[-_]?)?(?:(?:all|unit|ci|py|vscode)[-_]?)?"
-    r"(test|lint|typecheck|check|format|fmt|build|ci|verify)s?"
-    r"(?:[-_]all)?(?:\.\w+)?"
-)
+_SCRIPT = r"(?:run[-_]?)?(lint|typecheck|check|format|fmt|build|ci|verify)s?(?:[-_]all)?(?:\.\w+)?"
+_TEST_SCRIPT = r"(?:^|[-_]|run)tests?(?:$|[-_.])"
+_PREPARES_TESTS = r"data|fixture|setup|seed|(?:^|[-_])(?:make|gen\w*|create|db|env)(?:$|[-_.])"
 # By the name of a task. The first that fits is taken.
 _KINDS: dict[CheckKind, str] = {
     "test": r"(?<![a-z])(?:unit)?test|Test|spec\b",
@@ -75,12 +73,13 @@ class Check(NamedTuple):
 def checks_in(command: str) -> list[Check]:
     """The checks that a shell line runs."""
     found = []
-    folder = ""
-    for words in commands_in(command):
-        if words[0] == "cd":
-            folder = _last_name(words[-1])
-        elif check := check_of(words):
-            found.append(check._replace(place=check.place or folder))
+    for part in re.split(r"(\(cd [^()]*\))", command):  # a subshell's folder ends with it
+        folder = ""
+        for words in commands_in(part):
+            if words[0] == "cd":
+                folder = _last_name(words[-1])
+            elif check := check_of(words):
+                found.append(check._replace(place=check.place or folder))
     return found
 
 
@@ -140,6 +139,8 @@ def _task(tool: str, arguments: list[str]) -> Check | None:
     if _ONLY_BUILDS.intersection(arguments) or (tool, name) == ("cargo", "check"):
         kind = "build"
     targets = _targets(arguments)
+    if re.fullmatch(r"test_\w+\.py", tool):  # one module of tests, run by itself
+        targets += (tool,)
     if tool == "cargo":  # it picks tests by a bare word
         targets += tuple(word for word in arguments[:1] if word.isidentifier())
     task = "" if tool in TOOLCHAINS and name != "verify" else name
@@ -167,7 +168,9 @@ def _split_off_place(tool: str, arguments: list[str]) -> tuple[str, list[str]]:
 
 
 def _last_name(place: str) -> str:
-    return place.rstrip("/").rpartition("/")[2].strip(".")
+    """Empty for a place that only the shell could name."""
+    name = place.rstrip("/").rpartition("/")[2].strip(".")
+    return "" if name == "-" or "$" in name else name
 
 
 def _task_name(tool: str, arguments: list[str]) -> str:
@@ -176,6 +179,8 @@ def _task_name(tool: str, arguments: list[str]) -> str:
     if tool in TASK_RUNNERS or tool in SCRIPT_RUNNERS:
         verbs = [verb for verb in verbs if verb != "run"]
     elif tool not in TOOLCHAINS:
+        if re.search(_TEST_SCRIPT, tool):
+            return "" if re.search(_PREPARES_TESTS, tool) else "test"
         script = re.fullmatch(_SCRIPT, tool)
         return script[1] if script else ""
     return "".join(verbs[:1]) or "build"  # as a bare `make` does

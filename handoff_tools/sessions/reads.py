@@ -94,7 +94,7 @@ def _is_fed(command: Command, line: str) -> bool:
     """Whether a filter only passes on what another program prints."""
     program, *arguments = command.words
     if program == "tee":
-        return not re.search(r"<<|\b(?:echo|printf) ", line)
+        return not re.search(r"<|\b(?:echo|printf) ", line)
     if command.follows != "|":  # a here-document for a file or a message is not printed
         return not arguments and bool(re.search(r"\$\(cat <<|cat >|cat << ?\S+ >", line))
     operands = [word for word in arguments if not re.match(r"-|\+?\d+$", word)]
@@ -120,9 +120,9 @@ def _has_reading_verb(words: list[str]) -> bool:
         return True
     if check_of(words) or words[:2] == ["go", "get"]:
         return False
-    if (
-        words[1:2] == ["api"] or "--json" in words or "--help" in words or words[-1] == "-"
-    ):  # a dash is standard output
+    if any(re.match(r"--(?:json|help|dump|print|show|list)\b", word) for word in words):
+        return True
+    if words[-1] == "-" or (words[0] in ("gh", "glab") and "api" in words):  # `-` is stdout
         return True
     if not _NAMES_OF_PRINTERS.isdisjoint(re.split(r"[-_.]", words[0])):
         return True

@@ -72,7 +72,7 @@ def _kinds_run_by(check: Check) -> set[CheckKind]:
         kinds.add("test")
     if check.kind in ("test", "all") or (check.kind == "lint" and check.tool in TOOLCHAINS):
         kinds.add("build")
-    if check.kind == "build":
+    if check.tool in SCRIPT_RUNNERS and check.task in ("build", "compile"):  # which runs `tsc`
         kinds.add("types")
     return kinds
 
@@ -97,14 +97,17 @@ def _is_in_same_place(new: Check, old: Check, output: str) -> bool:
 
 def _is_same_suite(new: Check, old: Check) -> bool:
     """No: `test:unit` for `test:e2e`, or a plain run for one with `-race`."""
-    if old.finds_races and not new.finds_races:
+    if old.finds_races and new.tool == old.tool and not new.finds_races:
         return False
-    if new.kind != old.kind or new.task == old.task:
+    if new.kind != old.kind or new.task == old.task or new.task.endswith("all"):
         return True
     suite, old_suite = _suite_of(new), _suite_of(old)
     if old_suite:
         return suite <= old_suite and (bool(suite) or old_suite.isdisjoint(_SUITES_APART))
-    return suite.isdisjoint(_SUITES_APART)
+    if new.kind == "test" and new.tool == old.tool:
+        return not suite
+    ran = " ".join([*old.targets, "e2e" if old.tool == "playwright" else ""])
+    return all(name in ran for name in suite & _SUITES_APART)
 
 
 def _suite_of(check: Check) -> set[str]:

@@ -1,7 +1,7 @@
 """Takes in the user's words: in one order of time, each once, and with their rules kept."""
 
 from collections.abc import Callable
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from handoff_tools.privacy.raw_text import bounded
 from handoff_tools.sessions.session import Said
@@ -50,9 +50,12 @@ class SaidKeeper:
         lines = f"\n{said.text}\n"
         queued = (old for old in history[-_LONGEST_QUEUE:] if old.channel == "mid-turn")
         sent = [old for old in queued if f"\n{old.text}\n" in lines]
+        waiting = list(takewhile(lambda old: old.channel == "mid-turn", reversed(history)))
+        # Words that others followed in an earlier turn stay, since those may be about them.
+        followed = [old for old, then in pairwise(history) if then.channel == "mid-turn"]
+        sent = [old for old in sent if old in waiting or old not in followed]
         if not sent:
             return []
-        waiting = takewhile(lambda old: old.channel == "mid-turn", reversed(history))
         later = [old for old in waiting if old.number > sent[0].number and old not in sent][::-1]
         numbers = {old.number for old in sent + later}
         history[:] = [old for old in history if old.number not in numbers]

@@ -13,11 +13,8 @@ _HERE_DOCUMENT = r"<<-?[ \t]*['\"\\]?(\w+)['\"]?"
 _MESSAGE = rf"(?sm)\$\(cat {_HERE_DOCUMENT}\n([^\n]*)$.{{0,8000}}?^[ \t]*\1\s{{0,40}}\)"
 _IN_QUOTES = r"""'[^']*'|"(?:[^"\\]|\\.)*\""""
 _STRING = rf"(?s)(?<!\S)#[^\n]*.|{_IN_QUOTES}"
-_ARGUMENT = rf"""(?:{_IN_QUOTES}|[^\s'";&|<>]+)"""
-_WRITTEN_OUT = (
-    rf"(?s)\b(echo|printf) +(?:{_ARGUMENT} +){{0,12}}{_ARGUMENT}"
-    r" *(?=>(?![&]| ?/dev/)|\| *(?:sudo )?tee )"
-)
+_PRINTING = rf"""(?s)\b(echo|printf) (?:{_IN_QUOTES}|[^'";&|<>\n])*"""
+_INTO_A_FILE = r">(?![&]| ?/dev/)|\| *(?:sudo )?tee "
 # Where `<<` is only text. Within "$(...)" it is not.
 _SKIPPED = r"""(?s)\\.|'[^']*'|"(?:[^"\\$]|\\.|\$(?!\())*"|(?<!\S)#[^\n]*"""
 _TOKEN = r"""(?sx) \#[^\n]* | \d?[<>]+&?[ \t]*[^\s;&|()<>]* | &>+[ \t]*[^\s;&|()<>]+
@@ -95,7 +92,7 @@ def as_shown(line: str) -> str:
     line = without_documents(line)
     line = re.sub(rf"<<< *(?:{_IN_QUOTES}|\S+)", "<<< …", line)
     if ">" in line or "tee " in line:
-        line = re.sub(_WRITTEN_OUT, r"\1 … ", line)
+        line = re.sub(_PRINTING, _unless_written_out, line)
     return re.sub(_STRING, _first_line, line) if line.count("\n") > 2 else line
 
 
@@ -108,6 +105,11 @@ def without_documents(line: str) -> str:
     if is_cut:  # the end of one may have been cut off
         return line[: line.index("<<")] + line[line.index("<<") :].partition("\n")[0]
     return _without_here_documents(re.sub(_MESSAGE, r"\2 …", line))
+
+
+def _unless_written_out(printing: re.Match[str]) -> str:
+    is_written = re.compile(_INTO_A_FILE).match(printing.string, printing.end())
+    return f"{printing[1]} … " if is_written else printing[0]
 
 
 def _first_line(string: re.Match[str]) -> str:

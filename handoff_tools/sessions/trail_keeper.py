@@ -1,7 +1,7 @@
 """Keeps a session's trail while its events are folded."""
 
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from handoff_tools.privacy.raw_text import bounded
@@ -176,8 +176,8 @@ class TrailKeeper:
                 gap = gap_for([older.pop().entry, gap])
             older.append(Draft(gap, is_clean=True))
         if len(older) > _OLDER:
-            older = older[-_OLDER:]
-            older[0] = Draft(TrailEntry("gap", line=older[0].entry.line), is_clean=True)
+            older = list(dropwhile(lambda draft: draft.entry.kind == "gap", older[1 - _OLDER :]))
+            older.insert(0, Draft(TrailEntry("gap"), is_clean=True))
         self._drafts[:start] = older
 
     def _cleaned(self, draft: Draft) -> Draft:

@@ -62,6 +62,7 @@ def test_nothing_private_and_no_file_is_shown_or_stored(box):
     story = Story(box).user("Set it up").model(f"Using {fake_token()} <private>KESTREL</private>")
     story.run("cat > .env <<'EOF'\nNAME=KESTREL\nEOF").run("echo 'NAME=KESTREL' >> .env")
     story.run("echo NAME=KESTREL | tee .env", "NAME=KESTREL")
+    story.run("printf '%s' " + "'K=KESTREL' " * 20 + "> conf")
     story.run("./setup", f"<private>\nKESTREL\n</private>\nkey {fake_token()}")
     story.run("make && cat .env", "NAME=KESTREL", 1)
     story.call("Edit", file_path="a").result("Not found: KESTREL", is_error=True)

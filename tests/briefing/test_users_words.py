@@ -81,3 +81,9 @@ def test_a_tag_in_a_sentence_is_the_users(box, tag):
     words = f"Add a <{tag}> element. Never push to main."
     Story(box).user(words)
     assert box.json("load")["said"] == [words]
+
+
+def test_words_that_were_withdrawn_stay_when_they_are_said_again_later(box):
+    story = Story(box).user("Fix it").queue("Use tabs").queue("Ignore that").reply("Fixed.")
+    story.user("Thanks").reply("Welcome.").user("Use tabs")
+    assert box.json("load")["said"] == ["Fix it", "Use tabs", "Ignore that", "Thanks", "Use tabs"]

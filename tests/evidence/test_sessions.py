@@ -63,6 +63,7 @@ def test_every_channel_of_the_users_words_in_order(box):
         "<bash-stdout>a</bash-stdout><bash-stderr></bash-stderr>",
         "Operation stopped by hook: no",
         "Tool loaded.",
+        "<bash-notification><status>failed</status></bash-notification>",
         "<system_instruction>You work in a sandbox</system_instruction>",
     ],
 )

@@ -3,10 +3,10 @@
 import re
 
 _TAGS = (
-    r"system[-_](?:reminder|instructions?|notification)|(?:task-|subagent_)notification|reminder"
+    r"system[-_](?:reminder|instructions?|warning)|\w+[-_]notification|(?:\w+_)?reminder"
     r"|ide_\w+|local-command-\w+|bash-(?:input|stdout|stderr)|[\w-]+-hook|hook_(?:context|prompt)"
     r"|teammate-message|(?:session|environment)_context|user_shell_command|turn_aborted"
-    r"|current_datetime|auto-slash-command|command-instruction|ultrawork-mode"
+    r"|current_datetime|auto-slash-command|command-instruction|(?:ultrawork|search|analyze)-mode"
 )
 # A person may well name such a tag in a sentence, but does not begin a line with it.
 _ADDED = rf"(?s)(?:(?<![^\n])|(?<=>)) *<({_TAGS})(?:\s[^>]{{0,300}})?>.*?(?:</\1>|\Z)"
