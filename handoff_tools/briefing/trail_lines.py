@@ -37,7 +37,7 @@ _STATUSES: dict[Status, str] = {
 def runs_in(trail: list[TrailEntry]) -> list[Run]:
     """The entries of each line."""
     runs: list[Run] = []
-    for kind, group in groupby(trail, key=lambda entry: entry.kind):
+    for (kind, _), group in groupby(trail, key=lambda entry: (entry.kind, _is_attempt(entry))):
         entries = list(group)
         if kind in (*_RUNS, "gap"):
             runs.append(entries)
@@ -51,7 +51,8 @@ def line_for(run: Run, longest: int) -> str:
     entry = run[0]
     match entry.kind:
         case "read" | "edit" | "tool":
-            text = f"{_RUNS[entry.kind]}: {_listed(run, longest)}"
+            label = "Tried to edit" if _is_attempt(entry) else _RUNS[entry.kind]
+            text = f"{label}: {_listed(run, longest)}"
         case "command":
             text = _command(entry, longest)
         case "subagent":
@@ -67,6 +68,11 @@ def line_for(run: Run, longest: int) -> str:
         case kind:
             text = f"{_SPEAKERS[kind]}."
     return f"\n- {text}"
+
+
+def _is_attempt(entry: TrailEntry) -> bool:
+    """Whether this is an edit that is not known to have changed its file."""
+    return entry.kind == "edit" and entry.status not in ("ok", "ended")
 
 
 def _words(text: str, longest: int) -> str:

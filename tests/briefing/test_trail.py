@@ -43,6 +43,16 @@ def test_words_and_calls_stand_in_order_with_their_outcomes(box):
     ]
 
 
+def test_an_edit_that_failed_is_not_called_done_and_hides_none_that_was(box):
+    story = Story(box).user("Round the fees").edit("fees.py")
+    story.call("Edit", file_path=f"{box.root}/fees.py").result("Not found", is_error=True)
+    story.call("Write", file_path=f"{box.root}/caps.py")
+    assert trail(box) == [
+        "- Edited: `fees.py`",
+        "- Tried to edit: `fees.py` (failed), `caps.py` (outcome unknown)",
+    ]
+
+
 @pytest.mark.parametrize("is_stored", [False, True])
 def test_it_runs_through_sessions_and_compactions(box, home, is_stored):
     box.run("init")

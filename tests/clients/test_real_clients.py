@@ -197,7 +197,8 @@ def test_codex_fork_goal_and_rejected_patch(box, rig):
     )
     facts = loaded(box, rig)
     assert facts["said"] == [PROMPT, "Patch it", "ship it"]
-    assert "absent.py" not in facts["briefing"]
+    mentions = [line for line in facts["briefing"].splitlines() if "absent.py" in line]
+    assert mentions == ["- Tried to edit: `absent.py` (failed)"]
 
 
 def test_gemini_file_and_shell_escape(box, rig):
