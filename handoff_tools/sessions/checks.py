@@ -1,12 +1,13 @@
 """What a command was for: a check and what that covers, some other purpose, or only a probe."""
 
+import os
 import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from handoff_tools.sessions import runners
 from handoff_tools.sessions.publications import is_publication
-from handoff_tools.sessions.shell import commands_in, git_verb
+from handoff_tools.sessions.shell import commands_in, git_verb, parsed
 
 # `all` is a task such as `make check`, of which only the output shows what it runs.
 CheckKind = Literal["test", "types", "format", "lint", "build", "all"]
@@ -39,8 +40,8 @@ _PICKS_TESTS = set(
     "-run -k -t -m --grep --filter --tests -Dtest --testPathPattern --testNamePattern".split()
 )
 _SCRIPT = r"(?:run[-_]?)?(lint|typecheck|check|format|fmt|build|ci|verify)s?(?:[-_]all)?(?:\.\w+)?"
-_TEST_SCRIPT = r"(?:^|[-_]|run)tests?(?:$|[-_.])"
-_PREPARES_TESTS = r"data|fixture|setup|seed|(?:^|[-_])(?:make|gen\w*|create|db|env)(?:$|[-_.])"
+_RUNS_ALL_TESTS = r"run[-_]?(?:all[-_])?tests?(?:\.\w+)?|tests?(?:[-_]all)?(?:\.sh)?"
+_MAY_RUN_TESTS = r"(?<![a-z])tests?(?![a-z])"
 # By the name of a task. The first that fits is taken.
 _KINDS: dict[CheckKind, str] = {
     "test": r"(?<![a-z])(?:unit)?test|Test|spec\b",
@@ -73,14 +74,26 @@ class Check(NamedTuple):
 def checks_in(command: str) -> list[Check]:
     """The checks that a shell line runs."""
     found = []
-    for part in re.split(r"(\(cd [^()]*\))", command):  # a subshell's folder ends with it
-        folder = ""
-        for words in commands_in(part):
-            if words[0] == "cd":
-                folder = _last_name(words[-1])
-            elif check := check_of(words):
-                found.append(check._replace(place=check.place or folder))
+    folders = {0: ""}  # by subshell
+    for words, _, subshell in parsed(command):
+        if words[0] == "cd":
+            folders[subshell] = _last_name(words[-1])
+        elif check := check_of(words):
+            found.append(check._replace(place=check.place or folders.get(subshell, folders[0])))
     return found
+
+
+def possible_tests_in(command: str) -> list[Check]:
+    """The scripts of a line that are named like tests. Each covers only itself.
+
+    Many are scratch files or helpers, so they count only where the output shows that tests ran.
+    """
+    scripts = (_without_interpreter(words)[0] for words in commands_in(command))
+    return [
+        Check("test", os.path.basename(script), (script.removeprefix("./"),))
+        for script in scripts
+        if script != "test" and re.search(_MAY_RUN_TESTS, script)
+    ]
 
 
 def is_check(command: str, output: str) -> bool:
@@ -92,9 +105,7 @@ def is_check(command: str, output: str) -> bool:
 
 def rewrites_files(command: str) -> bool:
     """Whether a line runs a formatter, or a linter that mends what it finds."""
-    checks = checks_in(command)
-    formats = any(check.kind == "format" for check in checks) and "check" not in command
-    return formats or bool(checks and re.search(r"--(?:fix|write)\b|:fix\b", command))
+    return any(map(_rewrites_files, commands_in(command)))
 
 
 def is_probe(words: list[str]) -> bool:
@@ -109,10 +120,8 @@ def purposes_of(command: str) -> set[str]:
 
 def check_of(words: list[str]) -> Check | None:
     """The check that one simple command runs, if it runs one."""
-    tool, *rest = words
-    if tool in _INTERPRETERS and rest and not rest[0].startswith("-"):
-        script, *rest = rest
-        tool = script.rpartition("/")[2]
+    program, *rest = _without_interpreter(words)
+    tool = os.path.basename(program)
     is_builtin = tool in _PROBES and words != ["test"]  # alone, that is `scripts/test`
     if is_builtin or _RUNS_NOTHING.intersection(rest[:2]) or words[:2] == ["npm", "ci"]:
         return None
@@ -123,6 +132,23 @@ def check_of(words: list[str]) -> Check | None:
     if tool in _TOOLS:
         return Check("format" if rest[:1] == ["format"] else _TOOLS[tool], tool, _targets(rest))
     return _task(tool, rest)
+
+
+def _without_interpreter(words: list[str]) -> list[str]:
+    """From the script on, in a command such as `python script.py`."""
+    runs_script = words[0] in _INTERPRETERS and words[1:] and not words[1].startswith("-")
+    return words[1:] if runs_script else words
+
+
+def _rewrites_files(words: list[str]) -> bool:
+    if not (check := check_of(words)):
+        return False
+    text = " ".join(words)
+    if re.search(r"--(?:fix|write)\b|:fix\b", text):
+        return True
+    if check.tool == "prettier":  # which only prints, unless it is told to write
+        return "-w" in words
+    return check.kind == "format" and not re.search(r"[-: ]check\b|--diff", text)
 
 
 def _task(tool: str, arguments: list[str]) -> Check | None:
@@ -139,8 +165,6 @@ def _task(tool: str, arguments: list[str]) -> Check | None:
     if _ONLY_BUILDS.intersection(arguments) or (tool, name) == ("cargo", "check"):
         kind = "build"
     targets = _targets(arguments)
-    if re.fullmatch(r"test_\w+\.py", tool):  # one module of tests, run by itself
-        targets += (tool,)
     if tool == "cargo":  # it picks tests by a bare word
         targets += tuple(word for word in arguments[:1] if word.isidentifier())
     task = "" if tool in TOOLCHAINS and name != "verify" else name
@@ -179,8 +203,8 @@ def _task_name(tool: str, arguments: list[str]) -> str:
     if tool in TASK_RUNNERS or tool in SCRIPT_RUNNERS:
         verbs = [verb for verb in verbs if verb != "run"]
     elif tool not in TOOLCHAINS:
-        if re.search(_TEST_SCRIPT, tool):
-            return "" if re.search(_PREPARES_TESTS, tool) else "test"
+        if re.fullmatch(_RUNS_ALL_TESTS, tool):
+            return "test"
         script = re.fullmatch(_SCRIPT, tool)
         return script[1] if script else ""
     return "".join(verbs[:1]) or "build"  # as a bare `make` does

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from handoff_tools.privacy.private_tags import without_private
-from handoff_tools.sessions import checks, reads
+from handoff_tools.sessions import checks, reads, runners
 from handoff_tools.sessions.open_calls import OpenCall
 from handoff_tools.sessions.retries import supersedes
 from handoff_tools.sessions.session import Failure, Publication, Session
@@ -57,7 +57,8 @@ class Effects:
         session = self._session
         is_check = bool(checks.checks_in(command))
         writes = not is_check and verdict.status != "failed" and reads.may_write(as_shown(command))
-        if writes or checks.rewrites_files(command):
+        rewrites = checks.rewrites_files(command) and not runners.did_not_start(verdict.output)
+        if writes or rewrites:
             self._note_change()
         if verdict.status == "failed":
             self._fail(command, verdict.output, line)

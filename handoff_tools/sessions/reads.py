@@ -122,7 +122,8 @@ def _has_reading_verb(words: list[str]) -> bool:
         return False
     if any(re.match(r"--(?:json|help|dump|print|show|list)\b", word) for word in words):
         return True
-    if words[-1] == "-" or (words[0] in ("gh", "glab") and "api" in words):  # `-` is stdout
+    calls_api = "api" in (words if words[0] in ("gh", "glab") else words[1:2])
+    if calls_api or words[-1] == "-":  # `-` is stdout
         return True
     if not _NAMES_OF_PRINTERS.isdisjoint(re.split(r"[-_.]", words[0])):
         return True

@@ -13,8 +13,10 @@ _HERE_DOCUMENT = r"<<-?[ \t]*['\"\\]?(\w+)['\"]?"
 _MESSAGE = rf"(?sm)\$\(cat {_HERE_DOCUMENT}\n([^\n]*)$.{{0,8000}}?^[ \t]*\1\s{{0,40}}\)"
 _IN_QUOTES = r"""'[^']*'|"(?:[^"\\]|\\.)*\""""
 _STRING = rf"(?s)(?<!\S)#[^\n]*.|{_IN_QUOTES}"
-_PRINTING = rf"""(?s)\b(echo|printf) (?:{_IN_QUOTES}|[^'";&|<>\n])*"""
-_INTO_A_FILE = r">(?![&]| ?/dev/)|\| *(?:sudo )?tee "
+_PRINTING = rf"""(?sx) \\. | (?<!\S)\#[^\n]* | (?P<string> {_IN_QUOTES} )
+    | \b(?P<program> echo|printf )[ ] (?: \\. | {_IN_QUOTES} | [^'"\\;&|<>\n] )*"""
+# What follows a command that prints, or the end of a group that it may be in.
+_INTO_A_FILE = r"(?s)(?:.{0,2000}?[})] *)?(?:>(?![&]| ?/dev/)|\| *(?:sudo )?tee )"
 # Where `<<` is only text. Within "$(...)" it is not.
 _SKIPPED = r"""(?s)\\.|'[^']*'|"(?:[^"\\$]|\\.|\$(?!\())*"|(?<!\S)#[^\n]*"""
 _TOKEN = r"""(?sx) \#[^\n]* | \d?[<>]+&?[ \t]*[^\s;&|()<>]* | &>+[ \t]*[^\s;&|()<>]+
@@ -44,6 +46,7 @@ class Command(NamedTuple):
 
     words: list[str]  # from its program's name on
     follows: str = ";"
+    subshell: int = 0  # the same for all within one outermost pair of brackets; 0 outside any
 
 
 @lru_cache(64)
@@ -60,6 +63,8 @@ def commands_in(line: str) -> list[list[str]]:
 def _commands(line: str, depth: int) -> Iterator[Command]:
     words: list[str] = []
     follows = ";"
+    brackets: list[int] = []  # the positions of those that are open
+    subshell = 0
     for token in re.finditer(_TOKEN, _without_here_documents(line[:_LONGEST]) + "\n"):
         if word := token["word"]:
             words.append(re.sub(_QUOTED, lambda q: q[1] or q[2] or q[3] or "", word))
@@ -67,13 +72,18 @@ def _commands(line: str, depth: int) -> Iterator[Command]:
                 for inner in re.findall(r"\$\(([^()]*)\)", word):
                     yield from _commands(inner, depth + 1)
         elif operator := token["operator"]:
-            yield from _unwrapped(Command(words, follows), depth)
+            yield from _unwrapped(Command(words, follows, subshell), depth)
+            if operator == "(":
+                brackets.append(token.end())
+            elif operator == ")" and brackets:
+                brackets.pop()
+            subshell = brackets[0] if brackets else 0
             if operator in ("|", "&&", "||"):
                 follows = operator
             elif words:  # else it is a bracket or a line break after the real operator
                 follows = ";"
             words = []
-    yield from _unwrapped(Command(words, follows), depth)
+    yield from _unwrapped(Command(words, follows, subshell), depth)
 
 
 def git_verb(words: list[str]) -> list[str]:
@@ -107,18 +117,19 @@ def without_documents(line: str) -> str:
     return _without_here_documents(re.sub(_MESSAGE, r"\2 …", line))
 
 
-def _unless_written_out(printing: re.Match[str]) -> str:
-    is_written = re.compile(_INTO_A_FILE).match(printing.string, printing.end())
-    return f"{printing[1]} … " if is_written else printing[0]
+def _unless_written_out(found: re.Match[str]) -> str:
+    if string := found["string"]:  # it may be a script, as for `ssh` or `sh -c`
+        quote = string[0]
+        return quote + re.sub(_PRINTING, _unless_written_out, string[1:-1]) + quote
+    is_written = found["program"] and re.compile(_INTO_A_FILE).match(found.string, found.end())
+    return f"{found['program']} … " if is_written else found[0]
 
 
 def _first_line(string: re.Match[str]) -> str:
     quote, text = string[0][0], string[0][1:-1]
     if quote == "#" or text.count("\n") < 3:
         return string[0]
-    lines = text.strip().split("\n")
-    says_little = len(lines[0]) < 20  # such as `{` or `import json`
-    first = " ".join(map(str.strip, lines[: 2 if says_little else 1]))
+    first = text.strip().partition("\n")[0]
     return f"{quote}{first} …{quote}"
 
 
@@ -139,7 +150,7 @@ def _without_here_documents(line: str) -> str:
 
 
 def _unwrapped(command: Command, depth: int) -> Iterator[Command]:
-    words, follows = command
+    words, follows, subshell = command
     start = 0
     while start < len(words):
         name = os.path.basename(words[start])
@@ -164,7 +175,7 @@ def _unwrapped(command: Command, depth: int) -> Iterator[Command]:
             if (is_script or name == "eval") and depth < _DEEPEST:
                 yield from _commands(rest[1] if is_script else " ".join(rest), depth + 1)
             else:
-                yield Command([name, *rest], follows)
+                yield Command([name, *rest], follows, subshell)
             return
     if "env" in map(os.path.basename, words):  # with no command to run, it prints
-        yield Command(["env"], follows)
+        yield Command(["env"], follows, subshell)

@@ -1,8 +1,9 @@
 import pytest
 
+from handoff_tools.sessions.checks import rewrites_files
 from handoff_tools.sessions.publications import publications_in
 from handoff_tools.sessions.retries import supersedes
-from handoff_tools.sessions.shell import commands_in
+from handoff_tools.sessions.shell import as_shown, commands_in
 
 GO = "--- FAIL: TestCap (0.00s)\n    fee_test.go:9: got 3\nFAIL\nFAIL\tapp/fees\t0.1s"
 PY = "FAILED tests/test_a.py::test_cap - assert\n1 failed"
@@ -74,7 +75,17 @@ def test_the_programs_of_a_line(line, programs):
         ("go test -race ./...", GO, "make test", True),
         ("python tests/test_a.py", "FAILED (failures=1)", "pytest", True),
         ("./test_billing.sh", "1 failed", "make test", True),
-        ("pytest", PY, "./scripts/run_backend_tests.sh", True),
+        ("python tests/test_a.py", "FAILED (failures=1)", "pytest tests/", True),
+        ("python tests/test_a.py", "FAILED (failures=1)", "python tests/test_a.py", True),
+        ("pytest", PY, "python /tmp/quick_test.py", False),
+        ("pytest", PY, "python test.py", False),
+        ("pytest", PY, "./scripts/send-test-email.sh", False),
+        ("pytest", PY, "echo 'run (cd . && pytest) next'", False),
+        ("cd api && pytest", PY, "cd worker && (cd ../web && make) && pytest", False),
+        ("cd api && pytest", PY, "(cd web && make); (cd api && pytest)", True),
+        ("npm run test:e2e", "1 failed", "npm run test:unit:all", False),
+        ("make test-e2e", PY, "make test-small", False),
+        ("make test", PY, "make test-verbose", True),
         ("pytest", PY, "python tests/test_b.py", False),
         ("mypy .", "a.py:3: error: no", "make build", False),
         ("tsc", "a.ts(1,1): error TS2304: no", "npm run build:css", False),
@@ -85,6 +96,52 @@ def test_the_programs_of_a_line(line, programs):
 )
 def test_which_run_tries_a_failure_again(failed, output, later, is_retried):
     assert supersedes(later, failed, output) == is_retried
+
+
+@pytest.mark.parametrize(
+    ("later", "is_retried"),
+    [("python tests/test_a.py", True), ("python tests/test_b.py", False), ("./ui-tests.sh", False)],
+)
+def test_a_script_that_has_run_tests_covers_only_itself(later, is_retried):
+    assert supersedes(later, "pytest", PY, ran_tests=True) == is_retried
+
+
+@pytest.mark.parametrize(
+    ("line", "rewrites"),
+    [
+        ("ruff format . && ruff check .", True),
+        ("npx prettier -w src", True),
+        ("npm run lint:fix", True),
+        ("npm run format:check", False),
+        ("cargo fmt -- --check", False),
+        ("black --diff .", False),
+        ("npx prettier -l .", False),
+    ],
+)
+def test_which_check_rewrites_files(line, rewrites):
+    assert rewrites_files(line) == rewrites
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "printf '%s' \\\n 'PIN=KESTREL' \\\n 'B=2' > .env",
+        "echo PIN=KESTREL it\\'s > .env",
+        'git commit -m "Make echo quiet" && echo "PIN=KESTREL" > .env',
+        "# don't ask\necho 'PIN=KESTREL' > .env",
+        "ssh web 'echo PIN=KESTREL >> .env'",
+        "{ echo PIN=KESTREL; echo B=2; } > .env",
+        "node write.js .env 'A=1\nPIN=KESTREL\nB=2\n'",
+    ],
+)
+def test_text_that_is_written_to_a_file_is_not_shown(line):
+    assert "KESTREL" not in as_shown(line)
+    assert ".env" in as_shown(line)
+
+
+def test_text_that_is_only_printed_is_shown():
+    line = 'echo "building" && make > build.log; echo done >&2'
+    assert as_shown(line) == line
 
 
 def test_publications():
