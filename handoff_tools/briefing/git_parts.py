@@ -53,7 +53,7 @@ def _status(status: GitStatus, branch: str, edited: list[str]) -> str:
         return f"{place}; nothing uncommitted."
     paths = [change.path for change in status.changes]
     is_said_above = len(paths) > 3 and set(paths) == set(edited)
-    names = "those edited, as listed above." if is_said_above else _listed(paths, most=12)
+    names = "the ones that were edited." if is_said_above else _listed(paths, most=12)
     return f"{place}; {count(len(paths), 'file')} uncommitted: {names}"
 
 

@@ -84,9 +84,15 @@ def _fit_with_trail(
     ending = _titled(titled, trail(left - size_of(_heading(titled))))
     if left - size_of(ending) > 200:
         if may_grow:
-            parts = [part._replace(longest=BUDGET, most=_MOST) for part in parts]
+            parts = list(map(_unlimited, parts))
         fitted = _fit_all(parts, room - size_of(ending))
     return fitted, ending
+
+
+def _unlimited(part: Part) -> Part:
+    """A part of which even the smallest item may fill a briefing."""
+    smallest = min(line.size for line in _lines(part))
+    return part._replace(longest=int(BUDGET / smallest), most=_MOST)
 
 
 def _head(urgent: list[Part], room: int) -> tuple[list[list[str]], list[Part]]:

@@ -1,6 +1,5 @@
 """The parts of a briefing that give a session's plan and its todo list."""
 
-import os
 import re
 
 from handoff_tools.briefing.layout import Line, Part
@@ -8,7 +7,7 @@ from handoff_tools.sessions.our_words import Title
 from handoff_tools.sessions.session import Session
 from handoff_tools.system.text import count, one_line
 
-_FILE = r"(?m)(?<![\w.-])[\w.-]{1,80}\.[a-z]{1,5}(?=[`:)*]|$)"
+_FILE = r"(?m)(?<![\w./-])[\w./-]{1,160}\.[a-z]{1,5}(?=[`:)*]|$)"
 # How long a section of a plan may be, beside the others.
 _UP_NEXT = [8, 6, 3]  # the first few that name a file that is yet to be edited, or in hand
 _LATER = 1.5
@@ -34,7 +33,6 @@ def _sections(plan: str) -> list[str]:
 
 def _sized(sections: list[str], edits: list[str]) -> list[Line]:
     """Where a plan must be cut, the steps that the edits have not reached keep the most."""
-    behind = set(map(os.path.basename, edits[:-1]))
     up_next = iter(_UP_NEXT)
     lines = []
     for number, section in enumerate(sections):
@@ -43,13 +41,19 @@ def _sized(sections: list[str], edits: list[str]) -> list[Line]:
         is_preamble = number < 2 and len(sections) > 4
         if not (files and edits) or is_preamble:
             size: float = _BACKGROUND
-        elif files <= behind:
+        elif all(_is_among(file, edits[:-1]) for file in files):
             size = _BEHIND
         else:
             size = next(up_next, _LATER)
         heading = section.partition("\n")[0]
         lines.append(Line(section, size=size, least=min(len(heading.encode()) + 12, 110)))
     return lines
+
+
+def _is_among(named: str, paths: list[str]) -> bool:
+    """A plan may give only the end of a path, or all of it from the root of the disk."""
+    named = "/" + named.removeprefix("./").removeprefix("/")
+    return any(f"/{path}".endswith(named) or named.endswith(f"/{path}") for path in paths)
 
 
 def _todos(task: Session) -> list[str]:

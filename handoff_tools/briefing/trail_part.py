@@ -88,13 +88,14 @@ def _not_told_above(briefing: Briefing) -> list[TrailEntry]:
 
 
 def _with_each_folder_once(trail: list[TrailEntry]) -> list[TrailEntry]:
-    """Of commands in a row that go to one far folder, only the last spells it out."""
+    """A command gives only the last name of a far folder, if the next to go far goes there too."""
     entries = []
     folder = ""
     for entry in reversed(trail):
         if entry.kind == "command" and (found := re.match(r"cd (\S{25,}) && ", entry.text)):
             if found[1] == folder:
-                entry = entry._replace(text=f"cd … && {entry.text[found.end() :]}")
+                name = os.path.basename(folder.rstrip("/'\""))
+                entry = entry._replace(text=f"cd …/{name} && {entry.text[found.end() :]}")
             folder = found[1]
         entries.append(entry)
     return entries[::-1]

@@ -114,12 +114,26 @@ def test_a_todo_list_has_its_age_and_a_pass_what_came_after(box):
     assert "edited since" in section(box.briefing(), "The latest check")
 
 
-def test_a_check_that_could_not_start_is_soon_forgotten(box):
-    story = Story(box).user("Go").run("npm run typecheck", 'npm error Missing script: "x"', 1)
+@pytest.mark.parametrize(
+    ("command", "output", "stands"),
+    [
+        ("npm run typecheck", 'npm error Missing script: "x"', False),
+        ("npx jest --dry", "error: unknown option '--dry'", False),
+        ("node test-api.js", "Error: connect ECONNREFUSED", False),
+        ("cargo build", 'src/main.rs:3:1: error: eprintln!("unknown option {}")', True),
+    ],
+)
+def test_only_the_failure_of_a_check_that_has_started_stands(box, command, output, stands):
+    story = Story(box).user("Go").run(command, output, 1)
     assert box.json("load")["failing"]
     for _ in range(7):
         story.run("ls")
-    assert not box.json("load")["failing"]
+    assert bool(box.json("load")["failing"]) == stands
+
+
+def test_a_formatter_that_is_missing_has_edited_nothing(box):
+    Story(box).user("Go").run("pytest", "8 passed").run("black .", "black: command not found", 127)
+    assert "No edit" in section(box.briefing(), "The latest check")
 
 
 def test_the_file_that_a_long_session_read_first_is_still_named(box):
@@ -196,16 +210,29 @@ def test_an_old_finding_outlives_the_chatter_after_it(box):
     assert "starts no workflow" in box.briefing()
 
 
-def test_a_plan_that_is_cut_keeps_the_steps_that_are_still_to_come(box):
-    steps = (
-        f"## Step {n}\n`src/part{n}.py`: " + "Mind this. " * 70 + f"End {n}." for n in range(14)
-    )
+@pytest.mark.parametrize(
+    ("named", "path"), [("part{}.py", "src/part{}.py"), ("app/r{}/page.tsx", "app/r{}/page.tsx")]
+)
+def test_a_plan_that_is_cut_keeps_the_steps_that_are_still_to_come(box, named, path):
+    steps = (f"## Step {n}\n`{named.format(n)}`: {'Mind this. ' * 70}End {n}." for n in range(14))
     story = Story(box).user("Go").approve("\n\n".join(steps))
     for n in range(60):
-        story.model("Now for the next of the parts. " * 3).edit(f"src/part{n // 8}.py")
+        story.model("Now for the next of the parts. " * 3).edit(path.format(n // 8))
     plan = section(box.briefing(), "The approved plan")
     assert all(f"## Step {n}\n" in plan for n in range(14))
     assert ["End 3." in plan, "End 7." in plan, "End 8." in plan] == [False, True, True]
+
+
+def test_a_step_that_is_done_is_whole_while_there_is_room(box):
+    step = "## Step 1\n`a.py`: " + "Mind this. " * 300 + "End."
+    Story(box).user("Go").approve(f"{step}\n\n## Step 2\n`b.py`").edit("a.py").edit("b.py")
+    assert "Mind this. End." in box.briefing()
+
+
+def test_a_far_folder_that_is_shortened_can_still_be_told_apart(box):
+    api, web = "/srv/checkouts/billing-service/api", "/srv/checkouts/billing-service/web"
+    Story(box).user("Go").run(f"cd {api} && ./a").run(f"cd {web} && ./b").run(f"cd {web} && ./c")
+    assert re.findall(r"cd (\S+)", box.briefing()) == [api, "…/web", web]
 
 
 def test_a_folder_beside_the_project_keeps_its_name(box):

@@ -83,6 +83,12 @@ def test_a_tag_in_a_sentence_is_the_users(box, tag):
     assert box.json("load")["said"] == [words]
 
 
+def test_a_component_that_is_named_like_a_notice_is_the_users(box):
+    words = 'This breaks:\n<toast-notification type="error" />\nNever touch the API.'
+    Story(box).user(words)
+    assert box.json("load")["said"] == [words]
+
+
 def test_words_that_were_withdrawn_stay_when_they_are_said_again_later(box):
     story = Story(box).user("Fix it").queue("Use tabs").queue("Ignore that").reply("Fixed.")
     story.user("Thanks").reply("Welcome.").user("Use tabs")

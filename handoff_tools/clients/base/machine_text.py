@@ -3,7 +3,8 @@
 import re
 
 _TAGS = (
-    r"system[-_](?:reminder|instructions?|warning)|\w+[-_]notification|(?:\w+_)?reminder"
+    r"system[-_](?:reminder|instructions?|warning)|(?:\w+_)?reminder"
+    r"|(?:system|task|bash|agent|subagent)[-_]notification"
     r"|ide_\w+|local-command-\w+|bash-(?:input|stdout|stderr)|[\w-]+-hook|hook_(?:context|prompt)"
     r"|teammate-message|(?:session|environment)_context|user_shell_command|turn_aborted"
     r"|current_datetime|auto-slash-command|command-instruction|(?:ultrawork|search|analyze)-mode"
