@@ -100,12 +100,16 @@ def _joined(before: Session, after: Session) -> Session:
     )
 
 
+def _is_copy(after: Session, before: Session) -> bool:
+    """Whether the later session repeats the earlier one's history, as a fork does."""
+    return bool(after.began) and after.began == before.began
+
+
 def _added_by(after: Session, before: Session) -> tuple[list[Said], list[TrailEntry]]:
     """The later session's own words and trail, numbered on from the earlier one's."""
     said = after.said
     trail = after.trail
-    is_copy = bool(after.began) and after.began == before.began  # it repeats the history
-    if is_copy:
+    if _is_copy(after, before):
         said = _not_repeated(said, before.said)
         first = next((each.number for each in said if each.number), 0)
         trail = since_words(trail, first) if first else []
@@ -146,7 +150,8 @@ def _is_edited_since_pass(before: Session, after: Session) -> bool:
 def _not_retried(before: Session, after: Session) -> list[Failure]:
     """The earlier session's failures that the later one has not run again."""
     retries = [*after.passed, *(failure.command for failure in after.failures)]
-    has_new_edits = bool(after.edits.keys() - before.edits.keys())
+    copied = before.edits if _is_copy(after, before) else {}
+    has_new_edits = any(path not in copied for path in after.edits)
     return [
         failure._replace(is_edited_since=failure.is_edited_since or has_new_edits)
         for failure in before.failures

@@ -131,6 +131,14 @@ def test_only_the_failure_of_a_check_that_has_started_stands(box, command, outpu
     assert bool(box.json("load")["failing"]) == stands
 
 
+def test_a_failure_is_out_of_date_once_the_next_session_edits_the_same_file(box):
+    Story(box).user("Cap the fees").edit("fees.py").run("pytest", FAILS, 1)
+    second = Story(box, 30).user("continue").run("ls")
+    assert "run it again" not in section(box.briefing(), "Failing")
+    second.edit("fees.py")
+    assert "run it again" in section(box.briefing(), "Failing")
+
+
 def test_a_formatter_that_is_missing_has_edited_nothing(box):
     Story(box).user("Go").run("pytest", "8 passed").run("black .", "black: command not found", 127)
     assert "No edit" in section(box.briefing(), "The latest check")
