@@ -22,9 +22,14 @@ from handoff_tools.evidence.tasks import TIMEOUT, tasks_in
 from handoff_tools.git.history import Position
 from handoff_tools.git.index import GitStatus
 from handoff_tools.handoffs.header import Handoff, Trigger
-from handoff_tools.handoffs.stored import has_damaged_session, read_stored, stored_session
+from handoff_tools.handoffs.stored import (
+    has_damaged_session,
+    plan_text,
+    read_stored,
+    stored_session,
+)
 from handoff_tools.ledger.deadlines import deadline_of, is_relative
-from handoff_tools.ledger.file import Ledger
+from handoff_tools.ledger.file import Ledger, state_of
 from handoff_tools.ledger.ranking import has_our_headings, steps_in
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.vocabulary import Field
@@ -130,6 +135,10 @@ def _add_handoff(briefing: Briefing, handoff: Handoff, view: WorkTreeView) -> No
     if handoff.header.is_foreign:
         briefing.quote = _quote(handoff.text, state, view.project)
         briefing.is_foreign = not has_our_headings(state)
+    elif handoff.header.ledger_foreign:
+        text = plan_text(handoff)
+        briefing.quote = _quote(text, state_of(text, view.project), view.project)
+        briefing.is_foreign = True
     briefing.deadlines = _deadlines(dict.fromkeys(state.texts(Field.TIME_SENSITIVE), written))
     if view.now - written > LONG_BLOCK:
         briefing.long_blockers = state.texts(Field.BLOCKED)
@@ -169,7 +178,7 @@ def _handoff_of_task(briefing: Briefing, view: WorkTreeView) -> str:
 
 def _offer(handoff: Handoff, view: WorkTreeView) -> Offer:
     state = read_stored(handoff, view.project).state
-    steps = steps_of_handoff(state)
+    steps = [] if handoff.header.ledger_foreign else steps_of_handoff(state)
     session = stored_session(handoff, view.project)
     said = [each.text for each in session.said if each.text] if session else []
     return Offer(

@@ -9,6 +9,7 @@ from handoff_tools.git.index import FileChange
 from handoff_tools.handoffs.header import Header, Trigger
 from handoff_tools.handoffs.writing import Content, completed, render
 from handoff_tools.ledger.file import Ledger
+from handoff_tools.ledger.ranking import has_our_headings
 from handoff_tools.ledger.state import Item, State
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.privacy.thinking import without_tags
@@ -64,6 +65,7 @@ def _header(due: Due, ledger: Ledger | None, view: WorkTreeView) -> Header:
             platform=ledger.value("platform"),
             ledger_file=ledger.name,
             ledger=ledger.digest,
+            ledger_foreign=not has_our_headings(ledger.state),
             ledger_stamp=ledger.stamp,
             ledger_active=coverage.active,
             ledger_stale=coverage.is_reported or due.trigger == Trigger.STALE,

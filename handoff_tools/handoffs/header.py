@@ -64,6 +64,7 @@ class Header(NamedTuple):
     shared: bool = False  # whether it belongs on its branch
     ledger_file: str = ""
     ledger: str = ""  # digest of the ledger's content
+    ledger_foreign: bool = False  # in neither of our formats, so the lists are our best reading
     ledger_branch: str = ""  # where it was last written, if that is not `branch`
     ledger_stamp: datetime | None = None
     ledger_active: datetime | None = None

@@ -1,5 +1,6 @@
 """Reads a stored handoff, of any format or tool. What comes out is redacted by today's rules."""
 
+import re
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -83,6 +84,12 @@ def has_damaged_session(handoff: Handoff) -> bool:
     return False
 
 
+def plan_text(handoff: Handoff) -> str:
+    """The part of a handoff of ours that holds its ledger, without the empty sections."""
+    text = re.sub(r"\n#+ .*\n\nNone\n", "", _ledger_sections(handoff))
+    return text.replace("\n## Artifacts\n\n## ", "\n## ").removesuffix("\n## Artifacts\n")
+
+
 def open_parts(handoff: Handoff) -> list[str]:
     """The text of the sections that hold promises, which is cheap to compare."""
     return [section_in(handoff.text, title) for title in _OPEN_SECTIONS]
@@ -93,10 +100,13 @@ def texts_in(handoff: Handoff, field: Field, project: Project) -> list[str]:
     return state_of(section_in(handoff.text, field), project).texts(field)
 
 
-def _state_in(handoff: Handoff, project: Project) -> State:
+def _ledger_sections(handoff: Handoff) -> str:
     text = front.split(session_data.split(handoff.text).prose)[1]
-    text = text.replace(section_in(text, "Summary"), "", 1)
-    text, notes = _without_quote(text, NOTES)
+    return text.replace(section_in(text, "Summary"), "", 1)
+
+
+def _state_in(handoff: Handoff, project: Project) -> State:
+    text, notes = _without_quote(_ledger_sections(handoff), NOTES)
     text, _ = _without_quote(text, STAMPS)
     state = state_of(text, project)
     items = [item for item in state.items if not _is_seen_change(item)]

@@ -93,6 +93,16 @@ def test_a_foreign_ledger_is_quoted_and_gets_no_guessed_action(box):
     assert facts["next_action"]
 
 
+def test_nor_does_it_get_one_by_way_of_a_handoff(box, tmp_path):
+    notes = "## Where things are\nXML is half done.<private>KESTREL</private>\n"
+    box.write("HANDOFF.md", f"{notes}## TODO\n- Drop the table\n- Finish the parser\n")
+    box.run("handoff")
+    briefing = box.clone(tmp_path / "other").briefing()
+    assert "Drop" not in section(briefing, "Next action")
+    assert all(text in briefing for text in ("> 1. Drop the", "> 2. Finish the", "half done"))
+    assert not any(text in briefing for text in ("KESTREL", "None", "Artifacts"))
+
+
 @pytest.mark.parametrize(
     "text", ["# Notes\n## NEXT\n- Ship", "## Already Did\n- Sow\n## Next Action\nShip"]
 )
