@@ -7,7 +7,7 @@ from handoff_tools.sessions.our_words import Title
 from handoff_tools.sessions.session import Session
 from handoff_tools.system.text import count, one_line
 
-_FILE = r"(?m)(?<![\w./-])[\w./-]{1,160}\.[a-z]{1,5}(?=[`:)*]|$)"
+_FILE = r"(?m)(?<![\w./\[\]-])[\w./\[\]-]{1,160}\.[a-z]{1,5}(?=[`:)*]|$)"
 # How long a section of a plan may be, beside the others.
 _UP_NEXT = [8, 6, 3]  # the first few that name a file that is yet to be edited, or in hand
 _LATER = 1.5
@@ -52,8 +52,9 @@ def _sized(sections: list[str], edits: list[str]) -> list[Line]:
 
 def _is_among(named: str, paths: list[str]) -> bool:
     """A plan may give only the end of a path, or all of it from the root of the disk."""
-    named = "/" + named.removeprefix("./").removeprefix("/")
-    return any(f"/{path}".endswith(named) or named.endswith(f"/{path}") for path in paths)
+    if named.startswith("/"):
+        return any(named.endswith(f"/{path}") for path in paths)
+    return any(f"/{path}".endswith("/" + named.removeprefix("./")) for path in paths)
 
 
 def _todos(task: Session) -> list[str]:

@@ -88,7 +88,7 @@ def _not_told_above(briefing: Briefing) -> list[TrailEntry]:
 
 
 def _with_each_folder_once(trail: list[TrailEntry]) -> list[TrailEntry]:
-    """A command gives only the last name of a far folder, if the next to go far goes there too."""
+    """Shorten the long folder of a `cd` to its last name, where a later line spells it out."""
     entries = []
     folder = ""
     for entry in reversed(trail):

@@ -41,7 +41,8 @@ _PICKS_TESTS = set(
 )
 _SCRIPT = r"(?:run[-_]?)?(lint|typecheck|check|format|fmt|build|ci|verify)s?(?:[-_]all)?(?:\.\w+)?"
 _RUNS_ALL_TESTS = r"run[-_]?(?:all[-_])?tests?(?:\.\w+)?|tests?(?:[-_]all)?(?:\.sh)?"
-_MAY_RUN_TESTS = r"(?<![a-z])tests?(?![a-z])"
+# Many a scratch file or helper has "test" in its name, so only the usual forms count.
+_RUNS_SOME_TESTS = r"test_\w+\.(?:py|sh)|.+\.(?:test|spec)\.\w+|.+[-_]tests\.sh"
 # By the name of a task. The first that fits is taken.
 _KINDS: dict[CheckKind, str] = {
     "test": r"(?<![a-z])(?:unit)?test|Test|spec\b",
@@ -68,6 +69,7 @@ class Check(NamedTuple):
     task: str = ""  # the name by which a runner of scripts or tasks knows it
     place: str = ""  # the last name of the folder or package that it is confined to
     finds_races: bool = False
+    is_partial_script: bool = False  # a file of some tests, of which only the name is known
 
 
 @lru_cache(256)
@@ -81,19 +83,6 @@ def checks_in(command: str) -> list[Check]:
         elif check := check_of(words):
             found.append(check._replace(place=check.place or folders.get(subshell, folders[0])))
     return found
-
-
-def possible_tests_in(command: str) -> list[Check]:
-    """The scripts of a line that are named like tests. Each covers only itself.
-
-    Many are scratch files or helpers, so they count only where the output shows that tests ran.
-    """
-    scripts = (_without_interpreter(words)[0] for words in commands_in(command))
-    return [
-        Check("test", os.path.basename(script), (script.removeprefix("./"),))
-        for script in scripts
-        if script != "test" and re.search(_MAY_RUN_TESTS, script)
-    ]
 
 
 def is_check(command: str, output: str) -> bool:
@@ -131,6 +120,8 @@ def check_of(words: list[str]) -> Check | None:
         return Check("test", tool, _targets(rest))
     if tool in _TOOLS:
         return Check("format" if rest[:1] == ["format"] else _TOOLS[tool], tool, _targets(rest))
+    if re.fullmatch(_RUNS_SOME_TESTS, tool) and not re.fullmatch(_RUNS_ALL_TESTS, tool):
+        return Check("test", tool, _targets([program, *rest]), is_partial_script=True)
     return _task(tool, rest)
 
 
@@ -141,14 +132,14 @@ def _without_interpreter(words: list[str]) -> list[str]:
 
 
 def _rewrites_files(words: list[str]) -> bool:
+    if "--fix" in words or "--write" in words:
+        return True
     if not (check := check_of(words)):
         return False
-    text = " ".join(words)
-    if re.search(r"--(?:fix|write)\b|:fix\b", text):
-        return True
     if check.tool == "prettier":  # which only prints, unless it is told to write
         return "-w" in words
-    return check.kind == "format" and not re.search(r"[-: ]check\b|--diff", text)
+    only_reports = any(word.endswith(("check", "--diff")) for word in words)
+    return ":fix" in check.task or (check.kind == "format" and not only_reports)
 
 
 def _task(tool: str, arguments: list[str]) -> Check | None:

@@ -118,11 +118,12 @@ def _has_reading_verb(words: list[str]) -> bool:
     """Yes: `kubectl get secret`, `ssh host 'cat .env'`, `./dump-users`. No: `pytest -k list`."""
     if "--diff" in words or (words[0] == "prettier" and not _QUIET_PRETTIER.intersection(words)):
         return True
-    if check_of(words) or words[:2] == ["go", "get"]:
+    check = check_of(words)
+    if (check and not check.is_partial_script) or words[:2] == ["go", "get"]:
         return False
     if any(re.match(r"--(?:json|help|dump|print|show|list)\b", word) for word in words):
         return True
-    calls_api = "api" in (words if words[0] in ("gh", "glab") else words[1:2])
+    calls_api = words[1:2] == ["api"] or (words[0] in ("gh", "glab") and "api" in words)
     if calls_api or words[-1] == "-":  # `-` is stdout
         return True
     if not _NAMES_OF_PRINTERS.isdisjoint(re.split(r"[-_.]", words[0])):

@@ -12,13 +12,13 @@ from handoff_tools.sessions.checks import (
     Check,
     CheckKind,
     checks_in,
-    possible_tests_in,
     purposes_of,
 )
 
 _TYPE_ERROR = r"error TS\d|: error: |Found \d+ errors? in \d+ files?| - error: "
 # As in `test:ci`, which narrows nothing.
 _WHOLE = {"ci", "all", "fix", "run", "once", "verbose", "cov", "coverage"}
+_EVERY_SUITE = r"[a-z]+[:_-]all"
 _SUITES_APART = {"e2e", "integration", "smoke", "browser"}
 
 
@@ -27,14 +27,11 @@ def supersedes(later: str, failed: str, output: str, *, ran_tests: bool = False)
 
     `ran_tests` is what the later one's output shows, which a name such as `make check` does not.
     """
-    before, after = checks_in(failed), checks_in(later)
-    if not before and purposes_of(failed) and purposes_of(failed) <= purposes_of(later):
-        return True
-    if not before and runners.tells_of_failed_tests(output):
-        before = possible_tests_in(failed)
+    if not (before := checks_in(failed)):
+        return bool(purposes_of(failed)) and purposes_of(failed) <= purposes_of(later)
+    after = checks_in(later)
     if ran_tests and not any(check.kind == "test" for check in after):
-        as_tests = [check._replace(kind="test") for check in after]
-        after = after + (possible_tests_in(later) or as_tests)
+        after = after + [check._replace(kind="test") for check in after]
     return any(_covers(new, old, output) for new in after for old in _at_fault(before, output))
 
 
@@ -52,6 +49,8 @@ def _at_fault(checks: list[Check], output: str) -> list[Check]:
 
 def _covers(new: Check, old: Check, output: str) -> bool:
     """Whether `new` runs all that had failed, with this output, in `old`."""
+    if new.is_partial_script and new.tool != old.tool:
+        return False
     if not (_run_the_same_code(new.tool, old.tool) and old.kind in _kinds_run_by(new)):
         return False
     if not (_is_in_same_place(new, old, output) and _is_same_suite(new, old)):
@@ -104,7 +103,7 @@ def _is_same_suite(new: Check, old: Check) -> bool:
     """No: `test:unit` for `test:e2e`, or a plain run for one with `-race`."""
     if old.finds_races and new.tool == old.tool and not new.finds_races:
         return False
-    if new.kind != old.kind or new.task == old.task or re.fullmatch(r"[a-z]+[:_-]all", new.task):
+    if new.kind != old.kind or new.task == old.task or re.fullmatch(_EVERY_SUITE, new.task):
         return True
     suite, old_suite = _suite_of(new), _suite_of(old)
     if old_suite:

@@ -76,7 +76,7 @@ _DID_NOT_START = (
     r"|unrecognized (?:subcommand|arguments)|No rule to make target|specified path does not exist"
     r"|file or directory not found|No module named (?:pytest|mypy|ruff)|: not found$"
     r"|could not find `Cargo.toml`|No test files found|exited with code 127"
-    r"|(?m:^(?:\w+: )?unknown option)"
+    r"|(?m:^(?:\S+ +)?unknown option)"
 )
 _DIAGNOSTIC = (
     r"(?:\[\S{1,30}\] )?[^\s:]{1,300}:\d+:(?:\d+:? (?!warning|note)| error)|.*error TS\d"

@@ -13,10 +13,12 @@ _HERE_DOCUMENT = r"<<-?[ \t]*['\"\\]?(\w+)['\"]?"
 _MESSAGE = rf"(?sm)\$\(cat {_HERE_DOCUMENT}\n([^\n]*)$.{{0,8000}}?^[ \t]*\1\s{{0,40}}\)"
 _IN_QUOTES = r"""'[^']*'|"(?:[^"\\]|\\.)*\""""
 _STRING = rf"(?s)(?<!\S)#[^\n]*.|{_IN_QUOTES}"
-_PRINTING = rf"""(?sx) \\. | (?<!\S)\#[^\n]* | (?P<string> {_IN_QUOTES} )
-    | \b(?P<program> echo|printf )[ ] (?: \\. | {_IN_QUOTES} | [^'"\\;&|<>\n] )*"""
-# What follows a command that prints, or the end of a group that it may be in.
-_INTO_A_FILE = r"(?s)(?:.{0,2000}?[})] *)?(?:>(?![&]| ?/dev/)|\| *(?:sudo )?tee )"
+_APOSTROPHE = r"""'\\''|'"'"'"""  # as it is spelt within single quotes
+_ARGUMENTS = rf"""(?>(?:{_APOSTROPHE}|\\.|{_IN_QUOTES}|[^'"\\;&|<>\n]+)*)"""
+# Of a group, a loop or a quoted script, whose output may be redirected as a whole.
+_ENCLOSING_END = r"""(?:.{0,2000}?(?:[})]|\bdone)|['"]) *"""
+_INTO_A_FILE = r"(?:>(?!&| ?/dev/)|\| *(?:sudo )?tee )"
+_WRITTEN_OUT = rf"(?s)\b(echo|printf) {_ARGUMENTS}(?=(?:{_ENCLOSING_END})?{_INTO_A_FILE})"
 # Where `<<` is only text. Within "$(...)" it is not.
 _SKIPPED = r"""(?s)\\.|'[^']*'|"(?:[^"\\$]|\\.|\$(?!\())*"|(?<!\S)#[^\n]*"""
 _TOKEN = r"""(?sx) \#[^\n]* | \d?[<>]+&?[ \t]*[^\s;&|()<>]* | &>+[ \t]*[^\s;&|()<>]+
@@ -102,7 +104,7 @@ def as_shown(line: str) -> str:
     line = without_documents(line)
     line = re.sub(rf"<<< *(?:{_IN_QUOTES}|\S+)", "<<< …", line)
     if ">" in line or "tee " in line:
-        line = re.sub(_PRINTING, _unless_written_out, line)
+        line = re.sub(_WRITTEN_OUT, r"\1 … ", line)
     return re.sub(_STRING, _first_line, line) if line.count("\n") > 2 else line
 
 
@@ -115,14 +117,6 @@ def without_documents(line: str) -> str:
     if is_cut:  # the end of one may have been cut off
         return line[: line.index("<<")] + line[line.index("<<") :].partition("\n")[0]
     return _without_here_documents(re.sub(_MESSAGE, r"\2 …", line))
-
-
-def _unless_written_out(found: re.Match[str]) -> str:
-    if string := found["string"]:  # it may be a script, as for `ssh` or `sh -c`
-        quote = string[0]
-        return quote + re.sub(_PRINTING, _unless_written_out, string[1:-1]) + quote
-    is_written = found["program"] and re.compile(_INTO_A_FILE).match(found.string, found.end())
-    return f"{found['program']} … " if is_written else found[0]
 
 
 def _first_line(string: re.Match[str]) -> str:
@@ -173,7 +167,8 @@ def _unwrapped(command: Command, depth: int) -> Iterator[Command]:
                 name in ("sh", "bash", "zsh") and rest[1:] and re.fullmatch(r"-\w*c", rest[0])
             )
             if (is_script or name == "eval") and depth < _DEEPEST:
-                yield from _commands(rest[1] if is_script else " ".join(rest), depth + 1)
+                for inner in _commands(rest[1] if is_script else " ".join(rest), depth + 1):
+                    yield inner._replace(subshell=subshell or inner.subshell)
             else:
                 yield Command([name, *rest], follows, subshell)
             return

@@ -38,18 +38,12 @@ def verdict_on(command: str, printed: str, *, exit_failed: bool) -> Verdict:
     if reads.only_reads(command):
         return Verdict("failed" if exit_failed else "ok")
     output = without_private(as_it_looks(printed))
-    judge = _on_check if _ran_a_check(command, output) else _on_other
+    judge = _on_check if checks.checks_in(command) else _on_other
     verdict = judge(command, output, exit_failed=exit_failed)
     published = publications_in(command)
     if exit_failed or _was_rejected(command, output):  # a line can commit, and then fail to push
         published = [p for p in published if p.startswith("git commit") and " changed, " in output]
     return verdict._replace(published=tuple(published))
-
-
-def _ran_a_check(command: str, output: str) -> bool:
-    if checks.checks_in(command):
-        return True
-    return bool(checks.possible_tests_in(command) and runners.summaries_in(output))
 
 
 def _was_rejected(command: str, output: str) -> bool:

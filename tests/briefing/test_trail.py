@@ -119,6 +119,8 @@ def test_a_todo_list_has_its_age_and_a_pass_what_came_after(box):
     [
         ("npm run typecheck", 'npm error Missing script: "x"', False),
         ("npx jest --dry", "error: unknown option '--dry'", False),
+        ("pnpm --dry test", " ERROR  Unknown option: 'dry'", False),
+        ("python tests/test_a.py", "ImportError: no fees", True),
         ("node test-api.js", "Error: connect ECONNREFUSED", False),
         ("cargo build", 'src/main.rs:3:1: error: eprintln!("unknown option {}")', True),
     ],
@@ -137,6 +139,12 @@ def test_a_failure_is_out_of_date_once_the_next_session_edits_the_same_file(box)
     assert "run it again" not in section(box.briefing(), "Failing")
     second.edit("fees.py")
     assert "run it again" in section(box.briefing(), "Failing")
+
+
+def test_a_rerun_that_shows_no_outcome_clears_no_failure_of_a_script(box):
+    story = Story(box).user("Go").run("python test_a.py", "FAILED (failures=1)", 1)
+    story.run("python test_a.py 2>&1 | head -1", "test_cap ...")
+    assert len(box.json("load")["failing"]) == 1
 
 
 def test_a_formatter_that_is_missing_has_edited_nothing(box):
@@ -219,7 +227,8 @@ def test_an_old_finding_outlives_the_chatter_after_it(box):
 
 
 @pytest.mark.parametrize(
-    ("named", "path"), [("part{}.py", "src/part{}.py"), ("app/r{}/page.tsx", "app/r{}/page.tsx")]
+    ("named", "path"),
+    [("part{}.py", "src/part{}.py"), ("r{}/[id]/page.tsx", "app/r{}/[id]/page.tsx")],
 )
 def test_a_plan_that_is_cut_keeps_the_steps_that_are_still_to_come(box, named, path):
     steps = (f"## Step {n}\n`{named.format(n)}`: {'Mind this. ' * 70}End {n}." for n in range(14))

@@ -1,3 +1,5 @@
+import shlex
+
 import pytest
 
 from handoff_tools.sessions.checks import rewrites_files
@@ -78,6 +80,11 @@ def test_the_programs_of_a_line(line, programs):
         ("python tests/test_a.py", "FAILED (failures=1)", "pytest tests/", True),
         ("python tests/test_a.py", "FAILED (failures=1)", "python tests/test_a.py", True),
         ("pytest", PY, "python /tmp/quick_test.py", False),
+        ("ruff check . && python tests/test_a.py", PY, "ruff check .", False),
+        ("ruff check . && python tests/test_a.py", PY, "pytest", True),
+        ("cd api && python tests/test_a.py", PY, "cd api && pytest", True),
+        ("cd api && python tests/test_a.py", PY, "cd web && python tests/test_a.py", False),
+        ("cd api && pytest", PY, "(cd worker && bash -c 'pytest -q')", False),
         ("pytest", PY, "python test.py", False),
         ("pytest", PY, "./scripts/send-test-email.sh", False),
         ("pytest", PY, "echo 'run (cd . && pytest) next'", False),
@@ -98,12 +105,10 @@ def test_which_run_tries_a_failure_again(failed, output, later, is_retried):
     assert supersedes(later, failed, output) == is_retried
 
 
-@pytest.mark.parametrize(
-    ("later", "is_retried"),
-    [("python tests/test_a.py", True), ("python tests/test_b.py", False), ("./ui-tests.sh", False)],
-)
-def test_a_script_that_has_run_tests_covers_only_itself(later, is_retried):
-    assert supersedes(later, "pytest", PY, ran_tests=True) == is_retried
+@pytest.mark.parametrize("later", ["python tests/test_a.py", "./ui-tests.sh"])
+def test_a_script_of_some_tests_covers_only_itself(later):
+    assert not supersedes(later, "pytest", PY, ran_tests=True)
+    assert supersedes(later, later, PY)
 
 
 @pytest.mark.parametrize(
@@ -115,6 +120,8 @@ def test_a_script_that_has_run_tests_covers_only_itself(later, is_retried):
         ("npm run format:check", False),
         ("cargo fmt -- --check", False),
         ("black --diff .", False),
+        ("make fmtcheck", False),
+        ("npx oxlint --fix && npm run lint", True),
         ("npx prettier -l .", False),
     ],
 )
@@ -130,6 +137,10 @@ def test_which_check_rewrites_files(line, rewrites):
         'git commit -m "Make echo quiet" && echo "PIN=KESTREL" > .env',
         "# don't ask\necho 'PIN=KESTREL' > .env",
         "ssh web 'echo PIN=KESTREL >> .env'",
+        "bash -c 'echo '\\''PIN=KESTREL'\\'' > .env'",
+        shlex.join(["bash", "-c", "echo 'PIN=KESTREL' > .env"]),
+        "sh -c 'echo PIN=KESTREL' > .env",
+        "for a in b; do echo PIN=KESTREL; done > .env",
         "{ echo PIN=KESTREL; echo B=2; } > .env",
         "node write.js .env 'A=1\nPIN=KESTREL\nB=2\n'",
     ],
