@@ -14,7 +14,10 @@ from handoff_tools.system.typed_json import Record
 
 
 class _Erasing(Record):
-    commits: list[str] = []  # whose objects are to go; the next run can finish after a kill
+    """What is to be deleted, so that the next run can finish after a kill."""
+
+    commits: list[str] = []  # with all that only they need
+    objects: list[str] = []  # whose deletion has begun
 
 
 class _ErasedFetches(Record):
@@ -59,9 +62,15 @@ def discard(project: Project, commit: str) -> None:
 
 def delete_objects(git: Git, project: Project) -> None:
     """Delete the loose objects that only the discarded commits needed."""
-    if commits := _erasing(project).load().commits:
-        objects.delete_unreachable(git, commits)
-        _erasing(project).delete()
+    record = _erasing(project).load()
+    if not (record.commits or record.objects):
+        return
+    discarded = objects.needed_by(git, record.commits).union(record.objects)
+    ids = sorted(discarded & objects.unreachable(git))
+    # They are noted one by one, since git cannot walk a history that is half deleted.
+    _erasing(project).store(_Erasing(objects=ids))
+    objects.delete_loose(git, ids)
+    _erasing(project).delete()
 
 
 def _erasing(project: Project) -> RecordFile[_Erasing]:

@@ -205,17 +205,30 @@ def merged(git: Git, ours: bytes, base: bytes, theirs: bytes) -> bytes | None:
             return None
 
 
-def delete_unreachable(git: Git, commits: list[str]) -> None:
-    """Delete the loose objects that only these commits, which no ref reaches, needed.
+def needed_by(git: Git, commits: list[str]) -> set[str]:
+    """These commits, and every object that they lead to."""
+    if not commits:
+        return set()
+    listing = git.run("rev-list", "--objects", "--ignore-missing", "--missing=allow-any", *commits)
+    return _ids_in(listing)
+
+
+def unreachable(git: Git) -> set[str]:
+    """The loose objects that no ref, reflog or index needs."""
+    return _ids_in(git.run("prune", "-n", "--expire=now"))
+
+
+def delete_loose(git: Git, ids: Iterable[str]) -> None:
+    """Delete loose objects.
 
     `git gc --prune=now` would also take the user's dropped stashes, so packed ones are left to it.
     """
-    listing = git.run("rev-list", "--objects", "--ignore-missing", "--missing=allow-any", *commits)
-    unreachable = set(re.findall(r"(?m)^[0-9a-f]{40,64}\b", git.run("prune", "-n", "--expire=now")))
-    # The files go first: after a kill, the commits still lead to whatever is left.
-    for id in reversed([line.partition(" ")[0] for line in listing.split("\n")]):
-        if id in unreachable:
-            (git.common_dir / "objects" / id[:2] / id[2:]).unlink(missing_ok=True)
+    for id in ids:
+        (git.common_dir / "objects" / id[:2] / id[2:]).unlink(missing_ok=True)
+
+
+def _ids_in(listing: str) -> set[str]:
+    return set(re.findall(r"(?m)^[0-9a-f]{40,64}\b", listing))
 
 
 @lru_cache(1)
