@@ -29,15 +29,20 @@ def hide_file(project: Project, path: Path) -> None:
         exclude(project.git, folder, _escaped(path.name))
 
 
-def unhide_file(project: Project, path: Path) -> None:
-    """Undo that once no work tree has the file, or one that the user makes would be hidden."""
+def delete_hidden_file(project: Project, path: Path) -> None:
+    """Delete such a file. With the last work tree's goes the rule, which would hide the user's own.
+
+    The rule goes first: after a kill, only the file tells the next run that the rule is ours.
+    """
     name = project.relative(path)
-    if project.git and not any((tree.root / name).exists() for tree in project.work_trees):
+    others = (tree.root / name for tree in project.work_trees if tree.root != project.root)
+    if project.git and not any(other.exists() for other in others):
         with suppress(OSError):
             rules = (project.git.common_dir / "info/exclude").resolve()
             ours = os.fsencode(f"/{_escaped(project.prefix + name)}\n")
             lines = rules.read_bytes().splitlines(keepends=True)
             files.write(rules, b"".join(line for line in lines if line != ours))
+    path.unlink()
 
 
 def _hide(project: Project, pattern: str) -> None:

@@ -55,6 +55,7 @@ def follow_hooks(project: Project, client: Client, user: bool) -> None:
     path = _path(project, client, user)
     readers = [each for each in all_clients() if each.skills_folder == client.skills_folder]
     is_wanted = any(settings_file(project, each, user=user).mentions_us for each in readers)
+    files.delete_drafts(path)
     is_tracked = not user and project.git and not index.is_untracked(project.git, str(path))
     if is_tracked or (os.path.lexists(path) and not _is_unedited(path)):
         return
@@ -63,9 +64,7 @@ def follow_hooks(project: Project, client: Client, user: bool) -> None:
             ignoring.hide_file(project, path)
         _write(path)
     elif path.exists():
-        _delete(path)
-        if not user:
-            ignoring.unhide_file(project, path)
+        _delete(project, path, user)
 
 
 def _path(project: Project, client: Client, user: bool) -> Path:
@@ -83,14 +82,19 @@ def _is_unedited(path: Path) -> bool:
 
 
 def _write(path: Path) -> None:
-    """Put the skill there."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    files.write(path, (_TEXT + generated.notice_for(_TEXT, _COMMENT)).encode())
+    """Put the skill there, unless this version of it is."""
+    content = (_TEXT + generated.notice_for(_TEXT, _COMMENT)).encode()
+    if not path.exists() or path.read_bytes() != content:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        files.write(path, content)
 
 
-def _delete(path: Path) -> None:
+def _delete(project: Project, path: Path, user: bool) -> None:
     """Take it away, with the folders that held nothing else."""
-    path.unlink()
+    if user:
+        path.unlink()
+    else:
+        ignoring.delete_hidden_file(project, path)
     with suppress(OSError):
         for folder in path.parents[:3]:
             folder.rmdir()

@@ -20,9 +20,10 @@ from handoff_tools.kept_work.copies import FileInCopy
 from handoff_tools.ledger import originals
 from handoff_tools.project import cache
 from handoff_tools.project.ledger_backup import backup_file
-from handoff_tools.project.places import ARCHIVE, LEDGERS
+from handoff_tools.project.places import ACTIVE, ARCHIVE, LEDGERS
 from handoff_tools.project.project import Project
 from handoff_tools.sync import consent
+from handoff_tools.system import files
 from handoff_tools.system.errors import ContinuityError, GitError
 from handoff_tools.system.text import count
 from handoff_tools.view import WorkTreeView
@@ -99,6 +100,7 @@ def forget(project: Project, text: str, now: datetime) -> Whereabouts:
             _remove_files(WorkTreeView(tree, now), paths)
             cache.clear(str(tree.root))
             backup_file(tree.work_tree_memory).delete()
+        _delete_drafts(project)
         for path in found.originals:
             originals.erase(_pattern_for(text), path)
         if git:
@@ -106,6 +108,14 @@ def forget(project: Project, text: str, now: datetime) -> Whereabouts:
     if found.in_ref or found.kept:
         found.synced_to = addresses
     return found
+
+
+def _delete_drafts(project: Project) -> None:
+    """A run that was killed may have left the text in a file that it had not put in place yet."""
+    files.delete_all_drafts(Path(project.memory).parent)  # as far as `originals.all_of` looks
+    for tree in project.work_trees:
+        files.delete_all_drafts(tree.path(ACTIVE))
+        files.delete_all_drafts(tree.work_tree_memory)
 
 
 def _erase_from_git(git: Git, project: Project, found: Whereabouts) -> None:

@@ -110,10 +110,10 @@ def _take_out(file: SettingsFile, tree: Project, dry_run: bool) -> _Result:
 
 
 def _delete(file: SettingsFile, tree: Project) -> None:
-    file.path.unlink()
     if file.is_user:
+        file.path.unlink()
         return
-    ignoring.unhide_file(tree, file.path)
+    ignoring.delete_hidden_file(tree, file.path)
     with suppress(OSError):  # its folders go too, unless something else is in them
         for folder in file.path.parents[: file.client.project_settings.count("/")]:
             folder.rmdir()
@@ -137,6 +137,7 @@ def _in_each_file(
                 if result is not _Result.NOTHING_TO_TELL:
                     edits.append(HookEdit(client, file.path, result is _Result.CHANGED))
                 if not dry_run:
+                    files.delete_drafts(file.path)
                     skill.follow_hooks(tree, client, user)
             except (ContinuityError, OSError) as error:
                 edits.append(HookEdit(client, tree.root, error=explain(error)))

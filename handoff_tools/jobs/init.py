@@ -62,6 +62,7 @@ def _apply(project: Project, settings_text: str, now: datetime) -> None:
         ref_watch.accept(project, ref.tip)
     # Now is the time: an agent's sandbox may not let its first handoff write to .git.
     ignoring.hide_trigger(project, Trigger.MANUAL)
+    files.delete_drafts(project.path(SETTINGS))
     if settings_text:
         files.write(project.path(SETTINGS), settings_text.encode())
     if not project.ledger.exists():

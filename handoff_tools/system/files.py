@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -31,6 +32,7 @@ def write(
     """Replace a file so that a reader, or a crash, sees all of the old or all of the new.
 
     A caller that holds a lock names the `draft`: the next write then clears what a kill left.
+    Any other draft has a name of its own, and stays after a kill until `delete_drafts`.
     """
     folder, name = os.path.split(path)
     draft = draft or os.path.join(folder, f".{name}.{os.urandom(4).hex()}.tmp")
@@ -54,6 +56,24 @@ def write(
     if durable:
         with _opened(folder) as descriptor:
             os.fsync(descriptor)
+
+
+def delete_drafts(path: AnyPath) -> None:
+    """Delete what killed writes of a file have left beside it."""
+    folder, name = os.path.split(path)
+    with suppress(FileNotFoundError, NotADirectoryError):
+        for other in os.listdir(folder):
+            if re.fullmatch(rf"\.{re.escape(name)}\.[0-9a-f]{{8}}\.tmp", other):
+                os.unlink(os.path.join(folder, other))
+
+
+def delete_all_drafts(folder: AnyPath) -> None:
+    """Delete every draft, however it was named, in and below a folder that is ours alone."""
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            if name.startswith(".") and name.endswith(".tmp"):
+                with suppress(FileNotFoundError):
+                    os.unlink(os.path.join(parent, name))
 
 
 def read_text(path: AnyPath, limit: int) -> str:

@@ -1,14 +1,16 @@
-"""Kills the commands that erase, replace, restore and publish, each in a project of its own."""
+"""Kills the commands that erase, replace, restore, publish and install, each in a new project."""
 
 import shutil
 import signal
 from collections import Counter
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from random import Random
 
 from sandbox import Sandbox
 
-from bench.killing import run_for
+from bench.killing import run_for, run_steps
 
 # Each sets a scene, yields its command, checks that a kill lost nothing, and checks the outcome.
 
@@ -61,41 +63,82 @@ def sync(box):
     yield len(box.json("log")) == len(other.json("log")) == 2
 
 
+def install(box):
+    settings = box.write(".gemini/settings.json", '{"theme": "dark"}\n')
+    box.run("init")
+    before = _untracked(box)
+    yield ["hooks", "install", "claude", "gemini"]
+    yield "dark" in settings.read_text()
+    skills = list(box.root.glob(".*/skills/handoff/*"))
+    yield (
+        "continuity-hook" in settings.read_text() and len(skills) == 2 and _untracked(box) == before
+    )
+
+
 def uninstall(box):
     crontab = box.write(Path.home() / "crontab", "5 4 * * * backup\n")
     settings = box.write(".gemini/settings.json", '{"theme": "dark"}\n')
     box.run("init", "--cron")
-    box.run("hooks", "install", "claude", "gemini")
     box.hand_off()
+
+    def users_side():
+        ignored = (box.root / ".git/info/exclude").read_text()
+        return crontab.read_text(), settings.read_text(), ignored, _untracked(box)
+
+    before = "5 4 * * * backup\n", *users_side()[1:]
+    box.run("hooks", "install", "claude", "gemini")
     yield ["uninstall"]
     yield "backup" in crontab.read_text() and "dark" in settings.read_text()
-    texts = crontab.read_text(), settings.read_text()
-    is_clean = not list(box.root.glob(".*/skills/handoff/*")) and box.handoffs()
-    yield is_clean and texts == ("5 4 * * * backup\n", '{"theme": "dark"}\n')
+    yield users_side() == before and box.handoffs()
 
 
-SCENES = forget, resume, work_restore, sync, uninstall
+def _untracked(box):
+    return box.git("ls-files", "--others", "--exclude-standard")
+
+
+SCENES = forget, resume, work_restore, sync, install, uninstall
+
+
+@contextmanager
+def _played(scene, root):
+    """Set a scene for the caller to kill its command in. Then run that again, and check both."""
+    steps = scene(box := Sandbox.repository(root))
+    command = ["continuity", *next(steps)]
+    yield box, command
+    box.wait_for_git()
+    assert next(steps), f"a kill lost something in {root}"
+    assert run_for(box, command, 60)[0] == 0, f"failed in {root}"
+    assert next(steps), f"unfinished in {root}"
+    assert box.shell("git", "fsck", "--strict", "--no-dangling").stdout == "", root
 
 
 def kill_each(place, kills, seed):
-    """Go on until each command has died this many times."""
+    """Go on until each command has died this many times, at random moments."""
     random, killed = Random(seed), Counter()
     for scene in SCENES:
-        name, length, tries = scene.__name__, None, 0
+        name, length, tries = scene.__name__, None, count()
         while killed[name] < kills:
-            steps = scene(box := Sandbox.repository(place / f"{name}{(tries := tries + 1)}"))
-            command = ["continuity", *next(steps)]
-            code, took = run_for(box, command, random.uniform(0, length) if length else 60)
-            assert code in (0, -signal.SIGKILL), name
+            with _played(scene, place / f"{name}{next(tries)}") as (box, command):
+                code, took = run_for(box, command, random.uniform(0, length) if length else 60)
+                assert code in (0, -signal.SIGKILL), name
             length, killed[name] = length if code else took, killed[name] + bool(code)
-            box.wait_for_git()
-            assert next(steps), f"a kill of {name} lost something in {box.root}"
-            assert run_for(box, command, 60)[0] == 0, f"failed in {box.root}"
-            assert next(steps), f"unfinished in {box.root}"
-            assert box.shell("git", "fsck", "--strict", "--no-dangling").stdout == "", box.root
     return killed
 
 
+def kill_at_every_step(scene, place, counted=""):
+    """Kill a command before its first step, then before its second, and so on. Returns how many."""
+    kills = 0
+    while True:
+        with _played(scene, place / f"{scene.__name__}-step{kills}") as (box, command):
+            code = run_steps(box, command, kills, counted)
+            assert code in (0, -signal.SIGKILL), box.root
+        if code == 0:
+            return kills
+        kills += 1
+
+
 def run(place, kills=20):
-    print(f"These kills lost nothing: {dict(kill_each(place, kills, seed=1))}")
+    print(f"These kills at random lost nothing: {dict(kill_each(place, kills, seed=1))}")
+    steps = {scene.__name__: kill_at_every_step(scene, place) for scene in SCENES}
+    print(f"Nor did a kill before each of these steps: {steps}")
     return []

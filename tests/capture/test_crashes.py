@@ -4,6 +4,8 @@ from random import Random
 
 import pytest
 from bench import crashes, fuzz, fuzz_text, rare_crashes
+from bench.killing import run_steps
+from sandbox import files_in
 
 
 def test_a_kill_at_any_moment_loses_nothing(box):
@@ -12,6 +14,38 @@ def test_a_kill_at_any_moment_loses_nothing(box):
 
 def test_nor_does_a_kill_of_the_rarer_commands(place):
     assert rare_crashes.kill_each(place, kills=1, seed=1).total() == len(rare_crashes.SCENES)
+
+
+@pytest.mark.parametrize(
+    ("scene", "steps"),
+    [
+        (rare_crashes.install, r"os.rename .*/\.(SKILL|settings)"),
+        (rare_crashes.uninstall, r"os.rename .*/\.(SKILL|settings|exclude)"),
+        (rare_crashes.forget, r"os.remove .*/\.git/objects/"),
+    ],
+    ids=["install", "uninstall", "forget"],
+)
+def test_the_next_run_finishes_what_a_kill_left_half_done(place, scene, steps):
+    assert rare_crashes.kill_at_every_step(scene, place, steps) > 1
+
+
+def test_init_clears_the_draft_that_a_kill_left_of_its_settings(box):
+    assert run_steps(box, ["continuity", "init"], 0, r"os.rename .*continuity\.toml")
+    box.run("init")
+    assert box.git("ls-files", "--others", "--exclude-standard") == "conductor/continuity.toml"
+
+
+@pytest.mark.parametrize("draft", ["/ledgers/", "spare-ledger", r"\.handoff\.tmp"])
+def test_forget_reaches_a_draft_that_a_kill_left(box, draft):
+    box.save(next=["First plan"])
+    name = box.hand_off().written[0].name
+    box.save(new=True, next=["Second plan"])
+    box.ledger.write_text(box.ledger.read_text().replace("Second plan", "Feed the marmoset"))
+    command = ["handoff"] if draft == "spare-ledger" else ["resume", name]
+    assert run_steps(box, ["continuity", *command], 0, f"os.rename .*{draft}")
+    box.run("forget", "marmoset", "--yes")
+    holders = [path for path, content in files_in(box.root).items() if b"marmoset" in content]
+    assert holders == [box.ledger]
 
 
 def test_a_user_who_commits_flat_out_never_sees_a_failure(box):
