@@ -17,7 +17,7 @@ from handoff_tools.git import objects
 from handoff_tools.git.objects import blob_id
 from handoff_tools.handoffs import session_data
 from handoff_tools.handoffs.header import Handoff, Header, handoff_names, minute_of, read_header
-from handoff_tools.project.places import ACTIVE, ARCHIVE
+from handoff_tools.project.places import ACTIVE, ARCHIVE, HANDOFF_DRAFT
 from handoff_tools.project.project import Project
 from handoff_tools.system import files
 from handoff_tools.system.errors import ContinuityError, GitError, explain
@@ -233,7 +233,7 @@ class Archive:
 
     def put(self, name: str, content: bytes) -> None:
         """Write a file into the folder."""
-        files.write(self.folder / name, content, self._project.path(ACTIVE) / ".handoff.tmp")
+        files.write(self.folder / name, content, self._project.path(ACTIVE) / HANDOFF_DRAFT)
         self.in_folder.add(name)
         if name in vars(self).get("fetched", ()):  # that one now goes by its second name
             other = self.fetched.pop(name)

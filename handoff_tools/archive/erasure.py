@@ -67,7 +67,7 @@ def delete_objects(git: Git, project: Project) -> None:
         return
     discarded = objects.needed_by(git, record.commits).union(record.objects)
     ids = sorted(discarded & objects.unreachable(git))
-    # They are noted one by one, since git cannot walk a history that is half deleted.
+    # Note the objects themselves, since git cannot walk a history that is half deleted.
     _erasing(project).store(_Erasing(objects=ids))
     objects.delete_loose(git, ids)
     _erasing(project).delete()

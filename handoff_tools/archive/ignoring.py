@@ -30,9 +30,10 @@ def hide_file(project: Project, path: Path) -> None:
 
 
 def delete_hidden_file(project: Project, path: Path) -> None:
-    """Delete such a file. With the last work tree's goes the rule, which would hide the user's own.
+    """Delete a file that `hide_file` hid, and its rule too unless another work tree needs that.
 
-    The rule goes first: after a kill, only the file tells the next run that the rule is ours.
+    A rule must never outlast our file, or it would hide one that the user makes later. So it is
+    added after the file is written, and goes first.
     """
     name = project.relative(path)
     others = (tree.root / name for tree in project.work_trees if tree.root != project.root)

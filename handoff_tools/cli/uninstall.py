@@ -11,8 +11,8 @@ from handoff_tools.project.project import Project
 from handoff_tools.system.text import count
 
 _WHAT_STAYS = """\
-Ledgers, handoffs and kept work stay. To erase those too, delete conductor/sessions and
-.git/continuity, which holds replaced ledgers unredacted, and run:
+Ledgers, handoffs and kept work stay. To erase those too, delete conductor/sessions in each
+work tree and .git/continuity in the main one, which holds replaced ledgers unredacted, and run:
   git for-each-ref --format='delete %(refname)' refs/continuity | git update-ref --stdin"""
 
 

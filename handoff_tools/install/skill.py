@@ -60,9 +60,9 @@ def follow_hooks(project: Project, client: Client, user: bool) -> None:
     if is_tracked or (os.path.lexists(path) and not _is_unedited(path)):
         return
     if is_wanted:
+        _write(path)
         if not user:
             ignoring.hide_file(project, path)
-        _write(path)
     elif path.exists():
         _delete(project, path, user)
 

@@ -18,9 +18,10 @@ from handoff_tools.handoffs import session_data
 from handoff_tools.kept_work import copies
 from handoff_tools.kept_work.copies import FileInCopy
 from handoff_tools.ledger import originals
+from handoff_tools.ledger.updating import draft_of
 from handoff_tools.project import cache
 from handoff_tools.project.ledger_backup import backup_file
-from handoff_tools.project.places import ACTIVE, ARCHIVE, LEDGERS
+from handoff_tools.project.places import ACTIVE, ARCHIVE, HANDOFF_DRAFT, LEDGERS
 from handoff_tools.project.project import Project
 from handoff_tools.sync import consent
 from handoff_tools.system import files
@@ -33,13 +34,14 @@ _SHORTEST = 4  # characters
 
 @dataclass
 class Whereabouts:
-    """Where a text is. We erase it from the first five; the others are the user's to deal with."""
+    """Where a text is. We erase it from the first six; the others are the user's to deal with."""
 
     files: list[Path] = field(default_factory=list)
     in_ref: dict[str, str] = field(default_factory=dict)  # blobs, by path
     fetched: dict[Clone, list[Fetched]] = field(default_factory=dict)
     kept: list[FileInCopy] = field(default_factory=list)
     originals: list[Path] = field(default_factory=list)  # of ledgers that we replaced
+    drafts: list[Path] = field(default_factory=list)  # that killed runs have left
     ledgers: list[Path] = field(default_factory=list)
     refs: list[str] = field(default_factory=list)  # branches, here and on remotes, and others
     is_packed: bool = False
@@ -71,6 +73,9 @@ def find(project: Project, text: str) -> Whereabouts:
         found.ledgers += holding(tree.ledgers())
     kept = (path for tree in project.work_trees for path in originals.all_of(tree))
     found.originals = holding(dict.fromkeys(kept))
+    for path in _drafts(project):
+        with suppress(FileNotFoundError):  # its run was alive after all
+            found.drafts += holding([path])
     if git := project.git:
         found.in_ref = erasure.holding(git, holds)
         for clone in fetched.clones(git):
@@ -99,8 +104,12 @@ def forget(project: Project, text: str, now: datetime) -> Whereabouts:
             paths = [path for path in found.files if path.parent == tree.path(ARCHIVE)]
             _remove_files(WorkTreeView(tree, now), paths)
             cache.clear(str(tree.root))
-            backup_file(tree.work_tree_memory).delete()
-        _delete_drafts(project)
+            backup = backup_file(tree.work_tree_memory)
+            backup.delete()
+            files.delete_drafts(backup.path)
+        for path in found.drafts:
+            with files.locked(path.parent):  # a `save` may be about to put it in place
+                path.unlink(missing_ok=True)
         for path in found.originals:
             originals.erase(_pattern_for(text), path)
         if git:
@@ -110,12 +119,13 @@ def forget(project: Project, text: str, now: datetime) -> Whereabouts:
     return found
 
 
-def _delete_drafts(project: Project) -> None:
-    """A run that was killed may have left the text in a file that it had not put in place yet."""
-    files.delete_all_drafts(Path(project.memory).parent)  # as far as `originals.all_of` looks
+def _drafts(project: Project) -> list[Path]:
+    """The handoffs and ledgers that killed runs have written, but not put in place."""
+    paths = []
     for tree in project.work_trees:
-        files.delete_all_drafts(tree.path(ACTIVE))
-        files.delete_all_drafts(tree.work_tree_memory)
+        paths += [tree.path(ACTIVE) / HANDOFF_DRAFT, *originals.drafts_of_all(tree)]
+        paths += map(draft_of, [tree.ledger, *tree.ledgers()])
+    return [path for path in dict.fromkeys(paths) if path.is_file() and not path.is_symlink()]
 
 
 def _erase_from_git(git: Git, project: Project, found: Whereabouts) -> None:

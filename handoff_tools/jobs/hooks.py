@@ -76,16 +76,18 @@ def _add(file: SettingsFile, tree: Project, keeps_work: bool, dry_run: bool) -> 
         else:
             before = BeforeUs(had=hook_file.containers(text), existed=file.path.exists())
         new = hook_file.with_hooks(text, file.new_command(), before.had)
-    if new == text:
-        return _Result.ALREADY_RIGHT
-    if not dry_run:
+    result = _Result.ALREADY_RIGHT if new == text else _Result.CHANGED
+    if dry_run:
+        return result
+    is_our_file = not file.path.exists() or (file.before_us.exists() and not before.existed)
+    if new != text:
         if not file.mentions_us:
             file.before_us.try_to_store(before)
-        if not (file.is_user or file.path.exists()):
-            ignoring.hide_file(tree, file.path)
         file.path.parent.mkdir(parents=True, exist_ok=True)
         files.write(file.path, new.encode(errors="backslashreplace"))
-    return _Result.CHANGED
+    if is_our_file and not file.is_user:
+        ignoring.hide_file(tree, file.path)
+    return result
 
 
 def _take_out(file: SettingsFile, tree: Project, dry_run: bool) -> _Result:

@@ -63,11 +63,20 @@ def find(project: Project, digest: str) -> Original | None:
 
 def all_of(project: Project) -> list[Path]:
     """Those of the whole repository, since a project that is moved leaves its own behind."""
-    paths = sorted(_folder_without_git(project).glob("*.md"))
+    return _named(project, "*.md")
+
+
+def drafts_of_all(project: Project) -> list[Path]:
+    """Those that a kill has kept from getting their names."""
+    return _named(project, ".*.md.????????.tmp")
+
+
+def _named(project: Project, pattern: str) -> list[Path]:
+    paths = sorted(_folder_without_git(project).glob(pattern))
     if git := project.git:
         # A tracked file may have come with a clone, and is not one that we kept.
         paths = [path for path in paths if index.is_untracked(git, str(path))]
-        paths += sorted(Path(project.memory).parent.glob(f"*/{_FOLDER}/*.md"))
+        paths += sorted(Path(project.memory).parent.glob(f"*/{_FOLDER}/{pattern}"))
     return [path for path in paths if not path.is_symlink()]
 
 

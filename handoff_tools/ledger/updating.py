@@ -57,6 +57,11 @@ def update(project: Project, edit: Callable[[Ledger | None], str], now: datetime
     raise KeepsChanging(path)
 
 
+def draft_of(path: Path) -> Path:
+    """Where a ledger's new text is written first, by the run that has locked its folder."""
+    return path.with_name(f".{path.name}.tmp")
+
+
 def _has_just_changed(path: Path) -> bool:
     with suppress(FileNotFoundError):
         return 0 <= time.time() - path.stat().st_mtime < _PAUSE
@@ -89,7 +94,7 @@ def _write(path: Path, old: str, new: str, is_contested: bool) -> None:
             replaced.seek(0)
             _keep_late_edit(path, before, replaced.read())
 
-    files.write(path, data, path.with_name(f".{path.name}.tmp"), replace=replace_if_unchanged)
+    files.write(path, data, draft_of(path), replace=replace_if_unchanged)
 
 
 def _keep_late_edit(path: Path, before: bytes, after: bytes) -> None:

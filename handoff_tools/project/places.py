@@ -13,6 +13,7 @@ CACHE = "conductor/.cache"
 INDEX = f"{CACHE}/artifact-index.db"
 SETTINGS = "conductor/continuity.toml"
 OWN_LEDGER = f"{ACTIVE}/LEDGER.md"
+HANDOFF_DRAFT = ".handoff.tmp"  # in the active folder, which git ignores
 MEMORY_WITHOUT_GIT = f"{ACTIVE}/.memory"
 PROJECT_RECORD = "project"  # in the memory folder; that it exists is the opt-in
 LEDGERS = OWN_LEDGER, "HANDOFF.md", "CONTINUITY.md"  # the first that exists is the ledger

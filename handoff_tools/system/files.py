@@ -67,15 +67,6 @@ def delete_drafts(path: AnyPath) -> None:
                 os.unlink(os.path.join(folder, other))
 
 
-def delete_all_drafts(folder: AnyPath) -> None:
-    """Delete every draft, however it was named, in and below a folder that is ours alone."""
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            if name.startswith(".") and name.endswith(".tmp"):
-                with suppress(FileNotFoundError):
-                    os.unlink(os.path.join(parent, name))
-
-
 def read_text(path: AnyPath, limit: int) -> str:
     """A UTF-8 file, with its BOM and line ends as they are."""
     if os.path.exists(path) and not os.path.isfile(path):

@@ -35,6 +35,24 @@ def test_init_clears_the_draft_that_a_kill_left_of_its_settings(box):
     assert box.git("ls-files", "--others", "--exclude-standard") == "conductor/continuity.toml"
 
 
+@pytest.mark.parametrize("name", ["settings.local", "SKILL", "exclude"])
+def test_uninstall_leaves_no_rule_of_an_install_that_was_killed(box, name):
+    box.run("init")
+    command = ["continuity", "hooks", "install", "claude"]
+    assert run_steps(box, command, 0, rf"os.rename .*/\.{name}")
+    box.run("uninstall")
+    assert ".claude" not in (box.root / ".git/info/exclude").read_text()
+    assert files_in(box.root / ".claude") == {}
+
+
+def test_install_hides_its_file_again_after_a_removal_that_was_killed(box):
+    box.run("hooks", "install", "claude")
+    command = ["continuity", "hooks", "remove", "claude"]
+    assert run_steps(box, command, 0, r"os.remove .*/settings\.local")
+    box.run("hooks", "install", "claude")
+    assert ".claude" not in box.git("status", "--porcelain")
+
+
 @pytest.mark.parametrize("draft", ["/ledgers/", "spare-ledger", r"\.handoff\.tmp"])
 def test_forget_reaches_a_draft_that_a_kill_left(box, draft):
     box.save(next=["First plan"])
@@ -46,6 +64,20 @@ def test_forget_reaches_a_draft_that_a_kill_left(box, draft):
     box.run("forget", "marmoset", "--yes")
     holders = [path for path, content in files_in(box.root).items() if b"marmoset" in content]
     assert holders == [box.ledger]
+
+
+def test_forget_erases_only_a_draft_of_ours_that_holds_the_text_and_asks_first(box):
+    box.write("HANDOFF.md", "## Next\n- Ship it\n")
+    box.run("init")
+    notes = box.write("conductor/sessions/active/.notes.tmp", "the marmoset")
+    command = ["continuity", "save", "--next", "Feed the marmoset"]
+    assert run_steps(box, command, 0, "os.rename .*HANDOFF")
+    draft = box.root / ".HANDOFF.md.tmp"
+    box.run("forget", "capybara", "--yes")
+    assert "Would erase .HANDOFF.md.tmp" in box.out("forget", "marmoset", code=1)
+    assert draft.exists()
+    box.run("forget", "marmoset", "--yes")
+    assert (draft.exists(), notes.exists()) == (False, True)
 
 
 def test_a_user_who_commits_flat_out_never_sees_a_failure(box):
