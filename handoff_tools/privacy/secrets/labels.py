@@ -99,6 +99,8 @@ def _kind_at(text: str, start: int, name: str) -> NameKind | None:
     if name.lower() == "key" and text[start - 1 : start] == " ":
         word_before = text[max(0, start - 12) : start - 1].rpartition(" ")[2]
         name = f"{word_before.lower()}_{name}"
+    if name.lower() == "passe" and text[max(0, start - 7) : start].lower() == "mot de ":
+        name = "password"
     kind = kind_of(name)
     if kind and text[start - 1 : start] == ":" and in_arn(line_before(text, start)):
         return None
