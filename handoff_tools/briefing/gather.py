@@ -1,5 +1,7 @@
 """Gathers a briefing: from this work tree's own record, or else from its branch's."""
 
+import heapq
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from itertools import islice
@@ -17,7 +19,7 @@ from handoff_tools.briefing.outline import (
 from handoff_tools.briefing.quote import passages
 from handoff_tools.evidence import sharing
 from handoff_tools.evidence.catalog import Catalog
-from handoff_tools.evidence.plan_in_use import PlanInUse, plan_in_use
+from handoff_tools.evidence.plan_in_use import PlanInUse, from_elsewhere, plan_in_use
 from handoff_tools.evidence.tasks import TIMEOUT, tasks_in
 from handoff_tools.git.history import Position
 from handoff_tools.git.index import GitStatus
@@ -35,6 +37,7 @@ from handoff_tools.ledger.state import State
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.privacy.thinking import without_tags
 from handoff_tools.project import runs
+from handoff_tools.project.places import OWN_LEDGER
 from handoff_tools.project.project import Project
 from handoff_tools.schedule import health
 from handoff_tools.system.errors import ContinuityError, GitError, explain
@@ -68,7 +71,9 @@ def gather(view: WorkTreeView, recipient: Recipient) -> Briefing:
     if plan.offer:
         briefing.offer = _offer(plan.offer, view)
     if not briefing.is_task_borrowed:
-        briefing.last_handoff = _last_handoff(briefing, view) or briefing.last_handoff
+        briefing.last_handoff = (
+            _last_handoff(briefing, _handoffs_of(plan, view), view) or briefing.last_handoff
+        )
         briefing.task_handoff = _handoff_of_task(briefing, view)
     with suppress(GitError):
         briefing.drift = drift.since(_last_position(briefing, plan, view), view, briefing)
@@ -190,10 +195,26 @@ def _offer(handoff: Handoff, view: WorkTreeView) -> Offer:
     )
 
 
-def _last_handoff(briefing: Briefing, view: WorkTreeView) -> LastHandoff | None:
+def _handoffs_of(plan: PlanInUse, view: WorkTreeView) -> Iterable[Handoff]:
+    """This work tree's, and others' by hand of this very ledger, the latest first."""
+    own = islice(view.archive.own(), _LOOK_BACK)
+    ledger = plan.ledger
+    if not ledger or ledger.name == OWN_LEDGER:  # which git shares with nobody
+        return own
+    others = (
+        handoff
+        for handoff in islice(from_elsewhere(view, view.branch_name), _LOOK_BACK)
+        if handoff.header.ledger == ledger.digest and not handoff.header.is_automatic
+    )
+    return heapq.merge(own, others, key=lambda each: each.header.date or view.now, reverse=True)
+
+
+def _last_handoff(
+    briefing: Briefing, handoffs: Iterable[Handoff], view: WorkTreeView
+) -> LastHandoff | None:
     """The latest that says more than its session does, unless a later session has begun."""
     began = briefing.task.began
-    for handoff in islice(view.archive.own(), _LOOK_BACK):
+    for handoff in handoffs:
         header = handoff.header
         if began and header.date and header.date < began.replace(microsecond=0):
             break

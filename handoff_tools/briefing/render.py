@@ -111,12 +111,13 @@ def _rules(briefing: Briefing) -> list[str]:
 
 
 def _next_action(briefing: Briefing) -> list[str]:
-    if not briefing.ledger_action:
-        lines = said_parts.latest_request(briefing)
-        if briefing.quote:
-            lines.append(f"Take the open steps from the quotation below: {Title.QUOTE}.")
-        return lines
-    lines = [briefing.ledger_action]
+    if briefing.ledger_action:
+        lines = [briefing.ledger_action]
+    elif briefing.quote:
+        pointer = f"Take the open steps from the quotation below: {Title.QUOTE}."
+        lines = [*said_parts.latest_request(briefing), pointer]
+    else:
+        return said_parts.latest_request(briefing)
     spoken = briefing.latest_words[-1].time if briefing.latest_words else None
     if spoken and spoken > briefing.origin.written and not briefing.is_settled:
         lines.append(

@@ -86,8 +86,9 @@ def has_damaged_session(handoff: Handoff) -> bool:
 
 def plan_text(handoff: Handoff) -> str:
     """The part of a handoff of ours that holds its ledger, without the empty sections."""
-    text = re.sub(r"\n#+ .*\n\nNone\n", "", _ledger_sections(handoff))
-    return text.replace("\n## Artifacts\n\n## ", "\n## ").removesuffix("\n## Artifacts\n")
+    text = re.sub(r"(?m)^#+ .*\n\nNone$\n*", "", _ledger_sections(handoff))
+    # That leaves our title, and any heading whose subsections were all empty.
+    return re.sub(r"\A\s*# .*\n+|(?m:^)## .*\n+(?=## |\Z)", "", text)
 
 
 def open_parts(handoff: Handoff) -> list[str]:

@@ -1,10 +1,12 @@
 """Ledgers in other people's formats: what the briefing takes from them, and what it misses."""
 
 import json
+import os
 
 import pytest
 from ledger_maker import CASES, handoff_of
 from sandbox import ago, section
+from story import Story
 
 from handoff_tools.briefing.promises import dropped_promises
 from handoff_tools.handoffs.header import Header
@@ -100,7 +102,20 @@ def test_nor_does_it_get_one_by_way_of_a_handoff(box, tmp_path):
     briefing = box.clone(tmp_path / "other").briefing()
     assert "Drop" not in section(briefing, "Next action")
     assert all(text in briefing for text in ("> 1. Drop the", "> 2. Finish the", "half done"))
-    assert not any(text in briefing for text in ("KESTREL", "None", "Artifacts"))
+    assert not any(text in briefing for text in ("KESTREL", "None", "Artifacts", "Session Handoff"))
+
+
+def test_a_clone_is_told_the_summary_of_a_handoff_of_its_tracked_ledger(box, tmp_path):
+    box.commit("HANDOFF.md", "## TODO\n- Deploy the queue\n")
+    box.run("handoff", "--summary", "Cancelled: do not deploy")
+    assert "Cancelled: do not deploy" in box.clone(tmp_path / "other").briefing()
+
+
+def test_later_words_of_the_user_come_before_a_quoted_ledger(box):
+    path = box.write("HANDOFF.md", "## TODO\n- Deploy the queue\n")
+    os.utime(path, (ago(hours=3).timestamp(),) * 2)
+    Story(box).user("Scrap the queue").edit("Gemfile")
+    assert "their words below come first" in section(box.briefing(), "Next action")
 
 
 @pytest.mark.parametrize(
