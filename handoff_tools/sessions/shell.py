@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -13,17 +14,17 @@ _HERE_DOCUMENT = r"<<-?[ \t]*['\"\\]?(\w+)['\"]?"
 _MESSAGE = rf"(?sm)\$\(cat {_HERE_DOCUMENT}\n([^\n]*)$.{{0,8000}}?^[ \t]*\1\s{{0,40}}\)"
 _IN_QUOTES = r"""'[^']*'|"(?:[^"\\]|\\.)*\""""
 _STRING = rf"(?s)(?<!\S)#[^\n]*.|{_IN_QUOTES}"
-_APOSTROPHE = r"""'\\''|'"'"'"""  # as it is spelt within single quotes
-_ARGUMENTS = rf"""(?>(?:{_APOSTROPHE}|\\.|{_IN_QUOTES}|[^'"\\;&|<>\n]+)*)"""
-# Of a group, a loop or a quoted script, whose output may be redirected as a whole.
-_ENCLOSING_END = r"""(?:.{0,2000}?(?:[})]|\bdone)|['"]) *"""
-_INTO_A_FILE = r"(?:>(?!&| ?/dev/)|\| *(?:sudo )?tee )"
-_WRITTEN_OUT = rf"(?s)\b(echo|printf) {_ARGUMENTS}(?=(?:{_ENCLOSING_END})?{_INTO_A_FILE})"
+_WORD = r"""(?:[^\s;&|()`<>'"\\]|\\.|'[^']*(?:'|\Z)|"(?:[^"\\]|\\.)*(?:"|\Z))+"""
+_ARGUMENTS = rf"""(?:\\.|{_IN_QUOTES}|[^'"\\;&|<>\n])*"""
+# Comments and other words are consumed too, so that a quote in one of them opens no string.
+_PRINTING = rf"(?s)#[^\n]*|(?P<program>(?:/[\w/]*)?(?:echo|printf)) {_ARGUMENTS}|{_WORD}"
+# What may stand between a command and its redirection: filters, or the end of a group or a loop.
+_PASSED_ON = r"(?:\|[^;&|>\n]{1,200}){0,9}|.{0,2000}?(?:[})]|\b(?:done|fi|esac))"
+_INTO_A_FILE = rf"(?s)(?:{_PASSED_ON}) *(?:>(?!&| ?/dev/)|\| *(?:sudo )?tee )"
 # Where `<<` is only text. Within "$(...)" it is not.
 _SKIPPED = r"""(?s)\\.|'[^']*'|"(?:[^"\\$]|\\.|\$(?!\())*"|(?<!\S)#[^\n]*"""
-_TOKEN = r"""(?sx) \#[^\n]* | \d?[<>]+&?[ \t]*[^\s;&|()<>]* | &>+[ \t]*[^\s;&|()<>]+
-    | (?P<operator> && | \|\| | [;&|()`\n] )
-    | (?P<word> (?: [^\s;&|()`<>'"\\] | \\. | '[^']*(?:'|\Z) | "(?:[^"\\]|\\.)*(?:"|\Z) )+ )"""
+_TOKEN = rf"""(?sx) \#[^\n]* | \d?[<>]+&?[ \t]*[^\s;&|()<>]* | &>+[ \t]*[^\s;&|()<>]+
+    | (?P<operator> && | \|\| | [;&|()`\n] ) | (?P<word> {_WORD} )"""
 _QUOTED = r"""(?s)'([^']*)'?|"((?:[^"\\]|\\.)*)"?|\\\n|\\(.)"""
 _KEYWORDS = {"if", "then", "else", "elif", "while", "until", "do", "!", "{", "}"}
 # Each runs the command that follows its own options.
@@ -69,7 +70,7 @@ def _commands(line: str, depth: int) -> Iterator[Command]:
     subshell = 0
     for token in re.finditer(_TOKEN, _without_here_documents(line[:_LONGEST]) + "\n"):
         if word := token["word"]:
-            words.append(re.sub(_QUOTED, lambda q: q[1] or q[2] or q[3] or "", word))
+            words.append(_unquoted(word))
             if '"' in word and "$(" in word and not word.startswith("'") and depth < _DEEPEST:
                 for inner in re.findall(r"\$\(([^()]*)\)", word):
                     yield from _commands(inner, depth + 1)
@@ -88,6 +89,16 @@ def _commands(line: str, depth: int) -> Iterator[Command]:
     yield from _unwrapped(Command(words, follows, subshell), depth)
 
 
+def _unquoted(word: str) -> str:
+    """A word as its program receives it."""
+
+    def plain(part: re.Match[str]) -> str:
+        single, double, escaped = part.groups("")
+        return single or re.sub(r'\\(["\\])', r"\1", double) or escaped
+
+    return re.sub(_QUOTED, plain, word)
+
+
 def git_verb(words: list[str]) -> list[str]:
     """A git command's words from its verb on; empty for any other program."""
     start = 1
@@ -104,7 +115,7 @@ def as_shown(line: str) -> str:
     line = without_documents(line)
     line = re.sub(rf"<<< *(?:{_IN_QUOTES}|\S+)", "<<< …", line)
     if ">" in line or "tee " in line:
-        line = re.sub(_WRITTEN_OUT, r"\1 … ", line)
+        line = _without_written_text(line, 0, is_redirected=False)
     return re.sub(_STRING, _first_line, line) if line.count("\n") > 2 else line
 
 
@@ -117,6 +128,25 @@ def without_documents(line: str) -> str:
     if is_cut:  # the end of one may have been cut off
         return line[: line.index("<<")] + line[line.index("<<") :].partition("\n")[0]
     return _without_here_documents(re.sub(_MESSAGE, r"\2 …", line))
+
+
+def _without_written_text(script: str, depth: int, *, is_redirected: bool) -> str:
+    """A script without the arguments of each `echo` or `printf` whose output goes to a file."""
+
+    def masked(found: re.Match[str]) -> str:
+        text = found[0]
+        if text.startswith("#") or not re.search("echo|printf", text):
+            return text
+        is_written = is_redirected or bool(re.compile(_INTO_A_FILE).match(script, found.end()))
+        if found["program"]:
+            return f"{found['program']} … " if is_written else text
+        inner = _unquoted(text)  # it may be a script, as for `ssh` or `sh -c`
+        if inner == text or depth == _DEEPEST:
+            return text
+        shown = _without_written_text(inner, depth + 1, is_redirected=is_written)
+        return text if shown == inner else shlex.quote(shown)
+
+    return re.sub(_PRINTING, masked, script)
 
 
 def _first_line(string: re.Match[str]) -> str:
