@@ -1,6 +1,7 @@
 """Writes Claude Code sessions turn by turn, in the shapes that versions 2.0 and 2.1 record."""
 
 import json
+import os
 import shutil
 from datetime import timedelta
 from itertools import count
@@ -18,6 +19,7 @@ class Story:
     def __init__(self, box, minutes_ago=60, entrypoint="cli", home=".claude"):
         self.box, self.entrypoint, self.id = box, entrypoint, f"session-{next(_NUMBERS)}"
         self.time, self.last, self.call_id = ago(minutes=minutes_ago), None, None
+        self.folder = ""  # of the shell, within the project
         self.path = Path.home() / home / f"projects/{slug(box.root)}/{self.id}.jsonl"
         self.path.parent.mkdir(parents=True, exist_ok=True)
 
@@ -31,7 +33,7 @@ class Story:
     def row(self, type, **more):
         links = {"parentUuid": self.last, "uuid": (id := f"row-{next(_NUMBERS)}")}
         self.last = id
-        place = {"cwd": str(self.box.root), "entrypoint": self.entrypoint}
+        place = {"cwd": str(self.box.root / self.folder), "entrypoint": self.entrypoint}
         return self.raw(**links | place | {"type": type} | more)
 
     def user(self, content, **more):
@@ -55,6 +57,11 @@ class Story:
     def run(self, command, output="", code=0):
         text = f"Exit code {code}\n{output}" if code else output
         return self.call("Bash", command=command).result(text, bool(code))
+
+    def cd(self, folder):
+        self.run(f"cd {folder}")
+        self.folder = os.path.normpath(os.path.join(self.folder, folder))
+        return self
 
     def edit(self, path):
         file = self.box.write(path, f"version {next(_NUMBERS)}\n")

@@ -25,7 +25,7 @@ from handoff_tools.system.typed_json import Record, from_json, to_json
 from handoff_tools.tasks.task import last_active
 
 RECENT = timedelta(days=30)
-_CACHE_FORMAT = 5
+_CACHE_FORMAT = 6
 _MOST_SUBAGENTS = 10
 
 

@@ -39,10 +39,17 @@ _NAMES_A_PLACE = set("--filter -F --prefix --workspace --cwd --dir -C -p --packa
 _PICKS_TESTS = set(
     "-run -k -t -m --grep --filter --tests -Dtest --testPathPattern --testNamePattern".split()
 )
+# Options that change which tests run, or what they can find. The first kind takes a value.
+_SKIPS_SOME = set(
+    """--deselect --ignore --ignore-glob --exclude --skip -skip --grep-invert
+    --testPathIgnorePatterns""".split()
+)
+_SKIPS_UNNAMED = set("-short --onlyChanged --changed --changedSince".split())
+_FINDS_MORE = set("-race -tags --all-features --features --ignored --include-ignored".split())
 _SCRIPT = r"(?:run[-_]?)?(lint|typecheck|check|format|fmt|build|ci|verify)s?(?:[-_]all)?(?:\.\w+)?"
 _RUNS_ALL_TESTS = r"run[-_]?(?:all[-_])?tests?(?:\.\w+)?|tests?(?:[-_]all)?(?:\.sh)?"
 # Many a scratch file or helper has "test" in its name, so only the usual forms count.
-_RUNS_SOME_TESTS = r"test_\w+\.(?:py|sh)|.+\.(?:test|spec)\.\w+|.+[-_]tests\.sh"
+_RUNS_SOME_TESTS = r"(?:test[-_].+|.+[-_]tests?)\.(?:py|sh)|.+\.(?:test|spec)\.\w+"
 # By the name of a task. The first that fits is taken.
 _KINDS: dict[CheckKind, str] = {
     "test": r"(?<![a-z])(?:unit)?test|Test|spec\b",
@@ -68,7 +75,9 @@ class Check(NamedTuple):
     targets: tuple[str, ...] = ()
     task: str = ""  # the name by which a runner of scripts or tasks knows it
     place: str = ""  # the last name of the folder or package that it is confined to
-    finds_races: bool = False
+    skipped: tuple[str, ...] = ()  # the tests or paths that it is told to leave out
+    narrowing: frozenset[str] = frozenset()  # options by which it leaves out others
+    widening: frozenset[str] = frozenset()  # options by which it finds more than a plain run
     is_partial_script: bool = False  # a file of some tests, of which only the name is known
 
 
@@ -93,7 +102,7 @@ def is_check(command: str, output: str) -> bool:
 
 
 def rewrites_files(command: str) -> bool:
-    """Whether a line runs a formatter, or a linter that mends what it finds."""
+    """Whether a line runs a formatter or a linter that mends, or has git discard edits."""
     return any(map(_rewrites_files, commands_in(command)))
 
 
@@ -109,20 +118,48 @@ def purposes_of(command: str) -> set[str]:
 
 def check_of(words: list[str]) -> Check | None:
     """The check that one simple command runs, if it runs one."""
+    skipped, words = _split_off_skipped(words)
+    if not (check := _named_check(words)):
+        return None
+    options = frozenset(word.partition("=")[0] for word in words)
+    return check._replace(
+        skipped=skipped, narrowing=options & _SKIPS_UNNAMED, widening=options & _FINDS_MORE
+    )
+
+
+def _named_check(words: list[str]) -> Check | None:
     program, *rest = _without_interpreter(words)
     tool = os.path.basename(program)
     is_builtin = tool in _PROBES and words != ["test"]  # alone, that is `scripts/test`
-    if is_builtin or _RUNS_NOTHING.intersection(rest[:2]) or words[:2] == ["npm", "ci"]:
+    is_trial = "--dry-run" in rest or (tool == "make" and "-n" in rest)
+    if is_builtin or is_trial or _RUNS_NOTHING.intersection(rest[:2]) or words[:2] == ["npm", "ci"]:
         return None
     if carried := _carried_by(tool, rest):
-        return check_of(carried)
+        return _named_check(carried)
     if words[:2] == ["node", "--test"]:
         return Check("test", tool, _targets(rest))
     if tool in _TOOLS:
         return Check("format" if rest[:1] == ["format"] else _TOOLS[tool], tool, _targets(rest))
     if re.fullmatch(_RUNS_SOME_TESTS, tool) and not re.fullmatch(_RUNS_ALL_TESTS, tool):
+        if program.startswith("/tmp/"):  # a scratch file
+            return None
         return Check("test", tool, _targets([program, *rest]), is_partial_script=True)
     return _task(tool, rest)
+
+
+def _split_off_skipped(words: list[str]) -> tuple[tuple[str, ...], list[str]]:
+    """What options such as `--ignore` name, and the rest of a command."""
+    options = _SKIPS_SOME | {"-x"} if words[0].startswith("gradle") else _SKIPS_SOME
+    skipped = []
+    rest = [words[0]]
+    arguments = iter(words[1:])
+    for word in arguments:
+        option, _, value = word.partition("=")
+        if option in options:
+            skipped.append((value or next(arguments, "")).removeprefix("./").strip("*/"))
+        else:
+            rest.append(word)
+    return tuple(skipped), rest
 
 
 def _without_interpreter(words: list[str]) -> list[str]:
@@ -132,14 +169,28 @@ def _without_interpreter(words: list[str]) -> list[str]:
 
 
 def _rewrites_files(words: list[str]) -> bool:
-    if "--fix" in words or "--write" in words:
+    if verb := git_verb(words):
+        return _rewrites_by_git(verb)
+    options = {word.partition("=")[0] for word in words if word.startswith("-")}
+    if options & {"--fix", "--fix-only", "--write"}:
         return True
     if not (check := check_of(words)):
         return False
     if check.tool == "prettier":  # which only prints, unless it is told to write
-        return "-w" in words
-    only_reports = any(word.endswith(("check", "--diff")) for word in words)
+        return "-w" in options
+    only_reports = "check" in check.task or options & {"--check", "--check-formatted", "--diff"}
     return ":fix" in check.task or (check.kind == "format" and not only_reports)
+
+
+def _rewrites_by_git(verb: list[str]) -> bool:
+    match verb[0]:
+        case "reset":
+            return "--hard" in verb
+        case "checkout":
+            return "--" in verb or "." in verb
+        case "restore":
+            return "--staged" not in verb
+    return False
 
 
 def _task(tool: str, arguments: list[str]) -> Check | None:
@@ -159,7 +210,7 @@ def _task(tool: str, arguments: list[str]) -> Check | None:
     if tool == "cargo":  # it picks tests by a bare word
         targets += tuple(word for word in arguments[:1] if word.isidentifier())
     task = "" if tool in TOOLCHAINS and name != "verify" else name
-    return Check(kind, tool, targets, task, _last_name(place), finds_races="-race" in arguments)
+    return Check(kind, tool, targets, task, _last_name(place))
 
 
 def _carried_by(tool: str, arguments: list[str]) -> list[str]:

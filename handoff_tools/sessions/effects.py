@@ -62,7 +62,7 @@ class Effects:
             self._note_change()
         if verdict.status == "failed":
             self._fail(command, verdict.output, line)
-        elif verdict.status == "passed" or not is_check:
+        elif verdict.status != "ended" or not is_check:
             self._clear_failures(command, ran_tests=verdict.ran_tests)
         if verdict.status == "passed":
             passed = self._stored(command)

@@ -44,7 +44,7 @@ class Call(NamedTuple):
     target: str = ""  # the file, pattern or address that another tool works on
     edits: tuple[str, ...] = ()  # the files that it writes, if it succeeds
     asks: str = ""  # a question that it puts to the user
-    folder: str = ""  # that the command is told to run in
+    folder: str = ""  # that the command runs in, where the client says so
 
 
 class Result(NamedTuple):

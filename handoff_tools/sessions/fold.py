@@ -32,6 +32,7 @@ from handoff_tools.sessions.said_keeper import SaidKeeper
 from handoff_tools.sessions.session import Said, Session
 from handoff_tools.sessions.shell import as_shown, without_documents
 from handoff_tools.sessions.standing_rules import condensed
+from handoff_tools.sessions.stashing import stashing_in
 from handoff_tools.sessions.tracker import Tracker, TrackerState
 from handoff_tools.sessions.trail import TrailEntry, kind_of, last_words
 from handoff_tools.sessions.trail_keeper import Draft, TrailKeeper
@@ -63,6 +64,7 @@ class FoldState(NamedTuple):
     plans: list[ApprovedPlan]  # the latest two
     trail: list[Draft]
     todos_line: int = 0
+    is_stashed: bool = False  # the agent has put its edits aside in this turn, and made none since
 
     @classmethod
     def at_start(cls, client: str) -> "FoldState":
@@ -86,6 +88,7 @@ class Fold:
         self._said = SaidKeeper(self._session.said, self._trail, self.clean, keeps_all=keeps_all)
         self._plans = state.plans
         self._todos_line = state.todos_line
+        self._is_stashed = state.is_stashed
 
     def see(self, entry: Entry) -> None:
         """Take in the events of one row."""
@@ -133,6 +136,7 @@ class Fold:
             self._plans,
             self._trail.drafts(),
             self._todos_line,
+            self._is_stashed,
         )
 
     def _clean(self, text: str) -> str:
@@ -201,7 +205,7 @@ class Fold:
                 session.ending = "api-error"
                 session.error = one_line(self.clean(bounded(text)), 300)
             case events.Edit(path, is_new):
-                self._effects.edit(path, is_new)
+                self._edit(path, is_new)
             case events.Todos():
                 self._note_todos(event, entry.line)
             case Note():
@@ -218,7 +222,8 @@ class Fold:
     def _placed(self, command: str, folder: str) -> str:
         """A command that says where it ran, unless that is the project's root or it only reads."""
         folder = self.clean(folder.rstrip("/"))
-        if folder in ("", ".") or not command or only_reads(command):
+        goes_elsewhere = command.startswith(("cd /", 'cd "/', "cd ~"))
+        if folder in ("", ".") or not command or goes_elsewhere or only_reads(command):
             return command
         return f"cd {shlex.quote(folder)} && {command}"
 
@@ -243,7 +248,7 @@ class Fold:
             return
         if result.outcome in ("ok", "returned"):
             for path in pending.edits:
-                self._effects.edit(path, is_new=False)
+                self._edit(path, is_new=False)
             if kind_of(pending.call) == "read":
                 self._effects.read(pending.call)
         verdict = None
@@ -252,13 +257,21 @@ class Fold:
             verdict = self._judge(command, result, line)
         self._trail.end(pending, result, verdict, line)
 
+    def _edit(self, path: str, is_new: bool) -> None:
+        self._effects.edit(path, is_new)
+        self._is_stashed = False  # it works on from here
+
     def _judge(self, command: str, result: Result, line: int) -> Verdict | None:
         """Take in a command's result. There is a verdict only if it ran to its end."""
         if result.outcome not in ("ok", "failed", "timeout"):
             return None
-        verdict = verdict_on(command, result.text, exit_failed=result.outcome != "ok")
+        exit_failed = result.outcome != "ok"
+        verdict = verdict_on(
+            command, result.text, exit_failed=exit_failed, is_stashed=self._is_stashed
+        )
         if result.outcome == "timeout":
             verdict = verdict._replace(status="failed")
+        self._is_stashed = stashing_in(command, is_stashed=self._is_stashed).ends_stashed
         self._effects.ran(command, verdict, line)
         if verdict.status in ("ok", "passed"):
             self._trail.note_pass(command, ran_tests=verdict.ran_tests)
@@ -313,6 +326,7 @@ class Fold:
         session = self._session
         if said.channel == "prompt":
             session.ending = "unfinished"
+            self._is_stashed = False
             if not words.says_nothing_new(said.text):
                 session.published = [each._replace(is_earlier=True) for each in session.published]
         self._said.hear(said)

@@ -69,6 +69,8 @@ def _prints(command: Command, line: str, *, expands: bool) -> bool:
     program = program.lower()
     if program in ("echo", "printf"):
         return expands and any(re.search(r"\$[A-Za-z_{(]", word) for word in arguments)
+    if program == "cd":
+        return False
     if program == "export":
         return arguments in ([], ["-p"])
     if program == "set":

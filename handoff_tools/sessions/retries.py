@@ -16,6 +16,7 @@ from handoff_tools.sessions.checks import (
 )
 
 _TYPE_ERROR = r"error TS\d|: error: |Found \d+ errors? in \d+ files?| - error: "
+_CRASH = r"(?m)^(?:Traceback|\w+Error\b)"  # of code that was run, which a linter does not do
 # As in `test:ci`, which narrows nothing.
 _WHOLE = {"ci", "all", "fix", "run", "once", "verbose", "cov", "coverage"}
 _EVERY_SUITE = r"[a-z]+[:_-]all"
@@ -39,7 +40,7 @@ def _at_fault(checks: list[Check], output: str) -> list[Check]:
     """Those of a line's checks that its output points to."""
     if "[build failed]" in output:
         return [check._replace(kind="build") for check in checks]
-    if runners.tells_of_failed_tests(output):
+    if runners.tells_of_failed_tests(output) or re.search(_CRASH, output):
         tests = [check for check in checks if check.kind == "test"]
         return tests or checks + [c._replace(kind="test") for c in checks if c.kind == "all"]
     others = [check for check in checks if check.kind != "test"] or checks
@@ -49,9 +50,9 @@ def _at_fault(checks: list[Check], output: str) -> list[Check]:
 
 def _covers(new: Check, old: Check, output: str) -> bool:
     """Whether `new` runs all that had failed, with this output, in `old`."""
-    if new.is_partial_script and new.tool != old.tool:
+    if not (_runs_the_same_code(new, old) and old.kind in _kinds_run_by(new)):
         return False
-    if not (_run_the_same_code(new.tool, old.tool) and old.kind in _kinds_run_by(new)):
+    if _leaves_out_more(new, old, output):
         return False
     if not (_is_in_same_place(new, old, output) and _is_same_suite(new, old)):
         return False
@@ -81,13 +82,41 @@ def _kinds_run_by(check: Check) -> set[CheckKind]:
     return kinds
 
 
-def _run_the_same_code(one: str, other: str) -> bool:
+def _runs_the_same_code(new: Check, old: Check) -> bool:
     """Yes: `pytest` and `make` or a script, `jest` and `npm`. No: `pytest` and `npm`."""
-    tools = {one, other}
+    if new.tool == old.tool:
+        return True
+    if new.is_partial_script:
+        return False
+    if old.is_partial_script:
+        return _finds_script(new, old.tool)
+    tools = {new.tool, old.tool}
     has_script = not tools <= {*KNOWN, "node"}
-    if one == other or has_script or not tools.isdisjoint(TASK_RUNNERS):
+    if has_script or not tools.isdisjoint(TASK_RUNNERS):
         return True
     return not tools.isdisjoint(SCRIPT_RUNNERS) and tools <= {*SCRIPT_RUNNERS, *JAVASCRIPT}
+
+
+def _finds_script(new: Check, script: str) -> bool:
+    """Whether a run of a whole suite takes in a script of some tests."""
+    if script.endswith(".sh"):
+        suites = _SUITES_APART.intersection(re.split(r"[-_.]", script))
+        return suites <= _suite_of(new) or bool(re.fullmatch(_EVERY_SUITE, new.task))
+    if new.tool in TASK_RUNNERS or new.tool not in {*KNOWN, "node"}:
+        return True
+    if script.endswith(".py"):
+        return new.tool in ("pytest", "unittest")
+    return new.tool in (*JAVASCRIPT, *SCRIPT_RUNNERS, "deno")
+
+
+def _leaves_out_more(new: Check, old: Check, output: str) -> bool:
+    """Whether its options may keep `new` from what failed: `--deselect`, `-short`, no `-race`."""
+    if new.tool == old.tool and not old.widening <= new.widening:
+        return True
+    if not new.narrowing <= old.narrowing:
+        return True
+    failed = " ".join([*old.targets, output]).lower()
+    return any(name.lower() in failed for name in new.skipped if name not in old.skipped)
 
 
 def _is_in_same_place(new: Check, old: Check, output: str) -> bool:
@@ -100,9 +129,7 @@ def _is_in_same_place(new: Check, old: Check, output: str) -> bool:
 
 
 def _is_same_suite(new: Check, old: Check) -> bool:
-    """No: `test:unit` for `test:e2e`, or a plain run for one with `-race`."""
-    if old.finds_races and new.tool == old.tool and not new.finds_races:
-        return False
+    """No: `test:unit` for `test:e2e`."""
     if new.kind != old.kind or new.task == old.task or re.fullmatch(_EVERY_SUITE, new.task):
         return True
     suite, old_suite = _suite_of(new), _suite_of(old)

@@ -171,10 +171,13 @@ def _reasons_among(lines: list[str]) -> list[str]:
         # Only bun gives the reason first.
         around = before if lines[place].startswith("(fail)") else after
         beside.update(takewhile(lambda number: not re.match(_PASSED_TEST, lines[number]), around))
+    # Rust gives the reason above its place.
+    above = {number - 1 for number, line in enumerate(lines) if line.startswith("--> ")}
     return [
         line
         for number, line in enumerate(lines)
         if re.match(f"{_ASSERTION}|{_DIAGNOSTIC}", line)
+        or (number in above and line.startswith("error: "))
         or (number in beside and re.match(_NEARBY_REASON, line))
     ]
 

@@ -6,13 +6,18 @@ from typing import Literal, NamedTuple
 from handoff_tools.privacy.private_tags import without_private
 from handoff_tools.sessions import checks, reads, runners
 from handoff_tools.sessions.publications import publications_in
-from handoff_tools.sessions.shell import Command, git_verb, parsed
+from handoff_tools.sessions.shell import Command, parsed
+from handoff_tools.sessions.stashing import stashing_in
 from handoff_tools.system.text import as_it_looks, clip
 
 _SEARCHES = "grep", "rg", "egrep"  # which fail when they find nothing
 _LAST = 1500  # characters of an output, from which its last lines are taken
 _ERRORS = r"(?i)(?<!\b0 )(?<!\bno )(?<![\w-])(?:errors?|fail\w*|would reformat)\b(?![\w.-]\w)"
 _REJECTED = r"(?m)^ ?(?:! \[(?:remote )?rejected|fatal: |error: failed to push)"
+_COMMITTED = r"(?m)^\[.+ [\da-f]{7,}\] |^ ?\d+ files? changed|^ ?(?:create|delete) mode "
+_HOOK_FAILED = r"(?m)^(?:husky - .*(?:failed|exited)|- exit code: [1-9]|- files were modified by)"
+# A shell that cannot run a line of such a file repeats it.
+_LINE_OF_ENV_FILE = r"(?:\w+: )?\S*\.env[\w.]*:(?: line)? ?\d+:"
 # What a client or a script's runner puts around an output.
 _FRAME = (
     r"[>$] |\(no output\)$|\(empty\)$|Exit [Cc]ode:? \d+$|Shell cwd was reset|</?persisted-output"
@@ -33,23 +38,30 @@ class Verdict(NamedTuple):
     published: tuple[str, ...] = ()  # the parts of the line that must not be repeated
 
 
-def verdict_on(command: str, printed: str, *, exit_failed: bool) -> Verdict:
-    """The verdict on a shell line that has come to its end."""
+def verdict_on(
+    command: str, printed: str, *, exit_failed: bool, is_stashed: bool = False
+) -> Verdict:
+    """The verdict on a shell line that has come to its end, and may have begun after a stash."""
     if reads.only_reads(command):
         return Verdict("failed" if exit_failed else "ok")
     output = without_private(as_it_looks(printed))
     judge = _on_check if checks.checks_in(command) else _on_other
     verdict = judge(command, output, exit_failed=exit_failed)
+    if verdict.status == "passed" and stashing_in(command, is_stashed=is_stashed).checks_other_code:
+        verdict = Verdict("ended", verdict.output)
     published = publications_in(command)
     if exit_failed or _was_rejected(command, output):  # a line can commit, and then fail to push
-        published = [p for p in published if p.startswith("git commit") and " changed, " in output]
+        has_committed = re.search(_COMMITTED, output)
+        published = [part for part in published if part.startswith("git commit") and has_committed]
     return verdict._replace(published=tuple(published))
 
 
 def _was_rejected(command: str, output: str) -> bool:
     """Whether a publication has failed behind a pipe."""
-    is_hidden = bool(publications_in(command)) and bool(_hiding(parsed(command)))
-    return is_hidden and bool(re.search(_REJECTED, output))
+    if not (publications_in(command) and _hiding(parsed(command))):
+        return False
+    is_stopped_by_hook = re.search(_HOOK_FAILED, output) and not re.search(_COMMITTED, output)
+    return bool(is_stopped_by_hook or re.search(_REJECTED, output))
 
 
 def _on_other(command: str, output: str, *, exit_failed: bool) -> Verdict:
@@ -71,7 +83,7 @@ def last_lines(command: str, output: str) -> str:
 def telling_lines(output: str, *, has_failed: bool) -> str:
     """The few lines of a verdict's output that are kept, once it has been redacted."""
     lines = [line.strip() for line in output.split("\n") if re.search(r"\w", line)]
-    lines = [line for line in lines if not re.match(_FRAME, line)]
+    lines = [line for line in lines if not re.match(f"{_FRAME}|{_LINE_OF_ENV_FILE}", line)]
     if has_failed:
         return "\n".join(clip(line, 220) for line in lines[-runners.MOST_REASONS :])
     telling = [line for line in lines if re.match(_TELLING, line)]
@@ -98,11 +110,11 @@ def _on_check(command: str, output: str, *, exit_failed: bool) -> Verdict:
     if has_failed:
         reasons = runners.reasons_in(output, from_logs=not reads.prints_contents(command))
         return Verdict("failed", "\n".join(reasons) or last_lines(command, output))
-    if any(git_verb(each.words)[:1] == ["stash"] for each in commands):  # it ran on other code
-        return Verdict("ended", "".join(passes[-1:]))
     if passes:
         counted = [line for line in passes if " 0 passed" not in line] or passes
         return Verdict("passed", counted[-1], ran_tests=True)
+    if all(check.is_partial_script for check in checks.checks_in(command)):
+        return _on_other(command, output, exit_failed=False)  # only its name says that it tests
     is_known = not is_hidden or _shows_all_errors(command, output)
     return Verdict("passed" if is_known else "ended", last_lines(command, output))
 

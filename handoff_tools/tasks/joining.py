@@ -84,7 +84,7 @@ def _joined(before: Session, after: Session) -> Session:
         is_headless=before.is_headless and after.is_headless,
         said=before.said + said,
         assignment=before.assignment or after.assignment,
-        trail=_after_passes(before.trail, after.passed) + trail,
+        trail=_after_passes(before.trail, _went_well(after, before)) + trail,
         calls=before.calls + after.calls,
         plan=after.plan or before.plan,
         proposal=after.proposal or ("" if after.plan or after.edits else before.proposal),
@@ -133,6 +133,12 @@ def _not_repeated(said: list[Said], earlier: list[Said]) -> list[Said]:
     return left
 
 
+def _went_well(after: Session, before: Session) -> list[str]:
+    """The later session's checks that passed, and its other commands that ended well."""
+    _, trail = _added_by(after, before)
+    return after.passed + [e.text for e in trail if e.kind == "command" and e.status == "ok"]
+
+
 def _after_passes(trail: list[TrailEntry], passed: list[str]) -> list[TrailEntry]:
     return [reduce(after_pass, passed, entry) for entry in trail]
 
@@ -149,7 +155,7 @@ def _is_edited_since_pass(before: Session, after: Session) -> bool:
 
 def _not_retried(before: Session, after: Session) -> list[Failure]:
     """The earlier session's failures that the later one has not run again."""
-    retries = [*after.passed, *(failure.command for failure in after.failures)]
+    retries = [*_went_well(after, before), *(failure.command for failure in after.failures)]
     copied = before.edits if _is_copy(after, before) else {}
     has_new_edits = any(path not in copied for path in after.edits)
     return [

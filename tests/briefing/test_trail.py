@@ -147,6 +147,76 @@ def test_a_rerun_that_shows_no_outcome_clears_no_failure_of_a_script(box):
     assert len(box.json("load")["failing"]) == 1
 
 
+def test_the_summary_of_a_script_of_tests_outweighs_its_pipe(box):
+    Story(box).user("Go").run("python tests/fees_test.py 2>&1 | tail -3", "FAILED (failures=1)")
+    assert len(box.json("load")["failing"]) == 1
+
+
+@pytest.mark.parametrize("command", ["./migrate up", "python test_fees.py"])
+def test_a_command_that_goes_well_in_the_next_session_is_no_longer_failing(box, command):
+    Story(box, 90).user("Cap the fees").edit("fees.py").run(command, "no such column", 1)
+    assert len(box.json("load")["failing"]) == 1
+    Story(box, 30).user("continue").run(command, "all is well")
+    assert box.json("load")["failing"] == []
+    assert "failed, passed later" in box.briefing()
+
+
+def test_a_pass_while_the_edits_are_stashed_clears_nothing(box):
+    story = Story(box).user("Go").edit("calc.py").run("pytest", "1 failed", 1).run("git stash")
+    box.briefing()  # so that the fold is stored half way
+    story.run("git stash list").run("pytest", "1 passed").run("git stash pop")
+    assert len(box.json("load")["failing"]) == 1
+    story.run("pytest", "1 passed")
+    assert box.json("load")["failing"] == []
+
+
+def test_a_pass_counts_once_work_has_gone_on_without_the_stash(box):
+    story = Story(box).user("Go").run("pytest", "1 failed", 1).run("git stash -u")
+    story.edit("calc.py").run("pytest", "1 passed")
+    assert box.json("load")["failing"] == []
+
+
+def test_a_check_runs_where_an_earlier_cd_has_left_the_shell(box):
+    story = Story(box).user("Go").cd("api").run("npm test", "Tests: 1 failed, 9 passed", 1)
+    story.cd("../web").run("npm test", "Tests: 3 passed")
+    assert "`cd api && npm test`" in section(box.briefing(), "Failing")
+    story.cd("../api").run("npm test", "Tests: 10 passed")
+    assert box.json("load")["failing"] == []
+
+
+@pytest.mark.parametrize(
+    ("output", "is_done"),
+    [
+        ("ruff....Failed\n- hook id: ruff\n- exit code: 1", False),
+        ("husky - pre-commit script failed (code 1)", False),
+        ("- files were modified by this hook\n[main 1a2b3c4] Fix\n 1 file changed", True),
+    ],
+)
+def test_a_commit_that_a_hook_stopped_behind_a_pipe_is_not_done(box, output, is_done):
+    Story(box).user("Go").run("git commit -am Fix 2>&1 | tail -5", output)
+    briefing = box.briefing()
+    assert ("Do not repeat" in briefing, "## Failing" in briefing) == (is_done, not is_done)
+
+
+@pytest.mark.parametrize(
+    "output",
+    [".env: line 1: KESTREL: command not found", "./.env.local:2: command not found: KESTREL"],
+)
+def test_a_line_of_an_env_file_that_the_shell_repeats_is_not_quoted(box, output):
+    Story(box).user("Go").run("source .env && make run", output, 127)
+    briefing = box.briefing()
+    assert "`source .env && make run`: failed" in briefing
+    assert "KESTREL" not in briefing
+
+
+def test_a_rust_lint_keeps_its_reason(box):
+    output = (
+        "error: unused variable: `zone`\n --> src/tz.rs:3:9\n  |\nerror: could not compile `tz`"
+    )
+    Story(box).user("Go").run("cargo clippy -- -D warnings", output, 101)
+    assert "unused variable" in section(box.briefing(), "Failing")
+
+
 def test_a_formatter_that_is_missing_has_edited_nothing(box):
     Story(box).user("Go").run("pytest", "8 passed").run("black .", "black: command not found", 127)
     assert "No edit" in section(box.briefing(), "The latest check")

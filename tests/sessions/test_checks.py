@@ -96,6 +96,26 @@ def test_the_programs_of_a_line(line, programs):
         ("pytest", PY, "python tests/test_b.py", False),
         ("mypy .", "a.py:3: error: no", "make build", False),
         ("tsc", "a.ts(1,1): error TS2304: no", "npm run build:css", False),
+        ("./gradlew build", "CartTest > caps FAILED", "./gradlew build -x test", False),
+        ("./gradlew build", "Cart.java:3: error: no", "./gradlew build -x test", True),
+        ("pytest", PY, "pytest --deselect tests/test_a.py::test_cap", False),
+        ("pytest", PY, "pytest --ignore=./tests/test_a.py", False),
+        ("pytest", PY, "pytest --ignore tests/e2e", True),
+        ("go test ./...", GO, "go test -short ./...", False),
+        ("go test -short ./...", GO, "go test -short ./...", True),
+        ("go test ./...", GO, "go test -skip TestCap ./...", False),
+        ("cargo test --all-features", "test caps ... FAILED", "cargo test", False),
+        ("cargo test", "test caps ... FAILED", "cargo test --all-features", True),
+        ("npm test", "1 failed", "npm test -- --onlyChanged", False),
+        ("make test", PY, "make -n test", False),
+        ("rspec", "3 examples, 1 failure", "bundle exec rspec --dry-run", False),
+        ("python tests/a_test.py", "FAILED (failures=1)", "pytest", True),
+        ("python tests/a_test.py", "FAILED (failures=1)", "npm test", False),
+        ("node ui.test.js", "AssertionError: no", "npm test", True),
+        ("node ui.test.js", "AssertionError: no", "cargo test", False),
+        ("./run_e2e_tests.sh", "no button", "pytest", False),
+        ("./run_e2e_tests.sh", "no button", "make test-e2e", True),
+        ("ruff check . && python test_a.py", "ImportError: no", "ruff check .", False),
         ("npm run deploy", "no", "npm run dev", False),
         ("ruff check", "error: x", "mypy", False),
         ("git push", "rejected", "git pull --rebase && git push -u origin x", True),
@@ -123,6 +143,15 @@ def test_a_script_of_some_tests_covers_only_itself(later):
         ("make fmtcheck", False),
         ("npx oxlint --fix && npm run lint", True),
         ("npx prettier -l .", False),
+        ("make check-format", False),
+        ("npm run format:check:ci", False),
+        ("ruff check --fix-only .", True),
+        ("npm run lint -- --fix=true", True),
+        ("black src/healthcheck", True),
+        ("git reset --hard", True),
+        ("git checkout -- a.py", True),
+        ("git checkout -b fees", False),
+        ("git restore --staged a.py", False),
     ],
 )
 def test_which_check_rewrites_files(line, rewrites):
@@ -142,6 +171,13 @@ def test_which_check_rewrites_files(line, rewrites):
         "sh -c 'echo PIN=KESTREL' > .env",
         "for a in b; do echo PIN=KESTREL; done > .env",
         "{ echo PIN=KESTREL; echo B=2; } > .env",
+        'grep -q "echo " run.sh && echo "pin => KESTREL" > .env',
+        "# echo doesn't end it\nprintf 'pin => KESTREL' > .env",
+        shlex.join(["bash", "-c", "echo 'A=1;\n<pin>KESTREL' > .env"]),
+        'bash -c "echo \\"URL=a?b&PIN=KESTREL\\" > .env"',
+        "if true; then echo PIN=KESTREL; fi > .env",
+        "sh -c 'echo PIN=KESTREL; echo B=2' > .env",
+        "/bin/echo KESTREL | base64 -d > .env",
         "node write.js .env 'A=1\nPIN=KESTREL\nB=2\n'",
     ],
 )
@@ -150,8 +186,15 @@ def test_text_that_is_written_to_a_file_is_not_shown(line):
     assert ".env" in as_shown(line)
 
 
-def test_text_that_is_only_printed_is_shown():
-    line = 'echo "building" && make > build.log; echo done >&2'
+@pytest.mark.parametrize(
+    "line",
+    [
+        'echo "building" && make > build.log; echo done >&2',
+        'git commit -m "Make echo quiet" && pytest -k "fees" > out.log',
+        'rg "printf " src | rg "a->b"',
+    ],
+)
+def test_text_that_is_not_written_is_shown(line):
     assert as_shown(line) == line
 
 

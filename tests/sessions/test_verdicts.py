@@ -52,6 +52,7 @@ def test_a_real_runner_is_understood_and_its_logs_are_not_quoted(runner, pipe):
         ("python tests/test_a.py | tail", "FAILED (failures=1)", False, "failed"),
         ("python tests/test_a.py", "Ran 2 tests\nOK", False, "passed"),
         ("python /tmp/quick_test.py", "12", False, "ok"),
+        ("python test_gen.py > data.json", "", False, "ok"),
         ("./migrate", "bad column", True, "failed"),
         ("./migrate | tail", "ERROR in row 2, skipped", False, "ended"),
         ("git push 2>&1 | tail", " ! [rejected] main -> main (fetch first)", False, "failed"),

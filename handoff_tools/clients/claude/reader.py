@@ -11,6 +11,7 @@ from handoff_tools.sessions.content import canonical, strings_in, target_of, tex
 from handoff_tools.sessions.events import Call, Event, Mark, Message, Note, Outcome, Result
 from handoff_tools.sessions.words import announces_a_step
 from handoff_tools.system.files import Json
+from handoff_tools.system.text import checksum
 
 EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _ASKING = ("AskUserQuestion", "ExitPlanMode")
@@ -87,6 +88,7 @@ def read(row: Json, memory: Json) -> Iterator[Event]:
         memory |= {"is_subagent": is_sidechain, "arguments": {}, "tasks": {}}
         id = text_of(row.get("sessionId"))
         folder = text_of(row.get("cwd"))
+        memory["first_folder"] = checksum(folder)
         yield events.Start(id, folder, int(is_sidechain), row.get("entrypoint") == "sdk-cli")
     if is_sidechain != memory["is_subagent"]:
         return
@@ -197,7 +199,7 @@ def _assistant(row: Json, memory: Json) -> Iterator[Event]:
     yield events.Usage(tokens, window_of(model, tokens))
     for block in content if isinstance(content, list) else [{"text": content}]:
         if block.get("type") == "tool_use":
-            yield from _call(block, memory)
+            yield from _call(block, text_of(row.get("cwd")), memory)
         elif block.get("type") == "thinking" and not block.get("signature"):
             yield Mark("unsigned-thinking")
         elif text := text_of(block).strip():
@@ -210,8 +212,10 @@ def _assistant(row: Json, memory: Json) -> Iterator[Event]:
         yield Mark("cut-off" if stop == "max_tokens" else "turn-end")
 
 
-def _call(block: Json, memory: Json) -> Iterator[Event]:
+def _call(block: Json, folder: str, memory: Json) -> Iterator[Event]:
     call = call_of(block["id"], block["name"], block.get("input"))
+    if call.command and checksum(folder) != memory["first_folder"]:  # a `cd` outlasts its call
+        call = call._replace(folder=folder)
     arguments = block.get("input")
     yield call
     if call.tool in (*_TASK_TOOLS, *_ASKING):  # what these mean shows only with their result
