@@ -3,6 +3,7 @@
 import os
 import re
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from handoff_tools.sessions import runners
@@ -39,6 +40,7 @@ _NAMES_A_PLACE = set("--filter -F --prefix --workspace --cwd --dir -C -p --packa
 _PICKS_TESTS = set(
     "-run -k -t -m --grep --filter --tests -Dtest --testPathPattern --testNamePattern".split()
 )
+_OR = r"[|,]| or "
 # Options that change which tests run, or what they can find. The first kind takes a value.
 _SKIPS_SOME = set(
     """--deselect --ignore --ignore-glob --exclude --skip -skip --grep-invert
@@ -68,11 +70,12 @@ _GIT_ACTIONS = "push commit merge rebase cherry-pick pull am apply".split()
 
 
 class Check(NamedTuple):
-    """A run of tests, a linter or a build. With no `targets`, it covers the whole project."""
+    """A run of tests, a linter or a build. With no `paths` or `filters`, it covers everything."""
 
     kind: CheckKind
     tool: str
-    targets: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    filters: tuple[str, ...] = ()  # by name. Of the tests in its paths, it runs those that fit one
     task: str = ""  # the name by which a runner of scripts or tasks knows it
     place: str = ""  # the last name of the folder or package that it is confined to
     skipped: tuple[str, ...] = ()  # the tests or paths that it is told to leave out
@@ -137,13 +140,14 @@ def _named_check(words: list[str]) -> Check | None:
     if carried := _carried_by(tool, rest):
         return _named_check(carried)
     if words[:2] == ["node", "--test"]:
-        return Check("test", tool, _targets(rest))
+        return Check("test", tool, _paths(rest), _filters(rest))
     if tool in _TOOLS:
-        return Check("format" if rest[:1] == ["format"] else _TOOLS[tool], tool, _targets(rest))
+        kind = "format" if rest[:1] == ["format"] else _TOOLS[tool]
+        return Check(kind, tool, _paths(rest), _filters(rest))
     if re.fullmatch(_RUNS_SOME_TESTS, tool) and not re.fullmatch(_RUNS_ALL_TESTS, tool):
         if program.startswith("/tmp/"):  # a scratch file
             return None
-        return Check("test", tool, _targets([program, *rest]), is_partial_script=True)
+        return Check("test", tool, _paths([program, *rest]), _filters(rest), is_partial_script=True)
     return _task(tool, rest)
 
 
@@ -206,11 +210,10 @@ def _task(tool: str, arguments: list[str]) -> Check | None:
         return None
     if _ONLY_BUILDS.intersection(arguments) or (tool, name) == ("cargo", "check"):
         kind = "build"
-    targets = _targets(arguments)
-    if tool == "cargo":  # it picks tests by a bare word
-        targets += tuple(word for word in arguments[:1] if word.isidentifier())
+    if tool == "cargo" and arguments and not arguments[0].startswith("-"):
+        arguments = ["--filter", *arguments]  # it picks tests by a bare word
     task = "" if tool in TOOLCHAINS and name != "verify" else name
-    return Check(kind, tool, targets, task, _last_name(place))
+    return Check(kind, tool, _paths(arguments), _filters(arguments), task, _last_name(place))
 
 
 def _carried_by(tool: str, arguments: list[str]) -> list[str]:
@@ -252,16 +255,27 @@ def _task_name(tool: str, arguments: list[str]) -> str:
     return "".join(verbs[:1]) or "build"  # as a bare `make` does
 
 
-def _targets(words: list[str]) -> tuple[str, ...]:
-    """Paths, and the values of the options that pick tests by name."""
+def _paths(arguments: list[str]) -> tuple[str, ...]:
+    """The arguments that look like a file, a folder or a module."""
+    paths = (
+        word.removeprefix("./").removesuffix("...").strip("/")
+        for before, word in pairwise(["", *arguments])
+        if before not in _PICKS_TESTS and re.match(r"[\w.]*[/_.]", word)
+    )
+    return tuple(path for path in paths if path not in ("", "."))
+
+
+def _filters(arguments: list[str]) -> tuple[str, ...]:
+    """The values of the options that pick tests by name, and each alternative apart."""
     found = []
-    for before, word in zip(["", *words], words, strict=False):
+    for before, word in pairwise(["", *arguments]):
         option, _, value = word.partition("=")
-        if option in _PICKS_TESTS and value:
-            before, word = option, value
-        if before in _PICKS_TESTS or re.match(r"[\w.]*[/_.]", word):
-            found.append(word.removeprefix("./").removesuffix("...").strip("/^$"))
-    return tuple(target for target in found if target not in ("", "."))
+        if option in _PICKS_TESTS:
+            found += re.split(_OR, value)
+        elif before in _PICKS_TESTS:
+            found += re.split(_OR, word)
+    names = (name.strip("/^$()") for name in found)
+    return tuple(name for name in names if name not in ("", "."))
 
 
 def _purpose(words: list[str]) -> str:

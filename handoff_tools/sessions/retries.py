@@ -1,6 +1,7 @@
 """Whether one run tries again what had failed in another. In doubt it does not."""
 
 import re
+from collections.abc import Sequence
 
 from handoff_tools.sessions import runners
 from handoff_tools.sessions.checks import (
@@ -29,11 +30,18 @@ def supersedes(later: str, failed: str, output: str, *, ran_tests: bool = False)
     `ran_tests` is what the later one's output shows, which a name such as `make check` does not.
     """
     if not (before := checks_in(failed)):
-        return bool(purposes_of(failed)) and purposes_of(failed) <= purposes_of(later)
+        return _serves_again(purposes_of(later), purposes_of(failed))
     after = checks_in(later)
     if ran_tests and not any(check.kind == "test" for check in after):
         after = after + [check._replace(kind="test") for check in after]
     return any(_covers(new, old, output) for new in after for old in _at_fault(before, output))
+
+
+def _serves_again(purposes: set[str], failed: set[str]) -> bool:
+    """Whether a line does all that one without a check was for."""
+    if "git push" in failed:  # the commit before it is often made again in a line of its own
+        failed = failed - {"git commit"}
+    return bool(failed) and failed <= purposes
 
 
 def _at_fault(checks: list[Check], output: str) -> list[Check]:
@@ -58,15 +66,21 @@ def _covers(new: Check, old: Check, output: str) -> bool:
         return False
     if old.kind == "build":
         return True
-    names = runners.failed_names(output)
-    if not names:
-        return _picks_only(new, [*old.targets, output])
-    if _picks_only(new, list(old.targets)) or _picks_only(new, names):
+    in_paths = _takes_in(new.paths, old.paths, runners.failed_paths(output), output)
+    return in_paths and _takes_in(new.filters, old.filters, runners.failed_tests(output), output)
+
+
+def _takes_in(new: Sequence[str], old: Sequence[str], failed: list[str], output: str) -> bool:
+    """Whether the paths or the filters of a run pick all that the old ones did, or that failed."""
+    if not new or (old and _picks_all(new, old)):
         return True
-    # A narrower run counts if it picks every test that had failed, or in Go every such package.
-    tests = [name for name in names if "/" not in name or "::" in name] or names
-    packages = re.findall(r"(?m)^FAIL\t(\S+)", output)
-    return _picks_all(new, tests) or (bool(packages) and _picks_all(new, packages))
+    if failed:
+        return _picks_all(new, failed)
+    return all(target in output for target in new)  # it names its failures in no known form
+
+
+def _picks_all(targets: Sequence[str], names: Sequence[str]) -> bool:
+    return all(any(target in name for target in targets) for name in names)
 
 
 def _kinds_run_by(check: Check) -> set[CheckKind]:
@@ -115,7 +129,7 @@ def _leaves_out_more(new: Check, old: Check, output: str) -> bool:
         return True
     if not new.narrowing <= old.narrowing:
         return True
-    failed = " ".join([*old.targets, output]).lower()
+    failed = " ".join([*old.paths, *old.filters, output]).lower()
     return any(name.lower() in failed for name in new.skipped if name not in old.skipped)
 
 
@@ -125,7 +139,7 @@ def _is_in_same_place(new: Check, old: Check, output: str) -> bool:
         return True
     if old.place:
         return new.place == old.place
-    return any(new.place in text for text in [*old.targets, output])
+    return any(new.place in text for text in [*old.paths, output])
 
 
 def _is_same_suite(new: Check, old: Check) -> bool:
@@ -137,24 +151,10 @@ def _is_same_suite(new: Check, old: Check) -> bool:
         return suite <= old_suite and (bool(suite) or old_suite.isdisjoint(_SUITES_APART))
     if new.kind == "test" and new.tool == old.tool:
         return not suite
-    ran = " ".join([*old.targets, "e2e" if old.tool == "playwright" else ""])
+    ran = " ".join([*old.paths, *old.filters, "e2e" if old.tool == "playwright" else ""])
     return all(name in ran for name in suite & _SUITES_APART)
 
 
 def _suite_of(check: Check) -> set[str]:
     """The words of a task's name that narrow it, such as `unit` in `test:unit`."""
     return set(re.split(r"[:_-]", check.task)[1:]) - _WHOLE
-
-
-def _picks_only(check: Check, texts: list[str]) -> bool:
-    """Whether each target of a check stands in one of the texts. With none, that is so."""
-    return all(any(_picks(target, text) for text in texts) for target in check.targets)
-
-
-def _picks_all(check: Check, names: list[str]) -> bool:
-    """Whether each of the names is picked by one of a check's targets."""
-    return all(any(_picks(target, name) for target in check.targets) for name in names)
-
-
-def _picks(target: str, text: str) -> bool:
-    return any(part in text for part in target.split("|"))

@@ -41,6 +41,7 @@ _RUN_FAILED = "|".join(
         r"make.{0,9}: \*\*\* |ELIFECYCLE |npm (?:ERR!|error) |error: script .* exited with code",
         r"error Command failed with exit|ERR_PNPM_|(?:\[\S+\] )?ERROR task failed",
         r"\d+ files? would be reformatted|\[warn\] Code style issues|error: test failed",
+        r"Failed to compile|error during build|webpack .*compiled with \d+ error",
         r"(?:FAIL|ERROR:) (?:Required test coverage|Coverage failure)|Jest: .* threshold",
     ]
 )
@@ -62,6 +63,8 @@ _FAILED_NAME = "|".join(
         r"\[ERROR\] +(\w+\.\w+):\d|(\S+ > .*) FAILED$|Failed (\S+) \[\d",  # maven, gradle, dotnet
     ]
 )
+_TEST_FILE = r"(?<!\S)\S+\.(?:py|rb|[cm]?[jt]sx?)(?::\S+)?(?!\S)"
+_FAILED_PACKAGE = r"(?m)^FAIL\t(\S+)"
 _NAMED_AS_FAILED = r"(?m)^[ \t]*(?:--- FAIL|FAIL(?:ED)?\b|not ok\b|\(fail\)|[✗✕×] )"
 # Only a failure prints the first kind. A test that passes may well log the second.
 _ASSERTION = (
@@ -129,8 +132,19 @@ def did_not_start(output: str) -> bool:
     return bool(re.search(_DID_NOT_START, output)) and not tells_of_failed_tests(output)
 
 
-def failed_names(output: str) -> list[str]:
-    """The tests, files or packages that are named as failing."""
+def failed_paths(output: str) -> list[str]:
+    """The files and Go packages that are named as failing, each with its test if that follows."""
+    files = re.findall(_TEST_FILE, "\n".join(_failed_names(output)))
+    return files + re.findall(_FAILED_PACKAGE, output)
+
+
+def failed_tests(output: str) -> list[str]:
+    """The single tests that are named as failing."""
+    paths = failed_paths(output)
+    return [name for name in _failed_names(output) if "::" in name or name not in paths]
+
+
+def _failed_names(output: str) -> list[str]:
     matches = (re.match(_FAILED_NAME, line) for line in _lines(output))
     return [match[match.lastindex or 0] for match in matches if match]
 

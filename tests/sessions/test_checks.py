@@ -9,6 +9,10 @@ from handoff_tools.sessions.shell import as_shown, commands_in
 
 GO = "--- FAIL: TestCap (0.00s)\n    fee_test.go:9: got 3\nFAIL\nFAIL\tapp/fees\t0.1s"
 PY = "FAILED tests/test_a.py::test_cap - assert\n1 failed"
+TWO_PY = f"FAILED tests/test_b.py::test_sum - assert\n{PY}"
+TWO_GO = f"{GO}\n--- FAIL: TestSum (0.00s)\nFAIL\tapp/cart\t0.1s"
+JS = "FAIL src/a.test.ts\n● GET /fees › caps\nTests: 1 failed"
+TWO_JS = f"FAIL src/b.test.ts\n● cart › sums\n{JS}"
 
 
 @pytest.mark.parametrize(
@@ -32,6 +36,22 @@ def test_the_programs_of_a_line(line, programs):
         ("pytest", PY, "pytest tests/test_a.py", True),
         ("pytest", PY, "pytest -k test_cap", True),
         ("pytest", PY, "pytest tests/test_b.py", False),
+        ("pytest", PY, "pytest tests -k test_sum", False),
+        ("pytest", TWO_PY, "pytest tests/test_a.py::test_cap", False),
+        ("pytest", TWO_PY, "pytest -k cap", False),
+        ("pytest", TWO_PY, "pytest -k 'cap or sum'", True),
+        ("pytest", TWO_PY, "pytest tests/test_a.py tests/test_b.py", True),
+        ("pytest tests/test_a.py tests/test_b.py", TWO_PY, "pytest tests/test_a.py", False),
+        ("pytest -k 'cap or sum'", TWO_PY, "pytest -k cap", False),
+        ("npm test", JS, "npx jest src/a.test.ts", True),
+        ("npm test", JS, "npx jest src/a.test.ts -t caps", True),
+        ("npm test", JS, "npx jest src/a.test.ts -t sums", False),
+        ("npm test", TWO_JS, "npx jest a.test.ts", False),
+        ("go test ./...", GO, "go test ./fees -run '^TestCap$'", True),
+        ("go test ./...", GO, "go test ./fees -run TestSum", False),
+        ("go test ./...", TWO_GO, "go test ./fees/...", False),
+        ("go test ./...", TWO_GO, "go test ./... -run='TestCap|TestSum'", True),
+        ("cargo test", "test fees::caps ... FAILED", "cargo test fees::caps", True),
         ("pytest", PY, "ruff check .", False),
         ("pytest", PY, "npm test", False),
         ("go test ./fees -run TestCap", GO, "mise run test:ci", True),
@@ -119,6 +139,8 @@ def test_the_programs_of_a_line(line, programs):
         ("npm run deploy", "no", "npm run dev", False),
         ("ruff check", "error: x", "mypy", False),
         ("git push", "rejected", "git pull --rebase && git push -u origin x", True),
+        ("git commit -am Fix && git push", "husky - failed", "git commit -am Fix", False),
+        ("git commit -am Fix && git push", "husky - failed", "git push", True),
     ],
 )
 def test_which_run_tries_a_failure_again(failed, output, later, is_retried):
