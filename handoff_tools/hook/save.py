@@ -11,6 +11,7 @@ from handoff_tools.project.project import Project
 from handoff_tools.sessions.destruction import stashes_dropped_by
 from handoff_tools.sessions.faults import Fault
 from handoff_tools.sessions.guidance import ADVICE_PREFIX
+from handoff_tools.sessions.shell import as_shown
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.text import one_line
 from handoff_tools.view import WorkTreeView
@@ -47,7 +48,7 @@ def keep_work(call: HookCall) -> None:
 def _stuck_summary(call: HookCall, fault: Fault) -> str:
     summary = f"Stuck: the same {fault.tool} call failed {fault.amount} times in a row."
     if call.event.tool_use and (command := call.event.tool_use.call.command):
-        summary += f" It was: {command}"
+        summary += f" It was: {as_shown(command)}"
     return summary
 
 

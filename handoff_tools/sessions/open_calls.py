@@ -26,8 +26,12 @@ class OpenCall(NamedTuple):
 
     @property
     def subject(self) -> str:
-        """What it runs or works on."""
-        return self.command or f"{self.tool} {self.target}".strip()
+        """What it runs or works on, without the text that it writes."""
+        from handoff_tools.sessions.shell import (
+            as_shown,
+        )  # which a healthy call's hook does without
+
+        return as_shown(self.command) or f"{self.tool} {self.target}".strip()
 
     @property
     def identity(self) -> tuple[str, str, str]:

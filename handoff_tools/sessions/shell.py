@@ -17,10 +17,14 @@ _STRING = rf"(?s)(?<!\S)#[^\n]*.|{_IN_QUOTES}"
 _WORD = r"""(?:[^\s;&|()`<>'"\\]|\\.|'[^']*(?:'|\Z)|"(?:[^"\\]|\\.)*(?:"|\Z))+"""
 _ARGUMENTS = rf"""(?:\\.|{_IN_QUOTES}|[^'"\\;&|<>\n])*"""
 # Comments and other words are consumed too, so that a quote in one of them opens no string.
-_PRINTING = rf"(?s)#[^\n]*|(?P<program>(?:/[\w/]*)?(?:echo|printf)) {_ARGUMENTS}|{_WORD}"
-# What may stand between a command and its redirection: filters, or the end of a group or a loop.
-_PASSED_ON = r"(?:\|[^;&|>\n]{1,200}){0,9}|.{0,2000}?(?:[})]|\b(?:done|fi|esac))"
-_INTO_A_FILE = rf"(?s)(?:{_PASSED_ON}) *(?:>(?!&| ?/dev/)|\| *(?:sudo )?tee )"
+_WRITING = rf"""(?sx) \#[^\n]*
+    | (?P<printer> (?:/[\w/]*)?(?:echo|printf) )\ {_ARGUMENTS}
+    | (?P<editor> (?:g?sed|perl)(?:\ -\w+){{0,5}}\ (?:-\w{{0,3}}i|--in-place)\S*\ )
+      (?P<edit> {_ARGUMENTS} )
+    | {_WORD}"""
+_MAY_WRITE_TEXT = "echo|printf|sed|perl"
+_END_OF_GROUP = r".{0,2000}?(?:[})]|\b(?:done|fi|esac))"
+_PASSED_ON = rf"(?s)(?:{_END_OF_GROUP})? *(?:>(?!&| ?/dev/)|\|(?!\|))"  # to a file or a program
 # Where `<<` is only text. Within "$(...)" it is not.
 _SKIPPED = r"""(?s)\\.|'[^']*'|"(?:[^"\\$]|\\.|\$(?!\())*"|(?<!\S)#[^\n]*"""
 _TOKEN = rf"""(?sx) \#[^\n]* | \d?[<>]+&?[ \t]*[^\s;&|()<>]* | &>+[ \t]*[^\s;&|()<>]+
@@ -108,13 +112,13 @@ def git_verb(words: list[str]) -> list[str]:
 
 
 def as_shown(line: str) -> str:
-    """A line without what may be a file's contents: here-documents, and text that is written out.
+    """A line without what may be a file's contents: here-documents, and text that is passed on.
 
     Of a message or a script of many lines, the first stays.
     """
     line = without_documents(line)
     line = re.sub(rf"<<< *(?:{_IN_QUOTES}|\S+)", "<<< …", line)
-    if ">" in line or "tee " in line:
+    if re.search(_MAY_WRITE_TEXT, line):
         line = _without_written_text(line, 0, is_redirected=False)
     return re.sub(_STRING, _first_line, line) if line.count("\n") > 2 else line
 
@@ -131,22 +135,30 @@ def without_documents(line: str) -> str:
 
 
 def _without_written_text(script: str, depth: int, *, is_redirected: bool) -> str:
-    """A script without the arguments of each `echo` or `printf` whose output goes to a file."""
+    """A script without what `echo` gives to a file or a program, or `sed -i` puts in a file."""
 
     def masked(found: re.Match[str]) -> str:
         text = found[0]
-        if text.startswith("#") or not re.search("echo|printf", text):
+        if text.startswith("#") or not re.search(_MAY_WRITE_TEXT, text):
             return text
-        is_written = is_redirected or bool(re.compile(_INTO_A_FILE).match(script, found.end()))
-        if found["program"]:
-            return f"{found['program']} … " if is_written else text
+        if found["editor"]:
+            return found["editor"] + re.sub(_WORD, _unless_plain, found["edit"])
+        is_written = is_redirected or bool(re.compile(_PASSED_ON).match(script, found.end()))
+        if found["printer"]:
+            return f"{found['printer']} … " if is_written else text
         inner = _unquoted(text)  # it may be a script, as for `ssh` or `sh -c`
         if inner == text or depth == _DEEPEST:
             return text
         shown = _without_written_text(inner, depth + 1, is_redirected=is_written)
         return text if shown == inner else shlex.quote(shown)
 
-    return re.sub(_PRINTING, masked, script)
+    return re.sub(_WRITING, masked, script)
+
+
+def _unless_plain(word: re.Match[str]) -> str:
+    """An option or a path as it is, and a mark in the place of an editor's script."""
+    is_plain = re.fullmatch(r"""''|(?!["']?\d*s/)(["']?)[\w./~*$@-]+\1""", word[0])
+    return word[0] if is_plain else "…"
 
 
 def _first_line(string: re.Match[str]) -> str:

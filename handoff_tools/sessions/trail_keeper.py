@@ -93,13 +93,15 @@ class TrailKeeper:
     def end(self, pending: Pending, result: Result, verdict: Verdict | None, line: int) -> None:
         """Note a call's result. One that ran in the background takes its place where it ends."""
         position = self._find(lambda draft: draft.call == pending.id)
+        command = pending.call.command
         if pending.call.place == "background" and result.outcome != "running":
             if position is not None:
                 del self._drafts[position]
             if entry := _entry_for(pending.call, line):
-                self._append(Draft(_with_result(entry._replace(status="running"), result, verdict)))
+                entry = entry._replace(status="running")
+                self._append(Draft(_with_result(entry, command, result, verdict)))
         elif position is not None:
-            entry = _with_result(self._drafts[position].entry, result, verdict)
+            entry = _with_result(self._drafts[position].entry, command, result, verdict)
             self._drafts[position] = Draft(entry, pending.id if _is_open(entry) else 0)
 
     def report(
@@ -123,7 +125,7 @@ class TrailKeeper:
             del self._drafts[position]
         elif result.outcome == "skipped":
             return
-        self._append(Draft(_with_result(new._replace(status="running"), result, verdict)))
+        self._append(Draft(_with_result(new._replace(status="running"), command, result, verdict)))
 
     def note_pass(self, command: str, *, ran_tests: bool) -> None:
         """Mark the recent failures that a command has put right."""
@@ -208,7 +210,9 @@ def _entry_for(call: OpenCall, line: int) -> TrailEntry | None:
     return TrailEntry(kind, bounded(call.target), call.tool, "open", line=line)
 
 
-def _with_result(entry: TrailEntry, result: Result, verdict: Verdict | None) -> TrailEntry:
+def _with_result(
+    entry: TrailEntry, command: str, result: Result, verdict: Verdict | None
+) -> TrailEntry:
     """What a call returned is kept only for a command and a subagent."""
     status = _STATUSES[result.outcome]
     if status == "not-run" and entry.status == "running":
@@ -219,7 +223,7 @@ def _with_result(entry: TrailEntry, result: Result, verdict: Verdict | None) -> 
     if entry.kind == "subagent" and status in ("ok", "ended", "failed"):
         return entry._replace(status=status, output=bounded(result.text))
     if entry.kind == "command" and status == "running":
-        return entry._replace(status=status, output=last_lines(entry.text, result.text))
+        return entry._replace(status=status, output=last_lines(command, result.text))
     return entry._replace(status=status, output="")
 
 

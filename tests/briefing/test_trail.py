@@ -209,6 +209,18 @@ def test_a_line_of_an_env_file_that_the_shell_repeats_is_not_quoted(box, output)
     assert "KESTREL" not in briefing
 
 
+@pytest.mark.parametrize("line", ["echo KESTREL | ./store", "./store <<EOF\nKESTREL\nEOF"])
+def test_a_call_that_is_stuck_or_refused_is_named_without_its_input(box, line):
+    story = Story(box).user("Go")
+    for _ in range(4):
+        story.run(line, "no such vault", 1)
+    story.call("Bash", command=line).refuse("Leave the vault alone")
+    box.run("init")
+    box.snapshot()
+    assert "./store" in section(box.briefing(), "How it stopped")
+    assert "KESTREL" not in box.briefing() + box.git("log", "-p", "--all")
+
+
 def test_a_rust_lint_keeps_its_reason(box):
     output = (
         "error: unused variable: `zone`\n --> src/tz.rs:3:9\n  |\nerror: could not compile `tz`"

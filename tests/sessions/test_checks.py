@@ -200,6 +200,14 @@ def test_which_check_rewrites_files(line, rewrites):
         "if true; then echo PIN=KESTREL; fi > .env",
         "sh -c 'echo PIN=KESTREL; echo B=2' > .env",
         "/bin/echo KESTREL | base64 -d > .env",
+        "echo KESTREL | npx wrangler secret put PIN --config .env",
+        "printf %s KESTREL | sudo -S cp a .env",
+        "(echo KESTREL; echo y) | vercel env add PIN .env",
+        "sed -i 's/^PIN=.*/PIN=KESTREL/' .env",
+        "sed -i '' -e 's|^PIN=.*|PIN=KESTREL|' \".env\"",
+        "sed -E -i.bak s/old/KESTREL/ .env",
+        "ssh web \"sed -i '3a PIN=KESTREL' .env\"",
+        "perl -pi -e 's/PIN=.*/PIN=KESTREL/' .env",
         "node write.js .env 'A=1\nPIN=KESTREL\nB=2\n'",
     ],
 )
@@ -214,6 +222,7 @@ def test_text_that_is_written_to_a_file_is_not_shown(line):
         'echo "building" && make > build.log; echo done >&2',
         'git commit -m "Make echo quiet" && pytest -k "fees" > out.log',
         'rg "printf " src | rg "a->b"',
+        "echo checking || exit; sed -n '3,9p' a.py | wc",
     ],
 )
 def test_text_that_is_not_written_is_shown(line):
