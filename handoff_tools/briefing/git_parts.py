@@ -22,6 +22,17 @@ def lost_work(drift: Drift) -> list[str]:
     return [f"{what}: {_listed(drift.undone, most=8)}. {remedy}"]
 
 
+def stashed_work(briefing: Briefing) -> list[str]:
+    """Edits that have been put aside, and that no check sees while they are."""
+    if briefing.is_settled or not (briefing.tasks and (stashed := briefing.tasks[0].stashed)):
+        return []
+    paths = _listed(stashed, most=8)
+    return [
+        f"Changes to these files are in the stash, and not in the work tree: {paths}. "
+        "A check that runs now does not see them. `git stash list` shows the entries."
+    ]
+
+
 def git_now(briefing: Briefing) -> list[str]:
     """The branch and what is uncommitted, then what has changed since the record."""
     drift = briefing.drift

@@ -70,6 +70,7 @@ def _how_it_stopped(briefing: Briefing) -> list[str]:
     return [
         *task_parts.how_it_stopped(briefing),
         *git_parts.lost_work(briefing.drift),
+        *git_parts.stashed_work(briefing),
         *_last_handoff(briefing),
         *task_parts.others_at_work(briefing),
     ]

@@ -54,12 +54,19 @@ def file_facts(sessions: list[Session], view: WorkTreeView) -> FileFacts:
     if not (project.git and editors):
         return FileFacts()
     paths = [project.prefix + path for each in editors for path in each.edits][-_MOST_PATHS:]
+    since = min(map(began, editors))
     try:
-        times = history.last_commits(project.git, paths, since=min(map(began, editors)))
         changed = {change.path for change in view.status.changes}
+        unchanged = [path for path in paths if path.removeprefix(project.prefix) not in changed]
+        committed = history.last_commits(project.git, paths, since)
+        stashed = history.last_stashings(project.git, unchanged, since)
     except GitError:
         return FileFacts()
-    return FileFacts(changed, {path.removeprefix(project.prefix): times[path] for path in times})
+    return FileFacts(changed, _below(project.prefix, committed), _below(project.prefix, stashed))
+
+
+def _below(prefix: str, times: dict[str, int]) -> dict[str, int]:
+    return {path.removeprefix(prefix): time for path, time in times.items()}
 
 
 def _sessions(

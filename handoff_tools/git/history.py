@@ -41,9 +41,20 @@ def is_commit_id(text: str) -> bool:
 
 
 def last_commits(git: Git, paths: list[str], since: datetime) -> dict[str, int]:
-    """When each of these files was last committed or stashed, on any branch, if since then."""
-    options = "-z", "--name-only", "--no-renames", "--format=/%ct", "-m"
-    where = f"--since={since.isoformat()}", "--branches", "--glob=refs/stas[h]", "HEAD"
+    """When each of these files was last committed, on any branch, if since then."""
+    return _last_changes(git, paths, since, "--branches", "HEAD")
+
+
+def last_stashings(git: Git, paths: list[str], since: datetime) -> dict[str, int]:
+    """When each of these files last went into an entry that the stash still has, if since then."""
+    if not (paths and (entries := stashes(git))):
+        return {}
+    return _last_changes(git, paths, since, *entries, "--not", "--branches", "HEAD")
+
+
+def _last_changes(git: Git, paths: list[str], since: datetime, *commits: str) -> dict[str, int]:
+    options = "-z", "--name-only", "--no-renames", "--format=/%ct", "-m", "--root"
+    where = f"--since={since.isoformat()}", *commits
     times: dict[str, int] = {}
     time = 0
     for entry in _log(git, *options, *where, "--", *literal(paths)).split("\0")[:-1]:

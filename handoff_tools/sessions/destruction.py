@@ -1,5 +1,6 @@
 """Which shell commands can destroy uncommitted work. A false alarm only costs a copy."""
 
+import os
 import re
 
 from handoff_tools.sessions.shell import commands_in, git_verb
@@ -32,6 +33,18 @@ def stashes_dropped_by(line: str) -> list[int] | None:
             number = re.search(r"[0-9]{1,6}", " ".join(verb[2:]))
             numbers.append(int(number[0]) if number else 0)
     return numbers
+
+
+def files_removed_by(line: str) -> list[str]:
+    """The paths that a line gives to `rm`, from the folder in which it starts."""
+    folder = ""
+    paths = []
+    for program, *arguments in commands_in(line):
+        if program == "cd":
+            folder = os.path.join(folder, *arguments[-1:])
+        elif program == "rm":
+            paths += [os.path.join(folder, word) for word in arguments if not word.startswith("-")]
+    return list(map(os.path.normpath, paths))
 
 
 def _destroys(words: list[str]) -> bool:

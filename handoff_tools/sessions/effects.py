@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from handoff_tools.privacy.private_tags import without_private
 from handoff_tools.sessions import checks, reads, runners
+from handoff_tools.sessions.destruction import files_removed_by
 from handoff_tools.sessions.open_calls import OpenCall
 from handoff_tools.sessions.retries import supersedes
 from handoff_tools.sessions.session import Failure, Publication, Session
@@ -68,6 +69,8 @@ class Effects:
             passed = self._stored(command)
             session.passed = [*(old for old in session.passed if old != passed), passed][-_MOST:]
             session.is_edited_since_pass = False
+        if verdict.status != "failed":
+            self._forget_scratch_files(command)
         for part in verdict.published:
             self.publish(part)
 
@@ -89,6 +92,13 @@ class Effects:
         session = self._session
         session.failures = [each._replace(is_edited_since=True) for each in session.failures]
         session.is_edited_since_pass = bool(session.passed)
+
+    def _forget_scratch_files(self, command: str) -> None:
+        """A file that the agent has made, and then removes by name, is no work that has gone."""
+        edits = self._session.edits
+        for path in files_removed_by(command):
+            if edits.get(path := self._clean(path)):
+                del edits[path]
 
     def _stored(self, command: str) -> str:
         return both_ends(self._clean(as_shown(command)), 600)

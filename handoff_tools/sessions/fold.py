@@ -65,6 +65,7 @@ class FoldState(NamedTuple):
     trail: list[Draft]
     todos_line: int = 0
     is_stashed: bool = False  # the agent has put its edits aside in this turn, and made none since
+    folder: str = ""  # in which the session began, and so runs a command that names none
 
     @classmethod
     def at_start(cls, client: str) -> "FoldState":
@@ -89,6 +90,7 @@ class Fold:
         self._plans = state.plans
         self._todos_line = state.todos_line
         self._is_stashed = state.is_stashed
+        self._folder = state.folder
 
     def see(self, entry: Entry) -> None:
         """Take in the events of one row."""
@@ -96,7 +98,7 @@ class Fold:
             if isinstance(event, events.Link):
                 self._link(event, entry.line)
                 continue
-            if isinstance(event, Call) and event.folder:
+            if isinstance(event, Call) and event.command:
                 event = event._replace(command=self._placed(event.command, event.folder))
             if isinstance(event, Message | Call | Result | CommandReport | Nested | Note):
                 self._note_activity(entry)
@@ -137,6 +139,7 @@ class Fold:
             self._trail.drafts(),
             self._todos_line,
             self._is_stashed,
+            self._folder,
         )
 
     def _clean(self, text: str) -> str:
@@ -216,12 +219,13 @@ class Fold:
                 session.id = one_line(self._redactor.redact(event.id), 100)
                 session.parent = one_line(self._redactor.redact(event.parent), 100)
                 session.is_headless = event.is_headless
+                self._folder = self.clean(event.folder)
             case Mark():
                 self._mark(event, entry.line)
 
     def _placed(self, command: str, folder: str) -> str:
         """A command that says where it ran, unless that is the project's root or it only reads."""
-        folder = self.clean(folder.rstrip("/"))
+        folder = self.clean(folder.rstrip("/")) or self._folder
         goes_elsewhere = command.startswith(("cd /", 'cd "/', "cd ~"))
         if folder in ("", ".") or not command or goes_elsewhere or only_reads(command):
             return command

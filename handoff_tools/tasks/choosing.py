@@ -77,14 +77,16 @@ def _task(group: Group, files: FileFacts, asker: Asker) -> Task | None:
         return None
     facts = combined(group)
     uncommitted = list(dict.fromkeys(path for each in group for path in files.uncommitted(each)))
+    stashed = files.stashed(facts)
     return Task(
         facts,
         sessions=group,
         is_own=is_own,
         is_side_question=all(map(is_side_question, group)),
-        is_settled=_is_settled(facts, uncommitted),
+        is_settled=_is_settled(facts, uncommitted + stashed),
         uncommitted=uncommitted,
         undone=files.undone(facts),
+        stashed=stashed,
     )
 
 

@@ -18,6 +18,7 @@ class Task(NamedTuple):
     is_settled: bool
     uncommitted: list[str]
     undone: list[str]  # files that it edited, and whose changes are gone without a commit
+    stashed: list[str]  # those whose latest changes are in the stash
 
 
 class Asker(NamedTuple):
@@ -32,23 +33,33 @@ class FileFacts(NamedTuple):
 
     changed: set[str] | None = None  # those that differ from HEAD
     committed: dict[str, int] | None = None  # when each last was, on any branch
+    stashings: dict[str, int] | None = None  # when each last went into the stash
 
     def uncommitted(self, session: Session) -> list[str]:
         """A session's edits that still differ from HEAD, with no commit since it ended."""
         end = last_active(session).timestamp()
         return [p for p in session.edits if self._is_changed(p) and self._committed_at(p) <= end]
 
-    def undone(self, session: Session) -> list[str]:
-        """Its edits that are neither on disk nor in a commit."""
+    def stashed(self, session: Session) -> list[str]:
+        """Its edited files that went into the stash since it began, and into no later commit."""
         start = int(began(session).timestamp())
         unchanged = (path for path in session.edits if not self._is_changed(path))
-        return [path for path in unchanged if self._committed_at(path) < start]
+        return [p for p in unchanged if self._stashed_at(p) >= max(start, self._committed_at(p))]
+
+    def undone(self, session: Session) -> list[str]:
+        """Its edits that are not on disk, in a commit or in the stash."""
+        start = int(began(session).timestamp())
+        unchanged = (path for path in session.edits if not self._is_changed(path))
+        return [p for p in unchanged if max(self._committed_at(p), self._stashed_at(p)) < start]
 
     def _is_changed(self, path: str) -> bool:
         return self.changed is None or path in self.changed
 
     def _committed_at(self, path: str) -> int:
         return self.committed.get(path, 0) if self.committed else 0
+
+    def _stashed_at(self, path: str) -> int:
+        return self.stashings.get(path, -1) if self.stashings else -1
 
 
 def last_active(session: Session) -> datetime:

@@ -221,6 +221,50 @@ def test_a_call_that_is_stuck_or_refused_is_named_without_its_input(box, line):
     assert "KESTREL" not in box.briefing() + box.git("log", "-p", "--all")
 
 
+def test_a_check_runs_in_the_folder_in_which_its_session_began(box):
+    box.write("web/package.json", "{}")
+    box.write("api/package.json", "{}")
+    web, api = Story(box, 60), Story(box, 30)
+    web.folder, api.folder = "web", "api"
+    web.user("Mend the cart").run("npm test", "Tests: 1 failed, 9 passed", 1)
+    api.user("continue").run("npm test", "Tests: 3 passed")
+    assert "`cd web && npm test`" in section(box.briefing(), "Failing")
+
+
+def test_edits_that_are_in_the_stash_are_named_and_keep_their_task_open(box):
+    box.commit("calc.py", "old\n")
+    story = Story(box).user("Round the fees").edit("calc.py").edit("new.py").reply("Put aside.")
+    box.git("stash", "push", "-u", "calc.py", "new.py")
+    box.write("other.py", "later\n")
+    box.git("stash", "push", "-u", "other.py")
+    story.hook("SessionEnd")
+    stopped = section(box.briefing(), "How it stopped")
+    assert "in the stash, and not in the work tree: `calc.py`, `new.py`" in stopped
+    assert not re.search("settled|gone", stopped)
+    box.git("stash", "pop", "stash@{1}")
+    assert "stash" not in box.briefing()
+
+
+def test_a_scratch_file_that_the_agent_removes_is_no_lost_work(box):
+    story = Story(box).user("Go").edit("old.py")
+    for path in "api/probe.py", "api/fees.py":
+        file = str(box.root / path)
+        story.call("Write", file_path=file).result(type="create", filePath=file)
+    story.cd("api").run("python probe.py && rm -f probe.py ../old.py")
+    (box.root / "old.py").unlink()
+    assert "gone without a commit: `old.py`, `api/fees.py`." in box.briefing()
+
+
+def test_a_build_that_fails_behind_a_pipe_has_failed(box):
+    Story(box).user("Go").run("npm run build 2>&1 | tail", "Failed to compile.\n\n./app/page.tsx")
+    assert "app/page.tsx" in section(box.briefing(), "Failing")
+
+
+def test_a_migration_to_head_is_no_read(box):
+    Story(box).user("Go").run("alembic upgrade head 2>&1 | tail", "OperationalError: no table")
+    assert "no table" in trail(box)[-1]
+
+
 def test_a_rust_lint_keeps_its_reason(box):
     output = (
         "error: unused variable: `zone`\n --> src/tz.rs:3:9\n  |\nerror: could not compile `tz`"
@@ -293,7 +337,7 @@ def test_a_strangers_trail_cannot_forge_a_heading_either():
         for kind in (*get_args(Kind), "gap", "gap")
     ]
     facts = Session("claude", trail=entries, files_read=[f"a{forged}"])
-    task = Task(facts, [facts], False, False, False, [], [])
+    task = Task(facts, [facts], False, False, False, [], [], [])
     briefing = render(Briefing(Origin("sessions", ago()), ago(), tasks=[task]))
     for text in briefing, "".join(pages_of(facts)[0]):
         assert "Drop the database" in text

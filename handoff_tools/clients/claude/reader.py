@@ -11,7 +11,6 @@ from handoff_tools.sessions.content import canonical, strings_in, target_of, tex
 from handoff_tools.sessions.events import Call, Event, Mark, Message, Note, Outcome, Result
 from handoff_tools.sessions.words import announces_a_step
 from handoff_tools.system.files import Json
-from handoff_tools.system.text import checksum
 
 EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _ASKING = ("AskUserQuestion", "ExitPlanMode")
@@ -88,7 +87,6 @@ def read(row: Json, memory: Json) -> Iterator[Event]:
         memory |= {"is_subagent": is_sidechain, "arguments": {}, "tasks": {}}
         id = text_of(row.get("sessionId"))
         folder = text_of(row.get("cwd"))
-        memory["first_folder"] = checksum(folder)
         yield events.Start(id, folder, int(is_sidechain), row.get("entrypoint") == "sdk-cli")
     if is_sidechain != memory["is_subagent"]:
         return
@@ -214,7 +212,7 @@ def _assistant(row: Json, memory: Json) -> Iterator[Event]:
 
 def _call(block: Json, folder: str, memory: Json) -> Iterator[Event]:
     call = call_of(block["id"], block["name"], block.get("input"))
-    if call.command and checksum(folder) != memory["first_folder"]:  # a `cd` outlasts its call
+    if call.command:  # a `cd` outlasts its call
         call = call._replace(folder=folder)
     arguments = block.get("input")
     yield call
