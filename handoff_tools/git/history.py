@@ -49,7 +49,9 @@ def last_stashings(git: Git, paths: list[str], since: datetime) -> dict[str, int
     """When each of these files last went into an entry that the stash still has, if since then."""
     if not (paths and (entries := stashes(git))):
         return {}
-    return _last_changes(git, paths, since, *entries, "--not", "--branches", "HEAD")
+    untracked = [f"{entry}^3" for entry in entries]  # which only some entries have
+    options = "--no-walk", "--first-parent", "--ignore-missing"
+    return _last_changes(git, paths, since, *options, *entries, *untracked)
 
 
 def _last_changes(git: Git, paths: list[str], since: datetime, *commits: str) -> dict[str, int]:

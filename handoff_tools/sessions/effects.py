@@ -62,7 +62,8 @@ class Effects:
         if writes or rewrites:
             self._note_change()
         if verdict.status == "failed":
-            self._fail(command, verdict.output, line)
+            if not (verdict.lacks_edits and session.failures):  # it would replace the edits' own
+                self._fail(command, verdict.output, line)
         elif verdict.status != "ended" or not is_check:
             self._clear_failures(command, ran_tests=verdict.ran_tests)
         if verdict.status == "passed":

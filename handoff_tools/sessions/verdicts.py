@@ -17,7 +17,7 @@ _REJECTED = r"(?m)^ ?(?:! \[(?:remote )?rejected|fatal: |error: failed to push)"
 _COMMITTED = r"(?m)^\[.+ [\da-f]{7,}\] |^ ?\d+ files? changed|^ ?(?:create|delete) mode "
 _HOOK_FAILED = r"(?m)^(?:husky - .*(?:failed|exited)|- exit code: [1-9]|- files were modified by)"
 # A shell that cannot run a line of such a file repeats it.
-_LINE_OF_ENV_FILE = r"(?:\w+: )?\S*\.env[\w.]*:(?: line)? ?\d+:"
+_LINE_OF_ENV_FILE = r"(?:\w+: )?\S{0,300}\.env[\w.]{0,40}:(?: line)? ?\d+:"
 # What a client or a script's runner puts around an output.
 _FRAME = (
     r"[>$] |\(no output\)$|\(empty\)$|Exit [Cc]ode:? \d+$|Shell cwd was reset|</?persisted-output"
@@ -36,6 +36,7 @@ class Verdict(NamedTuple):
     output: str = ""  # the lines that tell the outcome, not yet redacted
     ran_tests: bool = False
     published: tuple[str, ...] = ()  # the parts of the line that must not be repeated
+    lacks_edits: bool = False  # it checked the code while they were stashed
 
 
 def verdict_on(
@@ -47,8 +48,9 @@ def verdict_on(
     output = without_private(as_it_looks(printed))
     judge = _on_check if checks.checks_in(command) else _on_other
     verdict = judge(command, output, exit_failed=exit_failed)
-    if verdict.status == "passed" and stashing_in(command, is_stashed=is_stashed).checks_other_code:
-        verdict = Verdict("ended", verdict.output)
+    if stashing_in(command, is_stashed=is_stashed).checks_other_code:
+        has_failed = verdict.status == "failed"
+        verdict = Verdict("failed" if has_failed else "ended", verdict.output, lacks_edits=True)
     published = publications_in(command)
     if exit_failed or _was_rejected(command, output):  # a line can commit, and then fail to push
         has_committed = re.search(_COMMITTED, output)

@@ -265,6 +265,25 @@ def test_a_migration_to_head_is_no_read(box):
     assert "no table" in trail(box)[-1]
 
 
+def test_a_stash_of_other_files_does_not_pass_for_the_edits(box):
+    box.commit("calc.py", "old\n")
+    Story(box).user("Round the fees").edit("calc.py").reply("Done.")
+    box.git("commit", "-m", "Round", "calc.py")
+    box.write("notes.txt", "mine\n")
+    box.git("stash", "push", "-u", "notes.txt")
+    assert "stash" not in box.briefing()
+
+
+@pytest.mark.parametrize(
+    ("line", "output", "code"),
+    [("pytest", "FAILED tests/test_a.py::test_flaky\n1 failed", 1), ("python test_fees.py", "", 0)],
+)
+def test_no_run_without_the_edits_replaces_their_failure(box, line, output, code):
+    story = Story(box).user("Go").edit("calc.py").run(line, FAILS, 1)
+    story.run("git stash").run(line, output, code).run("git stash pop")
+    assert "test_cap" in section(box.briefing(), "Failing")
+
+
 def test_a_rust_lint_keeps_its_reason(box):
     output = (
         "error: unused variable: `zone`\n --> src/tz.rs:3:9\n  |\nerror: could not compile `tz`"
