@@ -37,17 +37,16 @@ _CARRIERS = set(
     caffeinate gtimeout uv pnpm yarn npm""".split()
 )
 _NAMES_A_PLACE = set("--filter -F --prefix --workspace --cwd --dir -C -p --package -pl".split())
-_PICKS_TESTS = set(
-    "-run -k -t -m --grep --filter --tests -Dtest --testPathPattern --testNamePattern".split()
-)
-_OR = r"[|,]| or "
+_PICKS_TESTS = set("-run -k -t -m --grep --filter --tests -Dtest --testNamePattern".split())
+_PICKS_PATHS = {"--testPathPattern", "--testPathPatterns"}
 # Options that change which tests run, or what they can find. The first kind takes a value.
 _SKIPS_SOME = set(
     """--deselect --ignore --ignore-glob --exclude --skip -skip --grep-invert
     --testPathIgnorePatterns""".split()
 )
 _SKIPS_UNNAMED = set("-short --onlyChanged --changed --changedSince".split())
-_FINDS_MORE = set("-race -tags --all-features --features --ignored --include-ignored".split())
+_FINDS_MORE = set("-race --all-features --ignored --include-ignored".split())
+_TURNS_ON = {"-tags", "--features"}
 _SCRIPT = r"(?:run[-_]?)?(lint|typecheck|check|format|fmt|build|ci|verify)s?(?:[-_]all)?(?:\.\w+)?"
 _RUNS_ALL_TESTS = r"run[-_]?(?:all[-_])?tests?(?:\.\w+)?|tests?(?:[-_]all)?(?:\.sh)?"
 # Many a scratch file or helper has "test" in its name, so only the usual forms count.
@@ -81,6 +80,7 @@ class Check(NamedTuple):
     skipped: tuple[str, ...] = ()  # the tests or paths that it is told to leave out
     narrowing: frozenset[str] = frozenset()  # options by which it leaves out others
     widening: frozenset[str] = frozenset()  # options by which it finds more than a plain run
+    features: frozenset[str] = frozenset()  # that it turns on, or Go's build tags
     is_partial_script: bool = False  # a file of some tests, of which only the name is known
 
 
@@ -126,7 +126,10 @@ def check_of(words: list[str]) -> Check | None:
         return None
     options = frozenset(word.partition("=")[0] for word in words)
     return check._replace(
-        skipped=skipped, narrowing=options & _SKIPS_UNNAMED, widening=options & _FINDS_MORE
+        skipped=skipped,
+        narrowing=options & _SKIPS_UNNAMED,
+        widening=options & _FINDS_MORE,
+        features=frozenset(_values_of(_TURNS_ON, words)),
     )
 
 
@@ -257,25 +260,30 @@ def _task_name(tool: str, arguments: list[str]) -> str:
 
 def _paths(arguments: list[str]) -> tuple[str, ...]:
     """The arguments that look like a file, a folder or a module."""
-    paths = (
-        word.removeprefix("./").removesuffix("...").strip("/")
+    operands = [
+        word
         for before, word in pairwise(["", *arguments])
-        if before not in _PICKS_TESTS and re.match(r"[\w.]*[/_.]", word)
-    )
+        if before not in _PICKS_TESTS | _PICKS_PATHS and re.match(r"[\w.]*[/_.]", word)
+    ]
+    named = operands + _values_of(_PICKS_PATHS, arguments)
+    paths = (word.removeprefix("./").removesuffix("...").strip("/") for word in named)
     return tuple(path for path in paths if path not in ("", "."))
 
 
 def _filters(arguments: list[str]) -> tuple[str, ...]:
-    """The values of the options that pick tests by name, and each alternative apart."""
-    found = []
-    for before, word in pairwise(["", *arguments]):
-        option, _, value = word.partition("=")
-        if option in _PICKS_TESTS:
-            found += re.split(_OR, value)
-        elif before in _PICKS_TESTS:
-            found += re.split(_OR, word)
-    names = (name.strip("/^$()") for name in found)
+    """The names by which tests are picked."""
+    names = (name.strip("/^$()") for name in _values_of(_PICKS_TESTS, arguments))
     return tuple(name for name in names if name not in ("", "."))
+
+
+def _values_of(options: set[str], arguments: list[str]) -> list[str]:
+    """What any of these options is given, with each of several alternatives apart."""
+    values = []
+    for word, following in pairwise([*arguments, ""]):
+        option, _, value = word.partition("=")
+        if option in options:
+            values += re.split(r"[|,]| or ", value or following)
+    return values
 
 
 def _purpose(words: list[str]) -> str:

@@ -66,21 +66,25 @@ def _covers(new: Check, old: Check, output: str) -> bool:
         return False
     if old.kind == "build":
         return True
-    in_paths = _takes_in(new.paths, old.paths, runners.failed_paths(output), output)
-    return in_paths and _takes_in(new.filters, old.filters, runners.failed_tests(output), output)
+    paths = runners.failed_paths(output) if old.kind == "test" else runners.faulted_files(output)
+    if not _takes_in(new.paths, old.paths, paths, output):
+        return False
+    return _takes_in(new.filters, old.filters, runners.failed_tests(output), output)
 
 
 def _takes_in(new: Sequence[str], old: Sequence[str], failed: list[str], output: str) -> bool:
     """Whether the paths or the filters of a run pick all that the old ones did, or that failed."""
-    if not new or (old and _picks_all(new, old)):
+    if not new or (old and all(each.startswith(tuple(new)) for each in old)):
         return True
     if failed:
-        return _picks_all(new, failed)
+        return all(any(_picks(target, name) for target in new) for name in failed)
     return all(target in output for target in new)  # it names its failures in no known form
 
 
-def _picks_all(targets: Sequence[str], names: Sequence[str]) -> bool:
-    return all(any(target in name for target in targets) for name in names)
+def _picks(target: str, name: str) -> bool:
+    """Any part of a name picks it, but `a.py::test_cap` is no pattern for `test_cap_low`."""
+    end = r"(?!\w)" if ".py::" in target else ""
+    return bool(re.search(re.escape(target) + end, name))
 
 
 def _kinds_run_by(check: Check) -> set[CheckKind]:
@@ -125,7 +129,8 @@ def _finds_script(new: Check, script: str) -> bool:
 
 def _leaves_out_more(new: Check, old: Check, output: str) -> bool:
     """Whether its options may keep `new` from what failed: `--deselect`, `-short`, no `-race`."""
-    if new.tool == old.tool and not old.widening <= new.widening:
+    has_features = old.features <= new.features or "--all-features" in new.widening
+    if new.tool == old.tool and not (has_features and old.widening <= new.widening):
         return True
     if not new.narrowing <= old.narrowing:
         return True
@@ -134,7 +139,7 @@ def _leaves_out_more(new: Check, old: Check, output: str) -> bool:
 
 
 def _is_in_same_place(new: Check, old: Check, output: str) -> bool:
-    """A shell stays where it was, so a run that names no place may be anywhere."""
+    """A run that names no place is at the project's root, and so takes in every other."""
     if not new.place:
         return True
     if old.place:

@@ -64,6 +64,7 @@ _FAILED_NAME = "|".join(
     ]
 )
 _TEST_FILE = r"(?<!\S)\S+\.(?:py|rb|[cm]?[jt]sx?)(?::\S+)?(?!\S)"
+_PLACE_IN_FILE = r"(?:--> )?([^\s:(]{1,300}\.\w+)[:(]\d"
 _FAILED_PACKAGE = r"(?m)^FAIL\t(\S+)"
 _NAMED_AS_FAILED = r"(?m)^[ \t]*(?:--- FAIL|FAIL(?:ED)?\b|not ok\b|\(fail\)|[✗✕×] )"
 # Only a failure prints the first kind. A test that passes may well log the second.
@@ -138,6 +139,12 @@ def failed_paths(output: str) -> list[str]:
     return files + re.findall(_FAILED_PACKAGE, output)
 
 
+def faulted_files(output: str) -> list[str]:
+    """The files in which a linter or a compiler has found something."""
+    matches = (re.match(_PLACE_IN_FILE, line) for line in _lines(output))
+    return [match[1] for match in matches if match]
+
+
 def failed_tests(output: str) -> list[str]:
     """The single tests that are named as failing."""
     paths = failed_paths(output)
@@ -154,7 +161,7 @@ def reasons_in(output: str, *, from_logs: bool = True) -> list[str]:
     lines = _lines(output)
     failures = [each.line for each in summaries_in(output) if each.says != "tests-passed"]
     counts = [line for line in failures if line != "FAIL"]
-    names = _one_for_each_name(lines)
+    names = _each_file_first(_one_for_each_name(lines))
     reasons = _go_reasons(lines) + _reasons_among(lines)
     if from_logs and not (names or reasons or tells_of_failed_tests(output)):
         pattern = f"{_LOGGED_ERROR}|{_NEARBY_REASON}"
@@ -173,6 +180,14 @@ def _one_for_each_name(lines: list[str]) -> list[str]:
             key = line if line.startswith("FAIL") else match[match.lastindex or 0]
             named.setdefault(re.sub(r" ?[(\[]?[\d.]+ ?m?s[)\]]?$|:$", "", key), line)
     return list(named.values())
+
+
+def _each_file_first(names: list[str]) -> list[str]:
+    """So that many failures in one file hide no other file."""
+    firsts: dict[str, str] = {}
+    for line in names:
+        firsts.setdefault("".join(failed_paths(line)).partition(":")[0], line)
+    return list(dict.fromkeys([*firsts.values(), *names]))
 
 
 def _reasons_among(lines: list[str]) -> list[str]:

@@ -284,6 +284,13 @@ def test_no_run_without_the_edits_replaces_their_failure(box, line, output, code
     assert "test_cap" in section(box.briefing(), "Failing")
 
 
+def test_many_failures_in_one_file_hide_no_other_file(box):
+    names = [*(f"tests/test_a.py::test_{n}" for n in range(9)), "tests/test_b.py::test_sum"]
+    output = "".join(f"FAILED {name} - assert\n" for name in names) + "10 failed"
+    Story(box).user("Go").run("pytest", output, 1).run("pytest tests/test_a.py", "9 passed")
+    assert "test_sum" in section(box.briefing(), "Failing")
+
+
 def test_a_rust_lint_keeps_its_reason(box):
     output = (
         "error: unused variable: `zone`\n --> src/tz.rs:3:9\n  |\nerror: could not compile `tz`"
