@@ -150,6 +150,7 @@ def may_write(line: str) -> bool:
     """Whether a line redirects into a file, or has one of those programs change something."""
     unquoted = re.sub(r"""'[^']*'|"[^"]*\"""", "''", line)
     signs = (
-        r">(?![&>]| ?/dev/null)|\bsed(?: -\w+)* (?:-[a-zA-Z]?i|--in-place)|\btee | -delete| -exec"
+        r">(?![&>]| ?/dev/null)|\btee | -delete| -exec"
+        r"|\bsed(?: [^\s|;&]+){0,9} (?:-[a-zA-Z]?i|--in-place)"
     )
     return bool(re.search(signs, unquoted))

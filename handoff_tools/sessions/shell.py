@@ -19,12 +19,15 @@ _ARGUMENTS = rf"""(?:\\.|{_IN_QUOTES}|[^'"\\;&|<>\n])*"""
 # Comments and other words are consumed too, so that a quote in one of them opens no string.
 _WRITING = rf"""(?sx) \#[^\n]*
     | (?P<printer> (?:/[\w/]*)?(?:echo|printf) )\ {_ARGUMENTS}
-    | (?P<editor> (?:g?sed|perl)(?:\ -\w+){{0,5}}\ (?:-\w{{0,3}}i|--in-place)\S*\ )
-      (?P<edit> {_ARGUMENTS} )
+    | (?P<editor> g?sed|perl ) (?P<edit> \ {_ARGUMENTS} )
     | {_WORD}"""
 _MAY_WRITE_TEXT = "echo|printf|sed|perl"
 _END_OF_GROUP = r".{0,2000}?(?:[})]|\b(?:done|fi|esac))"
-_PASSED_ON = rf"(?s)(?:{_END_OF_GROUP})? *(?:>(?!&| ?/dev/)|\|(?!\|))"  # to a file or a program
+_INTO_A_FILE = r"(?:>&\d *)?&?>(?!&| ?/dev/)"
+_PASSED_ON = rf"(?s)(?:{_END_OF_GROUP})? *(?:{_INTO_A_FILE}|(?:>&\d *)?\|(?!\|))"
+_IN_PLACE = r" (?:-[a-zA-Z]{0,3}i|--in-place)"
+# A script is quoted, or begins with `s/`. One that begins with `/` looks much like a path.
+_PATH_OR_OPTION = r"""''|(?!["']/|["']?\d*s/)(["']?)[\w./~*$@-]+\1"""
 # Where `<<` is only text. Within "$(...)" it is not.
 _SKIPPED = r"""(?s)\\.|'[^']*'|"(?:[^"\\$]|\\.|\$(?!\())*"|(?<!\S)#[^\n]*"""
 _TOKEN = rf"""(?sx) \#[^\n]* | \d?[<>]+&?[ \t]*[^\s;&|()<>]* | &>+[ \t]*[^\s;&|()<>]+
@@ -135,17 +138,21 @@ def without_documents(line: str) -> str:
 
 
 def _without_written_text(script: str, depth: int, *, is_redirected: bool) -> str:
-    """A script without what `echo` gives to a file or a program, or `sed -i` puts in a file."""
+    """A script without what `echo` gives to a file or a program, or `sed` puts in a file."""
 
     def masked(found: re.Match[str]) -> str:
         text = found[0]
         if text.startswith("#") or not re.search(_MAY_WRITE_TEXT, text):
             return text
         if found["editor"]:
-            return found["editor"] + re.sub(_WORD, _unless_plain, found["edit"])
+            is_saved = re.compile(_INTO_A_FILE).match(script, found.end())
+            if is_saved or re.search(_IN_PLACE, found["edit"]):
+                return found["editor"] + re.sub(_WORD, _unless_plain, found["edit"])
+            return text
         is_written = is_redirected or bool(re.compile(_PASSED_ON).match(script, found.end()))
         if found["printer"]:
-            return f"{found['printer']} … " if is_written else text
+            is_read_as_file = script.endswith("<(", 0, found.start())
+            return f"{found['printer']} … " if is_written or is_read_as_file else text
         inner = _unquoted(text)  # it may be a script, as for `ssh` or `sh -c`
         if inner == text or depth == _DEEPEST:
             return text
@@ -157,8 +164,7 @@ def _without_written_text(script: str, depth: int, *, is_redirected: bool) -> st
 
 def _unless_plain(word: re.Match[str]) -> str:
     """An option or a path as it is, and a mark in the place of an editor's script."""
-    is_plain = re.fullmatch(r"""''|(?!["']?\d*s/)(["']?)[\w./~*$@-]+\1""", word[0])
-    return word[0] if is_plain else "…"
+    return word[0] if re.fullmatch(_PATH_OR_OPTION, word[0]) else "…"
 
 
 def _first_line(string: re.Match[str]) -> str:
