@@ -30,6 +30,10 @@ class Redactor:
         text = redact(self._forgotten.redact(text), conversation=conversation)
         return self._patterns.redact(text)
 
+    def names_project(self, text: str) -> bool:
+        """Whether `scrub` would turn a path in the text into one from the project's root."""
+        return any(path in text for path, short in self._short_paths().items() if short == ".")
+
     def scrub(self, text: str) -> str:
         """Words from a session, fit to be stored: no secret, and no path of this machine."""
         text = self.redact(text, conversation=True)

@@ -229,6 +229,8 @@ class Fold:
         goes_elsewhere = command.startswith(("cd /", 'cd "/', "cd ~"))
         if folder in ("", ".") or not command or goes_elsewhere or only_reads(command):
             return command
+        if self._redactor.names_project(command):  # its paths will be shown from the root
+            return command
         return f"cd {shlex.quote(folder)} && {command}"
 
     def _count_call(self) -> None:

@@ -291,6 +291,11 @@ def test_many_failures_in_one_file_hide_no_other_file(box):
     assert "test_sum" in section(box.briefing(), "Failing")
 
 
+def test_a_command_with_whole_paths_is_shown_as_from_the_root(box):
+    Story(box).user("Go").cd("api").run(f"python {box.root}/tools/seed.py")
+    assert trail(box)[-1] == "- Ran `python tools/seed.py`: ok"
+
+
 def test_a_rust_lint_keeps_its_reason(box):
     output = (
         "error: unused variable: `zone`\n --> src/tz.rs:3:9\n  |\nerror: could not compile `tz`"
