@@ -139,21 +139,26 @@ def failed_paths(output: str) -> list[str]:
     return files + re.findall(_FAILED_PACKAGE, output)
 
 
-def faulted_files(output: str) -> list[str]:
-    """The files in which a linter or a compiler has found something."""
-    matches = (re.match(_PLACE_IN_FILE, line) for line in _lines(output))
-    return [match[1] for match in matches if match]
-
-
 def failed_tests(output: str) -> list[str]:
     """The single tests that are named as failing."""
     paths = failed_paths(output)
     return [name for name in _failed_names(output) if "::" in name or name not in paths]
 
 
+def faulted_files(output: str) -> list[str]:
+    """The files in which a linter or a compiler has found something."""
+    matches = (re.match(_PLACE_IN_FILE, line) for line in _lines(output))
+    return [match[1] for match in matches if match]
+
+
 def _failed_names(output: str) -> list[str]:
-    matches = (re.match(_FAILED_NAME, line) for line in _lines(output))
-    return [match[match.lastindex or 0] for match in matches if match]
+    """One for each failure. Mocha gives a test and its suite apart, under the same number."""
+    parts: dict[str, list[str]] = {}
+    for line in _lines(output):
+        if match := re.match(_FAILED_NAME, line):
+            number = re.match(r"\d+\)", line)
+            parts.setdefault(number[0] if number else line, []).append(match[match.lastindex or 0])
+    return [" ".join(dict.fromkeys(names)) for names in parts.values()]
 
 
 def reasons_in(output: str, *, from_logs: bool = True) -> list[str]:

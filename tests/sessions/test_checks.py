@@ -12,6 +12,7 @@ PY = "FAILED tests/test_a.py::test_cap - assert\n1 failed"
 TWO_PY = f"FAILED tests/test_b.py::test_sum - assert\n{PY}"
 TWO_GO = f"{GO}\n--- FAIL: TestSum (0.00s)\nFAIL\tapp/cart\t0.1s"
 JS = "FAIL src/a.test.ts\n● GET /fees › caps\nTests: 1 failed"
+MOCHA = "1) caps a fee\n2) sums a cart\n2 failing\n1) Fees\n2) Cart"
 TWO_JS = f"FAIL src/b.test.ts\n● cart › sums\n{JS}"
 
 
@@ -50,6 +51,8 @@ def test_the_programs_of_a_line(line, programs):
         ("go test -tags integration ./...", GO, "go test -tags unit ./...", False),
         ("cargo test --features a", "test caps ... FAILED", "cargo test --all-features", True),
         ("npm test", JS, "npx jest --testPathPattern=a.test", True),
+        ("npm test", MOCHA, "npm test -- --grep 'Fees|sums a cart'", True),
+        ("npm test", MOCHA, "npm test -- --grep Fees", False),
         ("npm test", JS, "npx jest src/a.test.ts", True),
         ("npm test", JS, "npx jest src/a.test.ts -t caps", True),
         ("npm test", JS, "npx jest src/a.test.ts -t sums", False),
