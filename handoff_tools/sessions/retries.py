@@ -31,6 +31,9 @@ def supersedes(later: str, failed: str, output: str, *, ran_tests: bool = False)
     """
     if not (before := checks_in(failed)):
         return _serves_again(purposes_of(later), purposes_of(failed))
+    by_git = {purpose for purpose in purposes_of(failed) if purpose.startswith("git ")}
+    if runners.tells_only_of_passes(output) and _serves_again(purposes_of(later), by_git):
+        return True  # as in `pytest && git commit`, where a hook stopped the commit
     after = checks_in(later)
     if ran_tests and not any(check.kind == "test" for check in after):
         after = after + [check._replace(kind="test") for check in after]
@@ -38,7 +41,7 @@ def supersedes(later: str, failed: str, output: str, *, ran_tests: bool = False)
 
 
 def _serves_again(purposes: set[str], failed: set[str]) -> bool:
-    """Whether a line does all that one without a check was for."""
+    """Whether a line does all that the failed commands were for."""
     if "git push" in failed:  # the commit before it is often made again in a line of its own
         failed = failed - {"git commit"}
     return bool(failed) and failed <= purposes

@@ -128,6 +128,12 @@ def tells_of_errors(output: str) -> bool:
     return tells_of_failed_tests(output) or any(re.match(pattern, n) for n in _lines(output))
 
 
+def tells_only_of_passes(output: str) -> bool:
+    """Whether tests have passed, and nothing reads like an error."""
+    summaries = {summary.says for summary in summaries_in(output)}
+    return summaries == {"tests-passed"} and not tells_of_errors(output)
+
+
 def did_not_start(output: str) -> bool:
     """Whether a check was mistyped or is not installed, which says nothing of the code."""
     return bool(re.search(_DID_NOT_START, output)) and not tells_of_failed_tests(output)

@@ -62,8 +62,16 @@ def _was_rejected(command: str, output: str) -> bool:
     """Whether a publication has failed behind a pipe."""
     if not (publications_in(command) and _hiding(parsed(command))):
         return False
-    is_stopped_by_hook = re.search(_HOOK_FAILED, output) and not re.search(_COMMITTED, output)
+    is_stopped_by_hook = _hook_has_failed(command, output) and not re.search(_COMMITTED, output)
     return bool(is_stopped_by_hook or re.search(_REJECTED, output))
+
+
+def _hook_has_failed(command: str, output: str) -> bool:
+    """Its manager says so, or a check has failed in a line that commits and names none."""
+    if re.search(_HOOK_FAILED, output):
+        return True
+    commits = "git commit" in checks.purposes_of(command) and not checks.checks_in(command)
+    return commits and any(each.says != "tests-passed" for each in runners.summaries_in(output))
 
 
 def _on_other(command: str, output: str, *, exit_failed: bool) -> Verdict:

@@ -189,6 +189,8 @@ def test_a_check_runs_where_an_earlier_cd_has_left_the_shell(box):
     [
         ("ruff....Failed\n- hook id: ruff\n- exit code: 1", False),
         ("husky - pre-commit script failed (code 1)", False),
+        (FAILS, False),
+        ("a.py:1:1: F401 unused\nFound 1 error.", False),
         ("- files were modified by this hook\n[main 1a2b3c4] Fix\n 1 file changed", True),
     ],
 )

@@ -151,6 +151,8 @@ def test_the_programs_of_a_line(line, programs):
         ("git push", "rejected", "git pull --rebase && git push -u origin x", True),
         ("git commit -am Fix && git push", "husky - failed", "git commit -am Fix", False),
         ("git commit -am Fix && git push", "husky - failed", "git push", True),
+        ("pytest && git commit -am Fix", "1 passed\nFixing a.py", "git commit -am Fix", True),
+        ("pytest && git commit -am Fix", PY, "git commit -am Fix", False),
     ],
 )
 def test_which_run_tries_a_failure_again(failed, output, later, is_retried):
