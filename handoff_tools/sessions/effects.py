@@ -41,6 +41,12 @@ class Effects:
             del session.edits[next(iter(session.edits))]
         session.proposal = ""
 
+    def restore_edits(self) -> None:
+        """Note that older edits have come back from the stash."""
+        if not self._session.edits:  # they are all the work there is, and no check has seen them
+            self._session.passed = []
+        self._note_change()
+
     def read(self, call: OpenCall) -> None:
         """Note the files that a call has read. The first often say what the task is."""
         files = self._session.files_read

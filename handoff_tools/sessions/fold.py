@@ -277,7 +277,10 @@ class Fold:
         )
         if result.outcome == "timeout":
             verdict = verdict._replace(status="failed")
-        self._is_stashed = stashing_in(command, is_stashed=self._is_stashed).ends_stashed
+        stashing = stashing_in(command, is_stashed=self._is_stashed)
+        self._is_stashed = stashing.ends_stashed
+        if stashing.restores_older_edits:
+            self._effects.restore_edits()
         self._effects.ran(command, verdict, line)
         if verdict.status in ("ok", "passed"):
             self._trail.note_pass(command, ran_tests=verdict.ran_tests)

@@ -1,11 +1,12 @@
 """A task, and the plain data from which tasks are worked out."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from handoff_tools.sessions.session import Session
 
 _LONG_AGO = datetime.fromtimestamp(0, UTC)
+_LAST_CALL = timedelta(seconds=10)  # for so long after a session's last row, its call may still act
 
 
 class Task(NamedTuple):
@@ -41,16 +42,23 @@ class FileFacts(NamedTuple):
         return [p for p in session.edits if self._is_changed(p) and self._committed_at(p) <= end]
 
     def stashed(self, session: Session) -> list[str]:
-        """Its edited files that went into the stash since it began, and into no later commit."""
-        start = int(began(session).timestamp())
+        """Its edits that are in the stash, and not on disk."""
         unchanged = (path for path in session.edits if not self._is_changed(path))
-        return [p for p in unchanged if self._stashed_at(p) >= max(start, self._committed_at(p))]
+        return [path for path in unchanged if self._is_stashed(path, session)]
 
     def undone(self, session: Session) -> list[str]:
         """Its edits that are not on disk, in a commit or in the stash."""
         start = int(began(session).timestamp())
         unchanged = (path for path in session.edits if not self._is_changed(path))
         return [p for p in unchanged if max(self._committed_at(p), self._stashed_at(p)) < start]
+
+    def _is_stashed(self, path: str, session: Session) -> bool:
+        start = int(began(session).timestamp())
+        committed, stashed = self._committed_at(path), self._stashed_at(path)
+        if committed < start:
+            return start <= stashed
+        # Once the session has committed a file, what is stashed after its end is someone else's.
+        return committed <= stashed <= (last_active(session) + _LAST_CALL).timestamp()
 
     def _is_changed(self, path: str) -> bool:
         return self.changed is None or path in self.changed

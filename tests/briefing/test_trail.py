@@ -234,7 +234,9 @@ def test_a_check_runs_in_the_folder_in_which_its_session_began(box):
 
 
 def test_edits_that_are_in_the_stash_are_named_and_keep_their_task_open(box):
-    box.commit("calc.py", "old\n")
+    box.write("calc.py", "old\n")
+    box.git("add", "calc.py")
+    box.git("commit", "-m", "Begin", env={"GIT_COMMITTER_DATE": ago(days=1).isoformat()})
     story = Story(box).user("Round the fees").edit("calc.py").edit("new.py").reply("Put aside.")
     box.git("stash", "push", "-u", "calc.py", "new.py")
     box.write("other.py", "later\n")
@@ -268,12 +270,15 @@ def test_a_migration_to_head_is_no_read(box):
 
 
 def test_a_stash_of_other_files_does_not_pass_for_the_edits(box):
-    box.commit("calc.py", "old\n")
+    box.write("calc.py", "old\n")
+    box.git("add", "calc.py")
+    box.git("commit", "-m", "Begin", env={"GIT_COMMITTER_DATE": ago(days=1).isoformat()})
     Story(box).user("Round the fees").edit("calc.py").reply("Done.")
-    box.git("commit", "-m", "Round", "calc.py")
+    box.git("checkout", "calc.py")
     box.write("notes.txt", "mine\n")
     box.git("stash", "push", "-u", "notes.txt")
     assert "stash" not in box.briefing()
+    assert "gone without a commit: `calc.py`" in box.briefing()
 
 
 @pytest.mark.parametrize(
@@ -296,6 +301,14 @@ def test_many_failures_in_one_file_hide_no_other_file(box):
 def test_a_command_with_whole_paths_is_shown_as_from_the_root(box):
     Story(box).user("Go").cd("api").run(f"python {box.root}/tools/seed.py")
     assert trail(box)[-1] == "- Ran `python tools/seed.py`: ok"
+
+
+def test_a_pass_before_an_earlier_sessions_edits_are_back_clears_nothing(box):
+    Story(box, 60).user("Go").edit("calc.py").run("pytest", FAILS, 1).run("git stash").kill()
+    story = Story(box, 30).user("continue").run("pytest", "8 passed").run("git stash pop")
+    assert "test_cap" in section(box.briefing(), "Failing")
+    story.run("pytest", "8 passed")
+    assert box.json("load")["failing"] == []
 
 
 def test_a_rust_lint_keeps_its_reason(box):

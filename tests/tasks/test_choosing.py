@@ -180,3 +180,13 @@ def test_a_new_task_settles_what_came_before_it():
     new, old = tasks_of([killed("a", 0), spanning], CLEAN, Asker(), new_task_at=at(1.2))
     assert (new.facts.request, new.facts.failures, new.is_settled) == ("Begin anew", [], False)
     assert (old.facts.id, old.is_settled) == ("a", True)
+
+
+@pytest.mark.parametrize(
+    ("committed", "stashed", "is_its_own"),
+    [(-1, -0.5, False), (-1, 2, True), (0.1, 0.2, True), (0.2, 0.1, False), (0.1, 2, False)],
+)
+def test_whose_edits_are_in_the_stash(committed, stashed, is_its_own):
+    session = Session("claude", began=at(0), active=at(1), edits={"a.py": False})
+    times = ({"a.py": int(at(hours).timestamp())} for hours in (committed, stashed))
+    assert bool(FileFacts(set(), *times).stashed(session)) == is_its_own
