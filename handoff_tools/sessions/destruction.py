@@ -36,14 +36,15 @@ def stashes_dropped_by(line: str) -> list[int] | None:
 
 
 def files_removed_by(line: str) -> list[str]:
-    """The paths that a line gives to `rm`, from the folder in which it starts."""
+    """The paths or globs that a line deletes or moves away, from the folder in which it starts."""
     folder = ""
     paths = []
     for program, *arguments in commands_in(line):
         if program == "cd":
             folder = os.path.join(folder, *arguments[-1:])
-        elif program == "rm":
-            paths += [os.path.join(folder, word) for word in arguments if not word.startswith("-")]
+        elif program in ("rm", "mv"):
+            named = [os.path.join(folder, word) for word in arguments if not word.startswith("-")]
+            paths += named if program == "rm" else named[:-1]
     return list(map(os.path.normpath, paths))
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from fnmatch import fnmatchcase
 
 from handoff_tools.privacy.private_tags import without_private
 from handoff_tools.sessions import checks, reads, runners
@@ -101,11 +102,16 @@ class Effects:
         session.is_edited_since_pass = bool(session.passed)
 
     def _forget_scratch_files(self, command: str) -> None:
-        """A file that the agent has made, and then removes by name, is no work that has gone."""
+        """A file that the agent has made, and then removes by name, is no work that has gone.
+
+        A whole folder may have been removed by mistake, so its files still count.
+        """
         edits = self._session.edits
-        for path in files_removed_by(command):
-            if edits.get(path := self._clean(path)):
-                del edits[path]
+        for removed in map(self._clean, files_removed_by(command)[:_MOST_EDITS]):
+            for path, is_new in list(edits.items()):
+                is_alike = path.count("/") == removed.count("/") and fnmatchcase(path, removed)
+                if is_new and (path == removed or is_alike):
+                    del edits[path]
 
     def _stored(self, command: str) -> str:
         return both_ends(self._clean(as_shown(command)), 600)

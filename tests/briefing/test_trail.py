@@ -249,12 +249,13 @@ def test_edits_that_are_in_the_stash_are_named_and_keep_their_task_open(box):
     assert "stash" not in box.briefing()
 
 
-def test_a_scratch_file_that_the_agent_removes_is_no_lost_work(box):
+@pytest.mark.parametrize("removal", ["rm -f probe.py", "rm pro*.py", "mv probe.py /tmp"])
+def test_a_scratch_file_that_the_agent_removes_is_no_lost_work(box, removal):
     story = Story(box).user("Go").edit("old.py")
     for path in "api/probe.py", "api/fees.py":
         file = str(box.root / path)
         story.call("Write", file_path=file).result(type="create", filePath=file)
-    story.cd("api").run("python probe.py && rm -f probe.py ../old.py")
+    story.cd("api").run(f"python probe.py && {removal} && rm ../old.py")
     (box.root / "old.py").unlink()
     assert "gone without a commit: `old.py`, `api/fees.py`." in box.briefing()
 
