@@ -1,6 +1,5 @@
 """Folds the events of a transcript into a `Session`. A fold can be stored, and taken up again."""
 
-import shlex
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -30,7 +29,7 @@ from handoff_tools.sessions.our_words import without_briefings
 from handoff_tools.sessions.reads import only_reads, prints_contents
 from handoff_tools.sessions.said_keeper import SaidKeeper
 from handoff_tools.sessions.session import Said, Session
-from handoff_tools.sessions.shell import as_shown, without_documents
+from handoff_tools.sessions.shell import as_shown, quoted_path, without_documents
 from handoff_tools.sessions.standing_rules import condensed
 from handoff_tools.sessions.stashing import stashing_in
 from handoff_tools.sessions.tracker import Tracker, TrackerState
@@ -231,7 +230,7 @@ class Fold:
             return command
         if self._redactor.names_project(command):  # its paths will be shown from the root
             return command
-        return f"cd {shlex.quote(folder)} && {command}"
+        return f"cd {quoted_path(folder)} && {command}"
 
     def _count_call(self) -> None:
         session = self._session

@@ -114,6 +114,15 @@ def git_verb(words: list[str]) -> list[str]:
     return words[start:] if words[0] == "git" else []
 
 
+def quoted_path(path: str) -> str:
+    """A path as one word. A leading `~` stays outside the quotes, where a shell expands it."""
+    if path == "~":
+        return path
+    if path.startswith("~/"):
+        return "~/" + shlex.quote(path.removeprefix("~/"))
+    return shlex.quote(path)
+
+
 def as_shown(line: str) -> str:
     """A line without what may be a file's contents: here-documents, and text that is passed on.
 

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import subprocess
 from random import Random
 from typing import get_args
 
@@ -310,6 +311,16 @@ def test_a_pass_before_an_earlier_sessions_edits_are_back_clears_nothing(box):
     assert "test_cap" in section(box.briefing(), "Failing")
     story.run("pytest", "8 passed")
     assert box.json("load")["failing"] == []
+
+
+@pytest.mark.parametrize("folder", ["", "tools", "my tools", "it's $HOME"])
+def test_a_command_that_ran_under_the_home_can_be_run_as_shown(box, home, folder):
+    (home / folder).mkdir(exist_ok=True)
+    story = Story(box).user("Go")
+    story.folder = home / folder
+    story.run("touch made")
+    subprocess.run(["sh", "-c", trail(box)[-1].split("`")[1]], cwd=box.root, check=True)
+    assert (home / folder / "made").exists()
 
 
 def test_a_rust_lint_keeps_its_reason(box):

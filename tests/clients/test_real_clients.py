@@ -159,7 +159,7 @@ def test_claude_code_in_the_background_and_in_a_work_tree(box, rig):
     facts = loaded(Sandbox(box.root / ".claude/worktrees/exp"), rig)
     assert facts["said"] == [PROMPT]
     assert "./absent-check" in facts["failing"][0]
-    assert facts["in_flight"][0] == "sleep 300"
+    assert facts["in_flight"][0] == f"cd {box.root} && sleep 300"
     assert "sleep 60" in facts["in_flight"][1]
     assert loaded(box, rig)["said"] == []
 
