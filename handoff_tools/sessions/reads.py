@@ -130,7 +130,7 @@ def _has_reading_verb(words: list[str]) -> bool:
         return True
     if not _NAMES_OF_PRINTERS.isdisjoint(re.split(r"[-_.]", words[0])):
         return True
-    if words[1:] and words[-1] == "head":  # a revision, as in `alembic upgrade head`
+    if words[-2:] in (["upgrade", "head"], ["stamp", "head"]):  # a migration's revision
         words = words[:-1]
     is_remote = words[0] in ("ssh", "docker", "podman", "kubectl", "docker-compose")
     first = words[1:12] if is_remote else [word for word in words[1:4] if " " not in word]

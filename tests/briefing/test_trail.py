@@ -271,6 +271,12 @@ def test_a_migration_to_head_is_no_read(box):
     assert "no table" in trail(box)[-1]
 
 
+@pytest.mark.parametrize("command", ["docker exec -i app head < notes", "parallel -a list head"])
+def test_head_as_a_last_word_is_otherwise_a_read(box, command):
+    Story(box).user("Go").run(command, "KESTREL")
+    assert "KESTREL" not in box.briefing()
+
+
 def test_a_stash_of_other_files_does_not_pass_for_the_edits(box):
     box.write("calc.py", "old\n")
     box.git("add", "calc.py")
