@@ -24,7 +24,8 @@ def lost_work(drift: Drift) -> list[str]:
 
 def stashed_work(briefing: Briefing) -> list[str]:
     """Edits that have been put aside, and that no check sees while they are."""
-    if briefing.is_settled or not (briefing.tasks and (stashed := briefing.tasks[0].stashed)):
+    stashed = briefing.tasks[0].stashed if briefing.tasks else []
+    if not stashed:
         return []
     paths = _listed(stashed, most=8)
     return [

@@ -27,9 +27,8 @@ class OpenCall(NamedTuple):
     @property
     def subject(self) -> str:
         """What it runs or works on, without the text that it writes."""
-        from handoff_tools.sessions.shell import (
-            as_shown,
-        )  # which a healthy call's hook does without
+        # Imported late: the hook of a healthy call never gets here.
+        from handoff_tools.sessions.shell import as_shown
 
         return as_shown(self.command) or f"{self.tool} {self.target}".strip()
 

@@ -43,14 +43,19 @@ class FileFacts(NamedTuple):
 
     def stashed(self, session: Session) -> list[str]:
         """Its edits that are in the stash, and not on disk."""
-        unchanged = (path for path in session.edits if not self._is_changed(path))
-        return [path for path in unchanged if self._is_stashed(path, session)]
+        return [path for path in self._unchanged(session) if self._is_stashed(path, session)]
 
     def undone(self, session: Session) -> list[str]:
         """Its edits that are not on disk, in a commit or in the stash."""
         start = int(began(session).timestamp())
-        unchanged = (path for path in session.edits if not self._is_changed(path))
-        return [p for p in unchanged if max(self._committed_at(p), self._stashed_at(p)) < start]
+        return [
+            path
+            for path in self._unchanged(session)
+            if self._committed_at(path) < start and self._stashed_at(path) < start
+        ]
+
+    def _unchanged(self, session: Session) -> list[str]:
+        return [path for path in session.edits if not self._is_changed(path)]
 
     def _is_stashed(self, path: str, session: Session) -> bool:
         start = int(began(session).timestamp())
