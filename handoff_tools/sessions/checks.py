@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from handoff_tools.sessions import runners
 from handoff_tools.sessions.publications import is_publication
-from handoff_tools.sessions.shell import commands_in, git_verb, parsed
+from handoff_tools.sessions.shell import commands_in, folder_after, git_verb, parsed
 
 # `all` is a task such as `make check`, of which only the output shows what it runs.
 CheckKind = Literal["test", "types", "format", "lint", "build", "all"]
@@ -76,7 +76,7 @@ class Check(NamedTuple):
     paths: tuple[str, ...] = ()
     filters: tuple[str, ...] = ()  # by name. Of the tests in its paths, it runs those that fit one
     task: str = ""  # the name by which a runner of scripts or tasks knows it
-    place: str = ""  # the last name of the folder or package that it is confined to
+    place: tuple[str, ...] = ()  # the path of the folder or package that it is confined to
     skipped: tuple[str, ...] = ()  # the tests or paths that it is told to leave out
     narrowing: frozenset[str] = frozenset()  # options by which it leaves out others
     widening: frozenset[str] = frozenset()  # options by which it finds more than a plain run
@@ -90,10 +90,11 @@ def checks_in(command: str) -> list[Check]:
     found = []
     folders = {0: ""}  # by subshell
     for words, _, subshell in parsed(command):
+        folder = folders.get(subshell, folders[0])
         if words[0] == "cd":
-            folders[subshell] = _last_name(words[-1])
+            folders[subshell] = folder_after(words, folder)
         elif check := check_of(words):
-            found.append(check._replace(place=check.place or folders.get(subshell, folders[0])))
+            found.append(check._replace(place=check.place or _place_of(folder)))
     return found
 
 
@@ -216,7 +217,7 @@ def _task(tool: str, arguments: list[str]) -> Check | None:
     if tool == "cargo" and arguments and not arguments[0].startswith("-"):
         arguments = ["--filter", *arguments]  # it picks tests by a bare word
     task = "" if tool in TOOLCHAINS and name != "verify" else name
-    return Check(kind, tool, _paths(arguments), _filters(arguments), task, _last_name(place))
+    return Check(kind, tool, _paths(arguments), _filters(arguments), task, _place_of(place))
 
 
 def _carried_by(tool: str, arguments: list[str]) -> list[str]:
@@ -239,10 +240,15 @@ def _split_off_place(tool: str, arguments: list[str]) -> tuple[str, list[str]]:
     return "", arguments
 
 
-def _last_name(place: str) -> str:
-    """Empty for a place that only the shell could name."""
-    name = place.rstrip("/").rpartition("/")[2].strip(".")
-    return "" if name == "-" or "$" in name else name
+def _place_of(path: str) -> tuple[str, ...]:
+    """The names at the end of a path, after any that only the shell knows and any npm scope."""
+    names: list[str] = []
+    for name in path.split("/"):
+        if name == "-" or "$" in name or name.startswith(("~", "@")):
+            names = []
+        elif name.strip("."):
+            names.append(name)
+    return tuple(names)
 
 
 def _task_name(tool: str, arguments: list[str]) -> str:

@@ -3,7 +3,7 @@
 import os
 import re
 
-from handoff_tools.sessions.shell import commands_in, git_verb
+from handoff_tools.sessions.shell import commands_in, folder_after, git_verb
 
 _ALWAYS = {"restore", "clean", "checkout-index", "read-tree"}
 _ONLY_WITH = {
@@ -41,7 +41,7 @@ def files_removed_by(line: str) -> list[str]:
     paths = []
     for program, *arguments in commands_in(line):
         if program == "cd":
-            folder = os.path.join(folder, *arguments[-1:])
+            folder = folder_after([program, *arguments], folder)
         elif program in ("rm", "mv"):
             named = [os.path.join(folder, word) for word in arguments if not word.startswith("-")]
             paths += named if program == "rm" else named[:-1]

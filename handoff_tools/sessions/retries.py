@@ -21,6 +21,7 @@ _CRASH = r"(?m)^(?:Traceback|\w+Error\b)"  # of code that was run, which a linte
 # As in `test:ci`, which narrows nothing.
 _WHOLE = {"ci", "all", "fix", "run", "once", "verbose", "cov", "coverage"}
 _EVERY_SUITE = r"[a-z]+[:_-]all"
+_PYTHON = ("pytest", "unittest")
 _SUITES_APART = {"e2e", "integration", "smoke", "browser"}
 
 
@@ -37,7 +38,10 @@ def supersedes(later: str, failed: str, output: str, *, ran_tests: bool = False)
     after = checks_in(later)
     if ran_tests and not any(check.kind == "test" for check in after):
         after = after + [check._replace(kind="test") for check in after]
-    return any(_covers(new, old, output) for new in after for old in _at_fault(before, output))
+    suspects = _at_fault(before, output)
+    are_covered = [any(_covers(new, old, output) for new in after) for old in suspects]
+    # Test runs are told apart by the files that failed, so each that is left may be at fault.
+    return all(are_covered) if {old.kind for old in suspects} == {"test"} else any(are_covered)
 
 
 def _serves_again(purposes: set[str], failed: set[str]) -> bool:
@@ -53,10 +57,23 @@ def _at_fault(checks: list[Check], output: str) -> list[Check]:
         return [check._replace(kind="build") for check in checks]
     if runners.tells_of_failed_tests(output) or re.search(_CRASH, output):
         tests = [check for check in checks if check.kind == "test"]
-        return tests or checks + [c._replace(kind="test") for c in checks if c.kind == "all"]
+        if not tests:
+            return checks + [c._replace(kind="test") for c in checks if c.kind == "all"]
+        paths = runners.failed_paths(output)
+        return [test for test in tests if any(_may_run(test, path) for path in paths)] or tests
     others = [check for check in checks if check.kind != "test"] or checks
     is_about_types = bool(re.search(_TYPE_ERROR, output))
     return [check for check in others if (check.kind == "types") == is_about_types] or others
+
+
+def _may_run(check: Check, path: str) -> bool:
+    """Whether a file or a package of tests can be among those that a check runs."""
+    is_python = path.partition(":")[0].endswith(".py")
+    if check.tool in _PYTHON and not is_python:
+        return False
+    if check.tool in (*JAVASCRIPT, *SCRIPT_RUNNERS) and is_python:
+        return False
+    return not check.paths or any(_picks(target, path) for target in check.paths)
 
 
 def _covers(new: Check, old: Check, output: str) -> bool:
@@ -126,7 +143,7 @@ def _finds_script(new: Check, script: str) -> bool:
     if new.tool in TASK_RUNNERS or new.tool not in {*KNOWN, "node"}:
         return True
     if script.endswith(".py"):
-        return new.tool in ("pytest", "unittest")
+        return new.tool in _PYTHON
     return new.tool in (*JAVASCRIPT, *SCRIPT_RUNNERS, "deno")
 
 
@@ -145,9 +162,10 @@ def _is_in_same_place(new: Check, old: Check, output: str) -> bool:
     """A run that names no place is at the project's root, and so takes in every other."""
     if not new.place:
         return True
-    if old.place:
-        return new.place == old.place
-    return any(new.place in text for text in [*old.paths, output])
+    if old.place:  # either may be given from further down
+        shared = min(len(new.place), len(old.place))
+        return new.place[-shared:] == old.place[-shared:]
+    return any(new.place[-1] in text for text in [*old.paths, output])
 
 
 def _is_same_suite(new: Check, old: Check) -> bool:

@@ -114,6 +114,13 @@ def git_verb(words: list[str]) -> list[str]:
     return words[start:] if words[0] == "git" else []
 
 
+def folder_after(cd: list[str], folder: str) -> str:
+    """Where a `cd` leads from a folder. What only the shell can expand stays as it is."""
+    target = cd[-1] if cd[1:] else "~"
+    is_relative = not target.startswith(("~", "$", "-"))
+    return os.path.normpath(os.path.join(folder, target)) if is_relative else target
+
+
 def quoted_path(path: str) -> str:
     """A path as one word. A leading `~` stays outside the quotes, where a shell expands it."""
     if path == "~":
