@@ -36,7 +36,8 @@ _CARRIERS = set(
     devbox conda mamba micromamba pixi hatch pdm mise asdf coverage nyc c8 xvfb-run stdbuf
     caffeinate gtimeout uv pnpm yarn npm""".split()
 )
-_NAMES_A_PLACE = set("--filter -F --prefix --workspace --cwd --dir -C -p --package -pl".split())
+_NAMES_A_FOLDER = set("--prefix --cwd --dir -C".split())
+_NAMES_A_PACKAGE = set("--filter -F --workspace -p --package -pl".split())
 _PICKS_TESTS = set("-run -k -t -m --grep --filter --tests -Dtest --testNamePattern".split())
 _PICKS_PATHS = {"--testPathPattern", "--testPathPatterns"}
 # Options that change which tests run, or what they can find. The first kind takes a value.
@@ -76,7 +77,8 @@ class Check(NamedTuple):
     paths: tuple[str, ...] = ()
     filters: tuple[str, ...] = ()  # by name. Of the tests in its paths, it runs those that fit one
     task: str = ""  # the name by which a runner of scripts or tasks knows it
-    place: tuple[str, ...] = ()  # the path of the folder or package that it is confined to
+    folder: str = "."  # in which it runs, from where its line starts
+    package: str = ""  # of a monorepo, that it is confined to
     skipped: tuple[str, ...] = ()  # the tests or paths that it is told to leave out
     narrowing: frozenset[str] = frozenset()  # options by which it leaves out others
     widening: frozenset[str] = frozenset()  # options by which it finds more than a plain run
@@ -88,13 +90,13 @@ class Check(NamedTuple):
 def checks_in(command: str) -> list[Check]:
     """The checks that a shell line runs."""
     found = []
-    folders = {0: ""}  # by subshell
+    folders = {0: "."}  # by subshell
     for words, _, subshell in parsed(command):
         folder = folders.get(subshell, folders[0])
         if words[0] == "cd":
-            folders[subshell] = folder_after(words, folder)
+            folders[subshell] = folder_after(folder, words[-1] if words[1:] else "~")
         elif check := check_of(words):
-            found.append(check._replace(place=check.place or _place_of(folder)))
+            found.append(check._replace(folder=folder_after(folder, check.folder)))
     return found
 
 
@@ -203,12 +205,13 @@ def _rewrites_by_git(verb: list[str]) -> bool:
 
 def _task(tool: str, arguments: list[str]) -> Check | None:
     """The check that a toolchain, a runner or a script is taken to run, by the task's name."""
-    place, arguments = _split_off_place(tool, arguments)
+    folder, arguments = _split_off(_NAMES_A_FOLDER, tool, arguments)
+    package, arguments = _split_off(_NAMES_A_PACKAGE, tool, arguments)
     name = _task_name(tool, arguments)
     if name in arguments:
         arguments = arguments[arguments.index(name) + 1 :]
     if tool.startswith("gradle") and ":" in name:
-        place, _, name = name.strip(":").rpartition(":")
+        package, _, name = name.strip(":").rpartition(":")
     kind = next((kind for kind, pattern in _KINDS.items() if re.search(pattern, name)), None)
     if not kind:
         return None
@@ -217,7 +220,7 @@ def _task(tool: str, arguments: list[str]) -> Check | None:
     if tool == "cargo" and arguments and not arguments[0].startswith("-"):
         arguments = ["--filter", *arguments]  # it picks tests by a bare word
     task = "" if tool in TOOLCHAINS and name != "verify" else name
-    return Check(kind, tool, _paths(arguments), _filters(arguments), task, _place_of(place))
+    return Check(kind, tool, _paths(arguments), _filters(arguments), task, folder or ".", package)
 
 
 def _carried_by(tool: str, arguments: list[str]) -> list[str]:
@@ -232,23 +235,12 @@ def _carried_by(tool: str, arguments: list[str]) -> list[str]:
     return []
 
 
-def _split_off_place(tool: str, arguments: list[str]) -> tuple[str, list[str]]:
+def _split_off(options: set[str], tool: str, arguments: list[str]) -> tuple[str, list[str]]:
     """The part of a monorepo that is picked, as in `pnpm --filter api test`, and the rest."""
     for number, word in enumerate(arguments[:-1]):
-        if word in _NAMES_A_PLACE and tool not in ("go", "dotnet", "swift"):
+        if word in options and tool not in ("go", "dotnet", "swift"):
             return arguments[number + 1], arguments[:number] + arguments[number + 2 :]
     return "", arguments
-
-
-def _place_of(path: str) -> tuple[str, ...]:
-    """The names at the end of a path, after any that only the shell knows and any npm scope."""
-    names: list[str] = []
-    for name in path.split("/"):
-        if name == "-" or "$" in name or name.startswith(("~", "@")):
-            names = []
-        elif name.strip("."):
-            names.append(name)
-    return tuple(names)
 
 
 def _task_name(tool: str, arguments: list[str]) -> str:

@@ -41,7 +41,7 @@ def files_removed_by(line: str) -> list[str]:
     paths = []
     for program, *arguments in commands_in(line):
         if program == "cd":
-            folder = folder_after([program, *arguments], folder)
+            folder = folder_after(folder, arguments[-1] if arguments else "~")
         elif program in ("rm", "mv"):
             named = [os.path.join(folder, word) for word in arguments if not word.startswith("-")]
             paths += named if program == "rm" else named[:-1]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
 
 from handoff_tools.privacy.private_tags import without_private
@@ -25,9 +25,15 @@ _LIFE_OF_OTHER_FAILURE = 6  # calls, after which a failure that is no check's ha
 class Effects:
     """Keeps those fields of `session` up to date. `clean` makes a text fit to be stored."""
 
-    def __init__(self, session: Session, clean: Callable[[str], str]) -> None:
+    def __init__(
+        self,
+        session: Session,
+        clean: Callable[[str], str],
+        passes_since: Callable[[int], Iterable[str]],
+    ) -> None:
         self._session = session
         self._clean = clean
+        self._passes_since = passes_since
 
     def edit(self, path: str, is_new: bool) -> None:
         """Note a file that was written, unless it is outside the project."""
@@ -121,11 +127,12 @@ class Effects:
         if not self._session.failures:
             return
         retry = self._stored(command)
-        self._session.failures = [
-            failure
-            for failure in self._session.failures
-            if not supersedes(retry, failure.command, failure.output, ran_tests=ran_tests)
-        ]
+        standing = []
+        for old in self._session.failures:
+            between = self._passes_since(old.line)
+            if not supersedes(retry, old.command, old.output, ran_tests=ran_tests, between=between):
+                standing.append(old)
+        self._session.failures = standing
 
     def _fail(self, command: str, output: str, line: int) -> None:
         if all(map(checks.is_probe, commands_in(command))) and not checks.is_check(command, output):

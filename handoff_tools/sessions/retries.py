@@ -1,9 +1,10 @@
 """Whether one run tries again what had failed in another. In doubt it does not."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from handoff_tools.sessions import runners
+from handoff_tools.sessions.check_places import place_of
 from handoff_tools.sessions.checks import (
     JAVASCRIPT,
     KNOWN,
@@ -22,13 +23,23 @@ _CRASH = r"(?m)^(?:Traceback|\w+Error\b)"  # of code that was run, which a linte
 _WHOLE = {"ci", "all", "fix", "run", "once", "verbose", "cov", "coverage"}
 _EVERY_SUITE = r"[a-z]+[:_-]all"
 _PYTHON = ("pytest", "unittest")
+# How the name ends of what each tool can blame. Go blames a package, or a file.
+_ENDINGS = [
+    (_PYTHON, r"\.py$"),
+    ((*JAVASCRIPT, *SCRIPT_RUNNERS), r"\.(?!py$|go$|rs$)\w+$"),
+    (("go",), r"(?:^|/)[^.]*(?:\.go)?$"),
+    (("cargo",), r"\.rs$"),
+]
 _SUITES_APART = {"e2e", "integration", "smoke", "browser"}
 
 
-def supersedes(later: str, failed: str, output: str, *, ran_tests: bool = False) -> bool:
+def supersedes(
+    later: str, failed: str, output: str, *, ran_tests: bool = False, between: Iterable[str] = ()
+) -> bool:
     """Whether a later command tries again all that went wrong, with this output, in `failed`.
 
     `ran_tests` is what the later one's output shows, which a name such as `make check` does not.
+    What passed `between` the two counts with it, since a line's runs are often repeated one by one.
     """
     if not (before := checks_in(failed)):
         return _serves_again(purposes_of(later), purposes_of(failed))
@@ -39,9 +50,11 @@ def supersedes(later: str, failed: str, output: str, *, ran_tests: bool = False)
     if ran_tests and not any(check.kind == "test" for check in after):
         after = after + [check._replace(kind="test") for check in after]
     suspects = _at_fault(before, output)
-    are_covered = [any(_covers(new, old, output) for new in after) for old in suspects]
-    # Test runs are told apart by the files that failed, so each that is left may be at fault.
-    return all(are_covered) if {old.kind for old in suspects} == {"test"} else any(are_covered)
+    if after and suspects[1:]:
+        after = after + [check for line in between for check in checks_in(line)]
+    untried = [old for old in suspects if not any(_covers(new, old, output) for new in after)]
+    # An output seldom tells a linter from a formatter, so all the runs of either kind will do.
+    return bool({old.kind for old in suspects} - {old.kind for old in untried})
 
 
 def _serves_again(purposes: set[str], failed: set[str]) -> bool:
@@ -53,27 +66,36 @@ def _serves_again(purposes: set[str], failed: set[str]) -> bool:
 
 def _at_fault(checks: list[Check], output: str) -> list[Check]:
     """Those of a line's checks that its output points to."""
+    checks = _of_failed_kind(checks, output)
+    return [check for check in checks if _may_have_failed(check, output)] or checks
+
+
+def _of_failed_kind(checks: list[Check], output: str) -> list[Check]:
     if "[build failed]" in output:
         return [check._replace(kind="build") for check in checks]
     if runners.tells_of_failed_tests(output) or re.search(_CRASH, output):
         tests = [check for check in checks if check.kind == "test"]
-        if not tests:
-            return checks + [c._replace(kind="test") for c in checks if c.kind == "all"]
-        paths = runners.failed_paths(output)
-        return [test for test in tests if any(_may_run(test, path) for path in paths)] or tests
+        return tests or checks + [c._replace(kind="test") for c in checks if c.kind == "all"]
     others = [check for check in checks if check.kind != "test"] or checks
     is_about_types = bool(re.search(_TYPE_ERROR, output))
     return [check for check in others if (check.kind == "types") == is_about_types] or others
 
 
+def _may_have_failed(check: Check, output: str) -> bool:
+    """Whether a check can have run any of the files or packages that an output blames."""
+    paths = _blamed_paths(check, output)
+    return not paths or any(_may_run(check, path) for path in paths)
+
+
+def _blamed_paths(check: Check, output: str) -> list[str]:
+    is_compiled_or_run = check.kind in ("test", "build")
+    return runners.failed_paths(output) if is_compiled_or_run else runners.faulted_files(output)
+
+
 def _may_run(check: Check, path: str) -> bool:
-    """Whether a file or a package of tests can be among those that a check runs."""
-    is_python = path.partition(":")[0].endswith(".py")
-    if check.tool in _PYTHON and not is_python:
-        return False
-    if check.tool in (*JAVASCRIPT, *SCRIPT_RUNNERS) and is_python:
-        return False
-    return not check.paths or any(_picks(target, path) for target in check.paths)
+    ending = next((ending for tools, ending in _ENDINGS if check.tool in tools), "")
+    is_picked = not check.paths or any(_picks(target, path) for target in check.paths)
+    return is_picked and bool(re.search(ending, path.partition(":")[0]))
 
 
 def _covers(new: Check, old: Check, output: str) -> bool:
@@ -84,9 +106,9 @@ def _covers(new: Check, old: Check, output: str) -> bool:
         return False
     if not (_is_in_same_place(new, old, output) and _is_same_suite(new, old)):
         return False
-    if old.kind == "build":
-        return True
-    paths = runners.failed_paths(output) if old.kind == "test" else runners.faulted_files(output)
+    paths = _blamed_paths(old, output)
+    if old.kind == "build":  # which runs no test, and so has no filters
+        return not paths or _takes_in(new.paths, old.paths, paths, output)
     if not _takes_in(new.paths, old.paths, paths, output):
         return False
     return _takes_in(new.filters, old.filters, runners.failed_tests(output), output)
@@ -160,12 +182,12 @@ def _leaves_out_more(new: Check, old: Check, output: str) -> bool:
 
 def _is_in_same_place(new: Check, old: Check, output: str) -> bool:
     """A run that names no place is at the project's root, and so takes in every other."""
-    if not new.place:
+    place, old_place = place_of(new), place_of(old)
+    if not place.names:
         return True
-    if old.place:  # either may be given from further down
-        shared = min(len(new.place), len(old.place))
-        return new.place[-shared:] == old.place[-shared:]
-    return any(new.place[-1] in text for text in [*old.paths, output])
+    if old_place.names:
+        return place.takes_in(old_place)
+    return any(place.names[-1] in text for text in [*old.paths, output])
 
 
 def _is_same_suite(new: Check, old: Check) -> bool:

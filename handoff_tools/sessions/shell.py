@@ -114,9 +114,8 @@ def git_verb(words: list[str]) -> list[str]:
     return words[start:] if words[0] == "git" else []
 
 
-def folder_after(cd: list[str], folder: str) -> str:
+def folder_after(folder: str, target: str) -> str:
     """Where a `cd` leads from a folder. What only the shell can expand stays as it is."""
-    target = cd[-1] if cd[1:] else "~"
     is_relative = not target.startswith(("~", "$", "-"))
     return os.path.normpath(os.path.join(folder, target)) if is_relative else target
 

@@ -1,6 +1,7 @@
 """The trail: what happened in a session, in order of time."""
 
 import re
+from collections.abc import Iterable
 from typing import Literal, NamedTuple, get_args
 
 from handoff_tools.sessions import reads
@@ -79,11 +80,13 @@ def gap_for(entries: list[TrailEntry]) -> TrailEntry:
     return TrailEntry("gap", calls=sum(counts) if is_counted else 0, line=entries[-1].line)
 
 
-def after_pass(entry: TrailEntry, passed: str, *, ran_tests: bool = False) -> TrailEntry:
+def after_pass(
+    entry: TrailEntry, passed: str, *, ran_tests: bool = False, between: Iterable[str] = ()
+) -> TrailEntry:
     """An entry, once a later command has passed."""
     if entry.kind != "command" or entry.status not in ("failed", "timeout"):
         return entry
-    if supersedes(passed, entry.text, entry.output, ran_tests=ran_tests):
+    if supersedes(passed, entry.text, entry.output, ran_tests=ran_tests, between=between):
         return entry._replace(status="passed-later", output="")
     return entry
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 from datetime import timedelta
-from functools import reduce
+from functools import partial, reduce
 
 from handoff_tools.sessions import words
 from handoff_tools.sessions.retries import supersedes
@@ -140,7 +140,7 @@ def _went_well(after: Session, before: Session) -> list[str]:
 
 
 def _after_passes(trail: list[TrailEntry], passed: list[str]) -> list[TrailEntry]:
-    return [reduce(after_pass, passed, entry) for entry in trail]
+    return [reduce(partial(after_pass, between=passed), passed, entry) for entry in trail]
 
 
 def _older_by(age: int | None, calls: int) -> int | None:
@@ -161,5 +161,7 @@ def _not_retried(before: Session, after: Session) -> list[Failure]:
     return [
         failure._replace(is_edited_since=failure.is_edited_since or has_new_edits)
         for failure in before.failures
-        if not any(supersedes(later, failure.command, failure.output) for later in retries)
+        if not any(
+            supersedes(later, failure.command, failure.output, between=retries) for later in retries
+        )
     ]

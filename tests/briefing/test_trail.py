@@ -266,6 +266,19 @@ def test_a_build_that_fails_behind_a_pipe_has_failed(box):
     assert "app/page.tsx" in section(box.briefing(), "Failing")
 
 
+@pytest.mark.parametrize("is_new_session", [False, True])
+def test_the_runs_of_a_failed_line_can_pass_one_by_one(box, is_new_session):
+    story = Story(box, 60).user("Go").run("npm run test:e2e", "Tests: 3 passed")
+    story.run("npm run test:unit && npm run test:e2e", "Tests: 1 failed, 2 passed", 1)
+    if is_new_session:
+        story = Story(box, 30).user("continue")
+    story.run("npm run test:unit", "Tests: 3 passed")
+    assert "test:unit && npm" in section(box.briefing(), "Failing")
+    story.run("npm run test:e2e", "Tests: 3 passed")
+    assert "## Failing" not in box.briefing()
+    assert "failed, passed later" in box.briefing()
+
+
 def test_a_migration_to_head_is_no_read(box):
     Story(box).user("Go").run("alembic upgrade head 2>&1 | tail", "OperationalError: no table")
     assert "no table" in trail(box)[-1]
