@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from fnmatch import fnmatchcase
 
 from handoff_tools.privacy.private_tags import without_private
 from handoff_tools.sessions import checks, reads, runners
 from handoff_tools.sessions.destruction import files_removed_by
 from handoff_tools.sessions.open_calls import OpenCall
-from handoff_tools.sessions.retries import supersedes
+from handoff_tools.sessions.retries import retry_of
 from handoff_tools.sessions.session import Failure, Publication, Session
 from handoff_tools.sessions.shell import as_shown, commands_in
 from handoff_tools.sessions.verdicts import Verdict, telling_lines
@@ -22,18 +22,22 @@ _MOST = 12  # failures, passes and publications
 _LIFE_OF_OTHER_FAILURE = 6  # calls, after which a failure that is no check's has lost its interest
 
 
+def left_after(failures: list[Failure], later: str, *, ran_tests: bool = False) -> list[Failure]:
+    """The failures that still stand once a later command has run."""
+    left = []
+    for old in failures:
+        retry = retry_of(later, old.command, old.output, ran_tests=ran_tests, retried=old.retried)
+        if not retry.is_complete:
+            left.append(old._replace(retried=retry.runs))
+    return left
+
+
 class Effects:
     """Keeps those fields of `session` up to date. `clean` makes a text fit to be stored."""
 
-    def __init__(
-        self,
-        session: Session,
-        clean: Callable[[str], str],
-        passes_since: Callable[[int], Iterable[str]],
-    ) -> None:
+    def __init__(self, session: Session, clean: Callable[[str], str]) -> None:
         self._session = session
         self._clean = clean
-        self._passes_since = passes_since
 
     def edit(self, path: str, is_new: bool) -> None:
         """Note a file that was written, unless it is outside the project."""
@@ -126,13 +130,8 @@ class Effects:
         """Take out those that a command has tried again."""
         if not self._session.failures:
             return
-        retry = self._stored(command)
-        standing = []
-        for old in self._session.failures:
-            between = self._passes_since(old.line)
-            if not supersedes(retry, old.command, old.output, ran_tests=ran_tests, between=between):
-                standing.append(old)
-        self._session.failures = standing
+        later = self._stored(command)
+        self._session.failures = left_after(self._session.failures, later, ran_tests=ran_tests)
 
     def _fail(self, command: str, output: str, line: int) -> None:
         if all(map(checks.is_probe, commands_in(command))) and not checks.is_check(command, output):

@@ -83,8 +83,8 @@ class Fold:
         self._detectors = state.detectors
         self._detectors.read_on()
         self._chain = Chain(state.chain)
+        self._effects = Effects(self._session, self.clean)
         self._trail = TrailKeeper(state.trail, self.clean, keeps_all=keeps_all)
-        self._effects = Effects(self._session, self.clean, self._trail.passes_since)
         self._said = SaidKeeper(self._session.said, self._trail, self.clean, keeps_all=keeps_all)
         self._plans = state.plans
         self._todos_line = state.todos_line

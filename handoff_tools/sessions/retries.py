@@ -1,7 +1,8 @@
 """Whether one run tries again what had failed in another. In doubt it does not."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from handoff_tools.sessions import runners
 from handoff_tools.sessions.check_places import place_of
@@ -18,6 +19,7 @@ from handoff_tools.sessions.checks import (
 )
 
 _TYPE_ERROR = r"error TS\d|: error: |Found \d+ errors? in \d+ files?| - error: "
+_BUILD_ERROR = r"Failed to compile|could not compile|error during build|BUILD FAIL"
 _CRASH = r"(?m)^(?:Traceback|\w+Error\b)"  # of code that was run, which a linter does not do
 # As in `test:ci`, which narrows nothing.
 _WHOLE = {"ci", "all", "fix", "run", "once", "verbose", "cov", "coverage"}
@@ -25,36 +27,47 @@ _EVERY_SUITE = r"[a-z]+[:_-]all"
 _PYTHON = ("pytest", "unittest")
 # How the name ends of what each tool can blame. Go blames a package, or a file.
 _ENDINGS = [
-    (_PYTHON, r"\.py$"),
-    ((*JAVASCRIPT, *SCRIPT_RUNNERS), r"\.(?!py$|go$|rs$)\w+$"),
-    (("go",), r"(?:^|/)[^.]*(?:\.go)?$"),
+    ((*_PYTHON, "mypy", "pyright"), r"\.pyi?$"),
+    ((*JAVASCRIPT, *SCRIPT_RUNNERS), r"\.(?!pyi?$|go$|rs$)[a-z]+$"),
+    (("go",), r"(?:^|/)[^.]*(?:\.go|\.v\d+)?$"),
     (("cargo",), r"\.rs$"),
 ]
+_GLOB_OR_SETTINGS = r"[*{]|config\.|\.(?:toml|json|ini|cfg|ya?ml)$"  # either may pick any file
 _SUITES_APART = {"e2e", "integration", "smoke", "browser"}
 
 
-def supersedes(
-    later: str, failed: str, output: str, *, ran_tests: bool = False, between: Iterable[str] = ()
-) -> bool:
-    """Whether a later command tries again all that went wrong, with this output, in `failed`.
+class Retry(NamedTuple):
+    """How much of a failed line has been tried again."""
+
+    is_complete: bool
+    runs: tuple[int, ...] = ()  # by position, of those in the line that may have failed
+
+
+def retry_of(
+    later: str, failed: str, output: str, *, ran_tests: bool = False, retried: tuple[int, ...] = ()
+) -> Retry:
+    """What a later command tries again of all that went wrong, with this output, in `failed`.
 
     `ran_tests` is what the later one's output shows, which a name such as `make check` does not.
-    What passed `between` the two counts with it, since a line's runs are often repeated one by one.
+    The runs that were `retried` before count with it, since they are often repeated one by one.
     """
     if not (before := checks_in(failed)):
-        return _serves_again(purposes_of(later), purposes_of(failed))
+        return Retry(_serves_again(purposes_of(later), purposes_of(failed)))
     by_git = {purpose for purpose in purposes_of(failed) if purpose.startswith("git ")}
     if runners.tells_only_of_passes(output) and _serves_again(purposes_of(later), by_git):
-        return True  # as in `pytest && git commit`, where a hook stopped the commit
+        return Retry(is_complete=True)  # as in `pytest && git commit`, where a hook stopped it
     after = checks_in(later)
     if ran_tests and not any(check.kind == "test" for check in after):
         after = after + [check._replace(kind="test") for check in after]
     suspects = _at_fault(before, output)
-    if after and suspects[1:]:
-        after = after + [check for line in between for check in checks_in(line)]
-    untried = [old for old in suspects if not any(_covers(new, old, output) for new in after)]
-    # An output seldom tells a linter from a formatter, so all the runs of either kind will do.
-    return bool({old.kind for old in suspects} - {old.kind for old in untried})
+    runs = tuple(
+        position
+        for position, old in enumerate(suspects)
+        if position in retried or any(_covers(new, old, output) for new in after)
+    )
+    untried = {old.kind for position, old in enumerate(suspects) if position not in runs}
+    # An output seldom tells a linter from a formatter, so all the runs of any one kind will do.
+    return Retry(any(old.kind not in untried for old in suspects), runs)
 
 
 def _serves_again(purposes: set[str], failed: set[str]) -> bool:
@@ -71,11 +84,14 @@ def _at_fault(checks: list[Check], output: str) -> list[Check]:
 
 
 def _of_failed_kind(checks: list[Check], output: str) -> list[Check]:
-    if "[build failed]" in output:
-        return [check._replace(kind="build") for check in checks]
+    tests = [check for check in checks if check.kind == "test"]
+    if "[build failed]" in output:  # the words of `go test`
+        return [check._replace(kind="build") for check in tests or checks]
     if runners.tells_of_failed_tests(output) or re.search(_CRASH, output):
-        tests = [check for check in checks if check.kind == "test"]
         return tests or checks + [c._replace(kind="test") for c in checks if c.kind == "all"]
+    builds = [check for check in checks if check.kind == "build"]
+    if builds and re.search(_BUILD_ERROR, output):
+        return builds
     others = [check for check in checks if check.kind != "test"] or checks
     is_about_types = bool(re.search(_TYPE_ERROR, output))
     return [check for check in others if (check.kind == "types") == is_about_types] or others
@@ -94,7 +110,9 @@ def _blamed_paths(check: Check, output: str) -> list[str]:
 
 def _may_run(check: Check, path: str) -> bool:
     ending = next((ending for tools, ending in _ENDINGS if check.tool in tools), "")
-    is_picked = not check.paths or any(_picks(target, path) for target in check.paths)
+    is_picked = not check.paths or any(
+        _picks(target, path) or re.search(_GLOB_OR_SETTINGS, target) for target in check.paths
+    )
     return is_picked and bool(re.search(ending, path.partition(":")[0]))
 
 

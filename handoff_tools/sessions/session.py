@@ -42,6 +42,7 @@ class Failure(NamedTuple):
     is_edited_since: bool = False
     line: int = 0
     call_number: int = 0
+    retried: tuple[int, ...] = ()  # the `Retry.runs` so far
 
 
 class Publication(NamedTuple):

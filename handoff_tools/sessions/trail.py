@@ -1,12 +1,11 @@
 """The trail: what happened in a session, in order of time."""
 
 import re
-from collections.abc import Iterable
 from typing import Literal, NamedTuple, get_args
 
 from handoff_tools.sessions import reads
 from handoff_tools.sessions.open_calls import OpenCall
-from handoff_tools.sessions.retries import supersedes
+from handoff_tools.sessions.retries import retry_of
 from handoff_tools.sessions.words import sounds_like_a_finding
 
 CallKind = Literal["command", "read", "edit", "subagent", "tool"]
@@ -50,6 +49,7 @@ class TrailEntry(NamedTuple):
     calls: int = 0  # that a `gap` stands for; 0 if it is unknown, or stands for words too
     client: str = ""  # of a `session`
     line: int = 0
+    retried: tuple[int, ...] = ()  # the `Retry.runs` so far, of a command that failed
 
 
 def kind_of(call: OpenCall) -> CallKind | None:
@@ -80,15 +80,14 @@ def gap_for(entries: list[TrailEntry]) -> TrailEntry:
     return TrailEntry("gap", calls=sum(counts) if is_counted else 0, line=entries[-1].line)
 
 
-def after_pass(
-    entry: TrailEntry, passed: str, *, ran_tests: bool = False, between: Iterable[str] = ()
-) -> TrailEntry:
+def after_pass(entry: TrailEntry, passed: str, *, ran_tests: bool = False) -> TrailEntry:
     """An entry, once a later command has passed."""
     if entry.kind != "command" or entry.status not in ("failed", "timeout"):
         return entry
-    if supersedes(passed, entry.text, entry.output, ran_tests=ran_tests, between=between):
-        return entry._replace(status="passed-later", output="")
-    return entry
+    retry = retry_of(passed, entry.text, entry.output, ran_tests=ran_tests, retried=entry.retried)
+    if retry.is_complete:
+        return entry._replace(status="passed-later", output="", retried=())
+    return entry._replace(retried=retry.runs)
 
 
 def last_words(trail: list[TrailEntry]) -> str:

@@ -1,6 +1,6 @@
 """Keeps a session's trail while its events are folded."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
@@ -133,17 +133,8 @@ class TrailKeeper:
             draft = self._drafts[position]
             if draft.entry.kind == "command" and draft.entry.status in ("failed", "timeout"):
                 draft = self._cleaned(draft)
-                passed = self._clean(as_shown(command))
-                between = self.passes_since(draft.entry.line)
-                entry = after_pass(draft.entry, passed, ran_tests=ran_tests, between=between)
+                entry = after_pass(draft.entry, self._clean(as_shown(command)), ran_tests=ran_tests)
                 self._drafts[position] = draft._replace(entry=entry)
-
-    def passes_since(self, line: int) -> Iterator[str]:
-        """The recent checks that began after a line of the transcript, and passed."""
-        for position in self._recent():
-            entry = self._drafts[position].entry
-            if entry.status == "passed" and entry.line > line:
-                yield entry.text
 
     def drop(self, is_dropped: Callable[[TrailEntry], bool]) -> None:
         """Take out what has been taken back."""

@@ -102,6 +102,8 @@ def _value(kind: Any, data: Any) -> Any:
     if origin is dict and isinstance(data, dict):
         return _members(inner[1], data)
     if origin is tuple and isinstance(data, list):
+        if inner[-1] is Ellipsis:
+            return tuple(_value(inner[0], member) for member in data)
         return tuple(_value(*pair) for pair in zip(inner, data, strict=True))
     if kind is float and type(data) is int:
         return float(data)

@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import replace
 from datetime import timedelta
-from functools import partial, reduce
+from functools import reduce
 
 from handoff_tools.sessions import words
-from handoff_tools.sessions.retries import supersedes
+from handoff_tools.sessions.effects import left_after
 from handoff_tools.sessions.session import Failure, Said, Session
 from handoff_tools.sessions.trail import TrailEntry, after_pass, since_words
 from handoff_tools.tasks.task import FileFacts, began, is_side_question, last_active
@@ -140,7 +140,7 @@ def _went_well(after: Session, before: Session) -> list[str]:
 
 
 def _after_passes(trail: list[TrailEntry], passed: list[str]) -> list[TrailEntry]:
-    return [reduce(partial(after_pass, between=passed), passed, entry) for entry in trail]
+    return [reduce(after_pass, passed, entry) for entry in trail]
 
 
 def _older_by(age: int | None, calls: int) -> int | None:
@@ -160,8 +160,5 @@ def _not_retried(before: Session, after: Session) -> list[Failure]:
     has_new_edits = any(path not in copied for path in after.edits)
     return [
         failure._replace(is_edited_since=failure.is_edited_since or has_new_edits)
-        for failure in before.failures
-        if not any(
-            supersedes(later, failure.command, failure.output, between=retries) for later in retries
-        )
+        for failure in reduce(left_after, retries, before.failures)
     ]

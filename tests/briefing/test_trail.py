@@ -266,17 +266,29 @@ def test_a_build_that_fails_behind_a_pipe_has_failed(box):
     assert "app/page.tsx" in section(box.briefing(), "Failing")
 
 
-@pytest.mark.parametrize("is_new_session", [False, True])
-def test_the_runs_of_a_failed_line_can_pass_one_by_one(box, is_new_session):
+@pytest.mark.parametrize("new_sessions", [[], ["unit"], ["e2e"], ["unit", "e2e"]])
+def test_the_runs_of_a_failed_line_can_pass_one_by_one(box, new_sessions):
     story = Story(box, 60).user("Go").run("npm run test:e2e", "Tests: 3 passed")
     story.run("npm run test:unit && npm run test:e2e", "Tests: 1 failed, 2 passed", 1)
-    if is_new_session:
-        story = Story(box, 30).user("continue")
-    story.run("npm run test:unit", "Tests: 3 passed")
-    assert "test:unit && npm" in section(box.briefing(), "Failing")
-    story.run("npm run test:e2e", "Tests: 3 passed")
+    for suite, minutes_ago in [("unit", 45), ("e2e", 30)]:
+        assert "test:unit && npm" in section(box.briefing(), "Failing")
+        if suite in new_sessions:
+            story = Story(box, minutes_ago).user("continue")
+        story.run(f"npm run test:{suite}", "Tests: 3 passed")
     assert "## Failing" not in box.briefing()
     assert "failed, passed later" in box.briefing()
+
+
+def test_a_pass_of_one_run_still_counts_once_it_has_left_the_trail(box):
+    box.run("init")
+    story = Story(box).user("Go").run("pytest api/ && pytest web/", "1 failed", 1)
+    story.run("pytest api/", "3 passed")
+    for number in range(105):
+        story.run(f"./step {number}", "ok")
+    box.run("snapshot")
+    assert "## Failing" in box.out("load")
+    story.run("pytest web/", "3 passed")
+    assert "## Failing" not in box.out("load")
 
 
 def test_a_migration_to_head_is_no_read(box):

@@ -4,7 +4,7 @@ import pytest
 
 from handoff_tools.sessions.checks import rewrites_files
 from handoff_tools.sessions.publications import publications_in
-from handoff_tools.sessions.retries import supersedes
+from handoff_tools.sessions.retries import retry_of
 from handoff_tools.sessions.shell import as_shown, commands_in
 
 GO = "--- FAIL: TestCap (0.00s)\n    fee_test.go:9: got 3\nFAIL\nFAIL\tapp/fees\t0.1s"
@@ -105,6 +105,16 @@ def test_the_programs_of_a_line(line, programs):
         ("cd services/api && pytest", PY, "cd services && make test", True),
         ("cd shop && npm --prefix ui test", JS, "cd admin && npm --prefix ui test", False),
         ("pnpm --filter ui test", JS, "pnpm --filter ui... test", True),
+        ("npm --workspace shop/api test", JS, "npm --workspace admin/api test", False),
+        ("pnpm --filter ./shop/api test", JS, "cd shop/api && pnpm test", True),
+        ("ruff check src/*.py && ruff format .", "src/a.py:1:1: F401", "ruff check .", True),
+        ("ruff check --config a.toml && ruff format", "a.py:1:1: F401", "ruff check .", True),
+        ("tsc -p tsconfig.json && mypy .", "a.ts(1,1): error TS2304: no", "tsc", True),
+        ("tsc -p tsconfig.json && mypy .", "a.ts(1,1): error TS2304: no", "mypy .", False),
+        ("go test ./... && npm test", "FAIL\tgopkg.in/yaml.v3\t0.1s", "npm test", False),
+        ("golangci-lint run; go test", "FAIL\tapp/fees [build failed]", "go test", True),
+        ("npm run lint && npm run build", "Failed to compile.", "npm run lint", False),
+        ("npm run lint && npm run build", "Failed to compile.", "npm run build", True),
         ("cargo test -p core", "test caps ... FAILED", "cargo test -p cli", False),
         ("./gradlew :api:test", "BUILD FAILED", "./gradlew :web:test", False),
         ("./gradlew :api:test", "BUILD FAILED", "./gradlew clean test", True),
@@ -183,13 +193,13 @@ def test_the_programs_of_a_line(line, programs):
     ],
 )
 def test_which_run_tries_a_failure_again(failed, output, later, is_retried):
-    assert supersedes(later, failed, output) == is_retried
+    assert retry_of(later, failed, output).is_complete == is_retried
 
 
 @pytest.mark.parametrize("later", ["python tests/test_a.py", "./ui-tests.sh"])
 def test_a_script_of_some_tests_covers_only_itself(later):
-    assert not supersedes(later, "pytest", PY, ran_tests=True)
-    assert supersedes(later, later, PY)
+    assert not retry_of(later, "pytest", PY, ran_tests=True).is_complete
+    assert retry_of(later, later, PY).is_complete
 
 
 @pytest.mark.parametrize(
