@@ -26,8 +26,8 @@ def any_value(kind, random):
         return random.choice(inner)
     if origin is UnionType:
         return random.choice([None, any_value(inner[0], random)])
-    if origin is list:
-        return [any_value(inner[0], random) for _ in size]
+    if origin in (list, tuple):
+        return origin(any_value(inner[0], random) for _ in size)
     if origin is dict:
         return {any_text(random): any_value(inner[1], random) for _ in size}
     if kind is str:
