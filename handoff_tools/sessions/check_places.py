@@ -26,7 +26,7 @@ def place_of(check: Check) -> CheckPlace:
         has_scope = check.package.startswith("@")  # which is no folder
         return CheckPlace(names[-1:] if has_scope else names, is_from_root=False)
     names = _known_end(check.folder)
-    return CheckPlace(names, is_from_root="/".join(names) == check.folder)
+    return CheckPlace(names, is_from_root=check.is_folder_sure and "/".join(names) == check.folder)
 
 
 def _known_end(path: str) -> tuple[str, ...]:

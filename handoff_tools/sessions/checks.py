@@ -39,6 +39,7 @@ _CARRIERS = set(
 _NAMES_A_FOLDER = set("--prefix --cwd --dir -C".split())
 _NAMES_A_PACKAGE = set("--filter -F --workspace -p --package -pl".split())
 _PICKS_TESTS = set("-run -k -t -m --grep --filter --tests -Dtest --testNamePattern".split())
+_NAMES_AN_OUTPUT = set("-o --output -coverprofile --junitxml --outputFile --outDir".split())
 _PICKS_PATHS = {"--testPathPattern", "--testPathPatterns"}
 # Options that change which tests run, or what they can find. The first kind takes a value.
 _SKIPS_SOME = set(
@@ -78,6 +79,7 @@ class Check(NamedTuple):
     filters: tuple[str, ...] = ()  # by name. Of the tests in its paths, it runs those that fit one
     task: str = ""  # the name by which a runner of scripts or tasks knows it
     folder: str = "."  # in which it runs, from where its line starts
+    is_folder_sure: bool = True  # not after two `cd`: the second may have named the project's root
     package: str = ""  # of a monorepo, that it is confined to
     skipped: tuple[str, ...] = ()  # the tests or paths that it is told to leave out
     narrowing: frozenset[str] = frozenset()  # options by which it leaves out others
@@ -90,13 +92,15 @@ class Check(NamedTuple):
 def checks_in(command: str) -> list[Check]:
     """The checks that a shell line runs."""
     found = []
-    folders = {0: "."}  # by subshell
+    folders = {0: (".", True)}  # by subshell, with whether each is sure
     for words, _, subshell in parsed(command):
-        folder = folders.get(subshell, folders[0])
+        folder, is_sure = folders.get(subshell, folders[0])
         if words[0] == "cd":
-            folders[subshell] = folder_after(folder, words[-1] if words[1:] else "~")
+            target = words[-1] if words[1:] else "~"
+            folders[subshell] = (folder_after(folder, target), folder == ".")
         elif check := check_of(words):
-            found.append(check._replace(folder=folder_after(folder, check.folder)))
+            runs_in = folder_after(folder, check.folder)
+            found.append(check._replace(folder=runs_in, is_folder_sure=is_sure))
     return found
 
 
@@ -220,7 +224,8 @@ def _task(tool: str, arguments: list[str]) -> Check | None:
     if tool == "cargo" and arguments and not arguments[0].startswith("-"):
         arguments = ["--filter", *arguments]  # it picks tests by a bare word
     task = "" if tool in TOOLCHAINS and name != "verify" else name
-    return Check(kind, tool, _paths(arguments), _filters(arguments), task, folder or ".", package)
+    paths, filters = _paths(arguments), _filters(arguments)
+    return Check(kind, tool, paths, filters, task, folder or ".", package=package)
 
 
 def _carried_by(tool: str, arguments: list[str]) -> list[str]:
@@ -258,10 +263,11 @@ def _task_name(tool: str, arguments: list[str]) -> str:
 
 def _paths(arguments: list[str]) -> tuple[str, ...]:
     """The arguments that look like a file, a folder or a module."""
+    takes_a_value = _PICKS_TESTS | _PICKS_PATHS | _NAMES_AN_OUTPUT
     operands = [
         word
         for before, word in pairwise(["", *arguments])
-        if before not in _PICKS_TESTS | _PICKS_PATHS and re.match(r"[\w.]*[/_.]", word)
+        if before not in takes_a_value and re.match(r"[\w.]*[/_.]", word)
     ]
     named = operands + _values_of(_PICKS_PATHS, arguments)
     paths = (word.removeprefix("./").removesuffix("...").strip("/") for word in named)

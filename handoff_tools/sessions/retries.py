@@ -89,7 +89,7 @@ def _of_failed_kind(checks: list[Check], output: str) -> list[Check]:
         return [check._replace(kind="build") for check in tests or checks]
     if runners.tells_of_failed_tests(output) or re.search(_CRASH, output):
         return tests or checks + [c._replace(kind="test") for c in checks if c.kind == "all"]
-    builds = [check for check in checks if check.kind == "build"]
+    builds = [c for c in checks if c.kind == "build" and _may_have_failed(c, output)]
     if builds and re.search(_BUILD_ERROR, output):
         return builds
     others = [check for check in checks if check.kind != "test"] or checks
@@ -100,6 +100,8 @@ def _of_failed_kind(checks: list[Check], output: str) -> list[Check]:
 def _may_have_failed(check: Check, output: str) -> bool:
     """Whether a check can have run any of the files or packages that an output blames."""
     paths = _blamed_paths(check, output)
+    if check.kind == "build":
+        paths += runners.faulted_files(output)
     return not paths or any(_may_run(check, path) for path in paths)
 
 

@@ -10,6 +10,7 @@ from handoff_tools.sessions.shell import as_shown, commands_in
 GO = "--- FAIL: TestCap (0.00s)\n    fee_test.go:9: got 3\nFAIL\nFAIL\tapp/fees\t0.1s"
 PY = "FAILED tests/test_a.py::test_cap - assert\n1 failed"
 TWO_PY = f"FAILED tests/test_b.py::test_sum - assert\n{PY}"
+RUST_BUILD = "error: unused\n --> src/a.rs:3:1\nerror: could not compile `app`"
 TWO_GO = f"{GO}\n--- FAIL: TestSum (0.00s)\nFAIL\tapp/cart\t0.1s"
 JS = "FAIL src/a.test.ts\n● GET /fees › caps\nTests: 1 failed"
 MOCHA = "1) caps a fee\n2) sums a cart\n2 failing\n1) Fees\n2) Cart"
@@ -115,6 +116,16 @@ def test_the_programs_of_a_line(line, programs):
         ("golangci-lint run; go test", "FAIL\tapp/fees [build failed]", "go test", True),
         ("npm run lint && npm run build", "Failed to compile.", "npm run lint", False),
         ("npm run lint && npm run build", "Failed to compile.", "npm run build", True),
+        ("cd api && pytest && cd web && npm test", JS, "cd web && npm test", True),
+        ("cd api && pytest && cd web && npm test", JS, "cd api && make test", False),
+        ("cd web && npm test", JS, "cd api && pytest && cd web && npm test", True),
+        ("cargo clippy && npm run build", RUST_BUILD, "cargo clippy", True),
+        ("cargo build && npm run build", RUST_BUILD, "cargo build", True),
+        ("cargo build && npm run build", RUST_BUILD, "npm run build", False),
+        ("go build ./... && npm run build", "a.go:1:1: undefined", "go build ./...", True),
+        ("go test ./...", "FAIL\tapp/fees [build failed]", "go build -o bin/app ./...", True),
+        ("go test ./...", GO, "go test -coverprofile cover.out ./...", True),
+        ("go test ./...", GO, "go test -coverprofile cover.out ./cart", False),
         ("cargo test -p core", "test caps ... FAILED", "cargo test -p cli", False),
         ("./gradlew :api:test", "BUILD FAILED", "./gradlew :web:test", False),
         ("./gradlew :api:test", "BUILD FAILED", "./gradlew clean test", True),
