@@ -26,6 +26,7 @@ _STILL_RUNNING = (
 _POLLED = r"""(?:session|cell)_id\W{1,5}(\w+)"""
 _POLLING_TOOLS = "write_stdin", "wait"
 _KILLED = 130, 137, 143  # exit codes
+_LIMITED = r'"usage_limit_exceeded"|"http_status_code": 429'
 _TIMED_OUT = r"command timed out after \d+ milliseconds"
 
 
@@ -115,6 +116,9 @@ def _read(record: Json, memory: Json) -> Iterator[Event]:
             "thread_id"
         )
         yield events.Start(id, folder, depth, source == "exec", text_of(parent))
+        yield events.Place(branch=text_of((payload.get("git") or {}).get("branch")))
+    elif kind == "turn_context":  # a session can be resumed in another folder
+        yield events.Place(text_of(payload["cwd"]))
     elif kind == "compacted":
         yield Mark("compaction")
         yield Note("summary", _summary_in(text_of(payload.get("message"))))
@@ -203,17 +207,27 @@ def _display(event: Json, memory: Json) -> Iterator[Event]:
         case "thread_goal_updated":
             yield Message("user", event["goal"]["objective"], "goal")
         case "token_count":
+            memory["limit_resets"] = _reset_of(event.get("rate_limits") or {})
             info = event["info"]
             tokens = int(info["last_token_usage"]["total_tokens"])
             yield events.Usage(tokens, int(info.get("model_context_window") or 0), compacts_at=0.9)
         case "task_complete" if event.get("error"):
             yield Message("api-error", strings_in(event["error"]))
+            if re.search(_LIMITED, json.dumps(event["error"])):
+                yield events.Limit(memory.get("limit_resets", 0))
         case "task_complete":
             yield Mark("turn-end")
         case "turn_aborted":
             yield Mark("stopped")
         case "thread_rolled_back":
             yield events.Rewind(int(event["num_turns"]))
+
+
+def _reset_of(limits: Json) -> float:
+    """When the last of the windows that are used up ends; 0 if none is."""
+    windows = (limits.get(name) or {} for name in ("primary", "secondary"))
+    used_up = (each for each in windows if (each.get("used_percent") or 0) >= 100)
+    return max((float(each.get("resets_at") or 0) for each in used_up), default=0)
 
 
 def _typed(text: str, memory: Json) -> Iterator[Event]:

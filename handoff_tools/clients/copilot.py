@@ -135,8 +135,9 @@ class Copilot(JsonlClient):
 def _read(kind: str, data: Json, memory: Json) -> Iterator[Event]:
     match kind:
         case "session.start":
-            folder = text_of((data.get("context") or {}).get("cwd"))
-            yield events.Start(text_of(data["sessionId"]), folder)
+            context = data.get("context") or {}
+            yield events.Start(text_of(data["sessionId"]), text_of(context.get("cwd")))
+            yield events.Place(branch=text_of(context.get("branch")))
         case "user.message" if data.get("source") in (None, "user"):  # else a skill's or its own
             is_steering = data.get("delivery") == "steering"
             if text := typed_in(text_of(data["content"])):
@@ -172,6 +173,8 @@ def _read(kind: str, data: Json, memory: Json) -> Iterator[Event]:
             yield events.Note("summary", text_of(data.get("summaryContent")))
         case "session.error":
             yield Message("api-error", text_of(data.get("message")))
+            if data.get("errorType") in ("rate_limit", "quota") or data.get("statusCode") == 429:
+                yield events.Limit()
         case "abort":
             yield Mark("stopped")
         case "session.shutdown":

@@ -25,7 +25,7 @@ from handoff_tools.system.typed_json import Record, from_json, to_json
 from handoff_tools.tasks.task import last_active
 
 RECENT = timedelta(days=30)
-_CACHE_FORMAT = 6
+_CACHE_FORMAT = 7
 _MOST_SUBAGENTS = 10
 
 
@@ -231,6 +231,8 @@ def _key_of(transcript: Transcript) -> str:
 def _with_subagent(session: Session, subagent: Session) -> Session:
     """A subagent's edits count. Its calls and failures do until it has reported back."""
     session = replace(session, edits=subagent.edits | session.edits)
+    session.written = subagent.written | session.written
+    session.scripts = subagent.scripts + session.scripts
     if subagent.edits and _has_delegated_since_pass(session):
         session.is_edited_since_pass = True
     if session.in_flight and last_active(subagent) > last_active(session):

@@ -23,10 +23,11 @@ _FENCED = r"(?s)\s*```json\n(.*)\n```\s*"
 _CLOSING = re.compile(r"(?m)^```[ \t]*$\n?")
 _LINES = "lines"  # the one key of an object that stands for a text of several lines
 # For a search: the fields whose keys are the words, and those whose values nobody has said.
-_KEYED_BY_TEXT = "todos", "edits"
+_KEYED_BY_TEXT = "todos", "edits", "written", "passed_at"
 _NOT_WORDS = {
     *("client", "id", "parent", "position", "ending", "process", "channel", "place", "kind"),
-    *("refusal", "status", "began", "active", "subagents_active", "time"),
+    *("refusal", "status", "began", "active", "subagents_active", "time", "start", "end"),
+    "limit_resets",
 }
 
 

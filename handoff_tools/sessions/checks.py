@@ -93,7 +93,7 @@ def checks_in(command: str) -> list[Check]:
     """The checks that a shell line runs."""
     found = []
     folders = {0: (".", True)}  # by subshell, with whether each is sure
-    for words, _, subshell in parsed(command):
+    for words, _, subshell, _ in parsed(command):
         folder, is_sure = folders.get(subshell, folders[0])
         if words[0] == "cd":
             target = words[-1] if words[1:] else "~"

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from datetime import datetime
 from fnmatch import fnmatchcase
 
 from handoff_tools.privacy.private_tags import without_private
@@ -10,12 +11,15 @@ from handoff_tools.sessions import checks, reads, runners
 from handoff_tools.sessions.destruction import files_removed_by
 from handoff_tools.sessions.open_calls import OpenCall
 from handoff_tools.sessions.retries import retry_of
-from handoff_tools.sessions.session import Failure, Publication, Session
-from handoff_tools.sessions.shell import as_shown, commands_in
+from handoff_tools.sessions.saving import after_saving
+from handoff_tools.sessions.session import Failure, Publication, Session, Span
+from handoff_tools.sessions.shell import as_shown, commands_in, folder_after
+from handoff_tools.sessions.shell_edits import files_written_by, may_write_any_file
 from handoff_tools.sessions.verdicts import Verdict, telling_lines
 from handoff_tools.system.text import both_ends, one_line
 
 _MOST_EDITS = 200
+_MOST_SCRIPTS = 20
 _FIRST_READS = 3
 _LATEST_READS = 50
 _MOST = 12  # failures, passes and publications
@@ -40,9 +44,10 @@ class Effects:
         self._clean = clean
 
     def edit(self, path: str, is_new: bool) -> None:
-        """Note a file that was written, unless it is outside the project."""
+        """Note a file that a tool has written. Only one in the project counts as an edit."""
         session = self._session
-        path = self._clean(os.path.normpath(path))
+        path = self._from_root(folder_after(session.folder, path))
+        self._note_written(path)
         if not path.startswith(("/tmp/", "~/.")):  # it may be in another work tree
             self._note_change()
         if path.startswith(("/", "~", "..")):
@@ -70,9 +75,10 @@ class Effects:
                 files[:] = [*(other for other in files if other != path), one_line(path, 200)]
         del files[_FIRST_READS:-_LATEST_READS]
 
-    def ran(self, command: str, verdict: Verdict, line: int) -> None:
+    def ran(self, command: str, verdict: Verdict, line: int, began: datetime | None) -> None:
         """Take in how a shell line went."""
         session = self._session
+        self._note_shell_edits(command, began)
         is_check = bool(checks.checks_in(command))
         writes = not is_check and verdict.status != "failed" and reads.may_write(as_shown(command))
         rewrites = checks.rewrites_files(command) and not runners.did_not_start(verdict.output)
@@ -86,8 +92,11 @@ class Effects:
         if verdict.status == "passed":
             passed = self._stored(command)
             session.passed = [*(old for old in session.passed if old != passed), passed][-_MOST:]
+            times = session.passed_at | ({passed: session.active} if session.active else {})
+            session.passed_at = {each: times[each] for each in session.passed if each in times}
             session.is_edited_since_pass = False
         if verdict.status != "failed":
+            session.saved = after_saving(session.saved, command, session.active, self._clean)
             self._forget_scratch_files(command)
         for part in verdict.published:
             self.publish(part)
@@ -106,6 +115,26 @@ class Effects:
         age = self._session.calls - failure.call_number
         return age <= _LIFE_OF_OTHER_FAILURE or checks.is_check(failure.command, failure.output)
 
+    def _from_root(self, path: str) -> str:
+        """A path as it is stored. One from a folder above the project may lead back into it."""
+        return self._clean(os.path.normpath(os.path.expanduser(path) if path[:2] == "~/" else path))
+
+    def _note_written(self, path: str) -> None:
+        written = self._session.written
+        if time := self._session.active:
+            written.pop(path, None)
+            written[path] = time
+        if len(written) > _MOST_EDITS:
+            del written[next(iter(written))]
+
+    def _note_shell_edits(self, command: str, began: datetime | None) -> None:
+        """Even a line that fails may have written. Git confirms later which files it did."""
+        session = self._session
+        for path in files_written_by(without_private(command)):
+            self._note_written(self._from_root(path))
+        if began and session.active and may_write_any_file(command):
+            session.scripts = [*session.scripts, Span(began, session.active)][-_MOST_SCRIPTS:]
+
     def _note_change(self) -> None:
         session = self._session
         session.failures = [each._replace(is_edited_since=True) for each in session.failures]
@@ -122,6 +151,7 @@ class Effects:
                 is_alike = path.count("/") == removed.count("/") and fnmatchcase(path, removed)
                 if is_new and (path == removed or is_alike):
                     del edits[path]
+                    self._session.written.pop(path, None)
 
     def _stored(self, command: str) -> str:
         return both_ends(self._clean(as_shown(command)), 600)
@@ -142,6 +172,7 @@ class Effects:
             output=telling_lines(self._clean(output), has_failed=True),
             line=line,
             call_number=session.calls,
+            time=session.active,
         )
         if checks.checks_in(command):
             self._clear_failures(command)

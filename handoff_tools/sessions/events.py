@@ -24,6 +24,19 @@ class Start(NamedTuple):
     parent: str = ""  # the session that it was forked from
 
 
+class Place(NamedTuple):
+    """The folder or the branch in which the session works from here on. Either may be unknown."""
+
+    folder: str = ""
+    branch: str = ""
+
+
+class Limit(NamedTuple):
+    """The API error just before was a usage limit."""
+
+    resets: float = 0  # seconds since the epoch, if the client recorded them
+
+
 class Message(NamedTuple):
     """Words from the user, from the model, or from the API in the place of a reply."""
 
@@ -130,8 +143,8 @@ class Mark(NamedTuple):
 
 
 Event = (
-    Start | Message | Call | Result | CommandReport | Nested | Edit | Todos | Note | Usage | Link
-    | Rewind | Mark
+    Start | Place | Limit | Message | Call | Result | CommandReport | Nested | Edit | Todos | Note
+    | Usage | Link | Rewind | Mark
 )  # fmt: skip
 
 

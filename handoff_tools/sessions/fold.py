@@ -1,6 +1,7 @@
 """Folds the events of a transcript into a `Session`. A fold can be stored, and taken up again."""
 
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -44,6 +45,7 @@ _LONGEST_PLAN = 14_000
 _LONGEST_ASSIGNMENT = 8_000
 _MOST_TODOS = 40
 _MOST_IN_FLIGHT = 30
+_LAST_SECOND = 2**33  # in the year 2242
 
 
 class ApprovedPlan(NamedTuple):
@@ -64,7 +66,6 @@ class FoldState(NamedTuple):
     trail: list[Draft]
     todos_line: int = 0
     is_stashed: bool = False  # the agent has put its edits aside in this turn, and made none since
-    folder: str = ""  # in which the session began, and so runs a command that names none
 
     @classmethod
     def at_start(cls, client: str) -> "FoldState":
@@ -89,10 +90,11 @@ class Fold:
         self._plans = state.plans
         self._todos_line = state.todos_line
         self._is_stashed = state.is_stashed
-        self._folder = state.folder
+        self._active_before: datetime | None = None  # the row that is being taken in
 
     def see(self, entry: Entry) -> None:
         """Take in the events of one row."""
+        self._active_before = self._session.active
         for event in entry.events:
             if isinstance(event, events.Link):
                 self._link(event, entry.line)
@@ -110,10 +112,13 @@ class Fold:
         walk = self._drop_rewound()
         session = self._session
         trail = self._trail.entries()
+        is_limited = session.is_limited and session.ending == "api-error"
         return replace(
             session,
             trail=trail,
             error=session.error if session.ending == "api-error" else "",
+            is_limited=is_limited,
+            limit_resets=session.limit_resets if is_limited else None,
             question=clip(self._question(trail), 1500),
             plan=self._plans[-1].text if self._plans else "",
             in_flight=self._in_flight(),
@@ -138,7 +143,6 @@ class Fold:
             self._trail.drafts(),
             self._todos_line,
             self._is_stashed,
-            self._folder,
         )
 
     def _clean(self, text: str) -> str:
@@ -206,6 +210,13 @@ class Fold:
             case Message("api-error", text):
                 session.ending = "api-error"
                 session.error = one_line(self.clean(bounded(text)), 300)
+                session.is_limited = False
+            case events.Limit(resets):
+                session.is_limited = True
+                is_known = 0 < resets < _LAST_SECOND
+                session.limit_resets = datetime.fromtimestamp(resets, UTC) if is_known else None
+            case events.Place():
+                self._move(event)
             case events.Edit(path, is_new):
                 self._edit(path, is_new)
             case events.Todos():
@@ -218,13 +229,20 @@ class Fold:
                 session.id = one_line(self._redactor.redact(event.id), 100)
                 session.parent = one_line(self._redactor.redact(event.parent), 100)
                 session.is_headless = event.is_headless
-                self._folder = self.clean(event.folder)
+                self._move(events.Place(event.folder))
             case Mark():
                 self._mark(event, entry.line)
 
+    def _move(self, place: events.Place) -> None:
+        session = self._session
+        if folder := self.clean(place.folder):
+            session.folder = "" if folder == "." else folder
+        if place.branch not in ("", "HEAD"):
+            session.branch = one_line(self._redactor.redact(place.branch), 250)
+
     def _placed(self, command: str, folder: str) -> str:
         """A command that says where it ran, unless that is the project's root or it only reads."""
-        folder = self.clean(folder.rstrip("/")) or self._folder
+        folder = self.clean(folder.rstrip("/")) or self._session.folder
         goes_elsewhere = command.startswith(("cd /", 'cd "/', "cd ~"))
         if folder in ("", ".") or not command or goes_elsewhere or only_reads(command):
             return command
@@ -280,7 +298,7 @@ class Fold:
         self._is_stashed = stashing.ends_stashed
         if stashing.restores_older_edits:
             self._effects.restore_edits()
-        self._effects.ran(command, verdict, line)
+        self._effects.ran(command, verdict, line, began=self._active_before)
         if verdict.status in ("ok", "passed"):
             self._trail.note_pass(command, ran_tests=verdict.ran_tests)
         return verdict

@@ -14,6 +14,11 @@ BRIEFING_CLOSING = (
 )
 CONTINUED = " (continued)"  # after a title
 LEFT_OUT = "Left out: "
+TASK_ID = "[a-z][a-z0-9]{5}"
+_FIRST_PROMPT = (
+    "Continue task {id}. Unless you have been given its continuity briefing, "
+    "run `continuity load {id}` first."
+)
 
 
 class Title(StrEnum):
@@ -46,6 +51,7 @@ class Title(StrEnum):
     FILES = "Files"
     NOTES = "Other notes"
     OTHER_SESSIONS = "Other sessions"
+    SECOND_TASK = "Another open task of this branch (take it up only if the user means it)"
     FAULTS = "Faults in the transcript (see `continuity recover`)"
     TROUBLE = "Trouble in continuity itself (see `continuity status`)"
     READ_MORE = "Where to read more"
@@ -54,6 +60,17 @@ class Title(StrEnum):
 
 # A transcript may hold the briefing of an earlier release.
 _FORMER_TITLES = "Pending at the last compaction, by the client's summary", "The agent's last words"
+
+
+def first_prompt(task_id: str) -> str:
+    """The words with which `continue` starts a client on a task."""
+    return _FIRST_PROMPT.format(id=task_id)
+
+
+def task_named_in(prompt: str) -> str:
+    """The id in a prompt that is those words; empty for any other."""
+    named = re.match(f"Continue task ({TASK_ID})", prompt)
+    return named[1] if named and prompt.strip() == first_prompt(named[1]) else ""
 
 
 def without_briefings(text: str) -> str:

@@ -55,7 +55,7 @@ def only_reads(line: str) -> bool:
 def changes_nothing(line: str) -> bool:
     """Whether a line is sure to change nothing."""
     programs = commands_in(line)
-    return bool(programs) and all(map(_is_harmless, programs)) and not may_write(line)
+    return bool(programs) and all(map(is_harmless, programs)) and not may_write(line)
 
 
 def files_named_in(line: str) -> list[str]:
@@ -139,7 +139,8 @@ def _has_reading_verb(words: list[str]) -> bool:
     return not _VERBS.isdisjoint([*first, *parts])
 
 
-def _is_harmless(words: list[str]) -> bool:
+def is_harmless(words: list[str]) -> bool:
+    """Whether one simple command only looks, unless `may_write` says otherwise."""
     if words[0] == "git":
         verb = "".join(git_verb(words)[:1])
         return verb in ("status", "log", *_GIT_READERS) and verb not in ("config", "remote")

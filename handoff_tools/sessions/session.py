@@ -43,6 +43,7 @@ class Failure(NamedTuple):
     line: int = 0
     call_number: int = 0
     retried: tuple[int, ...] = ()  # the `Retry.runs` so far
+    time: datetime | None = None
 
 
 class Publication(NamedTuple):
@@ -50,6 +51,22 @@ class Publication(NamedTuple):
 
     command: str
     is_earlier: bool = False  # than the latest request
+
+
+class Span(NamedTuple):
+    """The time for which a command ran."""
+
+    start: datetime
+    end: datetime
+
+
+class Saved(NamedTuple):
+    """What a session has written into the ledger with `save` or `handoff`."""
+
+    time: datetime | None = None  # when it last did
+    goal: str = ""
+    opened: tuple[str, ...] = ()  # steps
+    closed: tuple[str, ...] = ()
 
 
 @dataclass
@@ -63,11 +80,15 @@ class Session:
     id: str = ""
     parent: str = ""
     is_headless: bool = False
+    folder: str = ""  # that it works in, unless that is the project's root
+    branch: str = ""  # on which it was last active
     began: datetime | None = None
     active: datetime | None = None
     ending: Ending = "finished"
     process: Process = "unknown"
     error: str = ""
+    is_limited: bool = False  # that error is a usage limit,
+    limit_resets: datetime | None = None  # which ends then, if the client recorded it
     said: list[Said] = field(default_factory=list)
     assignment: str = ""  # from another agent, in a session that no person has begun
     trail: list[TrailEntry] = field(default_factory=list)
@@ -80,9 +101,15 @@ class Session:
     in_flight: list[OpenCall] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)  # the latest last
     passed: list[str] = field(default_factory=list)  # the latest checks that did
+    passed_at: dict[str, datetime] = field(default_factory=dict)  # when each of them did
     is_edited_since_pass: bool = False
     published: list[Publication] = field(default_factory=list)
     edits: dict[str, bool] = field(default_factory=dict)  # whether each is new; the latest last
+    # When each file was last written, also through the shell or outside the project.
+    written: dict[str, datetime] = field(default_factory=dict)
+    scripts: list[Span] = field(default_factory=list)  # commands that may have written any file
+    uncommitted: list[str] = field(default_factory=list)  # its files that were so at its handoff
+    saved: Saved = field(default_factory=Saved)
     files_read: list[str] = field(default_factory=list)  # the first few, then the latest last
     faults: list[Fault] = field(default_factory=list)
     position: str = ""  # how far it has been read, in its client's own terms
@@ -138,7 +165,7 @@ def how_it_ended(session: Session) -> str:
     """How a session ended, in words that can follow "The session"."""
     if session.ending == "unfinished" and session.process != "unknown":
         return "died in mid-turn" if session.has_died else "is still running, in mid-turn"
-    return _ENDINGS[session.ending]
+    return "was stopped by a usage limit" if session.is_limited else _ENDINGS[session.ending]
 
 
 def findings_in(session: Session, now: datetime) -> list[Finding]:

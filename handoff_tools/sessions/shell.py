@@ -30,7 +30,8 @@ _IN_PLACE = r" (?:-[a-zA-Z]{0,3}i|--in-place)"
 _PATH_OR_OPTION = r"""''|(?!["']/|["']?\d*s/)(["']?)[\w./~*$@-]+\1"""
 # Where `<<` is only text. Within "$(...)" it is not.
 _SKIPPED = r"""(?s)\\.|'[^']*'|"(?:[^"\\$]|\\.|\$(?!\())*"|(?<!\S)#[^\n]*"""
-_TOKEN = rf"""(?sx) \#[^\n]* | \d?[<>]+&?[ \t]*[^\s;&|()<>]* | &>+[ \t]*[^\s;&|()<>]+
+_TOKEN = rf"""(?sx) \#[^\n]* | [\d&]?>>?[ \t]*(?P<output> {_WORD} )
+    | \d?[<>]+&?[ \t]*[^\s;&|()<>]* | &>+[ \t]*[^\s;&|()<>]+
     | (?P<operator> && | \|\| | [;&|()`\n] ) | (?P<word> {_WORD} )"""
 _QUOTED = r"""(?s)'([^']*)'?|"((?:[^"\\]|\\.)*)"?|\\\n|\\(.)"""
 _KEYWORDS = {"if", "then", "else", "elif", "while", "until", "do", "!", "{", "}"}
@@ -57,6 +58,7 @@ class Command(NamedTuple):
     words: list[str]  # from its program's name on
     follows: str = ";"
     subshell: int = 0  # the same for all within one outermost pair of brackets; 0 outside any
+    outputs: tuple[str, ...] = ()  # the files that it is redirected into
 
 
 @lru_cache(64)
@@ -72,6 +74,7 @@ def commands_in(line: str) -> list[list[str]]:
 
 def _commands(line: str, depth: int) -> Iterator[Command]:
     words: list[str] = []
+    outputs: list[str] = []
     follows = ";"
     brackets: list[int] = []  # the positions of those that are open
     subshell = 0
@@ -81,8 +84,10 @@ def _commands(line: str, depth: int) -> Iterator[Command]:
             if '"' in word and "$(" in word and not word.startswith("'") and depth < _DEEPEST:
                 for inner in re.findall(r"\$\(([^()]*)\)", word):
                     yield from _commands(inner, depth + 1)
+        elif output := token["output"]:
+            outputs.append(_unquoted(output))
         elif operator := token["operator"]:
-            yield from _unwrapped(Command(words, follows, subshell), depth)
+            yield from _unwrapped(Command(words, follows, subshell, tuple(outputs)), depth)
             if operator == "(":
                 brackets.append(token.end())
             elif operator == ")" and brackets:
@@ -93,6 +98,7 @@ def _commands(line: str, depth: int) -> Iterator[Command]:
             elif words:  # else it is a bracket or a line break after the real operator
                 follows = ";"
             words = []
+            outputs = []
     yield from _unwrapped(Command(words, follows, subshell), depth)
 
 
@@ -207,7 +213,7 @@ def _without_here_documents(line: str) -> str:
 
 
 def _unwrapped(command: Command, depth: int) -> Iterator[Command]:
-    words, follows, subshell = command
+    words, follows, subshell, outputs = command
     start = 0
     while start < len(words):
         name = os.path.basename(words[start])
@@ -233,7 +239,7 @@ def _unwrapped(command: Command, depth: int) -> Iterator[Command]:
                 for inner in _commands(rest[1] if is_script else " ".join(rest), depth + 1):
                     yield inner._replace(subshell=subshell or inner.subshell)
             else:
-                yield Command([name, *rest], follows, subshell)
+                yield Command([name, *rest], follows, subshell, outputs)
             return
     if "env" in map(os.path.basename, words):  # with no command to run, it prints
         yield Command(["env"], follows, subshell)

@@ -2,11 +2,13 @@
 
 import re
 
+from handoff_tools.sessions.our_words import task_named_in
+
 _GOES_ON = (
     r"(?:(?:ok(?:ay)?|yes|so|now|hi|hey|please|let'?s|can you|could you)\W+){0,3}"
     r"(?:continue|carry on|go on|go ahead|keep going|proceed|resume|pick (?:\w+ )?up|try again"
     r"|finish (?:it|up|this|that|the (?:job|task|work|rest))|where (?:were|are) we"
-    r"|what(?:'s| is) next|retry"
+    r"|what(?:'s| is) next|retry|go|take (?:it |this )?over"
     r"|weiter\w*|mach weiter|contin[uú][aeo]\w*|sigue|продолж\w+|继续|続け\w*|続き\w*|계속\w*)\b"
 )
 _FINDS = (
@@ -17,17 +19,14 @@ _FINDS = (
 _ANNOUNCES = r"\b(?:let me(?! know)|let's|i'll|i will|i need to)\b|^now\b"
 
 
-def goes_on(prompt: str) -> bool:
-    """Whether a prompt opens by asking to carry on."""
-    return bool(re.match(_GOES_ON, prompt.strip()[:100].lower()))
-
-
 def says_nothing_new(prompt: str) -> bool:
-    """Whether a prompt is a bare "continue"."""
+    """Whether a prompt is a bare "continue", in the user's words or in ours."""
+    if task_named_in(prompt):
+        return True
     rest = (
         r"(?:\W+(?:please|now|from|where|you|we|left|off|with|the|it|task|work|working|that))*\W*"
     )
-    return bool(re.fullmatch(_GOES_ON + rest, prompt.strip()[:100].lower()))
+    return len(prompt) < 100 and bool(re.fullmatch(_GOES_ON + rest, prompt.strip().lower()))
 
 
 def sounds_like_a_finding(message: str) -> bool:

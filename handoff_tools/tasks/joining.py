@@ -35,7 +35,7 @@ def _carried_on(session: Session, groups: list[Group], files: FileFacts) -> Grou
     if _opens_with_plan(session):
         planner = next((group for group in ended if group[-1].proposal), None)
         return planner or _most_likely_meant(session, ended)
-    if words.goes_on(session.request):
+    if words.says_nothing_new(session.request):
         return _most_likely_meant(session, ended)
     if session.is_headless:
         return None

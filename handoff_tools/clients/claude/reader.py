@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from handoff_tools.clients.base import background
+from handoff_tools.clients.base.limits import reset_in
 from handoff_tools.clients.claude import prompts
 from handoff_tools.sessions import events
 from handoff_tools.sessions.content import canonical, strings_in, target_of, text_of
@@ -90,6 +91,9 @@ def read(row: Json, memory: Json) -> Iterator[Event]:
         yield events.Start(id, folder, int(is_sidechain), row.get("entrypoint") == "sdk-cli")
     if is_sidechain != memory["is_subagent"]:
         return
+    if is_turn and (branch := text_of(row.get("gitBranch"))) != memory.get("branch", ""):
+        memory["branch"] = branch
+        yield events.Place(branch=branch)
     data = row["data"] if kind == "progress" else {}
     # Accepting a plan can clear the context within one file.
     is_root = row.get("subtype") == "compact_boundary" or (
@@ -189,6 +193,9 @@ def _assistant(row: Json, memory: Json) -> Iterator[Event]:
     if row.get("isApiErrorMessage"):
         memory.pop("has_spoken", None)
         yield Message("api-error", text_of(content))
+        if row.get("error") == "rate_limit" or row.get("apiErrorStatus") == 429:
+            resets = float((row.get("quotaLimits") or {}).get("resetsAt") or 0)
+            yield events.Limit(resets or reset_in(text_of(content), text_of(row.get("timestamp"))))
     if row.get("isApiErrorMessage") or model == "<synthetic>":
         return
     yield from prompts.answered_command(memory)

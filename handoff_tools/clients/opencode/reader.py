@@ -37,8 +37,11 @@ def closed(message: Json) -> Iterator[Event]:
     """How one request to the model ended."""
     if error := message.get("error"):
         is_stopped = error.get("name") == "MessageAbortedError"
-        text = text_of((error.get("data") or {}).get("message")) or text_of(error.get("name"))
+        data = error.get("data") or {}
+        text = text_of(data.get("message")) or text_of(error.get("name"))
         yield Mark("stopped") if is_stopped else Message("api-error", text)
+        if data.get("statusCode") == 429:
+            yield events.Limit()
     elif "completed" in message["time"]:
         if message["summary"]:
             yield Mark("compaction")
