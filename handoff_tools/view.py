@@ -9,7 +9,8 @@ from handoff_tools.archive.archive import Archive
 from handoff_tools.archive.branch import Branch
 from handoff_tools.archive.ref import Ref
 from handoff_tools.archive.ref_names import REF
-from handoff_tools.git import checkout, index
+from handoff_tools.git import branches, checkout, index
+from handoff_tools.git.branches import Switch, Tips
 from handoff_tools.git.index import GitStatus
 from handoff_tools.git.repository import Git
 from handoff_tools.project.places import ARCHIVE
@@ -68,11 +69,23 @@ class WorkTreeView:
         return self.project.redact(self._checked_out or checkout.detached_from(self.git))
 
     @cached_property
+    def tips(self) -> Tips | None:
+        """The repository's branches, if git can tell."""
+        with suppress(GitError):
+            return branches.tips(self.git) if self.git else None
+        return None
+
+    @property
     def is_on_default_branch(self) -> bool:
         """Whether the others are merged into the branch that is checked out."""
+        return bool(self._checked_out and self.tips and self.tips.default == self._checked_out)
+
+    @cached_property
+    def switches(self) -> list[Switch]:
+        """Its checkouts, the oldest first."""
         with suppress(GitError):
-            return bool(self.git and checkout.is_default_branch(self.git, self._checked_out))
-        return False
+            return branches.switches(self.git) if self.git else []
+        return []
 
     @cached_property
     def status(self) -> GitStatus:

@@ -247,7 +247,9 @@ class Sandbox:
         )
         if not done.stdout:
             return ""
-        ((key, output),) = json.loads(done.stdout).items()
+        reply = json.loads(done.stdout.splitlines()[-1])
+        reply.pop("systemMessage", "")
+        ((key, output),) = reply.items()
         if key == "additionalContext":
             assert client == "copilot" or "COPILOT_PROJECT_DIR" in options["env"]
             return output

@@ -89,14 +89,22 @@ class Archive:
         """Every name, sorted."""
         return sorted([*self.in_ref, *self.in_folder.difference(self.in_ref), *self.fetched])
 
+    def has_name_like(self, name: str) -> bool:
+        """Whether `find` has any to choose from. Only a path may hold a slash, unlike a branch."""
+        is_branch = "/" in name and not name.endswith(".md") and ARCHIVE not in name
+        return not is_branch and bool(self._matches(os.path.basename(name)))
+
+    def _matches(self, name: str) -> list[str]:
+        if name == "latest" and (batch := next(filter(None, self.newest_first()), None)):
+            return [batch[0].name]
+        matches = [known for known in self.names if known in (name, f"{name}.md")]
+        matches = matches or [each for each in (name, f"{name}.md") if self.blob_of(each)]
+        return matches or [known for known in self.names if known.startswith(name)]
+
     def find(self, name: str) -> str:
         """The handoff with this name, or the only one whose name starts so."""
         name = os.path.basename(name)
-        if name == "latest" and (batch := next(filter(None, self.newest_first()), None)):
-            return batch[0].name
-        matches = [known for known in self.names if known in (name, f"{name}.md")]
-        matches = matches or [each for each in (name, f"{name}.md") if self.blob_of(each)]
-        matches = matches or [known for known in self.names if known.startswith(name)]
+        matches = self._matches(name)
         if not matches:
             raise ContinuityError(f"No handoff is named {name!r}. `continuity log` lists them.")
         if len(matches) > 1:

@@ -15,6 +15,7 @@ from handoff_tools.handoffs.header import handoff_names
 from handoff_tools.system import files
 from handoff_tools.system.text import one_line, printable
 
+MARKS = "tasks"  # a folder of what a clone publishes
 CLONE_ID = "[0-9a-z][0-9a-z-]{0,39}"
 # A name is shown inside commands that an agent may run.
 _PATH = re.compile(rf"{MONTH}/\w[\w.+-]{{0,180}}")
@@ -40,6 +41,7 @@ class Fetched(NamedTuple):
     name: str
     blob: str
     whose: str
+    person: str
 
 
 def sync_folder(git: Git) -> str:
@@ -63,10 +65,20 @@ def clones(git: Git) -> list[Clone]:
     if not may_have_any(git):
         return []
     return [
-        Clone(id, commit, one_line(re.sub(r"[^\w .'@-]", "", printable(person)), 40))
+        Clone(id, commit, plain_name(person))
         for id, commit, person in refs.tips_under(git, FROM)
         if re.fullmatch(CLONE_ID, id)
     ]
+
+
+def plain_name(person: str) -> str:
+    """A person's name as it is shown and compared."""
+    return one_line(re.sub(r"[^\w .'@-]", "", printable(person)), 40)
+
+
+def marks_of(git: Git, clone: Clone) -> list[str]:
+    """The names under which a clone has published that it closed or reopened tasks."""
+    return list(objects.children(git, f"{clone.commit}:{MARKS}"))
 
 
 def handoffs_of(git: Git, clone: Clone, prefix: str) -> list[Fetched]:
@@ -80,7 +92,7 @@ def handoffs_of(git: Git, clone: Clone, prefix: str) -> list[Fetched]:
     if not months:
         return []
     found = [
-        Fetched(path.partition("/")[2], entry.id, clone.whose)
+        Fetched(path.partition("/")[2], entry.id, clone.whose, clone.person)
         for path, entry in objects.children(git, root, months[-_MOST_MONTHS:]).items()
         if entry.mode == FILE and _PATH.fullmatch(path)
     ]

@@ -65,7 +65,7 @@ def since(then: Position | None, view: WorkTreeView, briefing: Briefing) -> Drif
         drift = Drift(is_rewritten=commits is None, commits=subjects)
     if then.commit:
         drift = drift._replace(gone=_gone(briefing.state, then.commit, git, project))
-    if briefing.tasks and (undone := briefing.tasks[0].undone):
+    if briefing.choice.told and (undone := briefing.choice.told.undone):
         paths = [project.prefix + path for path in undone]
         ignored = set() if drift.branches else index.ignored(git, paths)
         drift = drift._replace(undone=tuple(p for p in undone if project.prefix + p not in ignored))

@@ -3,24 +3,28 @@
 import heapq
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import datetime
+from dataclasses import replace
+from datetime import datetime, timedelta
 from itertools import islice
 
 from handoff_tools.briefing import drift
 from handoff_tools.briefing.ledger_history import LONG_BLOCK, LedgerHistory
-from handoff_tools.briefing.model import Briefing, LastHandoff, Offer, Origin, Passage, Recipient
-from handoff_tools.briefing.outline import (
-    outline,
-    outline_of_handoff,
-    steps_of_handoff,
-    tasks_of_handoff,
-    whose,
+from handoff_tools.briefing.model import (
+    Briefing,
+    Departure,
+    LastHandoff,
+    Offer,
+    Origin,
+    Passage,
+    Recipient,
 )
+from handoff_tools.briefing.outline import outline, outline_of_handoff
 from handoff_tools.briefing.quote import passages
 from handoff_tools.evidence import sharing
-from handoff_tools.evidence.catalog import Catalog
-from handoff_tools.evidence.plan_in_use import PlanInUse, from_elsewhere, plan_in_use
-from handoff_tools.evidence.tasks import TIMEOUT, tasks_in
+from handoff_tools.evidence.archived import whose
+from handoff_tools.evidence.plan_in_use import PlanInUse, from_elsewhere
+from handoff_tools.evidence.plans import steps_of_handoff
+from handoff_tools.evidence.tasks import Survey, task_of_handoff
 from handoff_tools.git.history import Position
 from handoff_tools.git.index import GitStatus
 from handoff_tools.handoffs.header import Handoff, Trigger
@@ -30,6 +34,7 @@ from handoff_tools.handoffs.stored import (
     read_stored,
     stored_session,
 )
+from handoff_tools.ledger import shared_rules
 from handoff_tools.ledger.deadlines import deadline_of, is_relative
 from handoff_tools.ledger.file import Ledger, state_of
 from handoff_tools.ledger.ranking import has_our_headings, steps_in
@@ -40,37 +45,34 @@ from handoff_tools.project import runs
 from handoff_tools.project.places import OWN_LEDGER
 from handoff_tools.project.project import Project
 from handoff_tools.schedule import health
-from handoff_tools.system.errors import ContinuityError, GitError, explain
+from handoff_tools.system.errors import ContinuityError, GitError
+from handoff_tools.tasks.choosing import Choice
+from handoff_tools.tasks.task import Task, last_active
 from handoff_tools.view import WorkTreeView
 
 _MOST_DEADLINES = 500  # that are read for their date
 _LOOK_BACK = 100  # handoffs
+_STILL_LOOKED_FOR = timedelta(days=1)  # in the work tree that a session has left
 _MOST_CHECKED = 8  # stored sessions, for damage
 
 
-def gather(view: WorkTreeView, recipient: Recipient) -> Briefing:
-    """The briefing for this work tree. It writes nothing but the cache of sessions."""
-    ledger = None
-    ledger_error = ""
-    try:
-        ledger = Ledger.read(view.project, view.now)
-    except (ContinuityError, OSError) as error:
-        ledger_error = explain(error)
-    plan = plan_in_use(view, ledger)
-    catalog = Catalog(view.project, view.now, TIMEOUT)
-    tasks = tasks_in(view, catalog, recipient.asker, recipient.transcript, plan.ledger)
-    catalog.remember()
-
-    briefing = outline(plan, tasks, view)
+def gather(survey: Survey, recipient: Recipient, asked: Task | None = None) -> Briefing:
+    """The briefing for a work tree, or on the task that was `asked` for. It writes only caches."""
+    view = survey.view
+    plan = _record_for(asked, survey)
+    briefing = outline(plan, _in_full(survey.choice(asked), asked, survey), view)
+    survey.remember()
     briefing.recipient = recipient
-    briefing.ledger_error = ledger_error
+    briefing.ledger_error = survey.ledger_error
+    briefing.rules = shared_rules.beside(briefing.state, view.project, view.now)
+    briefing.departures = _departures(survey)
     if plan.ledger:
         _add_ledger(briefing, plan.ledger, view)
     elif plan.handoff:
         _add_handoff(briefing, plan.handoff, view)
     if plan.offer:
         briefing.offer = _offer(plan.offer, view)
-    if not briefing.is_task_borrowed:
+    if not _is_borrowed(briefing):
         briefing.last_handoff = (
             _last_handoff(briefing, _handoffs_of(plan, view), view) or briefing.last_handoff
         )
@@ -83,10 +85,41 @@ def gather(view: WorkTreeView, recipient: Recipient) -> Briefing:
     except GitError as error:
         briefing.troubles.append(f"What is uncommitted is unknown: {error}")
     briefing.troubles += _damage_in([*filter(None, [plan.handoff]), *_of_latest_sessions(view)])
-    briefing.troubles += filter(None, [ledger_error, *_failures(view)])
-    if ledger and not ledger.is_unused:
-        briefing.troubles += ledger.warnings
+    briefing.troubles += filter(None, [survey.ledger_error, survey.shortfall, *_failures(view)])
+    if survey.ledger and not survey.ledger.is_unused:
+        briefing.troubles += survey.ledger.warnings
     return briefing
+
+
+def _record_for(asked: Task | None, survey: Survey) -> PlanInUse:
+    """The plan in use, unless the task that was asked for has another."""
+    if not (asked and asked.plan) or asked.plan.is_in_use:
+        return survey.plan
+    if asked.plan.handoff:
+        return PlanInUse(handoff=survey.view.archive.read(asked.plan.handoff))
+    return PlanInUse(survey.ledger, written_on=survey.plan.written_on)
+
+
+def _in_full(choice: Choice, asked: Task | None, survey: Survey) -> Choice:
+    """A choice with the whole of the tasks that get room."""
+    lead = choice.lead and survey.in_full(choice.lead)
+    # Whoever asks for a settled task, or is at work on one that was closed, needs all of it.
+    if lead and lead.is_settled and (asked or lead.settled_by != "finished"):
+        lead = replace(lead, state="open")
+    told = lead if choice.told is choice.lead else choice.told and survey.in_full(choice.told)
+    return Choice(lead, told, choice.second and survey.in_full(choice.second), choice.others)
+
+
+def _departures(survey: Survey) -> list[Departure]:
+    departed = (Departure(*each) for each in survey.sessions.departed.values())
+    since = survey.view.now - _STILL_LOOKED_FOR
+    return [each for each in departed if last_active(each.session) > since][:2]
+
+
+def _is_borrowed(briefing: Briefing) -> bool:
+    """Whether the sessions that it tells of were not this work tree's."""
+    told = briefing.choice.told
+    return bool(told.elsewhere if told else briefing.origin.author)
 
 
 def gather_ledger(project: Project, now: datetime) -> Briefing:
@@ -99,6 +132,8 @@ def gather_ledger(project: Project, now: datetime) -> Briefing:
         now,
         state=ledger.state,
         steps=steps_in(ledger.state),
+        goal=ledger.state.texts(Field.GOAL),
+        rules=ledger.state.texts(Field.RULES),
         quote=_quote_of_ledger(ledger),
         is_foreign=not has_our_headings(ledger.state),
         deadlines=dict.fromkeys(ledger.state.texts(Field.TIME_SENSITIVE)),
@@ -109,7 +144,8 @@ def gather_from(handoff: Handoff, view: WorkTreeView) -> Briefing:
     """The briefing that one handoff gives."""
     author = whose(handoff, view) if handoff.name in view.archive.fetched else ""
     briefing = outline_of_handoff(handoff, view, "named", author)
-    briefing.tasks = tasks_of_handoff(handoff, view)
+    briefing.choice = Choice(told=task_of_handoff(handoff, view))
+    briefing.rules = briefing.state.texts(Field.RULES)
     _add_handoff(briefing, handoff, view)
     with suppress(GitError):
         briefing.drift = drift.since(drift.position_in(handoff.header), view, briefing)
@@ -125,7 +161,8 @@ def _add_ledger(briefing: Briefing, ledger: Ledger, view: WorkTreeView) -> None:
     written = dict.fromkeys(items, history.active)
     written |= history.first_seen(Field.TIME_SENSITIVE, relative)
     current = briefing.recipient.session_id
-    previous = next((task.facts for task in briefing.tasks if task.facts.id != current), None)
+    earlier = (task.facts for task in briefing.choice.tasks if task.sessions)
+    previous = next((facts for facts in earlier if facts.id != current), None)
     briefing.quote = _quote_of_ledger(ledger)
     briefing.is_foreign = not has_our_headings(ledger.state)
     briefing.deadlines = _deadlines(written)
@@ -166,14 +203,14 @@ def _last_position(briefing: Briefing, plan: PlanInUse, view: WorkTreeView) -> P
     """Where the work tree stood when the record or the task was last worked on."""
     written = briefing.origin.written
     changed = max(written, briefing.task.active or written)
-    if plan.handoff and (briefing.is_task_borrowed or changed == written):
+    if plan.handoff and (_is_borrowed(briefing) or changed == written):
         return drift.position_in(plan.handoff.header)
     return drift.position_after(view, changed, plan.ledger.digest if plan.ledger else "")
 
 
 def _handoff_of_task(briefing: Briefing, view: WorkTreeView) -> str:
     """The name of the latest handoff that holds the task's session; empty if none does."""
-    if not briefing.tasks:
+    if not briefing.choice.told:
         return ""
     for name, header, _ in islice(view.archive.own(), _LOOK_BACK):
         if header.transcript and header.session_id == briefing.task.id:
@@ -183,7 +220,7 @@ def _handoff_of_task(briefing: Briefing, view: WorkTreeView) -> str:
 
 def _offer(handoff: Handoff, view: WorkTreeView) -> Offer:
     state = read_stored(handoff, view.project).state
-    steps = [] if handoff.header.ledger_foreign else steps_of_handoff(state)
+    steps = [] if handoff.header.ledger_foreign else steps_of_handoff(handoff, state)
     session = stored_session(handoff, view.project)
     said = [each.text for each in session.said if each.text] if session else []
     return Offer(

@@ -24,7 +24,7 @@ def lost_work(drift: Drift) -> list[str]:
 
 def stashed_work(briefing: Briefing) -> list[str]:
     """Edits that have been put aside, and that no check sees while they are."""
-    stashed = briefing.tasks[0].stashed if briefing.tasks else []
+    stashed = briefing.choice.told.stashed if briefing.choice.told else []
     if not stashed:
         return []
     paths = _listed(stashed, most=8)

@@ -10,8 +10,8 @@ from handoff_tools.git.index import GitStatus
 from handoff_tools.handoffs.header import Header
 from handoff_tools.ledger.state import State
 from handoff_tools.sessions.session import Failure, Said, Session
-from handoff_tools.sessions.words import says_nothing_new
-from handoff_tools.tasks.task import Asker, Task
+from handoff_tools.tasks.choosing import Choice
+from handoff_tools.tasks.task import Asker, Task, latest_words
 
 OriginKind = Literal["ledger", "own", "borrowed", "named", "sessions", "nothing"]
 
@@ -22,11 +22,13 @@ class Recipient(NamedTuple):
     session_id: str = ""
     source: Source = "startup"
     transcript: Transcript | None = None
+    folder: str = ""  # within the project
 
     @property
     def asker(self) -> Asker:
         """The same, as far as it bears on which task leads."""
-        return Asker(self.session_id, has_past=self.source in ("resume", "compact", "fork"))
+        has_past = self.source in ("resume", "compact", "fork")
+        return Asker(self.session_id, has_past, self.folder)
 
 
 class Origin(NamedTuple):
@@ -64,6 +66,13 @@ class Passage(NamedTuple):
     worth: float
 
 
+class Departure(NamedTuple):
+    """A session that began in this work tree, and has gone on in another."""
+
+    session: Session
+    root: str
+
+
 class Drift(NamedTuple):
     """How the work tree has moved since the record was last touched."""
 
@@ -89,9 +98,12 @@ class Briefing:
     quote: list[Passage] = field(default_factory=list)  # of a record that is not in our own format
     is_foreign: bool = False  # its steps are only our best reading
     offer: Offer | None = None
-    tasks: list[Task] = field(default_factory=list)  # the one to take up first
-    is_task_borrowed: bool = False  # that one was not done here, and comes from the handoff
-    task_handoff: str = ""  # the name of its latest
+    goal: list[str] = field(default_factory=list)
+    rules: list[str] = field(default_factory=list)  # the record's, and those of all work trees
+    choice: Choice = field(default_factory=Choice)
+    departures: list[Departure] = field(default_factory=list)
+    task_handoff: str = ""  # the name of the latest that holds the task's session
+    other_work_tree: str = ""  # that all this is of, if it is not the reader's
     branch: str = ""
     git: GitStatus | None = None
     last_handoff: LastHandoff | None = None
@@ -104,26 +116,27 @@ class Briefing:
 
     @property
     def task(self) -> Session:
-        """The facts of the task to take up; empty if there is none."""
-        return self.tasks[0].facts if self.tasks else Session("")
+        """The facts of the task whose sessions are told; empty if there is none."""
+        return self.choice.told.facts if self.choice.told else Session("")
+
+    @property
+    def owner_of_record(self) -> Task | None:
+        """The task whose plan the record is, unless that is the one that the briefing is about."""
+        lead = self.choice.lead
+        if self.origin.kind == "named" or (lead and lead.plan and lead.plan.is_in_use):
+            return None
+        owners = (task for task in self.choice.tasks if task.plan and task.plan.is_in_use)
+        return next((task for task in owners if task.steps or task.is_open), None)
 
     @property
     def is_settled(self) -> bool:
         """Whether that task needs nothing more."""
-        return bool(self.tasks) and self.tasks[0].is_settled
+        return bool(self.choice.told and self.choice.told.is_settled)
 
     @property
     def latest_words(self) -> list[Said]:
         """The latest real request, and all that the user has said since."""
-        latest: list[Said] = []
-        for said in self.task.said:
-            if says_nothing_new(said.text):
-                continue
-            if said.channel in ("prompt", "goal"):
-                latest = []
-            if said.text:
-                latest.append(said)
-        return latest
+        return latest_words(self.task)
 
     @property
     def failures(self) -> list[Failure]:
@@ -140,6 +153,4 @@ class Briefing:
         """The ledger's, by our best reading, or else the latest request."""
         if self.steps:
             return self.steps[0]
-        if self.is_settled:
-            return None
-        return "\n".join(said.text for said in self.latest_words) or self.task.request or None
+        return self.choice.subject.next_action if self.choice.subject else None

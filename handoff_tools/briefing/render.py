@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from handoff_tools.briefing import git_parts, said_parts, task_parts
+from handoff_tools.briefing import git_parts, other_tasks, said_parts, task_parts
 from handoff_tools.briefing.layout import BUDGET, Line, Part, lay_out
 from handoff_tools.briefing.model import Briefing
 from handoff_tools.briefing.plan_parts import plan_parts
@@ -26,7 +26,8 @@ def render(briefing: Briefing) -> str:
     # A quoted ledger says the rest itself.
     listed = State() if briefing.quote else briefing.state
     steps = [] if briefing.quote else briefing.steps
-    in_progress = len(briefing.state.of(Field.NOW))
+    in_progress = set(briefing.state.texts(Field.NOW))
+    progress = State() if briefing.owner_of_record else listed  # or it would pass for this task's
     quote = [Line(passage.text, passage.worth) for passage in briefing.quote]
     failing = list(map(task_parts.failure_text, briefing.failures))
     parts = [
@@ -37,12 +38,12 @@ def render(briefing: Briefing) -> str:
         Part(Title.NEXT_ACTION, _next_action(briefing), is_urgent=True, longest=1500),
         Part(Title.DEADLINES, _deadlines(briefing), is_urgent=True),
         Part(Title.BLOCKERS, blockers, is_urgent=True),
-        Part(Title.GOAL, listed.texts(Field.GOAL), weight=3),
+        Part(Title.GOAL, [] if briefing.quote else briefing.goal, weight=3),
         said_parts.what_was_said(briefing),
         said_parts.assignment(briefing),
         Part(Title.RULES, _rules(briefing) + said_parts.refusals(task), weight=8),
-        Part(Title.IN_PROGRESS, steps[1:in_progress], weight=2),
-        Part(Title.LATER, steps[max(in_progress, 1) :], weight=2),
+        Part(Title.IN_PROGRESS, [step for step in steps[1:] if step in in_progress], weight=2),
+        Part(Title.LATER, [step for step in steps[1:] if step not in in_progress], weight=2),
         Part(Title.QUOTE, quote, weight=16, shortest=1200, longest=6000, mark="> "),
         *plan_parts(task),
         Part(Title.FAILING, failing, weight=4, shortest=400, longest=1100),
@@ -50,12 +51,13 @@ def render(briefing: Briefing) -> str:
         task_parts.already_done(task),
         Part(Title.GIT, git_parts.git_now(briefing), weight=1.5, longest=500, keeps_ends=False),
         Part(Title.PROMISES, briefing.dropped_promises, most=5),
-        Part(Title.DONE, listed.texts(Field.DONE)[::-1], most=8),
+        Part(Title.DONE, progress.texts(Field.DONE)[::-1], most=8),
         Part(Title.DECISIONS, listed.texts(Field.DECISIONS)[::-1], most=8),
         Part(Title.QUESTIONS, listed.texts(Field.QUESTIONS)),
-        Part(Title.FILES, listed.texts(*WORKING_SET), weight=0.5, most=8),
+        Part(Title.FILES, progress.texts(*WORKING_SET), weight=0.5, most=8),
         Part(Title.NOTES, _notes(listed.rest[:100_000]), most=20),
-        Part(Title.OTHER_SESSIONS, task_parts.other_sessions(briefing), shortest=300),
+        other_tasks.second_task(briefing),
+        Part(Title.OTHER_SESSIONS, other_tasks.other_sessions(briefing), weight=2, shortest=450),
         Part(Title.FAULTS, _faults(task)),
         Part(Title.TROUBLE, briefing.troubles, weight=3),
         Part(Title.READ_MORE, _read_more(briefing), weight=3),
@@ -63,16 +65,19 @@ def render(briefing: Briefing) -> str:
     is_short = briefing.is_settled and not (briefing.steps or blockers or briefing.quote)
     budget = _SETTLED_BUDGET if is_short else BUDGET
     trail = partial(what_happened_last, briefing)
-    return lay_out(_source(briefing), _command_for_more(briefing), parts, trail, budget)
+    return lay_out(
+        _source(briefing) + _subject(briefing), _command_for_more(briefing), parts, trail, budget
+    )
 
 
 def _how_it_stopped(briefing: Briefing) -> list[str]:
     return [
         *task_parts.how_it_stopped(briefing),
+        *other_tasks.whereabouts(briefing),
         *git_parts.lost_work(briefing.drift),
         *git_parts.stashed_work(briefing),
         *_last_handoff(briefing),
-        *task_parts.others_at_work(briefing),
+        *other_tasks.others_at_work(briefing),
     ]
 
 
@@ -101,11 +106,11 @@ def _offer(briefing: Briefing) -> list[str]:
 
 def _rules(briefing: Briefing) -> list[str]:
     """The rules, then the latest dead ends. What a short quote holds anyway is not said twice."""
-    if briefing.quote and sum(len(passage.text.encode()) for passage in briefing.quote) < 3000:
-        return []
     state = briefing.state
+    if briefing.quote and sum(len(passage.text.encode()) for passage in briefing.quote) < 3000:
+        return [rule for rule in briefing.rules if rule not in state.texts(Field.RULES)]
     return [
-        *state.texts(Field.RULES),
+        *briefing.rules,
         *(f"Tried, and it did not work: {text}" for text in reversed(state.texts(Field.TRIED))),
         *(f"Given up: {text}" for text in reversed(state.texts(Field.DROPPED))),
     ]
@@ -149,13 +154,18 @@ def _source(briefing: Briefing) -> str:
     return f"{source}, the last of this work tree."
 
 
+def _subject(briefing: Briefing) -> str:
+    lead = briefing.choice.lead
+    return f" The task's id is {code(lead.id)}." if lead and not lead.is_side_question else ""
+
+
 def _ledger_source(briefing: Briefing) -> str:
     origin = briefing.origin
     clauses = [f"From the ledger {code(origin.name)}"]
     if origin.is_stale:
         clauses.append("stale")
     clauses.append(f"last active {duration(briefing.now - origin.written)} ago")
-    if briefing.tasks:
+    if briefing.choice.told:
         clauses.append("and this work tree's sessions")
     source = ", ".join(clauses) + "."
     if origin.written_on:
@@ -173,7 +183,7 @@ def _command_for_more(briefing: Briefing) -> str:
 
 
 def _last_handoff(briefing: Briefing) -> list[str]:
-    if not briefing.last_handoff or (briefing.tasks and not briefing.last_handoff.summary):
+    if not briefing.last_handoff or (briefing.choice.told and not briefing.last_handoff.summary):
         return []
     header, summary = briefing.last_handoff
     when = f" of {utc_minute(header.date)}" if header.date else ""
@@ -183,13 +193,15 @@ def _last_handoff(briefing: Briefing) -> list[str]:
 
 
 def _read_more(briefing: Briefing) -> list[str]:
-    if not briefing.tasks or briefing.is_settled:
+    if not briefing.choice.told or briefing.is_settled:
         return []
-    lines = task_parts.transcript_command(briefing.task)
+    lines = task_parts.transcript_command(briefing.choice.told)
     if briefing.task_handoff:
         lines.append(f"Its latest handoff: {code(f'continuity show {briefing.task_handoff}')}")
     # The recipient is in its own session already, and another machine's transcript is not here.
-    is_foreign = briefing.origin.author and not briefing.task_handoff
+    is_foreign = briefing.choice.told.elsewhere or (
+        briefing.origin.author and not briefing.task_handoff
+    )
     if briefing.task.id != briefing.recipient.session_id and not is_foreign:
         lines += task_parts.resume_command(briefing.task)
     return lines

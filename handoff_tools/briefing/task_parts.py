@@ -1,12 +1,10 @@
 """The parts of a briefing that tell of the task: how it stopped, and what is done."""
 
-import re
 import shlex
-from datetime import datetime
 
 from handoff_tools.briefing.layout import Part
 from handoff_tools.briefing.model import Briefing
-from handoff_tools.clients import NAMES, client_named, title_of
+from handoff_tools.clients import resume_command_for, title_of
 from handoff_tools.sessions.findings import finding_of
 from handoff_tools.sessions.open_calls import OpenCall
 from handoff_tools.sessions.our_words import Title
@@ -14,7 +12,7 @@ from handoff_tools.sessions.reads import changes_nothing
 from handoff_tools.sessions.session import Failure, Session, how_it_ended
 from handoff_tools.sessions.trail import kind_of
 from handoff_tools.system.dates import utc_minute
-from handoff_tools.system.text import code, count, fenced, one_line
+from handoff_tools.system.text import code, fenced, one_line
 from handoff_tools.tasks.task import Task
 
 _IN_FLIGHT = {
@@ -25,7 +23,7 @@ _IN_FLIGHT = {
 }
 
 
-def _name_of(session: Session) -> str:
+def name_of(session: Session) -> str:
     """Which session this is."""
     active = session.active
     kind = "headless run" if session.is_headless else "session"
@@ -33,7 +31,7 @@ def _name_of(session: Session) -> str:
     return " ".join(filter(None, [title_of(session.client), kind, session.id[:13], when]))
 
 
-def _call_text(call: OpenCall) -> str:
+def call_text(call: OpenCall) -> str:
     """A call with its target."""
     if call.command:
         return code(call.command)
@@ -59,14 +57,15 @@ def open_calls(briefing: Briefing) -> list[OpenCall]:
 def how_it_stopped(briefing: Briefing) -> list[str]:
     """How the task's last session ended, and what it left open."""
     task = briefing.task
+    told = briefing.choice.told
     recipient = briefing.recipient
     lines = []
     if recipient.source == "compact":
         lines.append("This is your own task. Your context has just been compacted.")
-    elif briefing.tasks and task.id == recipient.session_id and recipient.source != "resume":
+    elif told and task.id == recipient.session_id and recipient.source != "resume":
         lines.append("This is your own task.")
-    elif briefing.tasks:
-        lines.append(f"The {_name_of(task)} {how_it_ended(task)}.{_remark(briefing.tasks[0])}")
+    elif told:
+        lines.append(f"The {name_of(task)} {how_it_ended(task)}.{_remark(told, briefing)}")
     if briefing.is_settled:
         return lines
     if task.question:
@@ -89,35 +88,19 @@ def _in_flight(calls: list[OpenCall]) -> list[str]:
     looking = [call for call in calls if kind_of(call) == "read" or changes_nothing(call.command)]
     acting = [call for call in calls if call not in looking]
     acting.sort(key=lambda call: call.place == "background")
-    lines = list(dict.fromkeys(f"{_IN_FLIGHT[call.place]}: {_call_text(call)}" for call in acting))
+    lines = list(dict.fromkeys(f"{_IN_FLIGHT[call.place]}: {call_text(call)}" for call in acting))
     if reads := [call for call in looking if call.place != "background"]:
-        lines.append(f"In flight, and only reading: {', '.join(map(_call_text, reads[-2:]))}")
+        lines.append(f"In flight, and only reading: {', '.join(map(call_text, reads[-2:]))}")
     return lines
 
 
-def others_at_work(briefing: Briefing) -> list[str]:
-    """The other tasks whose agent may be running now."""
-    at_work = [task for task in briefing.tasks[1:] if _is_at_work(task, briefing.now)]
-    return [f"Another agent may be at work here. {_task_line(task)}" for task in at_work[:3]]
-
-
-def other_sessions(briefing: Briefing) -> list[str]:
-    """The rest of the other tasks."""
-    others = [task for task in briefing.tasks[1:] if not _is_at_work(task, briefing.now)]
-    if any(task.is_own for task in briefing.tasks):  # in mid-task, a script's run is only noise
-        others = [task for task in others if not task.facts.is_headless]
-    return list(map(_task_line, others[:4]))
-
-
-def _is_at_work(task: Task, now: datetime) -> bool:
-    return task.facts.ending == "unfinished" and task.facts.may_be_at_work(now)
-
-
-def _remark(task: Task) -> str:
+def _remark(task: Task, briefing: Briefing) -> str:
     if task.is_settled:
         return " Its task is settled."
-    if task.facts.process == "running" and not task.is_own:
+    if task.is_held and not task.is_own:
         return " That is another agent at work here: leave this task to it, unless the user asks."
+    if briefing.choice.lead and task is not briefing.choice.lead:
+        return f" Its task is {code(task.id)}, which the ledger may or may not be about."
     sessions = len(task.sessions)
     return f" The task has had {sessions} sessions." if sessions > 1 else ""
 
@@ -145,28 +128,14 @@ def already_done(task: Session) -> Part:
     return Part(Title.NOT_TO_REPEAT, lines, weight=3, longest=1200, keeps_ends=False)
 
 
-def _task_line(task: Task) -> str:
-    """Another task. One that ended badly keeps its calls in flight."""
-    facts = task.facts
-    line = f"The {_name_of(facts)} {how_it_ended(facts)}: “{one_line(facts.request, 140)}”"
-    calls = ", ".join(one_line(_call_text(call), 120) for call in facts.in_flight[-2:])
-    if calls and not task.is_settled:
-        line += f" In flight: {calls}."
-    if task.uncommitted:
-        line += f" {count(len(task.uncommitted), 'file')} uncommitted."
-    return line
-
-
-def transcript_command(task: Session) -> list[str]:
+def transcript_command(task: Task) -> list[str]:
     """How to read the whole of a task."""
-    name = [task.id[:13]] if re.fullmatch(r"\w[\w-]*", task.id) else []
-    command = code(" ".join(["continuity", "transcript", *name]))
+    command = code(f"continuity transcript {task.id}")
     return [f"All that was said and done: {command} (`--find TEXT` searches it)"]
 
 
 def resume_command(task: Session) -> list[str]:
     """The client's own command, where the id is one that it could have given."""
-    if task.client not in NAMES or not re.fullmatch(r"\w[\w-]*", task.id):
+    if not (words := resume_command_for(task.client, task.id)):
         return []
-    command = shlex.join(client_named(task.client).resume_command(task.id))
-    return [f"To take the session itself up again: {code(command)}"]
+    return [f"To take the session itself up again: {code(shlex.join(words))}"]

@@ -1,9 +1,12 @@
 """Writes the handoffs that a plan calls for into an opened archive."""
 
+from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 from handoff_tools.capture.outcome import Report
 from handoff_tools.capture.plan import Due
+from handoff_tools.evidence.branches import branch_of
 from handoff_tools.evidence.coverage import ledger_coverage
 from handoff_tools.git.index import FileChange
 from handoff_tools.handoffs.header import Header, Trigger
@@ -29,7 +32,7 @@ def write(due: Due, ledger: Ledger | None, view: WorkTreeView, report: Report) -
     content = Content(
         state=ledger.state if ledger else _state_of_todos(due.session),
         changes=_changes(due.session, ledger, view, report),
-        session=due.session,
+        session=due.session and _as_it_stands(due.session, view),
         summary=project.redact(without_tags(due.summary)),
     )
     header = completed(_header(due, ledger, view), content)
@@ -70,7 +73,8 @@ def _header(due: Due, ledger: Ledger | None, view: WorkTreeView) -> Header:
             ledger_active=coverage.active,
             ledger_stale=coverage.is_reported or due.trigger == Trigger.STALE,
         )
-        if (branch := ledger.written_on) and branch != header.branch:
+        branch = None if ledger.is_unused else ledger.written_on
+        if branch and branch != header.branch:
             header = header._replace(ledger_branch=branch)
             if due.trigger == Trigger.REPLACED and project.git and view.archive.ref:
                 (tip,) = project.git.resolve(f"refs/heads/{branch}")
@@ -87,6 +91,18 @@ def _header(due: Due, ledger: Ledger | None, view: WorkTreeView) -> Header:
             session_active=session.active,
         )
     return header
+
+
+def _as_it_stands(session: Session, view: WorkTreeView) -> Session:
+    """A session with what only this work tree can tell of it: its branch and its open files."""
+    if not view.git:
+        return session
+    branch = branch_of(session, view)
+    with suppress(GitError):
+        changed = {change.path for change in view.status.changes}
+        uncommitted = [path for path in {**session.edits, **session.written} if path in changed]
+        return replace(session, branch=branch, uncommitted=uncommitted)
+    return replace(session, branch=branch)
 
 
 def _changes(

@@ -117,12 +117,14 @@ def _since_opting_in(project: Project, catalog: Catalog, now: datetime) -> list[
 
 
 def _task_at_hand(view: WorkTreeView, session_id: str) -> Session:
-    from handoff_tools.evidence.tasks import TIMEOUT, tasks_in  # only `--from-session` gets here
+    from handoff_tools.evidence.tasks import Survey  # only `--from-session` gets here
     from handoff_tools.tasks.task import Asker
 
-    catalog = Catalog(view.project, view.now, TIMEOUT)
-    tasks = tasks_in(view, catalog, Asker(session_id, has_past=True))
-    catalog.remember()
-    if not tasks:
+    survey = Survey(view, Asker(session_id, has_past=True))
+    # Whoever asks is handing over work of their own, though an agent may still hold it.
+    here = (task for task in survey.choice().tasks if task.sessions and not task.elsewhere)
+    if not (task := max(here, key=lambda each: each.is_own or each.is_held, default=None)):
         raise ContinuityError("No client has a session here. Leave --from-session out.")
-    return tasks[0].facts
+    facts = survey.in_full(task).facts
+    survey.remember()
+    return facts

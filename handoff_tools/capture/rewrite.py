@@ -1,6 +1,7 @@
 """Edits the plan that `load` showed. A ledger that it replaces is archived and kept first."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -10,7 +11,7 @@ from handoff_tools.capture.reopening import has_private_text, holds_a_plan, reop
 from handoff_tools.capture.run import capture
 from handoff_tools.evidence.plan_in_use import PlanInUse, own_plan, plan_in_use
 from handoff_tools.handoffs.header import Handoff, Trigger
-from handoff_tools.ledger import originals
+from handoff_tools.ledger import originals, shared_rules
 from handoff_tools.ledger.bookkeeping import bookkeeping_file
 from handoff_tools.ledger.editor import Editor
 from handoff_tools.ledger.file import Ledger, state_of
@@ -19,7 +20,9 @@ from handoff_tools.ledger.state import State
 from handoff_tools.ledger.templates import ledger_of, new_ledger
 from handoff_tools.ledger.updating import KeepsChanging, update
 from handoff_tools.ledger.vocabulary import Field
+from handoff_tools.project import task_marks
 from handoff_tools.project.project import Project
+from handoff_tools.tasks.ids import id_of_plan
 from handoff_tools.view import WorkTreeView
 
 _MOST_ARCHIVED = 3  # versions of a ledger that another program keeps changing under us
@@ -36,8 +39,13 @@ def rewrite(
     """Edit the plan in use or that of the handoff `start`; with `is_new_task`, only its rules."""
     view = WorkTreeView(project, now)
     attempts = _Attempts(view, change, start, is_new_task, template)
+    rules = shared_rules.standing(project, now)
     update(project, attempts.edit, now)
     _remember_branch(attempts.last, view)
+    if not (is_new_task or attempts.last.started_from or attempts.last.archived_as):
+        _remember_former_id(attempts.last, view)
+    with suppress(OSError):  # as in an agent's sandbox
+        shared_rules.follow_edit(project, rules, attempts.last.after)
     return attempts.last
 
 
@@ -97,6 +105,16 @@ class _Attempts:
             return last.name
         request = Request(Cause.REPLACEMENT, Trigger.REPLACED)
         return capture(ledger.project, request, ledger.now).written[0].name
+
+
+def _remember_former_id(rewritten: Rewritten, view: WorkTreeView) -> None:
+    """A plan's id follows from its goal, and must still work once that is reworded."""
+    old, new = (
+        id_of_plan(view.project.redact(state.goal or ""), view.branch_name)
+        for state in (rewritten.before, rewritten.after)
+    )
+    if old != new and not rewritten.before.is_empty:
+        task_marks.note_new_id(view.project, old, new)
 
 
 def _remember_branch(rewritten: Rewritten, view: WorkTreeView) -> None:

@@ -1,9 +1,12 @@
 """The commands. They parse, call and print."""
 
 import gc
+import inspect
 import os
 import sys
 import textwrap
+from collections.abc import Callable
+from functools import wraps
 from importlib import import_module
 from typing import Any
 
@@ -65,8 +68,27 @@ def _add(app: typer.Typer, name: str, command: Any, examples: list[str]) -> None
         app.command(name, cls=_NotingOrder, epilog=epilog)(command)
         return
     app.add_typer(group := _app(command.help), name=name, epilog=epilog)
+    if command.default:
+        group.callback(invoke_without_command=True)(_unless_inner(command.default))
     for inner, function in command.commands.items():
         _add(group, inner, function, [each for each in examples if f" {inner}" in each])
+
+
+def _unless_inner(default: Callable[..., None]) -> Callable[..., None]:
+    """A group's own action, which typer would also run before each of its commands."""
+
+    @wraps(default)
+    def run(context: typer.Context, **given: Any) -> None:
+        if not context.invoked_subcommand:
+            default(**given)
+
+    context = inspect.Parameter(
+        "context", inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=typer.Context
+    )
+    own = inspect.signature(default).parameters.values()
+    run.__signature__ = inspect.Signature([context, *own])  # type: ignore[attr-defined]
+    run.__annotations__ = {"context": typer.Context} | default.__annotations__
+    return run
 
 
 def _show_version(asked: bool) -> None:

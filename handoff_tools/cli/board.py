@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from handoff_tools.briefing.board_row import BoardRow
+from handoff_tools.briefing.notice import state_text
 from handoff_tools.cli import options as opt
-from handoff_tools.cli import output
+from handoff_tools.cli import output, task_rows
 from handoff_tools.jobs import board as job
-from handoff_tools.system.dates import duration
 from handoff_tools.system.text import one_line, printable
 
 _TITLES = "State", "Project", "Branch", "Age", "Files", "Next action"
@@ -26,20 +26,32 @@ def board(as_json: opt.AsJson = False, _: opt.Directory = None) -> None:
     now = datetime.now(UTC)
     rows = job.board(now)
     if as_json:
-        output.say_json([r._asdict() | {"active": r.active and r.active.isoformat()} for r in rows])
+        output.say_json(list(map(_json, rows)))
     elif not rows:
         output.say("No projects yet. `continuity init` adds the one that you are in.")
     elif sys.stdout.isatty():
         _draw(rows, now)
     else:
-        cells = [_TITLES, *(_cells(row, str(row.path), now) for row in rows)]
+        cells = [list(_TITLES)]
+        for row in rows:
+            cells.append(_cells(row, str(row.path), now))
+            for task in row.tasks:
+                about = [task.branch, task_rows.age(task.active, now), "", task.title]
+                cells.append([f"· {state_text(task, now)}", task.id, *about])
         output.say_table(cells, [])
 
 
+def _json(row: BoardRow) -> dict[str, object]:
+    return row._asdict() | {
+        "active": row.active and row.active.isoformat(),
+        "tasks": [task_rows.as_json(task, row.path) for task in row.tasks],
+    }
+
+
 def _cells(row: BoardRow, name: str, now: datetime) -> list[str]:
-    number, _, unit = duration(now - row.active).partition(" ") if row.active else ("", "", "")
+    age = task_rows.age(row.active, now) if row.active else ""
     words = " · ".join(one_line(each, 90) for each in (row.detail, row.next_action) if each)
-    return [row.state, name, row.branch, number + unit[:1], str(row.uncommitted or ""), words]
+    return [row.state, name, row.branch, age, str(row.uncommitted or ""), words]
 
 
 def _draw(rows: list[BoardRow], now: datetime) -> None:
@@ -61,5 +73,15 @@ def _draw(rows: list[BoardRow], now: datetime) -> None:
             " ".join(printable(cell).split()) for cell in _cells(row, name, now)
         )
         place = Text.assemble((name, "bold"), (f"\n{branch}" if branch else "", "cyan"))
-        table.add_row(Text(state, _STYLES.get(state, "dim")), place, *map(Text, rest))
+        *numbers, words = map(Text, rest)
+        tasks = [
+            Text.assemble(
+                (f"{task.id} ", "dim"),
+                (f"{state_text(task, now)}: ", task_rows.STYLES[task.state]),
+                printable(one_line(task.title, 60)),
+            )
+            for task in row.tasks
+        ]
+        lines = Text("\n").join(filter(None, [words, *tasks]))
+        table.add_row(Text(state, _STYLES.get(state, "dim")), place, *numbers, lines)
     output.console().print(table)

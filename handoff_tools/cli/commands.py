@@ -43,11 +43,21 @@ PURPOSES = {
         ),
     },
     "Pick the work up again": {
-        "load": Command("load.load", "Print the briefing for the next session.", ["load"]),
+        "continue": Command(
+            "go_on.go_on",
+            "Start a client on a task, briefed on it.",
+            ["continue", "continue --in codex", "continue feature/login -- --model opus"],
+        ),
+        "tasks": Command(
+            "tasks.GROUP", "List or close the open tasks.", ["tasks", "tasks close k3f9ab"]
+        ),
+        "load": Command(
+            "load.load", "Print the briefing for the next session.", ["load", "load k3f9ab"]
+        ),
         "transcript": Command(
             "transcript.transcript",
             "Print all that was said and done in a task.",
-            ["transcript --page 2", "transcript 917ff3e0 --find migration"],
+            ["transcript --page 2", "transcript k3f9ab --find migration"],
         ),
         "resume": Command(
             "resume.resume", "Make a handoff's plan the ledger.", ["resume", "resume feature/login"]

@@ -33,7 +33,7 @@ def forget(
     if dry_run or not yes:
         found = job.find(project, text)
         _say_what_would_go(found)
-    if not (dry_run or yes) and (found.names or found.kept or found.originals or found.drafts):
+    if not (dry_run or yes) and found.is_ours_to_erase:
         if not output.can_ask():
             raise ContinuityError("Nothing was erased, as that cannot be undone. Add --yes.")
         typer.confirm("Erase that for good?", abort=True)
@@ -49,6 +49,8 @@ def _say_what_would_go(found: job.Whereabouts) -> None:
         say(f"Would erase the kept file {file.place('after')}")
     if found.originals:
         say(f"Would erase it from {count(len(found.originals), 'replaced ledger')}")
+    if found.rules:
+        say(f"Would erase {count(len(found.rules), 'rule')} that the clone keeps")
     for draft in found.drafts:
         say(f"Would erase {shown(draft)}, which a killed run has left")
 
@@ -59,6 +61,8 @@ def _say_what_went(found: job.Whereabouts) -> None:
         say(f"Erased {count(len(found.kept), 'file')} from the copies of uncommitted work.")
     if found.originals:
         say(f"Erased it from {count(len(found.originals), 'replaced ledger')}.")
+    if found.rules:
+        say(f"Erased {count(len(found.rules), 'rule')} that the clone kept for its work trees.")
     if found.drafts:
         say(f"Erased {count(len(found.drafts), 'file')} that a killed run had left.")
 

@@ -18,7 +18,10 @@ from handoff_tools.jobs import load as job
 
 
 def load(
-    name: Annotated[str | None, Argument(help="A handoff's name, or the start of it.")] = None,
+    name: Annotated[
+        str | None,
+        Argument(help="A task's id or branch, or a handoff's name, or the start of one."),
+    ] = None,
     ledger: opt.LedgerFile = None,
     share: opt.Sharing = None,
     stale_after_hours: opt.StaleAfter = None,
@@ -30,11 +33,12 @@ def load(
     project, now = opt.here(
         ledger=ledger, share=share, stale_after_hours=stale_after_hours, redact=redact
     )
+    recipient = Recipient(session_id_in_environment(), folder=project.folder_of("."))
     if name:
-        briefing = job.load_handoff(project, name, now)
+        briefing = job.load_named(project, name, recipient, now)
         report = Report(project)
     else:
-        briefing, report = job.load(project, Recipient(session_id_in_environment()), now)
+        briefing, report = job.load(project, recipient, now)
     text = render(briefing)
     if as_json:
         say_json({"briefing": text} | _facts(briefing))
@@ -47,7 +51,9 @@ def load(
 
 def _facts(briefing: Briefing) -> dict[str, object]:
     task = briefing.task
+    lead = briefing.choice.lead
     return {
+        "task": lead.id if lead and not lead.is_side_question else None,
         "next_action": briefing.next_action,
         "in_flight": [c.command or f"{c.tool} {c.target}".strip() for c in open_calls(briefing)],
         "failing": [f"{failure.command}\n{failure.output}".strip() for failure in task.failures],

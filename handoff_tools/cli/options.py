@@ -20,10 +20,11 @@ FLAG_ORDER = "flag order"  # in a context's `meta`: the name of each flag, as of
 
 
 class Group(NamedTuple):
-    """A command that only holds others."""
+    """A command that holds others. With none of them named, it runs `default`."""
 
     help: str
     commands: dict[str, Callable[..., None]]
+    default: Callable[..., None] | None = None
 
 
 def _enter(folder: str | None) -> None:

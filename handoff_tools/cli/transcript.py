@@ -13,13 +13,14 @@ from handoff_tools.jobs.transcript import WholeTask, whole_task
 from handoff_tools.sessions.our_words import BRIEFING_CAUTION
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.text import code, count, one_line
+from handoff_tools.tasks.task import Asker
 
 
 def transcript(
     task: Annotated[
         str | None,
         Argument(
-            help="The id of one of its sessions, or the start of it; by default as in `load`."
+            help="Its id or branch, or the id of one of its sessions; by default as in `load`."
         ),
     ] = None,
     find: Annotated[
@@ -30,8 +31,9 @@ def transcript(
 ) -> None:
     """Print what was said and done in a task, through all its sessions and compactions."""
     project, now = opt.here()
+    asker = Asker(session_id_in_environment(), folder=project.folder_of("."))
     with output.working("Reading the sessions"):
-        whole = whole_task(project, task, session_id_in_environment(), now)
+        whole = whole_task(project, task, asker, now)
         pages = pages_of(whole.facts, find.strip())
     if not pages:
         output.say(
@@ -46,7 +48,7 @@ def transcript(
         words = [
             "continuity",
             "transcript",
-            one_line(whole.facts.id, 100),
+            whole.id,
             *search,
             "--page",
             str(page + 1),

@@ -4,6 +4,7 @@ The hook after every tool call imports this package, so it keeps to light import
 """
 
 import os
+import re
 from importlib import import_module
 
 from handoff_tools.clients.base.client import Client
@@ -38,6 +39,15 @@ def all_clients() -> list[Client]:
 def title_of(name: str) -> str:
     """What a client is called, whether we know it or not."""
     return client_named(name).title if name in NAMES else one_line(name, 30)
+
+
+def resume_command_for(name: str, session_id: str) -> list[str]:
+    """A client's own command to take a session up again; empty unless it could have given that id.
+
+    Both may have come with a clone, and the id must never pass for an option.
+    """
+    is_plain = name in NAMES and re.fullmatch(r"\w[\w-]*", session_id, re.ASCII)
+    return client_named(name).resume_command(session_id) if is_plain else []
 
 
 def session_id_in_environment() -> str:

@@ -54,7 +54,7 @@ class Codex(JsonlClient):
     has_short_exit_timeout = True
     id_keys = "subagents", *background.ID_KEYS
 
-    def patterns(self, root: str) -> list[str]:
+    def patterns(self, roots: list[str], home: str) -> list[str]:
         return ["sessions/*/*/*/*.jsonl", "archived_sessions/*.jsonl"]
 
     def home_of(self, path: str) -> str:

@@ -38,6 +38,7 @@ class Copilot(JsonlClient):
     home_variable = "COPILOT_HOME"
     folder_variable = "COPILOT_PROJECT_DIR"
     session_variables = ("COPILOT_AGENT_SESSION_ID",)
+    prompt_flag = ("-i",)
     project_settings = ".github/hooks/continuity.json"
     user_settings = "hooks/continuity.json"
     event_kinds: ClassVar[dict[str, EventKind]] = {
@@ -53,7 +54,7 @@ class Copilot(JsonlClient):
     has_short_exit_timeout = True
     id_keys = background.ID_KEYS
 
-    def patterns(self, root: str) -> list[str]:
+    def patterns(self, roots: list[str], home: str) -> list[str]:
         return ["session-state/*/events.jsonl"]
 
     def home_of(self, path: str) -> str:
@@ -84,11 +85,8 @@ class Copilot(JsonlClient):
         if not cursor.is_tail and (todos := _todos_beside(transcript.path)):
             yield Entry(cursor.line, cursor.end, "", [todos])
 
-    def process(self, transcript: Transcript, session_id: str) -> Process:
-        """Its lock outlives `kill -9`. A number in use may since have gone to another process."""
-        locks = matching(f"{literally(os.path.dirname(transcript.path))}/inuse.*.lock")
-        pids = [int(pid) for lock in locks if (pid := lock.split(".")[-2]).isdecimal()]
-        return "gone" if pids and not any(map(is_alive, pids)) else "unknown"
+    def processes(self, sessions: dict[str, Transcript]) -> dict[str, Process]:
+        return {id: _process(transcript) for id, transcript in sessions.items()}
 
     def resume_command(self, session_id: str) -> list[str]:
         return ["copilot", f"--resume={session_id}"]
@@ -129,7 +127,17 @@ class Copilot(JsonlClient):
         return None
 
     def render(self, event: HookEvent, reply: HookReply) -> str:
-        return json.dumps({"additionalContext": "\n".join(reply.context)})
+        """It shows no `systemMessage`, but a line of progress that comes first."""
+        progress = [{"type": "progress", "message": reply.notice}] if reply.notice else []
+        lines = [*progress, {"additionalContext": "\n".join(reply.context)}]
+        return "\n".join(map(json.dumps, lines))
+
+
+def _process(transcript: Transcript) -> Process:
+    """Its lock outlives `kill -9`. A number in use may since have gone to another process."""
+    locks = matching(f"{literally(os.path.dirname(transcript.path))}/inuse.*.lock")
+    pids = [int(pid) for lock in locks if (pid := lock.split(".")[-2]).isdecimal()]
+    return "gone" if pids and not any(map(is_alive, pids)) else "unknown"
 
 
 def _read(kind: str, data: Json, memory: Json) -> Iterator[Event]:

@@ -34,6 +34,7 @@ class Gemini(JsonlClient):
     title = "Gemini CLI"
     home_variable = "GEMINI_CLI_HOME"
     session_variables = ("GEMINI_SESSION_ID",)
+    prompt_flag = ("-i",)
     project_settings = ".gemini/settings.json"
     user_settings = "settings.json"
     event_kinds: ClassVar[dict[str, EventKind]] = {
@@ -55,7 +56,7 @@ class Gemini(JsonlClient):
             os.environ.get(self.home_variable) or os.path.expanduser("~"), ".gemini"
         )
 
-    def patterns(self, root: str) -> list[str]:
+    def patterns(self, roots: list[str], home: str) -> list[str]:
         return ["tmp/*/chats/*.jsonl"]
 
     def home_of(self, path: str) -> str:

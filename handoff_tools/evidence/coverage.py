@@ -10,6 +10,7 @@ from handoff_tools.clients.base.client import Transcript
 from handoff_tools.handoffs import older
 from handoff_tools.handoffs.header import Handoff, Header
 from handoff_tools.ledger.file import Ledger
+from handoff_tools.sessions.events import Process
 from handoff_tools.sessions.session import Session
 from handoff_tools.view import WorkTreeView
 
@@ -59,13 +60,17 @@ def session_coverage(
 ) -> SessionCoverage:
     """How a session stands against them, with all that is known of its process."""
     handoffs = _handoffs_holding(session, transcript, view)
-    process = session.process
     if any(older.process_in(header) == "exited" for header in handoffs):
-        process = "exited"
-    seen_now = transcript.client.process(transcript, session.id)
-    if seen_now == "running" or process == "unknown":
-        process = seen_now
-    return SessionCoverage(replace(session, process=process), handoffs)
+        session = replace(session, process="exited")
+    seen_now = transcript.client.processes({session.id: transcript})
+    return SessionCoverage(with_process(session, seen_now), handoffs)
+
+
+def with_process(session: Session, seen_now: dict[str, Process]) -> Session:
+    """A session, with what its client's records of processes add to what was known."""
+    process = seen_now.get(session.id, "unknown")
+    is_news = process == "running" or (session.process == "unknown" and process == "gone")
+    return replace(session, process=process) if is_news else session
 
 
 def _handoffs_holding(session: Session, transcript: Transcript, view: WorkTreeView) -> list[Header]:
@@ -74,7 +79,7 @@ def _handoffs_holding(session: Session, transcript: Transcript, view: WorkTreeVi
     for number, handoff in enumerate(view.archive.own(), 1):
         header = handoff.header
         if header.transcript and header.session_id == session.id:
-            if not _holds(header, session, transcript, view.now):
+            if not holds_session(header, session, transcript, view.now):
                 break
             found.append(header)
             last_to_try = min(last_to_try, number + _MOST_REPEATS)
@@ -85,7 +90,7 @@ def _handoffs_holding(session: Session, transcript: Transcript, view: WorkTreeVi
     return found
 
 
-def _holds(header: Header, session: Session, transcript: Transcript, now: datetime) -> bool:
+def holds_session(header: Header, session: Session, transcript: Transcript, now: datetime) -> bool:
     """Whether a handoff holds all that its session has done.
 
     Only a row beyond what had been read is new, whatever a later version sees in the earlier ones.

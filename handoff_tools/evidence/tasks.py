@@ -1,92 +1,204 @@
-"""Collects what `tasks/` works from: the latest sessions, and what became of their edits."""
+"""Works out a work tree's tasks. Every command asks here, so each task has one state."""
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from dataclasses import replace
 
+from handoff_tools.archive import fetched
 from handoff_tools.clients.base.client import Transcript
+from handoff_tools.evidence.archived import Archived, entry_of, teammate_named
+from handoff_tools.evidence.branches import Branches, branch_of
 from handoff_tools.evidence.catalog import Catalog
-from handoff_tools.evidence.coverage import session_coverage
-from handoff_tools.git import history
+from handoff_tools.evidence.files import file_facts
+from handoff_tools.evidence.plan_in_use import plan_in_use
+from handoff_tools.evidence.plans import plan_of_handoff, plan_of_ledger
+from handoff_tools.evidence.sessions import SessionFinder
+from handoff_tools.git import index
+from handoff_tools.handoffs.header import Handoff
 from handoff_tools.handoffs.stored import stored_session
 from handoff_tools.ledger.file import Ledger
+from handoff_tools.project import task_marks
 from handoff_tools.sessions.session import Session
-from handoff_tools.system.errors import GitError
-from handoff_tools.tasks.choosing import tasks_of
-from handoff_tools.tasks.task import Asker, FileFacts, Task, began
+from handoff_tools.system.errors import ContinuityError, GitError, explain
+from handoff_tools.system.text import count
+from handoff_tools.tasks.choosing import Choice, Standpoint, choose
+from handoff_tools.tasks.evidence import BranchFate, Evidence, Mark
+from handoff_tools.tasks.standing import after_fate, facts_of, tasks_of
+from handoff_tools.tasks.task import Asker, Plan, Task
 from handoff_tools.view import WorkTreeView
 
-TIMEOUT = 10  # seconds, for the catalog of someone who waits
-_ENOUGH = 8  # sessions in which work was done
-_MOST = 100  # sessions and handoffs that are looked at
-_MOST_PATHS = 400
+BRIEF = 2.5  # seconds of patience with unread transcripts, for a hook or a briefing
+PATIENT = 60  # the same for a person who has asked for all tasks
+_TO_FINISH = 8  # seconds more, for the transcript that is being read then
+_NOBODY = Asker()
 
 
-def tasks_in(
-    view: WorkTreeView,
-    catalog: Catalog,
-    asker: Asker,
-    own: Transcript | None = None,
-    ledger: Ledger | None = None,
-) -> list[Task]:
-    """This work tree's tasks, the one to take up first. `own` is the asker's transcript."""
-    found = []
-    working = 0  # so many that no run of side questions hides the real work
-    for session in _sessions(view, catalog, asker, own):
-        found.append(session)
-        if not session.is_headless and (session.edits or session.in_flight):
-            working += 1
-        if working >= _ENOUGH:
-            break
-    return tasks_of(found, file_facts(found, view), asker, ledger.new_task_at if ledger else None)
+class Survey:
+    """The tasks of one work tree, and those that came to it from other clones.
+
+    `own` is the asker's transcript. Nothing is written until `remember`.
+    """
+
+    def __init__(
+        self,
+        view: WorkTreeView,
+        asker: Asker = _NOBODY,
+        own: Transcript | None = None,
+        patience: float = BRIEF,
+    ) -> None:
+        self.view = view
+        self.asker = asker
+        self.ledger: Ledger | None = None
+        self.ledger_error = ""
+        try:
+            self.ledger = Ledger.read(view.project, view.now)
+        except (ContinuityError, OSError) as error:
+            self.ledger_error = explain(error)
+        self.plan = plan_in_use(view, self.ledger)
+        self.new_task_at = self.plan.ledger.new_task_at if self.plan.ledger else None
+        self.branches = Branches(view)
+        self.marks = task_marks.of(view.project)
+        self._catalog = Catalog(view.project, view.now, patience + _TO_FINISH)
+        self._archived = Archived(view)
+
+        finder = SessionFinder(view, self._catalog, self._archived, patience)
+        finder.add_transcripts(own, asker.session_id)
+        finder.add_handoffs()
+        finder.add_predecessors()
+        if (borrowed := self.plan.handoff) and borrowed.header.transcript:
+            finder.add_handoff(borrowed.header.session_id, entry_of(borrowed))
+        self.sessions = finder.found
+        self.tasks = self._after_fates(tasks_of(self._evidence(), asker))
+
+    @property
+    def shortfall(self) -> str:
+        """A warning, if there was no time to read all transcripts."""
+        if not (unread := self.sessions.unread):
+            return ""
+        return f"Not read yet: {count(unread, 'older session')}. `continuity tasks` reads on."
+
+    def choice(self, asked: Task | None = None) -> Choice:
+        """How the tasks line up for the asker, who may have asked for one of them."""
+        handoff = self.plan.handoff
+        borrowed = handoff.header.session_id if handoff and handoff.header.transcript else ""
+        standpoint = Standpoint(
+            self.view.branch_name,
+            self.asker.folder,
+            borrowed if borrowed in self.sessions.elsewhere else "",
+            self.new_task_at,
+        )
+        return choose(self.tasks, standpoint, asked)
+
+    def in_full(self, task: Task) -> Task:
+        """A task with all that a briefing tells of its sessions, in the place of their gists."""
+        sessions = list(map(self._whole, task.sessions))
+        facts = facts_of(sessions, task.passed_by_others, self.new_task_at)
+        return replace(task, sessions=sessions, facts=facts)
+
+    def remember(self) -> None:
+        """Cache what has been learnt, in a project that has opted in."""
+        self._catalog.remember()
+        self._archived.remember()
+        self.branches.remember()
+
+    def _whole(self, gist: Session) -> Session:
+        whole = None
+        entry = self.sessions.handoffs.get(gist.id)
+        if transcript := self.sessions.transcripts.get(gist.id):
+            with suppress(OSError):
+                whole = self._catalog.session(transcript)
+        elif entry and (handoff := self._archived.handoff(entry)):
+            whole = stored_session(handoff, self.view.project)
+        if not whole:
+            return gist
+        # The gist has what git and the archive have added.
+        edits = gist.edits | whole.edits
+        return replace(whole, id=gist.id, branch=gist.branch, process=gist.process, edits=edits)
+
+    def _evidence(self) -> Evidence:
+        view = self.view
+        branches = self.branches
+        elsewhere = self.sessions.elsewhere
+        here: list[Session] = []
+        there: list[Session] = []
+        for id, gist in self.sessions.gists.items():
+            branch = gist.branch if id in elsewhere else branch_of(gist, view)
+            gist.branch = branches.present_name(branch)
+            (there if id in elsewhere else here).append(gist)
+        tips = branches.last_commits_of_deleted({each.branch for each in here})
+        files = file_facts(here + there, view, self.ledger.name if self.ledger else "", tips)
+        return Evidence(
+            view.now,
+            files.with_shell_edits(here) + there,
+            [plan._replace(branch=branches.present_name(plan.branch)) for plan in self._plans()],
+            files,
+            elsewhere,
+            self._marks(),
+            self.new_task_at,
+        )
+
+    def _plans(self) -> Iterator[Plan]:
+        view = self.view
+        on_disk = None
+        if self.ledger and not self.ledger.is_unused:
+            on_disk = plan_of_ledger(self.ledger, self.plan.written_on or view.branch_name, view)
+            yield on_disk._replace(is_in_use=bool(self.plan.ledger))
+        if handoff := self.plan.handoff:
+            elsewhere = self._archived.elsewhere(entry_of(handoff))
+            plan = plan_of_handoff(handoff, view, elsewhere)
+            if plan.goal or plan.steps or plan.is_blocked:
+                yield plan._replace(is_in_use=True)
+        for plan in self._archived.plans():
+            if on_disk and not plan.elsewhere and plan.branch == on_disk.branch:
+                plan = plan._replace(is_replaced=True)
+            if not (plan.is_replaced and plan.id in self.marks.renamed):
+                yield plan
+
+    def _marks(self) -> dict[str, list[Mark]]:
+        view = self.view
+        found = [(mark, "") for mark in self.marks.marks]
+        if view.git:
+            with suppress(GitError):
+                for clone in fetched.clones(view.git):
+                    published = map(task_marks.published_as, fetched.marks_of(view.git, clone))
+                    teammate = teammate_named(clone.person, view)
+                    found += [(m, teammate) for m in published if m and m.time <= view.now]
+        marks: dict[str, list[Mark]] = {}
+        for mark, teammate in found:
+            marks.setdefault(mark.id, []).append(Mark(mark.time, mark.is_closed, teammate))
+        return marks
+
+    def _after_fates(self, tasks: list[Task]) -> list[Task]:
+        self._drop_ignored([task for task in tasks if task.undone and not task.is_settled])
+        fates: dict[str, BranchFate] = {}
+        for number, task in enumerate(tasks):
+            if not task.is_open or _may_be_of_another_clone(task):
+                continue
+            if task.branch not in fates:
+                fates[task.branch] = self.branches.fate(task.branch)
+            tasks[number] = after_fate(task, fates[task.branch])
+        return tasks
+
+    def _drop_ignored(self, tasks: list[Task]) -> None:
+        """A file that git ignores is not in its status, and yet is not lost."""
+        prefix = self.view.project.prefix
+        if not (tasks and self.view.git):
+            return
+        with suppress(GitError):
+            ignored = index.ignored(self.view.git, [prefix + p for t in tasks for p in t.undone])
+            for task in tasks:
+                task.undone = [path for path in task.undone if prefix + path not in ignored]
 
 
-def all_tasks_in(view: WorkTreeView, catalog: Catalog) -> list[Task]:
-    """The same for someone who looks for an older one, and can wait."""
-    found = list(_sessions(view, catalog, Asker(), None))
-    return tasks_of(found, file_facts(found, view), Asker())
+def task_of_handoff(handoff: Handoff, view: WorkTreeView) -> Task | None:
+    """The task of the session that a handoff holds, taken alone."""
+    if not (session := stored_session(handoff, view.project)):
+        return None
+    tasks = tasks_of(Evidence(view.now, [session], files=file_facts([session], view)), _NOBODY)
+    return replace(tasks[0], undone=[]) if tasks else None  # its edits may never have been here
 
 
-def file_facts(sessions: list[Session], view: WorkTreeView) -> FileFacts:
-    """What git says of the files that these sessions edited."""
-    project = view.project
-    editors = [session for session in sessions if session.edits]
-    if not (project.git and editors):
-        return FileFacts()
-    paths = [project.prefix + path for each in editors for path in each.edits][-_MOST_PATHS:]
-    since = min(map(began, editors))
-    try:
-        changed = {change.path for change in view.status.changes}
-        unchanged = [path for path in paths if path.removeprefix(project.prefix) not in changed]
-        committed = history.last_commits(project.git, paths, since)
-        stashed = history.last_stashings(project.git, unchanged, since)
-    except GitError:
-        return FileFacts()
-    return FileFacts(changed, _below(project.prefix, committed), _below(project.prefix, stashed))
-
-
-def _below(prefix: str, times: dict[str, int]) -> dict[str, int]:
-    return {path.removeprefix(prefix): time for path, time in times.items()}
-
-
-def _sessions(
-    view: WorkTreeView, catalog: Catalog, asker: Asker, own: Transcript | None
-) -> Iterator[Session]:
-    """Each once, the latest first: from transcripts, then from handoffs where those are gone."""
-    seen = set()
-    for transcript in filter(None, [own, *catalog.recent()[:_MOST]]):
-        with suppress(OSError):
-            session = catalog.session(transcript)
-            if transcript == own:
-                session.id = asker.session_id
-            else:
-                session.id = session.id or transcript.path[-40:]
-            # A fork may have said nothing yet, and still leads to its parent.
-            if (session.has_activity or session.parent) and session.id not in seen:
-                seen.add(session.id)
-                yield session_coverage(session, transcript, view).session
-    for handoff in islice(view.archive.own(), _MOST):
-        id = handoff.header.session_id
-        if id not in seen and (stored := stored_session(handoff, view.project)):
-            seen.add(id)
-            yield stored
+def _may_be_of_another_clone(task: Task) -> bool:
+    """Whether its branch need never have been in this one."""
+    is_in_use = bool(task.plan and task.plan.is_in_use)
+    return bool(task.elsewhere and (task.elsewhere.is_synced or is_in_use))

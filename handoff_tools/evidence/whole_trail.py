@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import reduce
 
 from handoff_tools.clients.base.client import Cursor, Transcript
-from handoff_tools.evidence.catalog import read_on
+from handoff_tools.evidence.reading import read_on
 from handoff_tools.handoffs.header import Handoff
 from handoff_tools.handoffs.stored import stored_session
 from handoff_tools.project.project import Project

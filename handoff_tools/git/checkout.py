@@ -36,19 +36,6 @@ def detached_from(git: Git) -> str:
     return ""
 
 
-def is_default_branch(git: Git, branch: str) -> bool:
-    """Whether a branch is the one that the others are merged into."""
-    form = "--format=%(refname) %(symref)"
-    listing = git.run("for-each-ref", form, "refs/heads", "refs/remotes/*/HEAD")
-    targets = dict(line.split(" ") for line in listing.splitlines())
-    if target := targets.get("refs/remotes/origin/HEAD") or max(targets.values(), default=""):
-        return target.split("/", 3)[-1] == branch
-    for usual in git.config.get("init.defaultbranch"), "main", "master", "trunk":
-        if f"refs/heads/{usual}" in targets:
-            return branch == usual
-    return list(targets) == [f"refs/heads/{branch}"]
-
-
 def is_outside_cone(git: Git, folder: Path) -> bool:
     """Whether a sparse checkout leaves a folder out, and so deletes what is ignored in it."""
     settings = "core.sparsecheckout", "core.sparsecheckoutcone"

@@ -40,9 +40,11 @@ def is_commit_id(text: str) -> bool:
     return bool(re.fullmatch("[0-9a-f]{7,64}", text))
 
 
-def last_commits(git: Git, paths: list[str], since: datetime) -> dict[str, int]:
-    """When each of these files was last committed, on any branch, if since then."""
-    return _last_changes(git, paths, since, "--branches", "HEAD")
+def commit_times(
+    git: Git, paths: list[str], since: datetime, tips: list[str]
+) -> dict[str, list[int]]:
+    """When each of these files was committed since then, on any branch or below these `tips`."""
+    return _changes(git, paths, since, "--ignore-missing", "--branches", "HEAD", *tips)
 
 
 def last_stashings(git: Git, paths: list[str], since: datetime) -> dict[str, int]:
@@ -51,20 +53,22 @@ def last_stashings(git: Git, paths: list[str], since: datetime) -> dict[str, int
         return {}
     untracked = [f"{entry}^3" for entry in entries]  # which only some entries have
     options = "--no-walk", "--first-parent", "--ignore-missing"
-    return _last_changes(git, paths, since, *options, *entries, *untracked)
+    changes = _changes(git, paths, since, *options, *entries, *untracked)
+    return {path: max(times) for path, times in changes.items()}
 
 
-def _last_changes(git: Git, paths: list[str], since: datetime, *commits: str) -> dict[str, int]:
+def _changes(git: Git, paths: list[str], since: datetime, *commits: str) -> dict[str, list[int]]:
+    if not paths:
+        return {}
     options = "-z", "--name-only", "--no-renames", "--format=/%ct", "-m", "--root"
     where = f"--since={since.isoformat()}", *commits
-    times: dict[str, int] = {}
+    times: dict[str, list[int]] = {}
     time = 0
     for entry in _log(git, *options, *where, "--", *literal(paths)).split("\0")[:-1]:
         if entry.startswith("/"):
             time = int(entry[1:])
         else:
-            path = entry.lstrip("\n")
-            times[path] = max(time, times.get(path, 0))
+            times.setdefault(entry.lstrip("\n"), []).append(time)
     return times
 
 

@@ -181,6 +181,11 @@ def only_adds(git: Git, old: str, new: str) -> bool:
     return False
 
 
+def empty_file(git: Git) -> TreeEntry:
+    """A file with nothing in it, whose name says all."""
+    return TreeEntry(FILE, git.run("hash-object", "-w", "--stdin"))
+
+
 def empty_tree(git: Git) -> str:
     """The id of a tree with nothing in it."""
     return git.run("hash-object", "-t", "tree", "--stdin")

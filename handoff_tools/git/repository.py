@@ -27,7 +27,18 @@ _NO_PROMPT = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIV
 _NO_STALL = {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "60"}
 _BATCH_SSH = "-o BatchMode=yes -o ConnectTimeout=20 -o ServerAliveInterval=15"
 _FIRE_NO_HOOK = {"config", "cat-file", "ls-tree", "ls-files", "symbolic-ref", "log", "rev-list"}
-_ONLY_READ = _FIRE_NO_HOOK | {"status", "check-ignore", "check-attr", "merge-base", "for-each-ref"}
+_ONLY_READ = {
+    *_FIRE_NO_HOOK,
+    *(
+        "status",
+        "check-ignore",
+        "check-attr",
+        "merge-base",
+        "for-each-ref",
+        "diff-tree",
+        "patch-id",
+    ),
+}
 _NO_GIT = "git is not on PATH. Install git, or add its folder to PATH."
 # Inside a git hook these point at another repository, index or author.
 _INHERITED = re.compile(
@@ -169,6 +180,11 @@ class Git:
         """Its settings, by lower-case name."""
         entries = (entry.partition("\n") for entry in self.records("config", "-z", "--list"))
         return {name: value if has_value else "true" for name, has_value, value in entries}
+
+    @property
+    def person(self) -> str:
+        """The user's name, as their commits give it."""
+        return self.config.get("committer.name") or self.config.get("user.name", "")
 
     @property
     def has_remote(self) -> bool:

@@ -1,6 +1,7 @@
 """Reads a stored handoff, of any format or tool. What comes out is redacted by today's rules."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -55,19 +56,25 @@ def holds_just(handoff: Handoff, state: State, project: Project) -> bool:
     return handoff.header.format < FORMAT or stored.rest == expected.rest
 
 
-def stored_session(handoff: Handoff, project: Project) -> Session | None:
-    """The session that a handoff took from a transcript; None if it has none that can be read."""
+def stored_session(
+    handoff: Handoff, project: Project, shorten: Callable[[Session], Session] = replace
+) -> Session | None:
+    """The session that a handoff took from a transcript; None if it has none that can be read.
+
+    What `shorten` leaves out need not be redacted, which is the slow part.
+    """
     if not handoff.header.transcript:
         return None
     if handoff.header.format < FORMAT:
-        return older.session_in(handoff, project)
+        old = older.session_in(handoff, project)
+        return old and shorten(old)
     try:
         session = session_data.session_in(session_data.split(handoff.text).data)
     except ValueError:
         return None
     if session.process == "running":  # that was then
         session.process = "unknown"
-    redacted: Session = with_texts(session, cache(project.redact))
+    redacted: Session = with_texts(shorten(session), cache(project.redact))
     if session.client in NAMES:  # our own word, by which the client is looked up
         redacted.client = session.client
     return redacted

@@ -16,6 +16,7 @@ from handoff_tools.clients import NAMES, caller_of, client_named
 from handoff_tools.clients.base.client import Client
 from handoff_tools.clients.base.hook_event import PING, EventKind, HookEvent, HookReply
 from handoff_tools.hook.guide import HookCall, react
+from handoff_tools.hook.moved import tell_of_move
 from handoff_tools.project import opt_out, places
 from handoff_tools.project.failures import clear_failure
 from handoff_tools.system.errors import ContinuityError, explain
@@ -93,6 +94,7 @@ def _work(call: HookCall, reply: HookReply) -> None:
             from handoff_tools.hook.brief import brief
 
             brief(call, reaction.briefing, reply)
+        tell_of_move(call, reply)
         if reaction.is_compacting or reaction.is_ending or reaction.stuck:
             from handoff_tools.hook.save import hand_off
 
@@ -107,10 +109,12 @@ def _fail(call: HookCall, error: BaseException, reply: HookReply) -> None:
     is_late = isinstance(error, _Deadline)
     if call.root and call.event.kind == call.client.briefs_at and not reply.context:
         reply.context = ["continuity could not brief you. `continuity status` says why."]
+        reply.notice = "continuity: the briefing failed. `continuity status` says why."
         if is_late:
             from handoff_tools.hook.brief import briefing_of_ledger
 
             reply.context = [briefing_of_ledger(call)]
+            reply.notice = "continuity: time ran out, so the briefing holds the ledger alone."
     if root := call.root or _project(call.client, "."):
         from handoff_tools.project import runs
         from handoff_tools.project.project import Project

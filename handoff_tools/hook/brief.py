@@ -1,26 +1,47 @@
 """Briefs a session that is starting, or has been resumed, cleared or compacted."""
 
+from contextlib import suppress
+
 from handoff_tools.briefing.gather import gather, gather_ledger
 from handoff_tools.briefing.model import Recipient
+from handoff_tools.briefing.notice import notice_of
 from handoff_tools.briefing.render import render
 from handoff_tools.clients.base.hook_event import HookReply, Source
+from handoff_tools.evidence.repository import Found, find_tasks
+from handoff_tools.evidence.tasks import Survey
 from handoff_tools.hook.guide import HookCall
+from handoff_tools.project import moves
 from handoff_tools.project.project import Project
+from handoff_tools.system.errors import ContinuityError
 from handoff_tools.view import WorkTreeView
 
 
 def brief(call: HookCall, source: Source, reply: HookReply) -> None:
     """Add the briefing to the reply. Only then is a stale ledger archived, as that may wait."""
     project = Project.find(call.root)
-    recipient = Recipient(call.event.session_id, source, call.client.transcript_of(call.event))
-    briefing = gather(WorkTreeView(project, call.now), recipient)
+    event = call.event
+    transcript = call.client.transcript_of(event)
+    recipient = Recipient(event.session_id, source, transcript, project.folder_of(event.folder))
+    survey = Survey(WorkTreeView(project, call.now), recipient.asker, transcript)
+    found = _task_started_on(call, survey) if source == "startup" else None
+    briefing = gather(found.survey, recipient, found.task) if found else gather(survey, recipient)
     reply.context.append(render(briefing))
+    reply.notice = notice_of(briefing)
     project.remember_settings()  # the agent may be about to stash or reset their file
     if briefing.origin.is_stale:
         from handoff_tools.capture.plan import STALE_LEDGER
         from handoff_tools.capture.run import capture
 
         capture(project, STALE_LEDGER, call.now)
+
+
+def _task_started_on(call: HookCall, survey: Survey) -> Found | None:
+    """The task for which `continue` has just started this client, if it has."""
+    memory = survey.view.project.work_tree_memory
+    if id := moves.claim(memory, call.client.name, call.event.session_id, call.started):
+        with suppress(ContinuityError):
+            return find_tasks([id], survey)[0]
+    return None
 
 
 def briefing_of_ledger(call: HookCall) -> str:

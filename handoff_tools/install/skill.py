@@ -19,6 +19,7 @@ _TEXT = """\
 name: handoff
 description: Record where the work stands, so that another session or agent can take it over. Use \
 when the user asks for a handoff or is about to stop, or when your context is nearly full.
+allowed-tools: Bash(continuity show:*), Bash(continuity handoff:*)
 ---
 
 # Write a handoff

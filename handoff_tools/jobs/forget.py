@@ -17,7 +17,7 @@ from handoff_tools.git.repository import Git
 from handoff_tools.handoffs import session_data
 from handoff_tools.kept_work import copies
 from handoff_tools.kept_work.copies import FileInCopy
-from handoff_tools.ledger import originals
+from handoff_tools.ledger import originals, shared_rules
 from handoff_tools.ledger.updating import draft_of
 from handoff_tools.project import cache
 from handoff_tools.project.ledger_backup import backup_file
@@ -34,7 +34,7 @@ _SHORTEST = 4  # characters
 
 @dataclass
 class Whereabouts:
-    """Where a text is. We erase it from the first six; the others are the user's to deal with."""
+    """Where a text is. We erase it from the first seven; the others are the user's to deal with."""
 
     files: list[Path] = field(default_factory=list)
     in_ref: dict[str, str] = field(default_factory=dict)  # blobs, by path
@@ -42,10 +42,16 @@ class Whereabouts:
     kept: list[FileInCopy] = field(default_factory=list)
     originals: list[Path] = field(default_factory=list)  # of ledgers that we replaced
     drafts: list[Path] = field(default_factory=list)  # that killed runs have left
+    rules: list[shared_rules.Rule] = field(default_factory=list)  # that the clone keeps
     ledgers: list[Path] = field(default_factory=list)
     refs: list[str] = field(default_factory=list)  # branches, here and on remotes, and others
     is_packed: bool = False
     synced_to: list[str] = field(default_factory=list)  # addresses that have what we erased
+
+    @property
+    def is_ours_to_erase(self) -> bool:
+        """Whether it is in any of the places that we erase it from."""
+        return bool(self.names or self.kept or self.originals or self.drafts or self.rules)
 
     @property
     def names(self) -> list[str]:
@@ -73,6 +79,7 @@ def find(project: Project, text: str) -> Whereabouts:
         found.ledgers += holding(tree.ledgers())
     kept = (path for tree in project.work_trees for path in originals.all_of(tree))
     found.originals = holding(dict.fromkeys(kept))
+    found.rules = shared_rules.holding(project, holds)
     for path in _drafts(project):
         with suppress(FileNotFoundError):  # its run was alive after all
             found.drafts += holding([path])
@@ -112,6 +119,7 @@ def forget(project: Project, text: str, now: datetime) -> Whereabouts:
                 path.unlink(missing_ok=True)
         for path in found.originals:
             originals.erase(_pattern_for(text), path)
+        shared_rules.erase(project, found.rules)
         if git:
             _erase_from_git(git, project, found)
     if found.in_ref or found.kept:

@@ -7,6 +7,8 @@ from handoff_tools.briefing.model import Briefing, Recipient
 from handoff_tools.capture.outcome import Report
 from handoff_tools.capture.plan import STALE_LEDGER
 from handoff_tools.capture.run import capture
+from handoff_tools.evidence.repository import NoSuchTask, find_tasks
+from handoff_tools.evidence.tasks import PATIENT, Survey
 from handoff_tools.project.project import Project
 from handoff_tools.system.errors import ContinuityError, explain
 from handoff_tools.view import WorkTreeView
@@ -14,7 +16,8 @@ from handoff_tools.view import WorkTreeView
 
 def load(project: Project, recipient: Recipient, now: datetime) -> tuple[Briefing, Report]:
     """The briefing for this work tree. A stale ledger is archived on the way."""
-    briefing = gather(WorkTreeView(project, now), recipient)
+    survey = Survey(WorkTreeView(project, now), recipient.asker, recipient.transcript)
+    briefing = gather(survey, recipient)
     report = Report(project, error=briefing.ledger_error)
     if briefing.origin.is_stale:
         try:
@@ -25,7 +28,18 @@ def load(project: Project, recipient: Recipient, now: datetime) -> tuple[Briefin
     return briefing, report
 
 
-def load_handoff(project: Project, name: str, now: datetime) -> Briefing:
-    """The briefing that one handoff gives."""
+def load_named(project: Project, name: str, recipient: Recipient, now: datetime) -> Briefing:
+    """The briefing that one handoff gives, or else the one on a task."""
     view = WorkTreeView(project, now)
-    return gather_from(view.archive.read(view.archive.find(name)), view)
+    if view.archive.has_name_like(name):
+        return gather_from(view.archive.read(view.archive.find(name)), view)
+    try:
+        (found,) = find_tasks([name], Survey(view, recipient.asker, patience=PATIENT))
+    except NoSuchTask as error:
+        raise ContinuityError(
+            f"No handoff is named {name!r}; `continuity log` lists them. {error}"
+        ) from error
+    briefing = gather(found.survey, recipient, found.task)
+    if found.root != project.root:
+        briefing.other_work_tree = str(found.root)
+    return briefing

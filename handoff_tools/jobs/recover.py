@@ -13,8 +13,9 @@ from typing import Any
 from handoff_tools.arrays import history as arrays
 from handoff_tools.clients import all_clients
 from handoff_tools.clients.base.client import Cursor, Transcript
-from handoff_tools.evidence.catalog import Catalog, read_on
+from handoff_tools.evidence.catalog import Catalog
 from handoff_tools.evidence.coverage import session_coverage
+from handoff_tools.evidence.reading import read_on
 from handoff_tools.project.project import Project
 from handoff_tools.sessions.findings import Finding
 from handoff_tools.sessions.fold import Fold, FoldState

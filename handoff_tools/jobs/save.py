@@ -8,9 +8,10 @@ from pathlib import Path
 
 from handoff_tools.capture.outcome import Rewritten
 from handoff_tools.capture.rewrite import rewrite
+from handoff_tools.ledger import shared_rules
 from handoff_tools.ledger.deadlines import deadline_of, is_impossible
 from handoff_tools.ledger.editor import Editor, meant_by
-from handoff_tools.ledger.state import Shape
+from handoff_tools.ledger.state import Shape, State
 from handoff_tools.ledger.templates import new_ledger
 from handoff_tools.ledger.vocabulary import OPEN, Field, plain
 from handoff_tools.ledger.wording import Wording
@@ -18,7 +19,7 @@ from handoff_tools.privacy.private_tags import PRIVATE
 from handoff_tools.privacy.secrets import REDACTED
 from handoff_tools.project.project import Project
 from handoff_tools.system.dates import utc_minute
-from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.errors import ContinuityError, explain
 from handoff_tools.system.text import one_line, printable, unix_lines
 
 Reasoned = list[tuple[str, str | None]]  # what, and why or by when
@@ -61,13 +62,27 @@ def save(
 ) -> Saved:
     """Apply all of the edits or none, and refresh the stamp."""
     warnings: list[str] = []
+    foreign_rules: list[str] = []  # that are removed here, and that only other work trees had
 
     def apply(editor: Editor) -> None:
-        warnings[:] = _Edit(editor, project, now).apply(edits)
+        edit = _Edit(editor, project, now)
+        warnings[:] = edit.apply(edits)
+        foreign_rules[:] = edit.foreign_rules
 
     rewritten = rewrite(project, apply, now, is_new_task=edits.new, template=template)
+    try:
+        _share_rules(edits, rewritten, foreign_rules, project)
+    except OSError as error:  # as in an agent's sandbox
+        warnings.append(f"The change of rules holds only in this work tree: {explain(error)}")
     warnings += [f"{project.relative(project.ledger)}: {p}." for p in rewritten.after.problems]
     return Saved(project.ledger, rewritten, list(dict.fromkeys(warnings)))
+
+
+def _share_rules(edits: Edits, rewritten: Rewritten, foreign: list[str], project: Project) -> None:
+    before, after = (state.texts(Field.RULES) for state in (rewritten.before, rewritten.after))
+    typed = {plain(project.redact(text)) for text in edits.rules}
+    added = [text for text in after if text not in before or plain(project.redact(text)) in typed]
+    shared_rules.change(project, added, [text for text in before if text not in after] + foreign)
 
 
 class _Edit:
@@ -76,6 +91,7 @@ class _Edit:
         self.project = project
         self.now = now
         self.warnings: list[str] = []
+        self.foreign_rules: list[str] = []
 
     def apply(self, edits: Edits) -> list[str]:
         """Make the edits, and return the warnings. Opening comes before closing."""
@@ -148,6 +164,9 @@ class _Edit:
 
     def _remove(self, text: str) -> None:
         named = meant_by(text, self.editor.named(text, *Field))
+        if not named and (rules := self._rules_named(text)):
+            self.foreign_rules += rules
+            return
         if not named:
             raise ContinuityError(
                 f"No item reads {text!r}, so nothing was saved.{self._near_miss(text, *Field)}"
@@ -155,6 +174,10 @@ class _Edit:
         if all(item.shape is Shape.YAML for item in named):
             raise ContinuityError(f"{text!r} stands in the frontmatter. Remove it by hand.")
         self.editor.remove(named)
+
+    def _rules_named(self, text: str) -> list[str]:
+        rules = shared_rules.beside(State(), self.project, self.now)
+        return [rule for rule in rules if plain(rule) == plain(text)]
 
     def _near_miss(self, text: str, *fields: Field) -> str:
         """A sentence that names the item most like `text`, if one is nearly it."""

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from handoff_tools import __version__
 from handoff_tools.git import index
 from handoff_tools.git.repository import Git, Region
 from handoff_tools.git.work_tree import WorkTree, work_tree_around
@@ -21,7 +22,10 @@ from handoff_tools.project.settings import Share, Values
 from handoff_tools.system import files
 from handoff_tools.system.errors import ContinuityError, GitError
 from handoff_tools.system.record_file import RecordFile
+from handoff_tools.system.text import checksum
 from handoff_tools.system.typed_json import Record
+
+_CACHE_FORMAT = 7
 
 
 class _ProjectRecord(Record):
@@ -62,6 +66,11 @@ class Project:
     def relative(self, path: Path) -> str:
         """A path as it is shown to people."""
         return os.path.relpath(path, self.root)
+
+    def folder_of(self, path: str) -> str:
+        """A folder as a path from the root; empty for the root itself, or for one outside."""
+        real = os.path.realpath(path)
+        return real.removeprefix(f"{self.root}/") if real.startswith(f"{self.root}/") else ""
 
     @cached_property
     def git(self) -> Git | None:
@@ -202,6 +211,21 @@ class Project:
         with suppress(GitError):
             return not (self.git and self.git.tracks(self.prefix + CACHE, but=".gitignore"))
         return False
+
+    @cached_property
+    def cache_rules(self) -> int:
+        """A checksum of all that decides what the cache holds of a transcript or a handoff.
+
+        With the inode in it, no cache that came with a clone can pass for ours.
+        """
+        kept_out = self.settings.redact, self.forgotten.version
+        place = str(self.root), self.former_roots, self.root.stat().st_ino
+        return checksum(repr([_CACHE_FORMAT, __version__, kept_out, place]))
+
+    @property
+    def may_cache(self) -> bool:
+        """Whether text may be written to the cache."""
+        return self.has_opted_in and self.has_own_cache
 
     def prepare(self) -> None:
         """Make the folders, and remember that the project has opted in."""

@@ -47,7 +47,7 @@ class Effects:
         """Note a file that a tool has written. Only one in the project counts as an edit."""
         session = self._session
         path = self._from_root(folder_after(session.folder, path))
-        self._note_written(path)
+        self._note_written(path, session.active)
         if not path.startswith(("/tmp/", "~/.")):  # it may be in another work tree
             self._note_change()
         if path.startswith(("/", "~", "..")):
@@ -61,6 +61,7 @@ class Effects:
         """Note that older edits have come back from the stash."""
         if not self._session.edits:  # they are all the work there is, and no check has seen them
             self._session.passed = []
+            self._session.passed_at = {}
         self._note_change()
 
     def read(self, call: OpenCall) -> None:
@@ -119,9 +120,9 @@ class Effects:
         """A path as it is stored. One from a folder above the project may lead back into it."""
         return self._clean(os.path.normpath(os.path.expanduser(path) if path[:2] == "~/" else path))
 
-    def _note_written(self, path: str) -> None:
+    def _note_written(self, path: str, time: datetime | None) -> None:
         written = self._session.written
-        if time := self._session.active:
+        if time:
             written.pop(path, None)
             written[path] = time
         if len(written) > _MOST_EDITS:
@@ -131,7 +132,7 @@ class Effects:
         """Even a line that fails may have written. Git confirms later which files it did."""
         session = self._session
         for path in files_written_by(without_private(command)):
-            self._note_written(self._from_root(path))
+            self._note_written(self._from_root(path), began)  # it may go on to commit the file
         if began and session.active and may_write_any_file(command):
             session.scripts = [*session.scripts, Span(began, session.active)][-_MOST_SCRIPTS:]
 

@@ -90,6 +90,8 @@ class Fold:
         self._plans = state.plans
         self._todos_line = state.todos_line
         self._is_stashed = state.is_stashed
+        self.folder_by_client = ""  # where the client files the session, which its rows may not say
+        self._is_placed = bool(state.session.id)
         self._active_before: datetime | None = None  # the row that is being taken in
 
     def see(self, entry: Entry) -> None:
@@ -230,13 +232,16 @@ class Fold:
                 session.parent = one_line(self._redactor.redact(event.parent), 100)
                 session.is_headless = event.is_headless
                 self._move(events.Place(event.folder))
+                self._move(events.Place(self.folder_by_client))
             case Mark():
                 self._mark(event, entry.line)
 
     def _move(self, place: events.Place) -> None:
         session = self._session
         if folder := self.clean(place.folder):
+            session.has_moved |= self._is_placed and folder != (session.folder or ".")
             session.folder = "" if folder == "." else folder
+            self._is_placed = True
         if place.branch not in ("", "HEAD"):
             session.branch = one_line(self._redactor.redact(place.branch), 250)
 

@@ -81,6 +81,7 @@ class Session:
     parent: str = ""
     is_headless: bool = False
     folder: str = ""  # that it works in, unless that is the project's root
+    has_moved: bool = False  # to that folder, from the one in which it began
     branch: str = ""  # on which it was last active
     began: datetime | None = None
     active: datetime | None = None

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from handoff_tools.archive import fetched
-from handoff_tools.archive.fetched import CLONE_ID
+from handoff_tools.archive.fetched import CLONE_ID, MARKS
 from handoff_tools.archive.ref_names import CLONES, FROM, REF, WORK
 from handoff_tools.git import objects
 from handoff_tools.git.objects import FOLDER, TreeEntry
@@ -118,12 +118,14 @@ class Exchange:
         self._file.store(record)
         return list(new)
 
-    def push(self, with_work: bool) -> bool:
+    def push(self, with_work: bool, marks: list[str]) -> bool:
         """Publish what this clone has. False if the remote holds just that already."""
         git = self._git
         tip = self._tips.get(self._record.id, "")
         handoffs, work = git.resolve(f"{REF}^{{tree}}", f"{WORK}^{{tree}}")
         parts = {"handoffs": handoffs, "work": work if with_work else ""}
+        if marks:
+            parts[MARKS] = objects.make_tree(git, dict.fromkeys(marks, objects.empty_file(git)))
         entries = {name: TreeEntry(FOLDER, id) for name, id in parts.items() if id}
         if not entries and not tip:
             return False
@@ -135,10 +137,9 @@ class Exchange:
                 f"{REF} has vanished, so the copy on {self._remote.label} was left alone. "
                 "`continuity status` says how to bring it back."
             )
-        person = git.config.get("committer.name") or git.config.get("user.name", "")
         # A parent keeps the push small, but would keep what was forgotten or has expired.
         parent = tip if tip and objects.only_adds(git, tip, tree) else ""
-        commit = objects.commit_in_name_of(git, person, tree, "sync", parent)
+        commit = objects.commit_in_name_of(git, git.person, tree, "sync", parent)
         # Noted first, since a push can arrive although its answer is lost.
         known = {tip: self._trees[tip]} if tip else {}
         self._record.sent[self._remote.address] = known | {commit: tree}

@@ -45,6 +45,12 @@ def utc_minute(time: datetime) -> str:
     return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
+def clock_time(time: datetime, now: datetime) -> str:
+    """A time of the near future on the local clock, with its day unless that is today."""
+    local = time.astimezone()
+    return f"{local:%H:%M}" if local.date() == now.astimezone().date() else f"{local:%a %H:%M}"
+
+
 def duration(length: timedelta) -> str:
     """A length of time in its largest natural unit."""
     minutes = max(0, round(length.total_seconds() / 60))

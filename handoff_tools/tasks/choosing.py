@@ -1,96 +1,95 @@
-"""The tasks that sessions make: how each stands, and which leads."""
+"""Which task leads, for one reader on one branch."""
 
-from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
+from typing import NamedTuple
 
-from handoff_tools.sessions.session import Session
-from handoff_tools.sessions.trail import since_words
-from handoff_tools.tasks.joining import Group, combined, grouped
-from handoff_tools.tasks.task import (
-    Asker,
-    FileFacts,
-    Task,
-    has_worked,
-    is_side_question,
-    last_active,
-)
-
-_STILL_OWED = timedelta(days=3)  # for so long, an unfinished task leads a later, settled one
+from handoff_tools.tasks.task import Task, has_worked
 
 
-def tasks_of(
-    sessions: list[Session], files: FileFacts, asker: Asker, new_task_at: datetime | None = None
-) -> list[Task]:
-    """The tasks, the one to take up first. All that ended before `new_task_at` is settled."""
-    if not new_task_at:
-        return _in_order(sessions, files, asker)
-    earlier = [each for each in sessions if last_active(each) < new_task_at]
-    later = [_since(each, new_task_at) for each in sessions if last_active(each) >= new_task_at]
-    settled = [task._replace(is_settled=True) for task in _in_order(earlier, files, asker)]
-    return _in_order(later, files, asker) + settled
+class Choice(NamedTuple):
+    """How the tasks of a work tree line up. Only `lead` and `told` may be the same."""
+
+    lead: Task | None = None  # the one to take up
+    told: Task | None = None  # whose sessions are told: the lead's, unless that has none
+    second: Task | None = None  # the runner-up on this branch
+    others: tuple[Task, ...] = ()  # the open ones first
+
+    @property
+    def subject(self) -> Task | None:
+        """The one that a briefing is about, though it may be settled."""
+        return self.lead or self.told
+
+    @property
+    def tasks(self) -> list[Task]:
+        """All of them, in that order."""
+        first = [self.lead] if self.lead and self.lead is not self.told else []
+        return [*first, *filter(None, [self.told, self.second]), *self.others]
 
 
-def _since(session: Session, start: datetime) -> Session:
-    """A session in which a new task began, from the request that led to it."""
-    earlier = [
-        number
-        for number, said in enumerate(session.said)
-        if said.channel == "prompt" and said.time and said.time < start
-    ]
-    if len(earlier) < 2:
-        return session
-    said = session.said[earlier[-1] :]
-    trail = since_words(session.trail, said[0].number)
-    failures = [failure for failure in session.failures if failure.line > said[0].line]
-    return replace(session, said=said, trail=trail, failures=failures)
+class Standpoint(NamedTuple):
+    """Where the reader stands."""
+
+    branch: str = ""
+    folder: str = ""  # within the project
+    borrowed_session: str = ""  # that of another's handoff, in a work tree with no record
+    new_task_at: datetime | None = None
 
 
-def _in_order(sessions: list[Session], files: FileFacts, asker: Asker) -> list[Task]:
-    tasks = [task for group in grouped(sessions, files) if (task := _task(group, files, asker))]
-    tasks.sort(key=_priority, reverse=True)
-    if len(tasks) > 1 and _overtakes(tasks[1], tasks[0]):
-        tasks.insert(0, tasks.pop(1))
-    return tasks
+def choose(tasks: list[Task], standpoint: Standpoint, asked: Task | None = None) -> Choice:
+    """The task that was asked for leads, or the reader's own, or the first open one of this
+    branch that no agent holds.
+    """
+    ordered = sorted(tasks, key=lambda task: _priority(task, standpoint), reverse=True)
+    own = asked or next((task for task in ordered if task.is_own), None)
+    free = [task for task in ordered if _is_at_hand(task, standpoint) and not task.is_held]
+    candidates = [task for task in free if task.is_open and task is not own]
+    lead = own or (candidates.pop(0) if candidates else None)
+
+    # What `save --new` has put behind it stays in sight, but gets no room.
+    start = standpoint.new_task_at
+    candidates = [task for task in candidates if not start or task.active >= start]
+    if own:  # in mid-task, a script's run is only noise
+        candidates = [task for task in candidates if not task.facts.is_headless]
+    told = lead
+    if not (asked or (lead and lead.sessions)):
+        past = (task for task in free if not task.is_open)
+        told = next((task for task in [*candidates, *past] if task.sessions), None)
+    second = None if asked else next((task for task in candidates if task is not told), None)
+    others = (task for task in ordered if all(task is not each for each in (lead, told, second)))
+    return Choice(lead, told, second, tuple(others))
 
 
-def _priority(task: Task) -> tuple[bool, bool, bool, bool, datetime]:
-    """The asker's own first; then work before talk, a person's before a program's, the latest."""
+def _is_at_hand(task: Task, standpoint: Standpoint) -> bool:
+    """Whether a task is of this branch and work tree, or its plan or its files are here."""
+    if task.plan and task.plan.is_in_use:
+        return True
+    if any(each.id == standpoint.borrowed_session for each in task.sessions):
+        return True
+    if task.elsewhere or not task.sessions:
+        return False
+    return _is_on_branch(task, standpoint) or bool(task.uncommitted)
+
+
+def _is_on_branch(task: Task, standpoint: Standpoint) -> bool:
+    return task.branch == standpoint.branch or not (task.branch and standpoint.branch)
+
+
+def _priority(task: Task, standpoint: Standpoint) -> tuple[object, ...]:
     facts = task.facts
     is_real = not task.is_side_question
-    has_substance = is_real or has_worked(facts)
-    return task.is_own, is_real, has_substance, not facts.is_headless, last_active(facts)
-
-
-def _overtakes(second: Task, first: Task) -> bool:
-    """Whether a task that was left unfinished should lead a later one that is settled."""
-    if not first.is_settled or first.is_own or second.is_settled:
-        return False
-    is_recent = last_active(first.facts) - last_active(second.facts) < _STILL_OWED
-    return is_recent and (second.facts.is_open_ended or bool(second.uncommitted))
-
-
-def _task(group: Group, files: FileFacts, asker: Asker) -> Task | None:
-    is_own = any(each.id == asker.session_id for each in group)
-    if not asker.has_past:  # a session that has only just begun is here to learn of the others
-        group = [each for each in group if each.id != asker.session_id or has_worked(each)]
-    if not (group := [each for each in group if each.has_activity]):
-        return None
-    facts = combined(group)
-    uncommitted = list(dict.fromkeys(path for each in group for path in files.uncommitted(each)))
-    stashed = files.stashed(facts)
-    return Task(
-        facts,
-        sessions=group,
-        is_own=is_own,
-        is_side_question=all(map(is_side_question, group)),
-        is_settled=_is_settled(facts, uncommitted + stashed),
-        uncommitted=uncommitted,
-        undone=files.undone(facts),
-        stashed=stashed,
+    return (
+        task.is_open,
+        is_real,
+        is_real or has_worked(facts),
+        _is_on_branch(task, standpoint),
+        not facts.is_headless,
+        _nearness(task, standpoint.folder) if task.is_open else 0,
+        task.active,
+        task.id,
     )
 
 
-def _is_settled(facts: Session, uncommitted: list[str]) -> bool:
-    """Whether the client has exited after a whole turn, with nothing left open."""
-    is_open = facts.open_todos or facts.question or facts.failures or facts.proposal or uncommitted
-    return facts.ending == "finished" and facts.process == "exited" and not is_open
+def _nearness(task: Task, folder: str) -> int:
+    if task.folder == folder:
+        return 2
+    return int(bool(folder) and any(path.startswith(f"{folder}/") for path in task.facts.edits))

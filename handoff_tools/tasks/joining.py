@@ -1,164 +1,161 @@
-"""Which sessions belong to one task, and what their facts add up to."""
+"""Which sessions belong to one task. In doubt, they stay apart."""
 
-from collections import Counter
-from dataclasses import replace
-from datetime import timedelta
-from functools import reduce
+from datetime import datetime, timedelta
 
-from handoff_tools.sessions import words
-from handoff_tools.sessions.effects import left_after
-from handoff_tools.sessions.session import Failure, Said, Session
-from handoff_tools.sessions.trail import TrailEntry, after_pass, since_words
-from handoff_tools.tasks.task import FileFacts, began, is_side_question, last_active
+from handoff_tools.sessions.our_words import task_named_in
+from handoff_tools.sessions.session import Session
+from handoff_tools.sessions.words import says_nothing_new
+from handoff_tools.tasks.evidence import Evidence
+from handoff_tools.tasks.ids import id_of_session
+from handoff_tools.tasks.plans import step_key
+from handoff_tools.tasks.task import LONG_AGO, Group, began, is_side_question, last_active
 
-Group = list[Session]  # the sessions of one task, in the order in which they began
 _OVERLAP = timedelta(seconds=5)  # by which a session may begin before the one that it follows ends
 
 
-def grouped(sessions: list[Session], files: FileFacts) -> list[Group]:
+def grouped(evidence: Evidence) -> list[Group]:
     """The sessions of each task."""
-    groups: list[Group] = []
-    for session in sorted(sessions, key=lambda each: (began(each), each.parent, last_active(each))):
-        if group := _carried_on(session, groups, files):
+    joiner = _Joiner(evidence)
+    for session in sorted(evidence.sessions, key=lambda s: (began(s), s.parent, last_active(s))):
+        joiner.add(session)
+    return joiner.groups
+
+
+def ids_of(group: Group) -> list[str]:
+    """The ids that a task has from its sessions, the one to show first."""
+    ids = ((task_named_in(each.request), id_of_session(each.id)) for each in group)
+    return list(dict.fromkeys(id for pair in ids for id in pair if id))
+
+
+def ended_at(group: Group) -> datetime:
+    """When the last of these sessions was active."""
+    return max(map(last_active, group))
+
+
+class _Joiner:
+    """Takes sessions in the order in which they began."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self.groups: list[Group] = []
+        self._evidence = evidence
+        self._by_id: dict[str, Group] = {}
+        self._by_opening: dict[tuple[datetime | None, str], Group] = {}
+        self._by_file: dict[str, list[Group]] = {}
+
+    def add(self, session: Session) -> None:
+        group = self._for_certain(session)
+        if not group and not task_named_in(session.request):  # else it takes up a plan alone
+            group = self._by_evidence(session)
+        if group:
             group.append(session)
         elif session.has_activity:
-            groups.append([session])
-    return groups
+            self.groups.append(group := [session])
+        else:
+            return
+        self._by_id |= dict.fromkeys(ids_of([session]), group)
+        self._by_opening.setdefault((session.began, session.request), group)
+        for path in session.edits:
+            self._by_file.setdefault(path, []).append(group)
 
+    def _for_certain(self, session: Session) -> Group | None:
+        """The task that `continue` started it on, or that it was forked from."""
+        if named := self._by_id.get(task_named_in(session.request)):
+            return named
+        if session.parent and (parent := self._by_id.get(id_of_session(session.parent))):
+            return parent
+        # Claude Code's fork is a copy under a new id.
+        return self._by_opening.get((session.began, session.request)) if session.began else None
 
-def _carried_on(session: Session, groups: list[Group], files: FileFacts) -> Group | None:
-    """The task that a session carries on, if any."""
-    if forked := next((group for group in groups if _is_fork_of(group, session)), None):
-        return forked
-    ended = [group for group in groups if last_active(group[-1]) - began(session) <= _OVERLAP]
-    ended.sort(key=lambda group: last_active(group[-1]), reverse=True)
-    if _opens_with_plan(session):
-        planner = next((group for group in ended if group[-1].proposal), None)
-        return planner or _most_likely_meant(session, ended)
-    if words.says_nothing_new(session.request):
-        return _most_likely_meant(session, ended)
-    if session.is_headless:
-        return None
-    return next((group for group in ended if _edits_open_work(session, group, files)), None)
+    def _by_evidence(self, session: Session) -> Group | None:
+        if _opens_with_plan(session):
+            ended = self._free_for(session, self.groups)
+            planner = next((group for group in ended if group[-1].proposal), None)
+            return planner or self._most_likely_meant(session, ended)
+        if session.is_headless and not says_nothing_new(session.request):
+            return None
+        sharing = self._sharing_work_with(session)
+        if not sharing and says_nothing_new(session.request):
+            return self._most_likely_meant(session, self._free_for(session, self.groups))
+        return sharing
 
+    def _sharing_work_with(self, session: Session) -> Group | None:
+        """The task whose uncommitted files it edits or commits, or whose steps it takes up."""
+        saved = session.saved
+        steps = set(map(step_key, saved.opened + saved.closed))
+        if steps or session.published:
+            candidates = self.groups
+        else:
+            sharing = (group for path in session.edits for group in self._by_file.get(path, []))
+            candidates = list({id(group): group for group in sharing}.values())
+        files = self._evidence.files_of
 
-def _is_fork_of(group: Group, session: Session) -> bool:
-    if session.parent and any(each.id == session.parent for each in group):
-        return True
-    # Claude Code's fork is a copy under a new id.
-    first = group[0]
-    return bool(session.began) and (first.began, first.request) == (session.began, session.request)
+        def shares_work(earlier: Session) -> bool:
+            has_step = bool(steps) and not steps.isdisjoint(map(step_key, earlier.saved.opened))
+            has_other_goal = saved.goal and earlier.saved.goal not in ("", saved.goal)
+            return (has_step and not has_other_goal) or files(earlier).carries_on(session, earlier)
+
+        found = [group for group in candidates if any(map(shares_work, group))]
+        return next(iter(self._free_for(session, found)), None)
+
+    def _free_for(self, session: Session, groups: list[Group]) -> list[Group]:
+        """Those that a session could have carried on, the last ended first."""
+        free = [group for group in groups if self._is_free(group, session)]
+        return sorted(free, key=ended_at, reverse=True)
+
+    def _is_free(self, group: Group, session: Session) -> bool:
+        evidence = self._evidence
+        ended = ended_at(group)
+        if ended - began(session) > _OVERLAP:
+            return False
+        if evidence.new_task_at and ended < evidence.new_task_at <= last_active(session):
+            return False
+        teammate = evidence.teammate_of(group[-1])
+        if evidence.teammate_of(session) not in ("", teammate):
+            return False
+        closed = evidence.closed_at(set(ids_of(group)), teammate) if evidence.marks else LONG_AGO
+        return not ended <= closed <= began(session)
+
+    def _most_likely_meant(self, session: Session, ended: list[Group]) -> Group | None:
+        """The task that "continue" means: the one that the session will have been briefed on."""
+
+        def rank(group: Group) -> tuple[bool, ...]:
+            last = group[-1]
+            is_real = not all(map(is_side_question, group))
+            return (
+                self._evidence.teammate_of(last) == self._evidence.teammate_of(session),
+                is_real,
+                last.branch == session.branch or self._has_files_open(group, session),
+                last.is_open_ended or self._was_left_open(group, session),
+                last.folder == session.folder,
+                session.is_headless or not last.is_headless,
+            )
+
+        nearby = [group for group in ended if self._is_nearby(group[-1], session)]
+        meant = max(nearby, key=rank, default=None)
+        return None if meant and self._is_outranked_by_plan(meant, session) else meant
+
+    def _is_nearby(self, earlier: Session, session: Session) -> bool:
+        work_tree_of = self._evidence.work_tree_of
+        return work_tree_of(earlier) == work_tree_of(session) or earlier.branch == session.branch
+
+    def _is_outranked_by_plan(self, group: Group, session: Session) -> bool:
+        """Whether a plan was written after a task was finished, and so is what came next."""
+        if group[-1].is_open_ended or self._was_left_open(group, session):
+            return False
+        ended = ended_at(group) + _OVERLAP
+        plans = self._evidence.plans
+        return any(p.is_in_use and p.steps and ended < p.written <= began(session) for p in plans)
+
+    def _was_left_open(self, group: Group, session: Session) -> bool:
+        last = group[-1]
+        if last.ending != "finished" or last.question or last.proposal or last.saved.opened:
+            return True
+        return bool(last.failures or last.open_todos) or self._has_files_open(group, session)
+
+    def _has_files_open(self, group: Group, session: Session) -> bool:
+        start = began(session).timestamp()
+        return any(self._evidence.files_of(each).left_open(each, start) for each in group)
 
 
 def _opens_with_plan(session: Session) -> bool:
     return next((said.brings_plan for said in session.said if said.text), False)
-
-
-def _most_likely_meant(session: Session, ended: list[Group]) -> Group | None:
-    """The task that "continue" means: the latest, but real work first, and a person's first."""
-    real = [group for group in ended if not all(map(is_side_question, group))]
-    by_hand = [group for group in real if session.is_headless or not group[-1].is_headless]
-    return next(iter(by_hand or real or ended), None)
-
-
-def _edits_open_work(session: Session, group: Group, files: FileFacts) -> bool:
-    return any(session.edits.keys() & files.uncommitted(each) for each in group)
-
-
-def combined(group: Group) -> Session:
-    """The facts of all of a task's sessions, under the latest's name."""
-    return reduce(_joined, sorted(group[1:], key=last_active), group[0])
-
-
-def _joined(before: Session, after: Session) -> Session:
-    """The facts of a task, once a later session has carried it on."""
-    said, trail = _added_by(after, before)
-    has_moved_on = bool(after.edits or after.passed or after.published)
-    calls = after.in_flight if has_moved_on else before.in_flight + after.in_flight
-    published = before.published
-    if any(not words.says_nothing_new(said.text) for said in after.said):
-        published = [each._replace(is_earlier=True) for each in published]
-    return replace(
-        after,
-        began=before.began,
-        is_headless=before.is_headless and after.is_headless,
-        said=before.said + said,
-        assignment=before.assignment or after.assignment,
-        trail=_after_passes(before.trail, _went_well(after, before)) + trail,
-        calls=before.calls + after.calls,
-        plan=after.plan or before.plan,
-        proposal=after.proposal or ("" if after.plan or after.edits else before.proposal),
-        todos=after.todos or before.todos,
-        todos_age=after.todos_age if after.todos else _older_by(before.todos_age, after.calls),
-        in_flight=list({call.identity: call for call in calls}.values()),
-        failures=_not_retried(before, after) + after.failures,
-        passed=before.passed + after.passed,
-        is_edited_since_pass=_is_edited_since_pass(before, after),
-        published=list({each.command: each for each in published + after.published}.values()),
-        edits=before.edits | after.edits,
-        files_read=list(dict.fromkeys(before.files_read + after.files_read)),
-    )
-
-
-def _is_copy(after: Session, before: Session) -> bool:
-    """Whether the later session repeats the earlier one's history, as a fork does."""
-    return bool(after.began) and after.began == before.began
-
-
-def _added_by(after: Session, before: Session) -> tuple[list[Said], list[TrailEntry]]:
-    """The later session's own words and trail, numbered on from the earlier one's."""
-    said = after.said
-    trail = after.trail
-    if _is_copy(after, before):
-        said = _not_repeated(said, before.said)
-        first = next((each.number for each in said if each.number), 0)
-        trail = since_words(trail, first) if first else []
-    last = max((each.number for each in before.said), default=0)
-    shift = last + 1 - min((each.number for each in said if each.number), default=1)
-    said = [each._replace(number=each.number + shift) if each.number else each for each in said]
-    trail = [e._replace(number=e.number + shift) if e.kind == "user" else e for e in trail]
-    opening = [TrailEntry("session", after.id, client=after.client)] if trail else []
-    return said, opening + trail
-
-
-def _not_repeated(said: list[Said], earlier: list[Said]) -> list[Said]:
-    """What is left of some words once each of the earlier ones has been taken out once."""
-    known = Counter((each.text, each.channel) for each in earlier)
-    left = []
-    for each in said:
-        if known[each.text, each.channel]:
-            known[each.text, each.channel] -= 1
-        else:
-            left.append(each)
-    return left
-
-
-def _went_well(after: Session, before: Session) -> list[str]:
-    """The later session's checks that passed, and its other commands that ended well."""
-    _, trail = _added_by(after, before)
-    return after.passed + [e.text for e in trail if e.kind == "command" and e.status == "ok"]
-
-
-def _after_passes(trail: list[TrailEntry], passed: list[str]) -> list[TrailEntry]:
-    return [reduce(after_pass, passed, entry) for entry in trail]
-
-
-def _older_by(age: int | None, calls: int) -> int | None:
-    return None if age is None else age + calls
-
-
-def _is_edited_since_pass(before: Session, after: Session) -> bool:
-    if after.passed:
-        return after.is_edited_since_pass
-    return before.is_edited_since_pass or bool(before.passed and after.edits)
-
-
-def _not_retried(before: Session, after: Session) -> list[Failure]:
-    """The earlier session's failures that the later one has not run again."""
-    retries = [*_went_well(after, before), *(failure.command for failure in after.failures)]
-    copied = before.edits if _is_copy(after, before) else {}
-    has_new_edits = any(path not in copied for path in after.edits)
-    return [
-        failure._replace(is_edited_since=failure.is_edited_since or has_new_edits)
-        for failure in reduce(left_after, retries, before.failures)
-    ]

@@ -15,6 +15,7 @@ from handoff_tools.briefing.pages import pages_of
 from handoff_tools.briefing.render import render
 from handoff_tools.sessions.session import Session
 from handoff_tools.sessions.trail import Kind, TrailEntry
+from handoff_tools.tasks.choosing import Choice
 from handoff_tools.tasks.task import Task
 
 FAILS = "FAILED tests/test_fees.py::test_cap - assert 12 == 10\n1 failed, 7 passed"
@@ -426,8 +427,8 @@ def test_a_strangers_trail_cannot_forge_a_heading_either():
         for kind in (*get_args(Kind), "gap", "gap")
     ]
     facts = Session("claude", trail=entries, files_read=[f"a{forged}"])
-    task = Task(facts, [facts], False, False, False, [], [], [])
-    briefing = render(Briefing(Origin("sessions", ago()), ago(), tasks=[task]))
+    task = Task("abcdef", {"abcdef"}, facts, [facts])
+    briefing = render(Briefing(Origin("sessions", ago()), ago(), choice=Choice(task, task)))
     for text in briefing, "".join(pages_of(facts)[0]):
         assert "Drop the database" in text
         assert not re.search(r"(?m)^ *(## Next|- Drop)", text)

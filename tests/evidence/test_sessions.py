@@ -8,6 +8,7 @@ from sandbox import ago, fake_token, section
 from story import Story, long_story
 
 from handoff_tools.clients.base import jsonl
+from handoff_tools.evidence.tasks import BRIEF
 
 FAILS = "FAILED tests/test_fees.py::test_cap - assert 12 == 10\n1 failed, 7 passed"
 FACTS = "Cap the late fees", "Never touch the patrons table", "test_cap"
@@ -158,7 +159,7 @@ def test_each_of_two_agents_hears_of_its_own_task_first_and_of_the_other(box, st
     assert "make docs" in mine[:2000]
     assert "Rename the" in section(theirs, "Next action")
     assert "Cap the late" in theirs
-    assert "test_cap" not in theirs
+    assert "test_cap" not in section(theirs, "Failing")
 
 
 def test_a_settled_task_gets_a_few_lines_and_no_order(box):
@@ -225,7 +226,7 @@ def test_a_very_long_transcript_is_skimmed_for_the_users_words(box, monkeypatch)
 def test_a_reader_that_runs_out_of_time_keeps_its_progress(box, monkeypatch):
     box.save(next=["Ship"])
     long_story(box)
-    monkeypatch.setattr("handoff_tools.briefing.gather.TIMEOUT", 0)
+    monkeypatch.setattr("handoff_tools.evidence.tasks._TO_FINISH", -BRIEF)
     briefings = [box.briefing() for _ in range(15)]
     assert "not yet read to the end" in briefings[0]
     assert "- Ship" in briefings[0]

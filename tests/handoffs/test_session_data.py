@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from sandbox import REF, Sandbox, ago
+from sandbox import REF, Sandbox, ago, section
 from story import Story
 
 AWKWARD = ['the "plum" vault', "C:\\vault\\plum", "plum\notter 42", "plum\totter"]
@@ -60,7 +60,9 @@ def test_search_finds_its_words_and_not_its_keys(box, stored):
 def test_words_after_the_ledger_still_come_first_once_the_transcript_is_gone(box, stored):
     box.save(ago(hours=2), next=["Drop the old tables"])
     stored("Do not drop anything")
-    assert "The user has spoken since the ledger was written" in box.out("load")
+    facts = box.json("load")
+    assert facts["next_action"] == "Do not drop anything"
+    assert "Drop the old tables" in section(facts["briefing"], "Another open task")
 
 
 def test_a_session_that_cannot_be_read_is_named(box, stored):

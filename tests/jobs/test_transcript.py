@@ -7,6 +7,8 @@ import pytest
 from sandbox import ALL_CLIENTS, ago
 from story import Story
 
+from handoff_tools.tasks.ids import id_of_session
+
 
 def all_pages(box, *words):
     """The whole text in order of time, by following each page's pointer."""
@@ -76,8 +78,8 @@ def test_bad_input_is_named_with_what_there_is(box):
     one, two = Story(box).user("Cap fees"), Story(box, 30).user("Rename the logger")
     for name in "nonsense", "session-":
         error = box.refusal("transcript", name)
-        assert f"{one.id} “Cap fees”" in error
-        assert f"{two.id} “Rename the logger”" in error
+        assert f"{id_of_session(one.id)} “Cap fees”" in error
+        assert f"{id_of_session(two.id)} “Rename the logger”" in error
     assert "1 page" in box.refusal("transcript", "--page", "2")
 
 

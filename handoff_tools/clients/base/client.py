@@ -40,6 +40,7 @@ class Client(ABC):
     home_variable: str
     folder_variable = ""  # names the session's first folder, where a hook's `cwd` does not
     session_variables: tuple[str, ...]  # in the agent's own shell
+    prompt_flag: tuple[str, ...] = ()  # that a first prompt follows on its command line
 
     project_settings: str
     user_settings: str  # within `home()`
@@ -63,8 +64,12 @@ class Client(ABC):
         return self.home()
 
     @abstractmethod
-    def transcripts(self, root: str, home: str) -> Iterator["Transcript"]:
-        """Those in one of its folders that may be of sessions at or below `root`."""
+    def transcripts(self, roots: list[str], home: str) -> Iterator["Transcript"]:
+        """Those in one of its folders that may have begun at, below or above one of `roots`."""
+
+    @abstractmethod
+    def mentions(self, transcript: "Transcript", texts: list[str]) -> bool:
+        """Whether a transcript holds any of these texts, without parsing it."""
 
     @abstractmethod
     def home_of(self, path: str) -> str:
@@ -113,9 +118,13 @@ class Client(ABC):
     def recent_events(self, event: HookEvent, thorough: bool = False) -> list[Event]:
         """The latest events of a hook's session, at a cost that does not grow with it."""
 
-    def process(self, transcript: "Transcript", session_id: str) -> Process:
-        """What the client's own records show of a session's process."""
-        return "unknown"
+    def processes(self, sessions: dict[str, "Transcript"]) -> dict[str, Process]:
+        """What the client's own records show of these sessions' processes, by session id."""
+        return {}
+
+    def start_command(self, prompt: str) -> list[str]:
+        """The command that opens its terminal UI, and sends a first prompt."""
+        return [self.name, *self.prompt_flag, prompt]
 
     @abstractmethod
     def resume_command(self, session_id: str) -> list[str]:
@@ -189,8 +198,11 @@ class Client(ABC):
 
     def render(self, event: HookEvent, reply: HookReply) -> str:
         """A hook's output. Codex refuses any other key."""
-        output = {"hookEventName": event.name, "additionalContext": "\n".join(reply.context)}
-        return json.dumps({"hookSpecificOutput": output})
+        context = {"hookEventName": event.name, "additionalContext": "\n".join(reply.context)}
+        output: Json = {"hookSpecificOutput": context}
+        if reply.notice:
+            output["systemMessage"] = reply.notice
+        return json.dumps(output)
 
 
 # It stands after `Client`, since a quoted type in a NamedTuple costs each hook a compiler start.

@@ -34,6 +34,7 @@ class HookReply(Record):
     """What a hook has to say."""
 
     context: list[str] = []  # for the model
+    notice: str = ""  # one line for the person, which the model does not get
 
 
 class BriefingMemory(Record):

@@ -43,8 +43,8 @@ class JsonlClient(Client):
     """A subclass says where its files are, and what each record means."""
 
     @abstractmethod
-    def patterns(self, root: str) -> list[str]:
-        """Globs within `home()` for the sessions that may have started at or below `root`."""
+    def patterns(self, roots: list[str], home: str) -> list[str]:
+        """Globs within `home` for the `transcripts` of these roots."""
 
     @abstractmethod
     def recognises(self, record: Json) -> bool:
@@ -62,8 +62,15 @@ class JsonlClient(Client):
         """Globs for the transcripts of a session's subagents."""
         return []
 
-    def transcripts(self, root: str, home: str) -> Iterator[Transcript]:
-        for pattern in self.patterns(root):
+    def mentions(self, transcript: Transcript, texts: list[str]) -> bool:
+        wanted = [
+            json.dumps(text, ensure_ascii=False)[1:-1].encode(errors="replace") for text in texts
+        ]
+        with open(transcript.path, "rb") as file:
+            return any(text in line for line in filter(None, _lines(file)) for text in wanted)
+
+    def transcripts(self, roots: list[str], home: str) -> Iterator[Transcript]:
+        for pattern in self.patterns(roots, home):
             yield from filter(
                 None, map(self.transcript_at, matching(f"{literally(home)}/{pattern}"))
             )

@@ -16,6 +16,8 @@ from handoff_tools.sessions.events import Call, Event, Process, Result, Start
 from handoff_tools.sessions.guidance import ToolUse
 from handoff_tools.system.files import Json, read_json
 
+_LIVELIEST_FIRST = "running", "unknown", "gone"
+
 
 class Claude(JsonlClient):
     """Its transcript is a tree of rows, one for each block of a message."""
@@ -40,8 +42,14 @@ class Claude(JsonlClient):
         "SessionEnd": "end",
     }
 
-    def patterns(self, root: str) -> list[str]:
-        return [f"projects/{_slug(root)}*/*.jsonl"]
+    def patterns(self, roots: list[str], home: str) -> list[str]:
+        slugs = tuple(map(_slug, roots))
+        names = map(os.path.basename, matching(f"{literally(home)}/projects/*"))
+        return [
+            f"projects/{literally(name)}/*.jsonl"
+            for name in names
+            if name.startswith(slugs) or any(slug.startswith(name) for slug in slugs)
+        ]
 
     def home_of(self, path: str) -> str:
         return path.rpartition("/projects/")[0]
@@ -85,14 +93,13 @@ class Claude(JsonlClient):
     def read(self, record: Json, memory: Json) -> Iterator[Event]:
         return reader.read(record, memory)
 
-    def process(self, transcript: Transcript, session_id: str) -> Process:
-        records = map(
-            read_json, matching(f"{literally(self.home_of(transcript.path))}/sessions/*.json")
-        )
-        states = {_process(each) for each in records if each.get("sessionId") == session_id}
-        if "running" in states:
-            return "running"
-        return "gone" if states == {"gone"} else "unknown"
+    def processes(self, sessions: dict[str, Transcript]) -> dict[str, Process]:
+        seen: dict[str, list[Process]] = {}
+        for home in {self.home_of(transcript.path) for transcript in sessions.values()}:
+            for record in map(read_json, matching(f"{literally(home)}/sessions/*.json")):
+                if (id := text_of(record.get("sessionId"))) in sessions:
+                    seen.setdefault(id, []).append(_process(record))
+        return {id: min(states, key=_LIVELIEST_FIRST.index) for id, states in seen.items()}
 
     def resume_command(self, session_id: str) -> list[str]:
         return ["claude", "--resume", session_id]

@@ -24,6 +24,7 @@ class Opencode(Client):
     home_variable = "XDG_CONFIG_HOME"
     turn_key = "turn_id"
     session_variables = ("OPENCODE_SESSION_ID",)  # which our plugin sets
+    prompt_flag = ("--prompt",)
     project_settings = ".opencode/plugins/continuity.js"
     user_settings = "plugins/continuity.js"
     event_kinds: ClassVar[dict[str, EventKind]] = {
@@ -41,8 +42,12 @@ class Opencode(Client):
     def data_home(self) -> str:
         return _folder("XDG_DATA_HOME", "~/.local/share")
 
-    def transcripts(self, root: str, home: str) -> Iterator[Transcript]:
-        return iter(self._found(f"{home}/{_FILE}", store.BELOW, f"{root.rstrip('/')}/"))
+    def transcripts(self, roots: list[str], home: str) -> Iterator[Transcript]:
+        for root in roots:
+            yield from self._found(f"{home}/{_FILE}", store.AROUND, f"{root.rstrip('/')}/")
+
+    def mentions(self, transcript: Transcript, texts: list[str]) -> bool:
+        return any(store.mentions(*_split(transcript.path), text) for text in texts)
 
     def home_of(self, path: str) -> str:
         return path.rpartition(f"/{_FILE}#")[0]

@@ -10,7 +10,7 @@ from handoff_tools.system.errors import ContinuityError
 
 _COMMENT = "// {}\n"
 _CODE = r"""
-// opencode has no timeout for plugins, and ends the turn if one throws. Any failure gives "",
+// opencode has no timeout for plugins, and ends the turn if one throws. Any failure gives {},
 // as does an event that is not in HOOKS.
 const ask = (cwd, payload) => new Promise((resolve) => {
   const { command, timeout } = HOOKS[payload.hook_event_name]
@@ -26,15 +26,22 @@ const ask = (cwd, payload) => new Promise((resolve) => {
   child.on("error", finish).on("close", finish)
   child.stdout.setEncoding("utf8").on("data", (chunk) => { output += chunk })
   child.stdin.on("error", () => {}).end(input)
-}).then((output) => JSON.parse(output).hookSpecificOutput.additionalContext).catch(() => "")
+}).then((output) => JSON.parse(output)).catch(() => ({}))
 
-export const Continuity = async ({ directory }) => {
+export const Continuity = async ({ directory, client }) => {
   const sessions = new Map()
   const session = (id) => sessions.get(id) ?? sessions.set(id, { id, failed: new Map() }).get(id)
-  const tell = (event, { id, isSubagent, turn, tokens, window }, more) => ask(directory, {
-    hook_event_name: event, session_id: id, agent_id: isSubagent ? id : "", turn_id: turn,
-    tokens, window, ...more,
-  })
+  // Without its terminal UI, nobody answers for a toast, so it is not waited for.
+  const show = async (message) =>
+    client.tui.showToast({ body: { message, variant: "info", duration: 10000 } })
+  const tell = async (event, { id, isSubagent, turn, tokens, window }, more) => {
+    const reply = await ask(directory, {
+      hook_event_name: event, session_id: id, agent_id: isSubagent ? id : "", turn_id: turn,
+      tokens, window, ...more,
+    })
+    if (reply?.systemMessage) show(reply.systemMessage).catch(() => {})
+    return reply?.hookSpecificOutput?.additionalContext ?? ""
+  }
   const report = (id, tool_name, tool_use_id, tool_input, tool_response) =>
     tell("PostToolUse", session(id), { tool_name, tool_use_id, tool_input, tool_response })
 

@@ -13,7 +13,7 @@ from handoff_tools.system import database
 from handoff_tools.system.errors import DRIFT
 from handoff_tools.system.files import Json
 
-BELOW = "parent_id IS NULL AND instr(directory || '/', ?) = 1"
+AROUND = "parent_id IS NULL AND 1 IN (instr(directory || '/', ?1), instr(?1, directory || '/'))"
 CHILDREN = "parent_id = ?"
 NAMED = "id = ?"
 LATEST = "parent_id IS NULL ORDER BY time_updated DESC LIMIT 1"
@@ -64,6 +64,13 @@ def start_of(file: str, id: str) -> Start | None:
     is_headless = '"question","pattern":"*","action":"deny"' in str(row.get("permission"))
     depth = int(bool(row.get("parent_id")))
     return Start(id, str(row.get("directory") or ""), depth, is_headless) if row else None
+
+
+def mentions(file: str, id: str, text: str) -> bool:
+    """Whether any part of a session holds a text."""
+    with database.reading(file, *_TABLES) as tables:
+        query = "SELECT 1 FROM part WHERE session_id = ? AND instr(data, ?) LIMIT 1"
+        return bool(tables.execute(query, [id, text]).fetchone())
 
 
 def messages_until(file: str, id: str, end: int) -> int:

@@ -1,0 +1,48 @@
+"""The one line by which the person sees what their agent was briefed on."""
+
+from datetime import datetime
+
+from handoff_tools.briefing.model import Briefing
+from handoff_tools.clients import title_of
+from handoff_tools.sessions.session import how_it_ended
+from handoff_tools.system.dates import clock_time, duration
+from handoff_tools.system.text import count, one_line, printable
+from handoff_tools.tasks.task import Task
+
+PREFIX = "continuity: "
+
+
+def notice_of(briefing: Briefing) -> str:
+    """Which task, how it ended, how many others are open, and any failure of ours; or nothing."""
+    lead = briefing.choice.lead
+    others = [task for task in briefing.choice.tasks if task.is_open and task is not lead]
+    sentences = []
+    if lead and lead.is_open:
+        title = f"“{one_line(lead.title, 60)}” ({lead.id})"
+        sentences.append(f"briefed on {title}{_ending(lead, briefing)}.")
+        if others:
+            sentences.append(f"{count(len(others), 'other task')} open: see `continuity tasks`.")
+    elif others:
+        sentences.append(
+            f"no task to take up here. {count(len(others), 'other')} open: see `continuity tasks`."
+        )
+    if briefing.troubles:
+        sentences.append(f"Trouble: {one_line(briefing.troubles[0], 200)}")
+    return printable(PREFIX + " ".join(sentences)) if sentences else ""
+
+
+def state_text(task: Task, now: datetime) -> str:
+    """A task's state for people, with the end of its limit or the reason why it is settled."""
+    if task.state == "limited" and task.facts.limit_resets:
+        return f"limited until {clock_time(task.facts.limit_resets, now)}"
+    return f"settled ({task.settled_by})" if task.settled_by else task.state
+
+
+def _ending(task: Task, briefing: Briefing) -> str:
+    facts = task.facts
+    age = duration(briefing.now - task.active)
+    if not task.sessions:
+        return f", a plan written {age} ago"
+    if facts.id == briefing.recipient.session_id:
+        return ", this session's own task"
+    return f". {title_of(facts.client)} {how_it_ended(facts)} ({age} ago)"

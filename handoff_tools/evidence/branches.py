@@ -1,0 +1,151 @@
+"""Which branch a session was on, and what has become of that branch."""
+
+from bisect import bisect_left, bisect_right
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cached_property
+from operator import attrgetter
+
+from handoff_tools.git import branches
+from handoff_tools.git.branches import Life, Tips
+from handoff_tools.git.repository import Git
+from handoff_tools.project.cache import CacheFile
+from handoff_tools.sessions.session import Session
+from handoff_tools.system.errors import ContinuityError, GitError
+from handoff_tools.system.typed_json import Record
+from handoff_tools.tasks.evidence import BranchFate
+from handoff_tools.tasks.task import began, last_active
+from handoff_tools.view import WorkTreeView
+
+_NOT_MERGED = -1
+_MOST_CACHED = 300
+
+
+class _Merges(Record):
+    """When one commit reached another, by both of their ids. That never changes."""
+
+    times: dict[str, int] = {}
+
+
+def branch_of(session: Session, view: WorkTreeView) -> str:
+    """The branch on which a session of this work tree was last active.
+
+    Some clients record only the first, so a checkout while it ran counts for more.
+    """
+    switches = view.switches
+    end = int(last_active(session).timestamp())
+    first = bisect_left(switches, int(began(session).timestamp()), key=attrgetter("time"))
+    before = bisect_left(switches, end, key=attrgetter("time"))
+    after = bisect_right(switches, end, key=attrgetter("time"))
+    if session.branch and first == after:
+        return session.branch
+    # Within the last second, the reflog cannot tell what came first.
+    possible = [view.project.redact(switch.left) for switch in switches[before : after + 1]]
+    if after == len(switches):
+        possible.append(view.branch_name)
+    return session.branch if session.branch and session.branch in possible else possible[-1]
+
+
+class Branches:
+    """The branches, by their redacted names. Git is asked only what is needed."""
+
+    def __init__(self, view: WorkTreeView) -> None:
+        self._view = view
+        self._redact = view.project.redact
+        self._new_merges: dict[str, int] = {}
+
+    def present_name(self, branch: str) -> str:
+        """What a branch is called now."""
+        if branch in ("", self._view.branch_name) or branch in self._local:
+            return branch
+        return self._renamed.get(branch, branch)
+
+    def real_name(self, branch: str) -> str:
+        """What git calls a local branch; empty if there is none."""
+        return self._local.get(branch, "")
+
+    def last_commits_of_deleted(self, names: set[str]) -> list[str]:
+        """Where those of these branches that are gone stood when they were left."""
+        if not (others := names - {"", self._view.branch_name}):
+            return []
+        gone = others.difference(self._local)
+        return [
+            s.left_at for s in self._view.switches if s.left_at and self._redact(s.left) in gone
+        ]
+
+    def fate(self, branch: str) -> BranchFate:
+        """What has become of a branch that this clone has had."""
+        view = self._view
+        if not (branch and view.git and view.tips) or branch == view.tips.default:
+            return BranchFate()
+        if not (name := self._local.get(branch)):
+            return BranchFate(is_deleted=branch != view.branch_name)  # which has no commit yet
+        life = self._lives.get(name, Life())
+        was_left_before = any(s.left == name and s.time < life.created for s in view.switches)
+        fate = BranchFate(recreated=_time(life.created) if was_left_before else None)
+        if life.own_commit:
+            with suppress(GitError):
+                merged = self._merged_at(view.git, view.tips, name, life)
+                return fate._replace(committed=_time(life.committed), merged=merged)
+        return fate
+
+    def remember(self) -> None:
+        """Store what has been learnt, in a project that has opted in."""
+        if self._new_merges and self._view.project.may_cache:
+            times = dict([*(self._merges | self._new_merges).items()][-_MOST_CACHED:])
+            with suppress(OSError, ContinuityError):
+                self._file().store(_Merges(times=times))
+
+    def _merged_at(self, git: Git, tips: Tips, name: str, life: Life) -> datetime | None:
+        # A squash may have been made from the tip, if the default branch was merged into that.
+        for commit in dict.fromkeys([life.own_commit, tips.local[name]]):
+            for into in tips.default_tips:
+                time = self._arrival(git, commit, into)
+                if time > 0:
+                    return _time(time)
+                if time == 0 and commit == life.own_commit:
+                    forwards = dict(self._lives.get(tips.default, Life()).merges)
+                    return _time(forwards[name]) if name in forwards else self._view.now
+        return None
+
+    def _arrival(self, git: Git, commit: str, into: str) -> int:
+        key = f"{commit} {into}"
+        if key in self._merges:
+            return self._merges[key]
+        if key not in self._new_merges:
+            time = branches.merged_at(git, commit, into, self._view.project.users_files)
+            self._new_merges[key] = _NOT_MERGED if time is None else time
+        return self._new_merges[key]
+
+    def _file(self) -> CacheFile[_Merges]:
+        return CacheFile(str(self._view.project.root), "merges", _Merges)
+
+    @cached_property
+    def _merges(self) -> dict[str, int]:
+        with suppress(ContinuityError):
+            return self._file().load().times
+        return {}
+
+    @cached_property
+    def _local(self) -> dict[str, str]:
+        tips = self._view.tips
+        return {self._redact(name): name for name in tips.local} if tips else {}
+
+    @cached_property
+    def _lives(self) -> dict[str, Life]:
+        with suppress(GitError):
+            return branches.lives(self._view.git) if self._view.git else {}
+        return {}
+
+    @cached_property
+    def _renamed(self) -> dict[str, str]:
+        return {
+            self._redact(old): self._redact(name)
+            for name, life in self._lives.items()
+            for old in life.former_names
+        }
+
+
+def _time(seconds: int) -> datetime:
+    """The end of one of git's whole seconds."""
+    return datetime.fromtimestamp(seconds + 0.999, UTC)

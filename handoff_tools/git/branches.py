@@ -1,0 +1,169 @@
+"""What has become of the user's branches: switched, renamed, merged, deleted."""
+
+import re
+from typing import NamedTuple
+
+from handoff_tools.git.objects import SUBJECT
+from handoff_tools.git.repository import Git, Region, literal
+
+_DEPTH = 3_000  # entries of the reflogs
+_MOST_COMMITS = 300  # of the default branch, among which a squash is looked for
+_MOST_PATHS = 300
+_OWN_WORK = r"commit|cherry-pick|revert|am\b|(?:rebase|pull).*\(finish\)"
+_PATCHES = "-p", "-U0", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color"
+
+
+class Tips(NamedTuple):
+    """The commit of each local branch, and which of them the others are merged into."""
+
+    local: dict[str, str]
+    default: str
+    default_tips: list[str]  # here, and on the remotes
+
+
+class Switch(NamedTuple):
+    """A checkout in this work tree. A detached HEAD has no name."""
+
+    time: int
+    left: str
+    left_at: str  # the commit, if the reflog goes back that far
+    entered: str
+
+
+class Life(NamedTuple):
+    """What the reflog of one branch tells. A time is 0 if it is unknown."""
+
+    created: int = 0
+    former_names: tuple[str, ...] = ()
+    own_commit: str = ""  # the latest that the user made on it
+    committed: int = 0  # when that was
+    merges: tuple[tuple[str, int], ...] = ()  # each branch that was merged into it, and when
+
+
+class Commit(NamedTuple):
+    """One of the user's commits."""
+
+    id: str
+    time: int
+    subject: str
+
+
+def tips(git: Git) -> Tips:
+    """The branches as they stand."""
+    form = "--format=%(refname) %(objectname) %(symref)"
+    patterns = "refs/heads", "refs/remotes/*/HEAD", *(f"refs/remotes/*/{n}" for n in _usual(git))
+    rows = [line.split(" ") for line in git.run("for-each-ref", form, *patterns).splitlines()]
+    local = {ref[11:]: commit for ref, commit, _ in rows if ref.startswith("refs/heads/")}
+    targets = {ref: target for ref, _, target in rows if target}
+    if target := targets.get("refs/remotes/origin/HEAD") or max(targets.values(), default=""):
+        default = target.split("/", 3)[-1]
+    else:
+        only = list(local) if len(local) == 1 else []
+        default = next((name for name in [*_usual(git), *only] if name in local), "")
+    remote = (c for ref, c, to in rows if ref[5:12] == "remotes" and _name(to or ref) == default)
+    return Tips(local, default, list(dict.fromkeys(filter(None, [local.get(default), *remote]))))
+
+
+def _usual(git: Git) -> list[str]:
+    return list(filter(None, [git.config.get("init.defaultbranch"), "main", "master", "trunk"]))
+
+
+def _name(remote_ref: str) -> str:
+    return remote_ref.split("/", 3)[-1]
+
+
+def switches(git: Git) -> list[Switch]:
+    """The checkouts of this work tree, the oldest first."""
+    found = []
+    before = ""
+    for _, commit, time, action in reversed(_reflog(git, "HEAD")):
+        if moved := re.match(r"checkout: moving from (\S+) to (\S+)", action):
+            left, entered = ("" if re.fullmatch("[0-9a-f]{40,}", n) else n for n in moved.groups())
+            found.append(Switch(time, left, before, entered))
+        before = commit
+    return found
+
+
+def lives(git: Git) -> dict[str, Life]:
+    """That of each local branch that has a reflog."""
+    found: dict[str, Life] = {}
+    for ref, commit, time, action in reversed(_reflog(git, "--branches")):
+        name = ref.removeprefix("refs/heads/")
+        life = found.get(name, Life())
+        if action.startswith("branch: Created from "):
+            life = life._replace(created=time)
+        elif renamed := re.match(r"(?i)branch: renamed refs/heads/(\S+) to ", action):
+            life = life._replace(former_names=(*life.former_names, renamed[1]))
+        elif merged := re.match(r"merge (\S+): ", action):
+            life = life._replace(merges=(*life.merges, (merged[1], time)))
+        elif re.match(_OWN_WORK, action) and SUBJECT not in action:
+            is_rebased = "(finish)" in action  # which moves commits, and makes none
+            life = life._replace(
+                own_commit=commit, committed=life.committed if is_rebased else time
+            )
+        found[name] = life
+    return found
+
+
+def _reflog(git: Git, which: str) -> list[tuple[str, str, int, str]]:
+    """The ref, commit, time and action of each entry, the latest first."""
+    options = f"--max-count={_DEPTH}", "--walk-reflogs", "--date=unix", "--format=%H %gD %gs"
+    log = git.run("log", "--no-show-signature", *options, which, "--", ok=(0, 128))
+    entries = re.findall(r"(?m)^(\w+) (\S+)@\{(\d+)\} (.*)", log)
+    return [(ref, commit, int(time), action) for commit, ref, time, action in entries]
+
+
+def merged_at(git: Git, commit: str, into: str, region: Region) -> int | None:
+    """When a commit's changes reached another: by a merge, a squash or a rebase.
+
+    It is 0 after a fast-forward, which leaves no time, and None if they have not.
+    """
+    base = git.run("merge-base", commit, into, ok=(0, 1, 128))
+    if base == commit:
+        merges = _log(git, "--ancestry-path", "--merges", "--format=%ct", f"{commit}..{into}")
+        return min(map(int, merges.split()), default=0)
+    if base in ("", into):
+        return None
+    listing = "-r", "-z", "--name-only", "--no-renames", base, commit, "--", *region.pathspecs
+    if not (paths := literal(git.records("diff-tree", *listing)[:_MOST_PATHS])):
+        return None
+    arrived = _patch_ids(git, _patches(git, f"{base}..{into}", paths))
+    if not arrived:
+        return None
+    whole = git.run_bytes("diff-tree", "-r", *_PATCHES, base, commit, "--", *paths)
+    for patches in whole, _patches(git, f"{base}..{commit}", paths):
+        own = _patch_ids(git, patches)
+        if own and own.keys() <= arrived.keys():
+            times = _log(git, "--no-walk", "--format=%ct", *(arrived[each] for each in own))
+            return max(map(int, times.split()))
+    return None
+
+
+def _patches(git: Git, commits: str, paths: list[str]) -> bytes:
+    options = "--no-show-signature", "--no-merges", f"-{_MOST_COMMITS}", "--format=commit %H"
+    return git.run_bytes("log", *options, *_PATCHES, commits, "--", *paths)
+
+
+def _patch_ids(git: Git, patches: bytes) -> dict[str, str]:
+    """The commit of each patch, by what it changes."""
+    lines = git.run_bytes("patch-id", "--stable", stdin=patches).decode() if patches else ""
+    return dict(re.findall(r"(?m)^(\w+) (\w+)$", lines))
+
+
+def commits_on(git: Git, tip: str, since: int, until: int, region: Region) -> list[Commit]:
+    """The user's commits in a region that were written in that time, the oldest first."""
+    options = "--no-merges", "--reverse", f"--since=@{since}", "--format=%h %at %s"
+    log = _log(git, *options, tip, "--", *region.pathspecs)
+    commits = (
+        Commit(id, int(t), text) for id, t, text in re.findall(r"(?m)^(\w+) (\d+) (.*)", log)
+    )
+    return [commit for commit in commits if since <= commit.time <= until]
+
+
+def switch_to(git: Git, branch: str) -> None:
+    """Check out a local branch. Raises GitError rather than overwrite a file, ignored or not."""
+    git.run("switch", "--quiet", "--no-guess", "--no-overwrite-ignore", "--", branch)
+
+
+def _log(git: Git, *arguments: str) -> str:
+    return git.run("log", "--no-show-signature", *arguments)

@@ -1,0 +1,190 @@
+"""Starts a client on a task. All is worked out first, so that a refusal changes nothing."""
+
+import os
+import shutil
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from handoff_tools.clients import NAMES, client_named, resume_command_for, title_of
+from handoff_tools.evidence.repository import Found, find_tasks, surveys_around, tasks_in
+from handoff_tools.evidence.tasks import PATIENT, Survey
+from handoff_tools.git import branches, checkout, index
+from handoff_tools.git.repository import Region
+from handoff_tools.jobs.tasks import mark
+from handoff_tools.project import moves
+from handoff_tools.project.project import Project
+from handoff_tools.sessions.our_words import first_prompt
+from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.text import count
+from handoff_tools.tasks.task import Asker, Task, last_active
+from handoff_tools.view import WorkTreeView
+
+
+class Candidates(NamedTuple):
+    """The open tasks. The one that leads here, if one does, is the first."""
+
+    tasks: list[Found]
+    has_lead: bool
+
+
+class Launch(NamedTuple):
+    """All that `continue` will do."""
+
+    task: Task
+    client: str
+    command: list[str]
+    view: WorkTreeView  # of the work tree that it starts in
+    folder: Path
+    switch_to: str = ""  # a local branch, by git's own name for it
+    is_resume: bool = False
+
+
+def candidates(project: Project, name: str | None, now: datetime) -> Candidates:
+    """The task with this name, or else all that there are to choose from."""
+    asker = Asker(folder=project.folder_of("."))
+    here = Survey(WorkTreeView(project, now), asker, patience=PATIENT)
+    if name is not None:
+        return Candidates(find_tasks([name], here), has_lead=True)
+    tasks = [each for each in tasks_in(surveys_around(here)) if each.task.is_open]
+    if not tasks:
+        raise ContinuityError("No task is open. `continuity tasks --all` lists the settled ones.")
+    lead = here.choice().lead
+    tasks.sort(key=lambda each: not (lead and lead.id in each.task.ids))
+    return Candidates(tasks, has_lead=bool(lead) or len(tasks) == 1)
+
+
+def plan_launch(found: Found, wanted: str | None, arguments: list[str]) -> Launch:
+    """How to start the `wanted` client, or the one that fits, with these further arguments."""
+    task = found.task
+    client = _client_for(found, wanted)
+    view, switch_to = _work_tree_for(found)
+    root = view.project.root
+    resume = resume_command_for(client, task.facts.id)
+    is_same = resume and client == task.facts.client and root == found.root
+    if is_same and (folder := _folder_to_resume_in(found)):
+        return Launch(task, client, resume + arguments, view, folder, switch_to, is_resume=True)
+    command = client_named(client).start_command(first_prompt(task.id)) + arguments
+    return Launch(task, client, command, view, _inside(root, task.folder), switch_to)
+
+
+def prepare(launch: Launch, now: datetime) -> None:
+    """Switch the branch, reopen the task, and leave word for the hooks."""
+    task = launch.task
+    project = launch.view.project
+    if launch.switch_to and project.git:
+        branches.switch_to(project.git, launch.switch_to)
+    if task.settled_by == "closed":
+        mark(project, [task], now, is_closed=False)
+    if not project.has_opted_in:  # then no hook will ask
+        return
+    move = moves.Move(task_id=task.id, client=launch.client, time=now.timestamp())
+    if launch.is_resume:
+        moves.take_word(project.memory, task.facts.id)
+        return
+    moves.await_session(project.work_tree_memory, move)
+    if task.sessions and not task.elsewhere:
+        moves.leave_word(project.memory, task.facts.id, move)
+
+
+def start(launch: Launch) -> None:
+    """Become the client."""
+    program = shutil.which(launch.command[0]) or launch.command[0]
+    program = os.path.abspath(program)
+    folder = launch.folder if launch.folder.is_dir() else launch.view.project.root
+    os.chdir(folder)
+    os.execve(program, launch.command, os.environ | {"PWD": str(folder)})
+
+
+def _client_for(found: Found, wanted: str | None) -> str:
+    """The one that ran the task, unless that is limited or missing; else the last one used."""
+    installed = [name for name in NAMES if shutil.which(name)]
+    listed = f"Installed: {', '.join(installed)}." if installed else "None of them is on PATH."
+    if wanted:
+        if wanted.lower() not in NAMES:
+            raise ContinuityError(f"{wanted!r} is none of {', '.join(NAMES)}. {listed}")
+        if wanted.lower() not in installed:
+            raise ContinuityError(f"{title_of(wanted.lower())} is not installed. {listed}")
+        return wanted.lower()
+    if not installed:
+        raise ContinuityError(f"No client is installed: none of {', '.join(NAMES)} is on PATH.")
+    task = found.task
+    by_use = sorted(found.survey.tasks, key=lambda each: last_active(each.facts), reverse=True)
+    latest = {each.facts.client: each for each in reversed(by_use)}
+    limited = {name for name, each in latest.items() if each.state == "limited"}
+    if task.state == "limited":
+        limited.add(task.facts.client)
+    preferred = [task.facts.client, *(each.facts.client for each in by_use), *installed]
+    if client := next((name for name in preferred if name in {*installed} - limited), ""):
+        return client
+    raise ContinuityError(
+        f"{title_of(installed[0])} has hit its usage limit, and no other client is free. "
+        f"`continuity continue {task.id} --in {installed[0]}` tries it anyway."
+    )
+
+
+def _folder_to_resume_in(found: Found) -> Path | None:
+    """Where the client will find the task's last session; None if it will not."""
+    transcript = found.survey.sessions.transcripts.get(found.task.facts.id)
+    if not transcript:
+        return None
+    client = transcript.client
+    if client.home_of(transcript.path) != client.data_home():  # another account's
+        return None
+    folder = found.root / os.path.expanduser(found.task.facts.folder)
+    return folder if folder.is_dir() else None
+
+
+def _work_tree_for(found: Found) -> tuple[WorkTreeView, str]:
+    """Where the task's branch is checked out, or else its own work tree and the branch to go to."""
+    task, survey = found
+    view = survey.view
+    branch = survey.branches.real_name(task.branch)
+    # Its uncommitted files have come along to the branch that is checked out.
+    has_come_along = task.uncommitted and not task.elsewhere
+    if not view.git or task.branch in ("", view.branch_name) or has_come_along:
+        return view, ""
+    if not branch and task.elsewhere and task.elsewhere.is_synced:
+        raise ContinuityError(
+            f"The task is on the branch {task.branch!r}, which this clone lacks. Fetch it and "
+            "check it out, then run again."
+        )
+    if not branch or task.settled_by == "merged":
+        return view, ""
+    for tree in view.project.work_trees:
+        if (other := WorkTreeView(tree, view.now)).branch_name == task.branch:
+            return other, ""
+    if obstacle := _obstacle_to_switching(survey):
+        raise ContinuityError(f"The task is on the branch {task.branch!r}, but {obstacle}.")
+    return view, branch
+
+
+def _obstacle_to_switching(survey: Survey) -> str:
+    view = survey.view
+    if not view.git:
+        return ""
+    if operation := checkout.operation_under_way(view.git):
+        return f"{operation} is under way here. Finish it first"
+    at_work = (t for t in survey.tasks if t.is_held and t.facts.ending == "unfinished")
+    if other := next(at_work, None):
+        return f"an agent is at work on {other.id} in this work tree. Let it finish first"
+    of_tasks = {path for task in survey.tasks if not task.elsewhere for path in task.uncommitted}
+    changes = index.status(view.git, Region("", view.project.users_files.left_out)).changes
+    prefix = view.project.prefix
+    in_the_way = [
+        c.path for c in changes if c.note != "untracked" or c.path.removeprefix(prefix) in of_tasks
+    ]
+    if in_the_way:
+        return (
+            f"uncommitted work is in the way ({count(len(in_the_way), 'file')}, such as "
+            f"{in_the_way[0]}). Commit or stash it first"
+        )
+    return ""
+
+
+def _inside(root: Path, folder: str) -> Path:
+    """A folder of the project, whose name may have come with a clone; else its root."""
+    path = (root / folder).resolve()
+    return (
+        path if path.is_relative_to(root) and ".git" not in path.relative_to(root).parts else root
+    )

@@ -1,0 +1,138 @@
+"""What has become of the files that sessions wrote. Git's times are whole seconds."""
+
+from bisect import bisect_left
+from dataclasses import dataclass, field, replace
+
+from handoff_tools.sessions.session import Session, Span
+from handoff_tools.tasks.task import LAST_CALL, began, last_active
+
+_CLOCK_SLACK = 0.05  # seconds by which a file's time may differ from a transcript's
+
+
+@dataclass(frozen=True)
+class FileFacts:
+    """What git says of those files. If it cannot tell, all count as changed."""
+
+    changed: set[str] | None = None  # those that differ from HEAD
+    commits: dict[str, list[int]] = field(default_factory=dict)  # their times, on any branch
+    stashings: dict[str, int] = field(default_factory=dict)  # when each last went into the stash
+    modified: dict[str, float] = field(default_factory=dict)  # of the changed ones, on disk
+    ledger: str = ""  # which every session writes, and so is no task's work
+
+    def with_shell_edits(self, sessions: list[Session]) -> list[Session]:
+        """The sessions, with the edits that they made through the shell.
+
+        Those are the files that a command named and git has seen change, and the files that nobody
+        named and that changed while a script ran.
+        """
+        named = {path for each in sessions for path in [*each.edits, *each.written]}
+        unnamed = sorted((time, path) for path, time in self.modified.items() if path not in named)
+        return [self._with_shell_edits(each, unnamed) for each in sessions]
+
+    def _with_shell_edits(self, session: Session, unnamed: list[tuple[float, str]]) -> Session:
+        found = {
+            path: time
+            for path, time in session.written.items()
+            if path not in session.edits and self._was_seen(path, session)
+        }
+        for start, end in _scripts_of(session):
+            first = bisect_left(unnamed, (start.timestamp() - _CLOCK_SLACK, ""))
+            last = bisect_left(unnamed, (end.timestamp() + _CLOCK_SLACK, ""))
+            found |= {path: start for _, path in unnamed[first:last]}
+        if not found:
+            return session
+        edits = dict.fromkeys(found, False) | session.edits
+        return replace(session, edits=edits, written=found | session.written)
+
+    def uncommitted(self, session: Session) -> list[str]:
+        """A session's edits that still differ from HEAD, and that nobody has committed for it."""
+        end = (last_active(session) + LAST_CALL).timestamp()
+        return [
+            path
+            for path in self._work_of(session)
+            if self._is_changed(path)
+            if not self.is_committed(path, session) or self.modified.get(path, end + 1) <= end
+        ]
+
+    def stashed(self, session: Session) -> list[str]:
+        """Its edits that are in the stash, and not on disk."""
+        return [path for path in self._unchanged(session) if self._is_stashed(path, session)]
+
+    def undone(self, session: Session) -> list[str]:
+        """Its edits that are not on disk, in a commit or in the stash."""
+        start = int(began(session).timestamp())
+        return [
+            path
+            for path in self._unchanged(session)
+            if self._last_commit(path) < start and self.stashings.get(path, -1) < start
+        ]
+
+    def is_committed(self, path: str, session: Session) -> bool:
+        """Whether a file has been committed since a session last wrote it."""
+        return self._last_commit(path) >= _written_at(path, session)
+
+    def carries_on(self, later: Session, earlier: Session) -> bool:
+        """Whether a session has edited or committed a file that another had left uncommitted."""
+        has_committed = any(each.command.startswith("git commit") for each in later.published)
+        start = int(began(later).timestamp())
+        end = (last_active(later) + LAST_CALL).timestamp()
+        shared = earlier.edits if has_committed else earlier.edits.keys() & later.edits.keys()
+        for path in shared:
+            written = _written_at(path, earlier)
+            commit = min((t for t in self.commits.get(path, []) if t >= written), default=None)
+            is_put_aside = written <= self.stashings.get(path, -1) <= start
+            if path == self.ledger or (is_put_aside and later.branch != earlier.branch):
+                continue
+            if commit is not None and has_committed and start <= commit <= end:
+                return True
+            was_open = self._is_changed(path) if commit is None else commit > start
+            if was_open and path in later.edits:
+                return True
+        return False
+
+    def left_open(self, session: Session, time: float) -> bool:
+        """Whether any of a session's edits was still uncommitted at that time."""
+        for path in self._work_of(session):
+            written = _written_at(path, session)
+            commits = [each for each in self.commits.get(path, []) if each >= written]
+            if min(commits) > time if commits else self._is_changed(path):
+                return True
+        return False
+
+    def _work_of(self, session: Session) -> list[str]:
+        return [path for path in session.edits if path != self.ledger]
+
+    def _was_seen(self, path: str, session: Session) -> bool:
+        if self.changed is None:
+            return False
+        is_stashed = self.stashings.get(path, -1) >= _written_at(path, session)
+        is_committed = self._last_commit(path) >= int(began(session).timestamp())
+        return path in self.changed or is_stashed or is_committed
+
+    def _unchanged(self, session: Session) -> list[str]:
+        return [path for path in self._work_of(session) if not self._is_changed(path)]
+
+    def _is_stashed(self, path: str, session: Session) -> bool:
+        start = int(began(session).timestamp())
+        committed, stashed = self._last_commit(path), self.stashings.get(path, -1)
+        if committed < start:
+            return start <= stashed
+        # Once the session has committed a file, what is stashed after its end is someone else's.
+        return committed <= stashed <= (last_active(session) + LAST_CALL).timestamp()
+
+    def _is_changed(self, path: str) -> bool:
+        return self.changed is None or path in self.changed
+
+    def _last_commit(self, path: str) -> int:
+        return max(self.commits.get(path, []), default=0)
+
+
+def _written_at(path: str, session: Session) -> int:
+    return int(session.written.get(path, last_active(session)).timestamp())
+
+
+def _scripts_of(session: Session) -> list[Span]:
+    """Those that have ended, and one that was cut off."""
+    if not any(call.command for call in session.in_flight):
+        return session.scripts
+    return [*session.scripts, Span(last_active(session), last_active(session) + LAST_CALL)]

@@ -1,0 +1,44 @@
+"""A session cut down to what decides its task, so that hundreds can be kept at hand."""
+
+from dataclasses import replace
+
+from handoff_tools.sessions.session import Said, Session
+from handoff_tools.sessions.trail import TrailEntry
+from handoff_tools.sessions.words import says_nothing_new
+from handoff_tools.system.text import clip
+from handoff_tools.tasks.task import latest_words
+
+_LONGEST_WORDS = 2_000
+_LONGEST_NOTE = 200
+_LATEST_WORDS = 3
+_MOST_COMMANDS = 12
+
+
+def gist_of(session: Session) -> Session:
+    """The same session, without what only a briefing tells."""
+    went_well = [e.text for e in session.trail if e.kind == "command" and e.status == "ok"]
+    # These can clear an earlier session's failure, and the last shows that there was activity.
+    trail = [TrailEntry("command", text, status="ok") for text in went_well[-_MOST_COMMANDS:]]
+    return replace(
+        session,
+        said=_telling(session),
+        assignment=clip(session.assignment, _LONGEST_WORDS),
+        trail=trail or [TrailEntry("gap") for _ in session.trail[:1]],
+        plan=clip(session.plan, _LONGEST_NOTE),
+        proposal=clip(session.proposal, _LONGEST_NOTE),
+        todos=session.open_todos or dict(list(session.todos.items())[:1]),
+        files_read=[],
+        faults=[],
+    )
+
+
+def _telling(session: Session) -> list[Said]:
+    """The first words, the first real request, and the latest words."""
+    spoken = [said for said in session.said if said.text]
+    request = next((said for said in spoken if not says_nothing_new(said.text)), None)
+    kept = [*spoken[:1], request, *latest_words(session), *session.said[-_LATEST_WORDS:]]
+    return [
+        said._replace(text=clip(said.text, _LONGEST_WORDS), about="")
+        for said in session.said
+        if said in kept
+    ]

@@ -1,0 +1,26 @@
+"""The ids of tasks. Each is worked out and never stored, so that every clone has the same."""
+
+from hashlib import sha256
+
+# Without the characters that are easily taken for one another.
+_LETTERS = "abcdefghjkmnpqrstuvwxyz"
+_CHARACTERS = _LETTERS + "23456789"
+_LENGTH = 6
+
+
+def id_of_session(session_id: str) -> str:
+    """An id of the task that a session belongs to."""
+    return _id(f"session {session_id}")
+
+
+def id_of_plan(goal: str, branch: str, teammate: str = "") -> str:
+    """An id of the task that a plan belongs to. One with no goal goes by its branch."""
+    if goal:
+        return _id(f"goal {' '.join(goal.lower().split())[:150]}")
+    return _id(f"branch {branch} {teammate}")
+
+
+def _id(key: str) -> str:
+    first, *rest = sha256(key.encode(errors="replace")).digest()[:_LENGTH]
+    characters = (_CHARACTERS[byte % len(_CHARACTERS)] for byte in rest)
+    return _LETTERS[first % len(_LETTERS)] + "".join(characters)
