@@ -9,9 +9,10 @@ from handoff_tools.archive.archive import Archive
 from handoff_tools.archive.branch import Branch
 from handoff_tools.archive.ref import Ref
 from handoff_tools.archive.ref_names import REF
-from handoff_tools.git import branches, checkout, index
-from handoff_tools.git.branches import Switch, Tips
+from handoff_tools.git import branches, checkout, index, reflog
+from handoff_tools.git.branches import Tips
 from handoff_tools.git.index import GitStatus
+from handoff_tools.git.reflog import Switch
 from handoff_tools.git.repository import Git
 from handoff_tools.project.places import ARCHIVE
 from handoff_tools.project.project import Project
@@ -84,7 +85,7 @@ class WorkTreeView:
     def switches(self) -> list[Switch]:
         """Its checkouts, the oldest first."""
         with suppress(GitError):
-            return branches.switches(self.git) if self.git else []
+            return reflog.switches(self.git) if self.git else []
         return []
 
     @cached_property

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from itertools import islice
 
 from handoff_tools.briefing.model import Briefing, Drift
-from handoff_tools.git import history, index
-from handoff_tools.git.history import Position
+from handoff_tools.git import history, index, reflog
+from handoff_tools.git.reflog import Position
 from handoff_tools.git.repository import Git
 from handoff_tools.handoffs.header import Header, Trigger
 from handoff_tools.kept_work import copies, restoring
@@ -38,7 +38,7 @@ def position_after(view: WorkTreeView, changed: datetime, ledger_digest: str) ->
         return None
     git = view.git
     return (
-        history.position_at(git, changed, view.branch_name)
+        reflog.position_at(git, changed, view.branch_name)
         or (position_in(first) if first and first.trigger != Trigger.STALE else None)
         or history.position_by_date(git, changed)
     )

@@ -25,8 +25,8 @@ from handoff_tools.evidence.archived import whose
 from handoff_tools.evidence.plan_in_use import PlanInUse, from_elsewhere
 from handoff_tools.evidence.plans import steps_of_handoff
 from handoff_tools.evidence.tasks import Survey, task_of_handoff
-from handoff_tools.git.history import Position
 from handoff_tools.git.index import GitStatus
+from handoff_tools.git.reflog import Position
 from handoff_tools.handoffs.header import Handoff, Trigger
 from handoff_tools.handoffs.stored import (
     has_damaged_session,

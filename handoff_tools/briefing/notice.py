@@ -9,8 +9,6 @@ from handoff_tools.system.dates import clock_time, duration
 from handoff_tools.system.text import count, one_line, printable
 from handoff_tools.tasks.task import Task
 
-PREFIX = "continuity: "
-
 
 def notice_of(briefing: Briefing) -> str:
     """Which task, how it ended, how many others are open, and any failure of ours; or nothing."""
@@ -28,7 +26,7 @@ def notice_of(briefing: Briefing) -> str:
         )
     if briefing.troubles:
         sentences.append(f"Trouble: {one_line(briefing.troubles[0], 200)}")
-    return printable(PREFIX + " ".join(sentences)) if sentences else ""
+    return printable(" ".join(sentences))
 
 
 def state_text(task: Task, now: datetime) -> str:

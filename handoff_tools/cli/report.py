@@ -41,13 +41,22 @@ def report(
 
 
 def _markdown(summary: job.Summary, level: str) -> str:
-    lists = {"Done": summary.done, "Decided": summary.decided}
-    lists |= {"Open": summary.open, "Blocked": summary.blocked}
+    lists = {
+        "Done": list(map(_item, summary.done)),
+        "Decided": list(map(_item, summary.decided)),
+        "Open": list(map(_item, summary.open)),
+        "Blocked": list(map(_item, summary.blocked)),
+        "Tasks": list(map(_task_item, summary.tasks)),
+    }
     return "\n\n".join(
-        "\n".join([f"{level} {title}\n", *map(_item, texts)])
-        for title, texts in lists.items()
-        if texts
+        "\n".join([f"{level} {title}\n", *items]) for title, items in lists.items() if items
     )
+
+
+def _task_item(task: job.TaskSummary) -> str:
+    branch = f" on {code(one_line(task.branch, 200))}" if task.branch else ""
+    commits = (f"  {_item(f'{commit.id} {commit.subject}')}" for commit in task.commits)
+    return "\n".join([f"- Task {task.id}{branch}: {task.state}", *commits])
 
 
 def _item(text: str) -> str:

@@ -128,7 +128,7 @@ class Copilot(JsonlClient):
 
     def render(self, event: HookEvent, reply: HookReply) -> str:
         """It shows no `systemMessage`, but a line of progress that comes first."""
-        progress = [{"type": "progress", "message": reply.notice}] if reply.notice else []
+        progress = [{"type": "progress", "message": reply.shown}] if reply.notice else []
         lines = [*progress, {"additionalContext": "\n".join(reply.context)}]
         return "\n".join(map(json.dumps, lines))
 

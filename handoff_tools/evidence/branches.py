@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 from functools import cached_property
 from operator import attrgetter
 
-from handoff_tools.git import branches
-from handoff_tools.git.branches import Life, Tips
+from handoff_tools.git import branches, reflog
+from handoff_tools.git.branches import Tips
+from handoff_tools.git.reflog import Life
 from handoff_tools.git.repository import Git
 from handoff_tools.project.cache import CacheFile
 from handoff_tools.sessions.session import Session
@@ -134,7 +135,7 @@ class Branches:
     @cached_property
     def _lives(self) -> dict[str, Life]:
         with suppress(GitError):
-            return branches.lives(self._view.git) if self._view.git else {}
+            return reflog.lives(self._view.git) if self._view.git else {}
         return {}
 
     @cached_property

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from handoff_tools.evidence.coverage import ledger_coverage
-from handoff_tools.git import history, index
+from handoff_tools.git import index, reflog
 from handoff_tools.handoffs.header import Handoff
 from handoff_tools.ledger.bookkeeping import bookkeeping_file
 from handoff_tools.ledger.file import Ledger
@@ -122,4 +122,4 @@ def _predates_branch(handoff: Handoff, view: WorkTreeView) -> bool:
     """Whether it is of an earlier branch with the same name."""
     branch = view.archive.branch
     date = handoff.header.date
-    return bool(branch and date and date.timestamp() < history.created_at(branch.git, branch.name))
+    return bool(branch and date and date.timestamp() < reflog.created_at(branch.git, branch.name))

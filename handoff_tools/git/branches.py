@@ -1,15 +1,12 @@
-"""What has become of the user's branches: switched, renamed, merged, deleted."""
+"""The user's branches as they stand, and whether one has reached another."""
 
 import re
 from typing import NamedTuple
 
-from handoff_tools.git.objects import SUBJECT
 from handoff_tools.git.repository import Git, Region, literal
 
-_DEPTH = 3_000  # entries of the reflogs
 _MOST_COMMITS = 300  # of the default branch, among which a squash is looked for
 _MOST_PATHS = 300
-_OWN_WORK = r"commit|cherry-pick|revert|am\b|(?:rebase|pull).*\(finish\)"
 _PATCHES = "-p", "-U0", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color"
 
 
@@ -19,33 +16,6 @@ class Tips(NamedTuple):
     local: dict[str, str]
     default: str
     default_tips: list[str]  # here, and on the remotes
-
-
-class Switch(NamedTuple):
-    """A checkout in this work tree. A detached HEAD has no name."""
-
-    time: int
-    left: str
-    left_at: str  # the commit, if the reflog goes back that far
-    entered: str
-
-
-class Life(NamedTuple):
-    """What the reflog of one branch tells. A time is 0 if it is unknown."""
-
-    created: int = 0
-    former_names: tuple[str, ...] = ()
-    own_commit: str = ""  # the latest that the user made on it
-    committed: int = 0  # when that was
-    merges: tuple[tuple[str, int], ...] = ()  # each branch that was merged into it, and when
-
-
-class Commit(NamedTuple):
-    """One of the user's commits."""
-
-    id: str
-    time: int
-    subject: str
 
 
 def tips(git: Git) -> Tips:
@@ -70,47 +40,6 @@ def _usual(git: Git) -> list[str]:
 
 def _name(remote_ref: str) -> str:
     return remote_ref.split("/", 3)[-1]
-
-
-def switches(git: Git) -> list[Switch]:
-    """The checkouts of this work tree, the oldest first."""
-    found = []
-    before = ""
-    for _, commit, time, action in reversed(_reflog(git, "HEAD")):
-        if moved := re.match(r"checkout: moving from (\S+) to (\S+)", action):
-            left, entered = ("" if re.fullmatch("[0-9a-f]{40,}", n) else n for n in moved.groups())
-            found.append(Switch(time, left, before, entered))
-        before = commit
-    return found
-
-
-def lives(git: Git) -> dict[str, Life]:
-    """That of each local branch that has a reflog."""
-    found: dict[str, Life] = {}
-    for ref, commit, time, action in reversed(_reflog(git, "--branches")):
-        name = ref.removeprefix("refs/heads/")
-        life = found.get(name, Life())
-        if action.startswith("branch: Created from "):
-            life = life._replace(created=time)
-        elif renamed := re.match(r"(?i)branch: renamed refs/heads/(\S+) to ", action):
-            life = life._replace(former_names=(*life.former_names, renamed[1]))
-        elif merged := re.match(r"merge (\S+): ", action):
-            life = life._replace(merges=(*life.merges, (merged[1], time)))
-        elif re.match(_OWN_WORK, action) and SUBJECT not in action:
-            is_rebased = "(finish)" in action  # which moves commits, and makes none
-            life = life._replace(
-                own_commit=commit, committed=life.committed if is_rebased else time
-            )
-        found[name] = life
-    return found
-
-
-def _reflog(git: Git, which: str) -> list[tuple[str, str, int, str]]:
-    """The ref, commit, time and action of each entry, the latest first."""
-    options = f"--max-count={_DEPTH}", "--walk-reflogs", "--date=unix", "--format=%H %gD %gs"
-    log = git.run("log", "--no-show-signature", *options, which, "--", ok=(0, 128))
-    entries = re.findall(r"(?m)^(\w+) (\S+)@\{(\d+)\} (.*)", log)
-    return [(ref, commit, int(time), action) for commit, ref, time, action in entries]
 
 
 def merged_at(git: Git, commit: str, into: str, region: Region) -> int | None:
@@ -148,16 +77,6 @@ def _patch_ids(git: Git, patches: bytes) -> dict[str, str]:
     """The commit of each patch, by what it changes."""
     lines = git.run_bytes("patch-id", "--stable", stdin=patches).decode() if patches else ""
     return dict(re.findall(r"(?m)^(\w+) (\w+)$", lines))
-
-
-def commits_on(git: Git, tip: str, since: int, until: int, region: Region) -> list[Commit]:
-    """The user's commits in a region that were written in that time, the oldest first."""
-    options = "--no-merges", "--reverse", f"--since=@{since}", "--format=%h %at %s"
-    log = _log(git, *options, tip, "--", *region.pathspecs)
-    commits = (
-        Commit(id, int(t), text) for id, t, text in re.findall(r"(?m)^(\w+) (\d+) (.*)", log)
-    )
-    return [commit for commit in commits if since <= commit.time <= until]
 
 
 def switch_to(git: Git, branch: str) -> None:

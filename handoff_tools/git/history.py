@@ -1,4 +1,4 @@
-"""What commits, reflogs and the stash tell of the user's own work."""
+"""What commits and the stash tell of the user's own work."""
 
 import os
 import re
@@ -6,17 +6,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from handoff_tools.git.objects import SUBJECT
-from handoff_tools.git.repository import Git, literal
-
-_REFLOG_DEPTH = 500
-_SWITCH = r"checkout: moving from (\S+) to "
-
-
-class Position(NamedTuple):
-    """Where HEAD was. Either part may be unknown, and so empty."""
-
-    commit: str
-    branch: str
+from handoff_tools.git.reflog import Position
+from handoff_tools.git.repository import Git, Region, literal
 
 
 class Version(NamedTuple):
@@ -27,12 +18,13 @@ class Version(NamedTuple):
     blob: str
 
 
-class _Move(NamedTuple):
-    """An entry of a reflog."""
+class Commit(NamedTuple):
+    """One of the user's commits."""
 
-    commit: str
-    time: int
-    action: str
+    id: str
+    time: int  # when it was written, which a rebase does not change
+    subject: str
+    paths: list[str]
 
 
 def is_commit_id(text: str) -> bool:
@@ -102,46 +94,6 @@ def stashes(git: Git) -> list[str]:
     return _log(git, "--walk-reflogs", "--format=%H", "refs/stash", "--").split()
 
 
-def position_at(git: Git, time: datetime, branch: str) -> Position | None:
-    """Where this work tree, now on `branch`, stood at `time`, if the reflog goes back that far."""
-    for move in _reflog(git, "HEAD", _REFLOG_DEPTH):
-        if move.time <= time.timestamp():
-            return Position(move.commit, _branch_or_nothing(branch))
-        if switch := re.match(_SWITCH, move.action):
-            branch = switch[1]
-    return None
-
-
-def branch_left_after(git: Git, time: float) -> str:
-    """The branch that the first checkout since `time`, or else the latest, moved away from."""
-    left = ""
-    for move in _reflog(git, "HEAD", _REFLOG_DEPTH):
-        switch = re.match(_SWITCH, move.action)
-        if switch and (move.time > time or not left):
-            left = switch[1]
-    return _branch_or_nothing(left)
-
-
-def created_at(git: Git, branch: str) -> int:
-    """When a branch was made, if its reflog goes back that far; else 0."""
-    moves = _reflog(git, f"refs/heads/{branch}")
-    if moves and moves[-1].action.startswith("branch: Created from "):
-        return moves[-1].time
-    return 0
-
-
-def _reflog(git: Git, ref: str, most: int = -1) -> list[_Move]:
-    """The moves of a ref, the latest first."""
-    options = f"--max-count={most}", "--walk-reflogs", "--date=unix", "--format=%H %gd %gs"
-    moves = re.findall(r"(?m)^(\w+) \S+@\{(\d+)\} (.*)", _log(git, *options, ref, "--"))
-    return [_Move(commit, int(time), action) for commit, time, action in moves]
-
-
-def _branch_or_nothing(name: str) -> str:
-    """A reflog names a detached HEAD by its commit."""
-    return "" if re.fullmatch("[0-9a-f]{40,}", name) else name
-
-
 def position_by_date(git: Git, time: datetime) -> Position:
     """The last commit made before `time`, for a clone that is younger than that."""
     before = f"--before={time.isoformat()}"
@@ -158,6 +110,20 @@ def commits_since(git: Git, base: str, prefix: str) -> list[str] | None:
     if any(line.startswith("<") for line in users):
         return None
     return [line.removeprefix(">") for line in users]
+
+
+def commits_below(git: Git, tip: str, since: datetime, region: Region) -> list[Commit]:
+    """Those that have changed a region since then, the oldest first."""
+    options = "-z", "--name-only", "--no-renames", "--no-merges", "--format=/%h %at %s"
+    where = "--reverse", f"--since={since.isoformat()}", tip, "--", *region.pathspecs
+    commits = []
+    for entry in _log(git, *options, *where).split("\0")[:-1]:
+        if entry.startswith("/"):
+            id, time, subject = entry[1:].split(" ", 2)
+            commits.append(Commit(id, int(time), subject, []))
+        else:
+            commits[-1].paths.append(entry.lstrip("\n"))
+    return commits
 
 
 def existing_at(git: Git, commit: str, paths: list[str]) -> list[str]:

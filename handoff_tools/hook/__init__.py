@@ -109,12 +109,12 @@ def _fail(call: HookCall, error: BaseException, reply: HookReply) -> None:
     is_late = isinstance(error, _Deadline)
     if call.root and call.event.kind == call.client.briefs_at and not reply.context:
         reply.context = ["continuity could not brief you. `continuity status` says why."]
-        reply.notice = "continuity: the briefing failed. `continuity status` says why."
+        reply.notice = "the briefing failed. `continuity status` says why."
         if is_late:
             from handoff_tools.hook.brief import briefing_of_ledger
 
             reply.context = [briefing_of_ledger(call)]
-            reply.notice = "continuity: time ran out, so the briefing holds the ledger alone."
+            reply.notice = "time ran out, so the briefing holds the ledger alone."
     if root := call.root or _project(call.client, "."):
         from handoff_tools.project import runs
         from handoff_tools.project.project import Project

@@ -21,4 +21,4 @@ def tell_of_move(call: HookCall, reply: HookReply) -> None:
             "may have changed the files since. Change nothing more unless the user asks you to. "
             f"`continuity load {move.task_id}` shows where it stands."
         )
-        reply.notice = f"continuity: this task ({move.task_id}) has been continued in {client}."
+        reply.notice = f"this task ({move.task_id}) has been continued in {client}."

@@ -1,18 +1,24 @@
 """What was done and decided in a period, and what stands open at its end. No conversation."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from handoff_tools.briefing.notice import state_text
+from handoff_tools.evidence.commits import commits_by_task
 from handoff_tools.evidence.coverage import ledger_coverage
+from handoff_tools.evidence.repository import surveys_around, tasks_in
+from handoff_tools.evidence.tasks import PATIENT, Survey
+from handoff_tools.git.history import Commit
 from handoff_tools.handoffs.stored import read_stored
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.state import Item, State
 from handoff_tools.ledger.vocabulary import Field, plain
 from handoff_tools.ledger.wording import Wording
 from handoff_tools.project.project import Project
+from handoff_tools.tasks.task import Task, began
 from handoff_tools.view import WorkTreeView
 
 _OPEN = Field.NOW, Field.NEXT, Field.TIME_SENSITIVE, Field.QUESTIONS
@@ -26,6 +32,19 @@ class Selection(NamedTuple):
     until: datetime | None = None
     branch: str | None = None
 
+    def spans(self, time: datetime) -> bool:
+        """Whether a time is in the period."""
+        return (self.since or time) <= time <= (self.until or time)
+
+
+class TaskSummary(NamedTuple):
+    """A task without its words: a title may be the user's request."""
+
+    id: str
+    branch: str
+    state: str
+    commits: list[Commit]
+
 
 class Summary(NamedTuple):
     """Each item once, the oldest first."""
@@ -35,6 +54,7 @@ class Summary(NamedTuple):
     decided: list[str]
     open: list[str]
     blocked: list[str]
+    tasks: list[TaskSummary]  # only where no ledger has anything to tell
 
 
 class _Version(NamedTuple):
@@ -46,7 +66,14 @@ class _Version(NamedTuple):
 
 
 def report(selection: Selection, now: datetime, project: Project) -> Summary:
-    """From the ledgers of all work trees, and from the handoffs."""
+    """From the ledgers of all work trees and from the handoffs, or else from the tasks."""
+    summary = _from_ledgers(selection, now, project)
+    if summary.done or summary.decided or summary.open or summary.blocked:
+        return summary
+    return summary._replace(tasks=_tasks(selection, now, project))
+
+
+def _from_ledgers(selection: Selection, now: datetime, project: Project) -> Summary:
     closed: dict[str, Item] = {}  # what was done or decided, the latest first
     earlier: set[str] = set()  # what was so before the period
     latest: dict[str, State] = {}  # of each work tree
@@ -74,7 +101,34 @@ def report(selection: Selection, now: datetime, project: Project) -> Summary:
         decided=list(dict.fromkeys(Wording(item.text, item.reason).whole for item in decided)),
         open=[item.text for item in _unfinished(latest.values(), _OPEN, but=done + blocked)],
         blocked=[item.text for item in blocked],
+        tasks=[],
     )
+
+
+def _tasks(selection: Selection, now: datetime, project: Project) -> list[TaskSummary]:
+    """Those that are open, or were worked on in the period, the oldest first."""
+    here = Survey(WorkTreeView(project, now), patience=PATIENT)
+    tasks = [each.task for each in tasks_in(surveys_around(here))]
+    tasks = [task for task in tasks if task.sessions and not task.is_side_question]
+    tasks = [task for task in tasks if selection.branch in (None, task.branch)]
+    tasks.sort(key=lambda task: began(task.facts))
+    all_commits = commits_by_task(tasks, here)
+    summaries = []
+    for task in tasks:
+        commits = [
+            commit._replace(subject=project.redact(commit.subject))
+            for commit in all_commits[task.id]
+            if selection.spans(datetime.fromtimestamp(commit.time, UTC))
+        ]
+        if commits or _counts_in(selection, task):
+            summaries.append(TaskSummary(task.id, task.branch, state_text(task, now), commits))
+    return summaries
+
+
+def _counts_in(selection: Selection, task: Task) -> bool:
+    if selection.until and began(task.facts) > selection.until:
+        return False
+    return task.is_open or not selection.since or task.active >= selection.since
 
 
 def _unfinished(states: Iterable[State], fields: Iterable[Field], but: list[Item]) -> list[Item]:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
-from handoff_tools.git import history
+from handoff_tools.git import reflog
 from handoff_tools.ledger import front
 from handoff_tools.ledger.bookkeeping import bookkeeping_file
 from handoff_tools.ledger.stamp import content_digest, stamps
@@ -95,7 +95,7 @@ class Ledger:
         if written >= (git.git_dir / "HEAD").stat().st_mtime:
             return None
         with suppress(GitError):  # the agent wrote it by hand, before a checkout
-            return self.project.redact(history.branch_left_after(git, written)) or None
+            return self.project.redact(reflog.branch_left_after(git, written)) or None
         return None
 
     @property

@@ -16,7 +16,7 @@ from handoff_tools.system.record_file import RecordFile
 from handoff_tools.system.typed_json import Record
 
 _MOST = 10_000
-_PUBLISHED = r"([a-z][a-z0-9]{5})\.(closed|reopened)\.([0-9]{1,13})"
+_PUBLISHED = r"([a-z0-9]{1,20})\.(closed|reopened)\.([0-9]{1,13})"
 
 
 class TaskMark(NamedTuple):

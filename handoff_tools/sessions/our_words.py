@@ -14,7 +14,6 @@ BRIEFING_CLOSING = (
 )
 CONTINUED = " (continued)"  # after a title
 LEFT_OUT = "Left out: "
-TASK_ID = "[a-z][a-z0-9]{5}"
 _FIRST_PROMPT = (
     "Continue task {id}. Unless you have been given its continuity briefing, "
     "run `continuity load {id}` first."
@@ -69,7 +68,7 @@ def first_prompt(task_id: str) -> str:
 
 def task_named_in(prompt: str) -> str:
     """The id in a prompt that is those words; empty for any other."""
-    named = re.match(f"Continue task ({TASK_ID})", prompt)
+    named = re.match("Continue task ([a-z0-9]+)", prompt)
     return named[1] if named and prompt.strip() == first_prompt(named[1]) else ""
 
 

@@ -69,7 +69,7 @@ class FileFacts:
 
     def is_committed(self, path: str, session: Session) -> bool:
         """Whether a file has been committed since a session last wrote it."""
-        return self._last_commit(path) >= _written_at(path, session)
+        return self._last_commit(path) >= written_at(path, session)
 
     def carries_on(self, later: Session, earlier: Session) -> bool:
         """Whether a session has edited or committed a file that another had left uncommitted."""
@@ -78,7 +78,7 @@ class FileFacts:
         end = (last_active(later) + LAST_CALL).timestamp()
         shared = earlier.edits if has_committed else earlier.edits.keys() & later.edits.keys()
         for path in shared:
-            written = _written_at(path, earlier)
+            written = written_at(path, earlier)
             commit = min((t for t in self.commits.get(path, []) if t >= written), default=None)
             is_put_aside = written <= self.stashings.get(path, -1) <= start
             if path == self.ledger or (is_put_aside and later.branch != earlier.branch):
@@ -93,7 +93,7 @@ class FileFacts:
     def left_open(self, session: Session, time: float) -> bool:
         """Whether any of a session's edits was still uncommitted at that time."""
         for path in self._work_of(session):
-            written = _written_at(path, session)
+            written = written_at(path, session)
             commits = [each for each in self.commits.get(path, []) if each >= written]
             if min(commits) > time if commits else self._is_changed(path):
                 return True
@@ -105,7 +105,7 @@ class FileFacts:
     def _was_seen(self, path: str, session: Session) -> bool:
         if self.changed is None:
             return False
-        is_stashed = self.stashings.get(path, -1) >= _written_at(path, session)
+        is_stashed = self.stashings.get(path, -1) >= written_at(path, session)
         is_committed = self._last_commit(path) >= int(began(session).timestamp())
         return path in self.changed or is_stashed or is_committed
 
@@ -127,7 +127,8 @@ class FileFacts:
         return max(self.commits.get(path, []), default=0)
 
 
-def _written_at(path: str, session: Session) -> int:
+def written_at(path: str, session: Session) -> int:
+    """When a session last wrote a file, in git's whole seconds."""
     return int(session.written.get(path, last_active(session)).timestamp())
 
 

@@ -68,7 +68,7 @@ def test_a_session_whose_process_is_gone_has_died(box, home):
 def test_a_later_session_does_not_hide_the_crash_before_it(box):
     box.place_transcript("claude", "killed")
     box.place_transcript("gemini", "normal")
-    assert "sleep 60" in section(box.briefing(), "How it stopped")
+    assert "sleep 60" in section(box.briefing(), "Another open task")
 
 
 @pytest.mark.parametrize("client", CLIENTS)

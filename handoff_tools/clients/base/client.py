@@ -201,7 +201,7 @@ class Client(ABC):
         context = {"hookEventName": event.name, "additionalContext": "\n".join(reply.context)}
         output: Json = {"hookSpecificOutput": context}
         if reply.notice:
-            output["systemMessage"] = reply.notice
+            output["systemMessage"] = reply.shown
         return json.dumps(output)
 
 

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from handoff_tools.sessions.events import Usage
-from handoff_tools.sessions.guidance import ToolUse
+from handoff_tools.sessions.guidance import ADVICE_PREFIX, ToolUse
 from handoff_tools.system.typed_json import Record
 
 # `command`: a tool is about to run. `tool`: one has run.
@@ -35,6 +35,11 @@ class HookReply(Record):
 
     context: list[str] = []  # for the model
     notice: str = ""  # one line for the person, which the model does not get
+
+    @property
+    def shown(self) -> str:
+        """The notice with our name, which no client adds; empty if there is none."""
+        return self.notice and ADVICE_PREFIX + self.notice
 
 
 class BriefingMemory(Record):

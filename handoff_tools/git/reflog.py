@@ -1,0 +1,115 @@
+"""What the reflogs tell: where a work tree has stood, and the life of each branch."""
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+from handoff_tools.git.objects import SUBJECT
+from handoff_tools.git.repository import Git
+
+_DEPTH = 3_000  # entries
+_SWITCH = r"checkout: moving from (\S+) to "
+_CREATION = "branch: Created from "
+_OWN_WORK = r"commit|cherry-pick|revert|am\b|(?:rebase|pull).*\(finish\)"
+
+
+class Position(NamedTuple):
+    """Where HEAD was. Either part may be unknown, and so empty."""
+
+    commit: str
+    branch: str
+
+
+class Switch(NamedTuple):
+    """A checkout in this work tree."""
+
+    time: int
+    left: str  # the branch; empty for a detached HEAD
+    left_at: str  # the commit, if the reflog goes back that far
+
+
+class Life(NamedTuple):
+    """What the reflog of one branch tells. A time is 0 if it is unknown."""
+
+    created: int = 0
+    former_names: tuple[str, ...] = ()
+    own_commit: str = ""  # the latest that the user made on it
+    committed: int = 0  # when that was
+    merges: tuple[tuple[str, int], ...] = ()  # each branch that was merged into it, and when
+
+
+class _Move(NamedTuple):
+    """An entry of a reflog."""
+
+    ref: str
+    commit: str
+    time: int
+    action: str
+
+
+def position_at(git: Git, time: datetime, branch: str) -> Position | None:
+    """Where this work tree, now on `branch`, stood at `time`, if the reflog goes back that far."""
+    for move in _moves(git, "HEAD"):
+        if move.time <= time.timestamp():
+            return Position(move.commit, _branch_or_nothing(branch))
+        if switch := re.match(_SWITCH, move.action):
+            branch = switch[1]
+    return None
+
+
+def switches(git: Git) -> list[Switch]:
+    """The checkouts of this work tree, the oldest first."""
+    found = []
+    before = ""
+    for move in reversed(_moves(git, "HEAD")):
+        if switch := re.match(_SWITCH, move.action):
+            found.append(Switch(move.time, _branch_or_nothing(switch[1]), before))
+        before = move.commit
+    return found
+
+
+def branch_left_after(git: Git, time: float) -> str:
+    """The branch that the first checkout since `time`, or else the latest, moved away from."""
+    found = switches(git)
+    later = [switch for switch in found if switch.time > time] or found[-1:]
+    return later[0].left if later else ""
+
+
+def created_at(git: Git, branch: str) -> int:
+    """When a branch was made, if its reflog goes back that far; else 0."""
+    moves = _moves(git, f"refs/heads/{branch}")
+    return moves[-1].time if moves and moves[-1].action.startswith(_CREATION) else 0
+
+
+def lives(git: Git) -> dict[str, Life]:
+    """That of each local branch that has a reflog."""
+    found: dict[str, Life] = {}
+    for ref, commit, time, action in reversed(_moves(git, "--branches")):
+        name = ref.removeprefix("refs/heads/")
+        life = found.get(name, Life())
+        if action.startswith(_CREATION):
+            life = life._replace(created=time)
+        elif renamed := re.match(r"(?i)branch: renamed refs/heads/(\S+) to ", action):
+            life = life._replace(former_names=(*life.former_names, renamed[1]))
+        elif merged := re.match(r"merge (\S+): ", action):
+            life = life._replace(merges=(*life.merges, (merged[1], time)))
+        elif re.match(_OWN_WORK, action) and SUBJECT not in action:
+            is_rebased = "(finish)" in action  # which moves commits, and makes none
+            life = life._replace(
+                own_commit=commit, committed=life.committed if is_rebased else time
+            )
+        found[name] = life
+    return found
+
+
+def _moves(git: Git, refs: str) -> list[_Move]:
+    """The latest first. A ref that does not exist has none."""
+    options = f"--max-count={_DEPTH}", "--walk-reflogs", "--date=unix", "--format=%H %gD %gs"
+    log = git.run("log", "--no-show-signature", *options, refs, "--", ok=(0, 128))
+    entries = re.findall(r"(?m)^(\w+) (\S+)@\{(\d+)\} (.*)", log)
+    return [_Move(ref, commit, int(time), action) for commit, ref, time, action in entries]
+
+
+def _branch_or_nothing(name: str) -> str:
+    """A reflog names a detached HEAD by its commit."""
+    return "" if re.fullmatch("[0-9a-f]{40,}", name) else name
