@@ -45,8 +45,9 @@ def example_handoff(box):
     return box.hand_off(datetime(2026, 1, 15, 10, 45, tzinfo=UTC)).written[0].read_text()
 
 
-def on_terminal(box, command, columns=100):
+def on_terminal(box, command, columns=100, typed=""):
     ours, theirs = pty.openpty()
+    os.write(ours, typed.encode())
     terminal = os.environ | {"COLUMNS": str(columns), "TERM": "xterm-256color"}
     streams = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
     with subprocess.Popen(shlex.split(command), cwd=box.root, env=terminal, **streams):

@@ -128,6 +128,10 @@ class Sandbox:
     def git(self, *args, **options):
         return self.shell("git", *args, **options).stdout.strip()
 
+    def git_at(self, time, *args, **options):
+        dates = dict.fromkeys(["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"], time.isoformat())
+        return self.git(*args, env=dates, **options)
+
     def run(self, *args, **options):
         """`continuity ...`, or another of our commands when it is named first."""
         is_alone = str(args[0]).startswith("artifact-")
@@ -239,15 +243,17 @@ class Sandbox:
         record = json.dumps({"sessionId": id, "pid": 2**22 + 1})
         self.write(Path.home() / f".claude/sessions/{id}.json", record)
 
+    def hook_lines(self, client, payload, *flags, **options):
+        """All that the hook prints, which is a JSON object on each line."""
+        stdin = json.dumps({"cwd": str(self.root), "session_id": "s1"} | payload)
+        done = self.shell(BIN / "continuity-hook", client, *flags, stdin=stdin, **options)
+        return list(map(json.loads, done.stdout.splitlines()))
+
     def hook(self, client, payload, *flags, **options):
         """The context that the hook gives the model."""
-        payload = {"cwd": str(self.root), "session_id": "s1"} | payload
-        done = self.shell(
-            BIN / "continuity-hook", client, *flags, stdin=json.dumps(payload), **options
-        )
-        if not done.stdout:
+        if not (lines := self.hook_lines(client, payload, *flags, **options)):
             return ""
-        reply = json.loads(done.stdout.splitlines()[-1])
+        reply = lines[-1]
         reply.pop("systemMessage", "")
         ((key, output),) = reply.items()
         if key == "additionalContext":

@@ -2,12 +2,15 @@
 
 import json
 import os
+import shlex
 import shutil
 from datetime import timedelta
 from itertools import count
 from pathlib import Path
 
 from sandbox import Sandbox, ago, slug
+
+from handoff_tools.tasks.ids import id_of_session
 
 REFUSAL = "The user doesn't want to proceed with this tool use. The tool use was rejected."
 _NUMBERS = count(1)
@@ -67,6 +70,31 @@ class Story:
         file = self.box.write(path, f"version {next(_NUMBERS)}\n")
         return self.call("Edit", file_path=str(file)).result("Updated.")
 
+    def git(self, *args):
+        """Really run it, at the story's own time."""
+        self.time += timedelta(seconds=2)
+        self.call("Bash", command=shlex.join(["git", *args]))
+        self.box.git_at(self.time, *args)
+        self.time += timedelta(seconds=2)
+        return self.result()
+
+    def commit(self, *paths):
+        self.box.git("add", *paths)
+        return self.git("commit", "-m", f"Write {paths[0]}", *paths)
+
+    def save(self, **edits):
+        """Really edit the ledger, at the story's own time."""
+        flags = [word for name, text in edits.items() for word in (f"--{name}", text)]
+        self.call("Bash", command=shlex.join(["continuity", "save", *flags]))
+        lists = {name: text if name == "goal" else [text] for name, text in edits.items()}
+        self.box.save(self.time, **lists)
+        return self.result()
+
+    def hit_limit(self, text="API Error: 429", **more):
+        message = {"role": "assistant", "content": [{"type": "text", "text": text}]}
+        error = {"isApiErrorMessage": True, "error": "rate_limit", "apiErrorStatus": 429}
+        return self.row("assistant", message=message, **error | more)
+
     def todos(self, **statuses):
         todos = [{"content": name.replace("_", " "), "status": s} for name, s in statuses.items()]
         return self.call("TodoWrite", todos=todos).result()
@@ -99,6 +127,17 @@ class Story:
     def kill(self):
         self.box.kill_session(self.id)
         return self
+
+    def stay_alive(self):
+        """Leave what Claude Code leaves of a running process: this test's, here."""
+        started = Path("/proc/self/stat").read_text().rpartition(")")[2].split()[19]
+        record = {"sessionId": self.id, "pid": os.getpid(), "procStart": started}
+        self.box.write(Path.home() / f".claude/sessions/{self.id}.json", json.dumps(record))
+        return self
+
+    @property
+    def task_id(self):
+        return id_of_session(self.id)
 
 
 def long_story(box):

@@ -3,7 +3,6 @@
 import heapq
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import islice
 
@@ -60,8 +59,9 @@ def gather(survey: Survey, recipient: Recipient, asked: Task | None = None) -> B
     """The briefing for a work tree, or on the task that was `asked` for. It writes only caches."""
     view = survey.view
     plan = _record_for(asked, survey)
-    briefing = outline(plan, _in_full(survey.choice(asked), asked, survey), view)
+    briefing = outline(plan, _in_full(survey.choice(asked), survey), view)
     survey.remember()
+    briefing.is_asked_for = asked is not None
     briefing.recipient = recipient
     briefing.ledger_error = survey.ledger_error
     briefing.rules = shared_rules.beside(briefing.state, view.project, view.now)
@@ -100,12 +100,9 @@ def _record_for(asked: Task | None, survey: Survey) -> PlanInUse:
     return PlanInUse(survey.ledger, written_on=survey.plan.written_on)
 
 
-def _in_full(choice: Choice, asked: Task | None, survey: Survey) -> Choice:
+def _in_full(choice: Choice, survey: Survey) -> Choice:
     """A choice with the whole of the tasks that get room."""
     lead = choice.lead and survey.in_full(choice.lead)
-    # Whoever asks for a settled task, or is at work on one that was closed, needs all of it.
-    if lead and lead.is_settled and (asked or lead.settled_by != "finished"):
-        lead = replace(lead, state="open")
     told = lead if choice.told is choice.lead else choice.told and survey.in_full(choice.told)
     return Choice(lead, told, choice.second and survey.in_full(choice.second), choice.others)
 

@@ -37,7 +37,7 @@ def stashed_work(briefing: Briefing) -> list[str]:
 def git_now(briefing: Briefing) -> list[str]:
     """The branch and what is uncommitted, then what has changed since the record."""
     drift = briefing.drift
-    edited = [] if briefing.is_settled else list(briefing.task.edits)
+    edited = [] if briefing.is_in_short else list(briefing.task.edits)
     lines = []
     if briefing.git:
         lines.append(_status(briefing.git, briefing.branch, edited))

@@ -101,6 +101,7 @@ class Briefing:
     goal: list[str] = field(default_factory=list)
     rules: list[str] = field(default_factory=list)  # the record's, and those of all work trees
     choice: Choice = field(default_factory=Choice)
+    is_asked_for: bool = False  # the task that leads
     departures: list[Departure] = field(default_factory=list)
     task_handoff: str = ""  # the name of the latest that holds the task's session
     other_work_tree: str = ""  # that all this is of, if it is not the reader's
@@ -129,9 +130,15 @@ class Briefing:
         return next((task for task in owners if task.steps or task.is_open), None)
 
     @property
-    def is_settled(self) -> bool:
-        """Whether that task needs nothing more."""
-        return bool(self.choice.told and self.choice.told.is_settled)
+    def is_in_short(self) -> bool:
+        """Whether that task gets only a few lines, as it needs nothing more.
+
+        Whoever asks for a settled task, or is at work on one that was closed, needs all of it.
+        """
+        told = self.choice.told
+        if not (told and told.is_settled) or self.is_asked_for:
+            return False
+        return not told.is_own or told.settled_by == "finished"
 
     @property
     def latest_words(self) -> list[Said]:
@@ -141,7 +148,7 @@ class Briefing:
     @property
     def failures(self) -> list[Failure]:
         """Those that a briefing lists, the latest first."""
-        return [] if self.is_settled else self.task.failures[::-1][:3]
+        return [] if self.is_in_short else self.task.failures[::-1][:3]
 
     @property
     def ledger_action(self) -> str:
@@ -151,6 +158,7 @@ class Briefing:
     @property
     def next_action(self) -> str | None:
         """The ledger's, by our best reading, or else the latest request."""
-        if self.steps:
+        lead = self.choice.lead
+        if self.steps and not (lead and lead.is_settled):
             return self.steps[0]
         return self.choice.subject.next_action if self.choice.subject else None

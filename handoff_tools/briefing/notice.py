@@ -15,7 +15,7 @@ def notice_of(briefing: Briefing) -> str:
     lead = briefing.choice.lead
     others = [task for task in briefing.choice.tasks if task.is_open and task is not lead]
     sentences = []
-    if lead and lead.is_open:
+    if lead and (lead.is_open or briefing.is_asked_for):
         title = f"“{one_line(lead.title, 60)}” ({lead.id})"
         sentences.append(f"briefed on {title}{_ending(lead, briefing)}.")
         if others:

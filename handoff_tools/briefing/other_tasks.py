@@ -29,7 +29,7 @@ def whereabouts(briefing: Briefing) -> list[str]:
     lines = []
     if briefing.other_work_tree:
         lines.append(f"This task is in another work tree: {code(briefing.other_work_tree)}.")
-    if task and task.settled_by and not (task.is_settled and task.settled_by == "finished"):
+    if task and task.settled_by and not (briefing.is_in_short and task.settled_by == "finished"):
         lines.append(f"The task is settled: {_SETTLEMENTS[task.settled_by]}.")
     elif task and _is_on_another_branch(task, briefing) and not briefing.drift.branches:
         lines.append(f"The task was last worked on in the branch {code(task.branch)}.")

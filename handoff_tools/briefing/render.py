@@ -21,7 +21,7 @@ _SETTLED_BUDGET = 2_900
 
 def render(briefing: Briefing) -> str:
     """The whole text, within its budget."""
-    task = Session("") if briefing.is_settled else briefing.task
+    task = Session("") if briefing.is_in_short else briefing.task
     blockers = _blockers(briefing)
     # A quoted ledger says the rest itself.
     listed = State() if briefing.quote else briefing.state
@@ -62,8 +62,8 @@ def render(briefing: Briefing) -> str:
         Part(Title.TROUBLE, briefing.troubles, weight=3),
         Part(Title.READ_MORE, _read_more(briefing), weight=3),
     ]
-    is_short = briefing.is_settled and not (briefing.steps or blockers or briefing.quote)
-    budget = _SETTLED_BUDGET if is_short else BUDGET
+    has_little_to_say = briefing.is_in_short and not (briefing.steps or blockers or briefing.quote)
+    budget = _SETTLED_BUDGET if has_little_to_say else BUDGET
     trail = partial(what_happened_last, briefing)
     return lay_out(
         _source(briefing) + _subject(briefing), _command_for_more(briefing), parts, trail, budget
@@ -125,7 +125,7 @@ def _next_action(briefing: Briefing) -> list[str]:
     else:
         return said_parts.latest_request(briefing)
     spoken = briefing.latest_words[-1].time if briefing.latest_words else None
-    if spoken and spoken > briefing.origin.written and not briefing.is_settled:
+    if spoken and spoken > briefing.origin.written and not briefing.is_in_short:
         lines.append(
             "The user has spoken since the ledger was written, and their words below come first."
         )
@@ -193,7 +193,7 @@ def _last_handoff(briefing: Briefing) -> list[str]:
 
 
 def _read_more(briefing: Briefing) -> list[str]:
-    if not briefing.choice.told or briefing.is_settled:
+    if not briefing.choice.told or briefing.is_in_short:
         return []
     lines = task_parts.transcript_command(briefing.choice.told)
     if briefing.task_handoff:

@@ -18,7 +18,7 @@ _CHANNELS = {"mid-turn": "(in mid-turn) ", "goal": "Set as the goal: "}
 def latest_request(briefing: Briefing) -> list[str]:
     """The next action where no ledger gives one: the latest request, and what came after it."""
     task = briefing.task
-    if briefing.is_settled or not task.request:
+    if briefing.is_in_short or not task.request:
         return []
     if not briefing.latest_words:
         return [_without_a_request(task)]
@@ -39,7 +39,7 @@ def latest_request(briefing: Briefing) -> list[str]:
 def what_was_said(briefing: Briefing) -> Part:
     """All of it in one order. Where room is short, the oldest that sets no rule goes first."""
     spoken = _spoken(briefing.task)
-    if briefing.is_settled:
+    if briefing.is_in_short:
         ends = dict.fromkeys([*spoken[:1], *spoken[-1:]])
         return Part(Title.SAID_AND_SETTLED, list(map(said_text, ends)), longest=300, is_quoted=True)
     if _all_stand_on_top(briefing):
@@ -62,7 +62,7 @@ def what_was_said(briefing: Briefing) -> Part:
 
 def assignment(briefing: Briefing) -> Part:
     """What another agent has asked for, unless that stands on top."""
-    text = "" if briefing.is_settled else briefing.task.assignment
+    text = "" if briefing.is_in_short else briefing.task.assignment
     is_on_top = not (briefing.latest_words or briefing.ledger_action) and _fits_on_top([text])
     return _words_part(Title.ASSIGNMENT, [Line(f"“{text}”")] if text and not is_on_top else [])
 

@@ -66,7 +66,7 @@ def how_it_stopped(briefing: Briefing) -> list[str]:
         lines.append("This is your own task.")
     elif told:
         lines.append(f"The {name_of(task)} {how_it_ended(task)}.{_remark(told, briefing)}")
-    if briefing.is_settled:
+    if briefing.is_in_short:
         return lines
     if task.question:
         lines.append(
@@ -95,7 +95,7 @@ def _in_flight(calls: list[OpenCall]) -> list[str]:
 
 
 def _remark(task: Task, briefing: Briefing) -> str:
-    if task.is_settled:
+    if briefing.is_in_short:
         return " Its task is settled."
     if task.is_held and not task.is_own:
         return " That is another agent at work here: leave this task to it, unless the user asks."

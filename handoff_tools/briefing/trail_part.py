@@ -37,7 +37,7 @@ _PINNED = 4  # the weight from which a line is chosen before all others
 
 def what_happened_last(briefing: Briefing, room: int) -> list[str]:
     """The lines, in at most `room` bytes."""
-    if briefing.is_settled:
+    if briefing.is_in_short:
         words = last_words(briefing.task.trail)
         return [line_for([TrailEntry("agent", words)], _SETTLED)] if words else []
     runs = runs_in(_not_told_above(briefing))

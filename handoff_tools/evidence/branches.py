@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from handoff_tools.git import branches, reflog
 from handoff_tools.git.branches import Tips
-from handoff_tools.git.reflog import Life
+from handoff_tools.git.reflog import Life, Switch
 from handoff_tools.git.repository import Git
 from handoff_tools.project.cache import CacheFile
 from handoff_tools.sessions.session import Session
@@ -66,13 +66,9 @@ class Branches:
         return self._local.get(branch, "")
 
     def last_commits_of_deleted(self, names: set[str]) -> list[str]:
-        """Where those of these branches that are gone stood when they were left."""
-        if not (others := names - {"", self._view.branch_name}):
-            return []
-        gone = others.difference(self._local)
-        return [
-            s.left_at for s in self._view.switches if s.left_at and self._redact(s.left) in gone
-        ]
+        """Where those of these branches that have been deleted since stood when they were left."""
+        left = (s for s in self._view.switches if s.left and self._redact(s.left) in names)
+        return [s.left_at for s in left if s.left_at and self._was_deleted_after(s)]
 
     def fate(self, branch: str) -> BranchFate:
         """What has become of a branch that this clone has had."""
@@ -82,8 +78,8 @@ class Branches:
         if not (name := self._local.get(branch)):
             return BranchFate(is_deleted=branch != view.branch_name)  # which has no commit yet
         life = self._lives.get(name, Life())
-        was_left_before = any(s.left == name and s.time < life.created for s in view.switches)
-        fate = BranchFate(recreated=_time(life.created) if was_left_before else None)
+        is_recreated = any(s.left == name and self._was_deleted_after(s) for s in view.switches)
+        fate = BranchFate(recreated=_time(life.created) if is_recreated else None)
         if life.own_commit:
             with suppress(GitError):
                 merged = self._merged_at(view.git, view.tips, name, life)
@@ -96,6 +92,12 @@ class Branches:
             times = dict([*(self._merges | self._new_merges).items()][-_MOST_CACHED:])
             with suppress(OSError, ContinuityError):
                 self._file().store(_Merges(times=times))
+
+    def _was_deleted_after(self, switch: Switch) -> bool:
+        """Whether the branch that was left is gone, or another has been made under its name."""
+        if self._redact(switch.left) not in self._local:
+            return True
+        return switch.time < self._lives.get(switch.left, Life()).created
 
     def _merged_at(self, git: Git, tips: Tips, name: str, life: Life) -> datetime | None:
         # A squash may have been made from the tip, if the default branch was merged into that.

@@ -189,7 +189,8 @@ def has_worked(session: Session) -> bool:
 
 def is_side_question(session: Session) -> bool:
     """Whether a session only asked something, or was a program's run that ended well."""
-    if session.is_headless:
+    # With a second prompt, a person may have resumed it: not every client records that.
+    if session.is_headless and sum(said.channel == "prompt" for said in session.said) < 2:
         return session.ending == "finished"
     is_brief = len(session.said) <= 2 and not (session.in_flight or session.open_todos)
     was_cut_short = session.ending == "unfinished" or session.is_limited

@@ -127,10 +127,12 @@ class Rig:
         path: Sequence[Path] = (),
         timeout: float = 60,
         linger: float = 0,
+        launcher: Sequence[str] = (),
     ) -> Run:
         """Run any command isolated, with the fake model listening at URL.
 
         `path` adds folders to PATH; `linger` keeps detached children alive that many seconds.
+        A `launcher` is run in the place of the program, with the program's arguments.
         """
         log, hook_log = self.state / "requests.jsonl", self.state / "hooks.jsonl"
         old_requests, old_hooks = len(read_jsonl(log)), len(read_jsonl(hook_log))
@@ -144,7 +146,7 @@ class Rig:
             "TERM": "xterm-256color",
         }
         spec = {
-            "argv": argv,
+            "argv": [*launcher, *argv[1:]] if launcher else argv,
             "env": base | (env or {}),
             "cwd": str(self.project / cwd),
             "turns": [asdict(turn) for turn in turns],

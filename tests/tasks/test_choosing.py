@@ -141,6 +141,10 @@ LEADING = {
     "a person's, before a later program's": (
         [killed("a", 0), killed("p", 1, is_headless=True)], CLEAN, "*a1 p1",
     ),
+    "not a program's that ended well": ([ended("a", 0, is_headless=True)], DIRTY, "a1"),
+    "unless it was taken up again": (
+        [ended("a", 0, is_headless=True, said=[Said("Do a"), Said("Go on")])], DIRTY, "*a1",
+    ),
     "a killed task, before a later settled one": ([killed("a", 0), ended("b", 1)], CLEAN, "*a1 b1"),
     "uncommitted work, likewise": ([ended("a", 0), ended("b", 1)], DIRTY, "*a1 b1"),
     "the later of two open ones": ([killed("a", 0), ended("b", 1, question="?")], CLEAN, "*b1 a1"),

@@ -1,0 +1,314 @@
+"""`tasks`, `tasks close` and `load TASK`, over real branches, work trees and clones."""
+
+import os
+import shutil
+from datetime import timedelta
+
+import pytest
+from manual import on_terminal
+from sandbox import ALL_CLIENTS, Sandbox, ago, section
+from story import Story
+
+FAILS = "FAILED tests/test_csv.py::test_quotes - assert 1 == 2\n1 failed"
+HOSTILE = 'Fix [bold]it[/bold] \x1b[2J\x1b]0;owned\x07 now\nand "then" $(that)'
+
+
+def killed(box, minutes_ago=60, prompt="Add CSV export", path="csv.py"):
+    return Story(box, minutes_ago).user(prompt).edit(path).call("Bash", command="./slow").kill()
+
+
+def on_branch(box, branch="feat/csv", minutes_ago=60):
+    """A task that has committed on a branch of its own, and was killed with a test failing."""
+    story = Story(box, minutes_ago).user("Add CSV export").git("switch", "-c", branch)
+    story.edit("csv.py").commit("csv.py").run("pytest", FAILS, 1)
+    story.call("Bash", command="./slow").kill()
+    box.git_at(story.time + timedelta(minutes=1), "switch", "main")
+    return story
+
+
+def states(box, *flags):
+    return {task["title"]: task["state"] for task in box.json("tasks", *flags)}
+
+
+def test_what_needs_the_user_comes_first(box):
+    done = Story(box, 90).user("Fix the typo").edit("a.py").commit("a.py").reply("Fixed.").kill()
+    died = killed(box, 80)
+    Story(box, 70).user("Page the results").edit("b.py").call(
+        "AskUserQuestion", questions=[{"question": "Cursors?"}]
+    )
+    Story(box, 50).user("What does app.py do?").reply("It prints.").kill()
+    Story(box, 40, "sdk-cli").user("Lint it").edit("c.py").reply("Linted.").kill()
+    Story(box, 30).user("Rename it").edit("d.py").call("Bash", command="make").stay_alive()
+    Story(box, 20).user("Translate").edit("e.py").hit_limit().stay_alive()
+    tasks = box.json("tasks")
+    assert [task["state"] for task in tasks] == ["died", "limited", "waiting", "running"]
+    assert tasks[0] == {
+        "id": died.task_id,
+        "title": "Add CSV export",
+        "state": "died",
+        "branch": "main",
+        "path": str(box.root),
+        "client": "claude",
+        "active": died.time.replace(microsecond=0).isoformat(),
+        "next_action": "Add CSV export",
+    }
+    assert [task["id"] for task in box.json("tasks", "--all")[4:]] == [done.task_id]
+    assert "Cursors?" in on_terminal(box, "continuity tasks")
+
+
+def test_a_limit_is_shown_with_its_end(box):
+    resets = ago(minutes=-30)
+    story = Story(box).user("Translate").edit("e.py")
+    story.hit_limit(quotaLimits={"status": "rejected", "resetsAt": resets.timestamp()}).kill()
+    for command in "tasks", "board":
+        assert f"{resets:%H:%M}" in box.out(command).partition("limited until ")[2]
+    assert "usage limit" in section(box.briefing(), "How it stopped")
+    (row,) = box.json("board")
+    assert (row["state"], row["tasks"]) == ("waiting for you", box.json("tasks"))
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["Take over from Claude", "pick up where the last agent stopped", "finish the export please"],
+)
+def test_whatever_the_words_shared_work_keeps_the_rule_and_the_failure(box, words):
+    first = Story(box).user("Add CSV export. Never touch the schema.").edit("csv.py")
+    first.run("pytest", FAILS, 1).kill()
+    second = killed(box, 30, words)
+    assert [task["id"] for task in box.json("tasks")] == [first.task_id]
+    for story in first, second:
+        briefing = box.out("load", story.task_id)
+        assert "Never touch the schema" in briefing
+        assert "test_quotes" in section(briefing, "Failing")
+
+
+def test_in_doubt_the_second_task_keeps_its_rule_and_its_failure(box):
+    first = Story(box).user("Add CSV export").edit("csv.py").user("Never touch the schema")
+    first.run("pytest", FAILS, 1).kill()
+    killed(box, 30, "Take over from Claude", "other.py")
+    second = section(box.briefing(), "Another open task")
+    assert all(text in second for text in ("Never touch the schema", "test_quotes", first.task_id))
+
+
+def test_a_task_that_another_session_finished_does_not_come_back(box):
+    Story(box).user("Add CSV export").edit("csv.py").run("pytest", FAILS, 1).reply("Hm.").kill()
+    later = Story(box, 30).user("Get the suite green").edit("other.py").run("pytest", "3 passed")
+    later.commit("csv.py", "other.py").reply("Green.").kill()
+    assert box.json("tasks") == []
+    assert box.json("load")["next_action"] is None
+
+
+@pytest.mark.parametrize("command", ["sed -i s/1/2/ app.py", "echo 2 > app.py", "python fix.py"])
+def test_an_edit_through_the_shell_keeps_a_task_open_until_it_is_committed(box, command):
+    story = Story(box).user("Bump it").call("Bash", command=command)
+    os.utime(box.write("app.py", "print(2)\n"), (story.time.timestamp(),) * 2)
+    story.result().reply("Bumped.").kill()
+    assert states(box) == {"Bump it": "open"}
+    box.git("commit", "-qam", "Bump")
+    assert states(box) == {}
+
+
+def test_each_branch_is_briefed_on_its_own_task(box):
+    on_branch(box)
+    Story(box, 30).user("Upgrade it").git("switch", "-c", "deps").edit("d.txt").commit("d.txt")
+    box.git("switch", "feat/csv")
+    assert box.json("load")["next_action"] == "Add CSV export"
+    box.git("switch", "main")
+    assert box.json("load")["next_action"] is None
+    assert box.json("load", "deps")["next_action"] == "Upgrade it"
+    assert {task["branch"] for task in box.json("tasks")} == {"feat/csv", "deps"}
+
+
+@pytest.mark.parametrize(
+    ("commands", "branch", "state"),
+    [
+        ("git branch -m feat/csv feat/export", "feat/export", "died"),
+        ("git merge feat/csv", "feat/csv", "settled (merged)"),
+        ("git merge --no-ff -m Merge feat/csv", "feat/csv", "settled (merged)"),
+        ("git merge --squash feat/csv && git commit -m Squash", "feat/csv", "settled (merged)"),
+        ("git cherry-pick -x feat/csv", "feat/csv", "settled (merged)"),
+        ("git branch -D feat/csv", "feat/csv", "settled (deleted)"),
+        ("git branch -D feat/csv && git branch feat/csv", "feat/csv", "settled (deleted)"),
+        ("git switch -c other && git merge feat/csv", "feat/csv", "died"),
+        ("git commit --allow-empty -m On && git rebase main feat/csv", "feat/csv", "died"),
+    ],
+)
+def test_what_becomes_of_a_task_with_its_branch(box, commands, branch, state):
+    story = on_branch(box, minutes_ago=200)
+    box.shell("sh", "-c", commands)
+    (row,) = box.out("tasks", "--all").splitlines()[1:]
+    assert " ".join(row.split()) == f"{story.task_id} {state} 3h claude {branch} Add CSV export"
+
+
+def test_a_deleted_branch_does_not_settle_uncommitted_work(box):
+    Story(box).user("Add CSV export").git("switch", "-c", "csv").edit("csv.py").reply("Done.")
+    box.shell("sh", "-c", "git switch main && git branch -D csv")
+    assert box.json("load")["next_action"] == "Add CSV export"
+
+
+def test_each_folder_of_a_monorepo_is_briefed_on_its_own_task(box):
+    for minutes, folder in (60, "api"), (30, "web"):
+        story = Story(box, minutes)
+        story.folder = folder
+        story.user(f"Mend the {folder}").edit(f"{folder}/main.py").kill()
+    assert Sandbox(box.root / "api").json("load")["next_action"] == "Mend the api"
+    assert [task["path"] for task in box.json("tasks")] == [f"{box.root}/web", f"{box.root}/api"]
+
+
+def test_a_live_agents_task_is_nobody_elses_next_action(box):
+    story = Story(box, 1).user("Rename it").edit("d.py").call("Bash", command="make").stay_alive()
+    facts = box.json("load")
+    assert facts["next_action"] is None
+    assert "Another agent has this task open" in facts["briefing"]
+    assert "Rename it" in section(story.hook("SessionStart", source="compact"), "Next action")
+
+
+def test_an_old_ledger_does_not_outrank_a_killed_task_but_its_blocker_shows(box):
+    box.save(ago(hours=5), goal="Ship", next=["Tag it"], blocked=["No signing key"])
+    killed(box)
+    facts = box.json("load")
+    assert facts["next_action"] == "Add CSV export"
+    assert "No signing key" in facts["briefing"]
+    assert box.json("load", box.json("tasks")[1]["id"])["next_action"] == "Tag it"
+
+
+def test_two_agents_in_one_checkout_each_keep_their_goal(box):
+    first, second = Story(box, 10).user("Speed it up"), Story(box, 10).user("Translate")
+    first.edit("a.py").save(goal="Faster parser", next="Cache the lookup")
+    second.time += timedelta(minutes=1)
+    second.edit("b.py").save(goal="German docs", next="Check the spelling")
+    assert {task["title"]: task["next_action"] for task in box.json("tasks")} == {
+        "Faster parser": "Cache the lookup",
+        "German docs": "Check the spelling",
+    }
+    action = section(first.hook("SessionStart", source="compact"), "Next action")
+    assert "Cache the lookup" in action
+    assert "spelling" not in action
+
+
+def test_a_plans_id_outlives_a_new_wording_of_its_goal(box):
+    box.run("save", "--goal", "Ship", "--next", "Tag it")
+    (task,) = box.json("tasks")
+    box.run("save", "--goal", "Ship version 2")
+    assert box.json("load", task["id"])["task"] == box.json("tasks")[0]["id"]
+
+
+def test_a_session_from_above_belongs_to_the_repository_that_it_edits(box, place):
+    other = Sandbox.repository(place / "other")
+    killed(Sandbox(place), path="project/csv.py")
+    assert states(box) == {"Add CSV export": "died"}
+    assert states(other) == {}
+
+
+def test_a_session_belongs_to_the_work_tree_that_it_edits(box, place):
+    tree = box.work_tree(place / "tree", "csv")
+    story = killed(box, path=tree.root / "csv.py")
+    for each in box, tree:
+        (task,) = each.json("tasks")
+        assert (task["id"], task["branch"], task["path"]) == (story.task_id, "csv", str(tree.root))
+    assert box.json("load")["next_action"] is None
+    assert f"another work tree: `{tree.root}`" in box.out("load", story.task_id)
+
+
+def test_closing_changes_no_file_and_the_next_task_leads(box):
+    killed(box, 60, "Older", "old.py")
+    newer = killed(box, 30)
+    status = box.git("status", "--porcelain")
+    assert box.out("tasks", "close", newer.task_id[:4]).startswith(f"Closed {newer.task_id}")
+    assert box.git("status", "--porcelain") == status
+    assert states(box, "--all") == {"Older": "died", "Add CSV export": "settled"}
+    assert box.json("load")["next_action"] == "Older"
+    assert "the user closed it" in box.out("load", newer.task_id)
+    assert "already" in box.out("tasks", "close", newer.task_id)
+
+
+@pytest.mark.parametrize("command", [["load"], ["tasks", "close"], ["continue"]], ids=str)
+@pytest.mark.parametrize("name", ["main", "nothing-like-it"])
+def test_an_unknown_or_ambiguous_task_lists_the_candidates(box, command, name):
+    stories = [killed(box, 60, "Older", "old.py"), killed(box, 30)]
+    known = [stories[0].task_id] if "close" in command else []
+    refusal = box.refusal(*command, *known, name)
+    assert all(story.task_id in refusal for story in stories)
+    assert len(box.json("tasks")) == 2
+
+
+def test_a_task_outlives_its_transcript_and_our_cache(box, home):
+    killed(box)
+    before = box.json("tasks")
+    box.snapshot()
+    for folder in home / ".claude", box.root / "conductor/.cache":
+        shutil.rmtree(folder)
+    assert box.json("tasks") == before
+
+
+def test_closing_reaches_the_users_other_clones_but_not_a_teammates(box, origin, home, place):
+    box.git("remote", "add", "origin", origin.root)
+    story = killed(box)
+    box.run("sync", "--yes")
+    shutil.rmtree(home / ".claude")
+    server, ana = origin.clone(place / "server"), origin.clone(place / "ana")
+    ana.git("config", "user.name", "Ana")
+
+    def open_after_syncing():
+        for clone in ana, server, box, ana:
+            clone.run("sync", "--yes")
+        return [len(clone.json("tasks")) for clone in (box, server, ana)]
+
+    assert open_after_syncing() == [1, 1, 1]
+    assert "stays open for Tester" in ana.out("tasks", "close", story.task_id)
+    assert open_after_syncing() == [1, 1, 0]
+    server.run("tasks", "close", story.task_id)
+    assert open_after_syncing() == [0, 0, 0]
+
+
+@pytest.mark.parametrize("command", ["tasks", "board"])
+def test_a_title_stays_text_on_a_terminal(box, command):
+    killed(box, prompt=HOSTILE)
+    for output in on_terminal(box, f"continuity {command}", 200), box.out(command):
+        assert "[bold]it[/bold]" in output
+        assert not any(text in output for text in ("\x1b[2J", "\x1b]", "\x07"))
+
+
+def notice(box, client="claude"):
+    event = "BeforeAgent" if client == "gemini" else "SessionStart"
+    payload = {"hook_event_name": event, "source": "startup", "session_id": "new"}
+    first = box.hook_lines(client, payload)[0]
+    return first.get("message" if client == "copilot" else "systemMessage")
+
+
+@pytest.mark.parametrize("client", ALL_CLIENTS)
+def test_the_person_sees_one_line(box, client):
+    killed(box, 300, "Older", "old.py")
+    story = killed(box, 200)
+    assert notice(box, client) == (
+        f"continuity: briefed on “Add CSV export” ({story.task_id}). Claude Code died in mid-turn "
+        "(3 hours ago). 1 other task open: see `continuity tasks`."
+    )
+
+
+def test_the_line_is_text_tells_of_trouble_and_is_absent_with_nothing_to_tell(box):
+    assert notice(box) is None
+    killed(box, prompt=HOSTILE)
+    assert notice(box).isprintable()
+    box.ledger.unlink()
+    box.ledger.mkdir()
+    assert "Trouble: " in notice(box)
+
+
+def test_with_no_ledger_a_report_gives_branches_commits_and_states_and_no_words(box):
+    merged = on_branch(box, minutes_ago=300)
+    box.shell("sh", "-c", "git merge feat/csv && git branch -d feat/csv")
+    first = box.git("log", "-1", "--format=%h")
+    died = killed(box, 30, "A private aside", "other.py")
+    box.commit("csv.py", "by hand, for another reason")
+    assert box.out("report").splitlines() == [
+        *("## Tasks", ""),
+        f"- Task {merged.task_id} on `feat/csv`: settled (deleted)",
+        f"  - {first} Write csv.py",
+        f"- Task {died.task_id} on `main`: died",
+    ]
+    for flags in ["--since", "2h"], ["--branch", "main"]:
+        assert box.out("report", *flags).splitlines()[2:] == [
+            f"- Task {died.task_id} on `main`: died"
+        ]
+    assert died.task_id not in box.out("report", "--until", "2h")
