@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
+from threading import Thread
 
 from handoff_tools.archive.archive import Archive
 from handoff_tools.archive.branch import Branch
@@ -12,7 +13,7 @@ from handoff_tools.archive.ref_names import REF
 from handoff_tools.git import branches, checkout, index, reflog
 from handoff_tools.git.branches import Tips
 from handoff_tools.git.index import GitStatus
-from handoff_tools.git.reflog import Switch
+from handoff_tools.git.reflog import Life, Move, Switch
 from handoff_tools.git.repository import Git
 from handoff_tools.project.places import ARCHIVE
 from handoff_tools.project.project import Project
@@ -26,6 +27,7 @@ class WorkTreeView:
     def __init__(self, project: Project, now: datetime) -> None:
         self.project = project
         self.now = now
+        self.redact_branch = cache(project.redact)  # the same few names come up again and again
         self.git: Git | None = None  # unless it works here
         self.git_failure = ""  # why it does not; handoffs are still written
         self.head = ""
@@ -48,6 +50,20 @@ class WorkTreeView:
             project.identity.reload()  # the run before us may have drawn the id
             yield cls(project, now)
 
+    @contextmanager
+    def asking_git_ahead(self) -> Iterator[None]:
+        """Have git work out the branches and the status while the caller reads other things."""
+
+        def ask() -> None:
+            with suppress(GitError):  # whoever needs the answer will meet the error too
+                for name in "switches", "tips", "status", "lives":
+                    getattr(self, name)
+
+        thread = Thread(target=ask, daemon=True)
+        thread.start()
+        yield
+        thread.join()
+
     @cached_property
     def archive(self) -> Archive:
         """Its handoffs, wherever they are stored."""
@@ -67,7 +83,7 @@ class WorkTreeView:
         """
         if not self.git:
             return ""
-        return self.project.redact(self._checked_out or checkout.detached_from(self.git))
+        return self.redact_branch(self._checked_out or checkout.detached_from(self.git))
 
     @cached_property
     def tips(self) -> Tips | None:
@@ -82,11 +98,23 @@ class WorkTreeView:
         return bool(self._checked_out and self.tips and self.tips.default == self._checked_out)
 
     @cached_property
+    def moves(self) -> list[Move]:
+        """Those of its HEAD, the latest first."""
+        with suppress(GitError):
+            return reflog.moves_of(self.git, "HEAD") if self.git else []
+        return []
+
+    @cached_property
     def switches(self) -> list[Switch]:
         """Its checkouts, the oldest first."""
+        return reflog.switches_in(self.moves)
+
+    @cached_property
+    def lives(self) -> dict[str, Life]:
+        """That of each local branch."""
         with suppress(GitError):
-            return reflog.switches(self.git) if self.git else []
-        return []
+            return reflog.lives(self.git) if self.git else {}
+        return {}
 
     @cached_property
     def status(self) -> GitStatus:

@@ -38,7 +38,7 @@ def position_after(view: WorkTreeView, changed: datetime, ledger_digest: str) ->
         return None
     git = view.git
     return (
-        reflog.position_at(git, changed, view.branch_name)
+        reflog.position_at(view.moves, changed, view.branch_name)
         or (position_in(first) if first and first.trigger != Trigger.STALE else None)
         or history.position_by_date(git, changed)
     )

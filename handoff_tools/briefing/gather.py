@@ -266,7 +266,9 @@ def _of_latest_sessions(view: WorkTreeView) -> list[Handoff]:
     for handoff in islice(view.archive.own(), _LOOK_BACK):
         if handoff.header.transcript:
             found.setdefault(handoff.header.session_id, handoff)
-    return list(found.values())[:_MOST_CHECKED]
+        if len(found) == _MOST_CHECKED:
+            break
+    return list(found.values())
 
 
 def _damage_in(handoffs: list[Handoff]) -> list[str]:

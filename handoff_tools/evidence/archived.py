@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from handoff_tools.archive.fetched import plain_name
+from handoff_tools.evidence.plan_in_use import holds_session_alone
 from handoff_tools.evidence.plans import plan_of_handoff
 from handoff_tools.handoffs import older
 from handoff_tools.handoffs.header import Handoff, Trigger
@@ -38,6 +39,7 @@ class Entry(Record):
 class _Index(Record):
     rules: int = 0
     seen: list[str] = []
+    has_records: bool = False  # any handoff holds more than a session, or less
     sessions: dict[str, Entry] = {}  # by id
     plans: dict[str, Entry] = {}  # by the handoff's name
 
@@ -58,6 +60,11 @@ class Archived:
     def sessions(self) -> dict[str, Entry]:
         """The latest handoff of each session, by its id."""
         return self._index.sessions
+
+    @property
+    def has_only_own_sessions(self) -> bool:
+        """Whether the archive has nothing that could stand in for a ledger."""
+        return not self._index.has_records and all(map(self.is_own, self.sessions.values()))
 
     def gist(self, entry: Entry) -> Session | None:
         """That of an entry's session; None if it cannot be read."""
@@ -142,6 +149,9 @@ class Archived:
         for start in range(0, len(new), 200):
             for handoff in sorted(archive.readable(new[start : start + 200]), key=Handoff.order):
                 self._add_session(handoff)
+                if holds_session_alone(handoff):
+                    continue
+                index.has_records = True
                 if handoff.header.ledger:
                     entry = _entry_of(handoff, handoff.header.plan_branch)
                     place = entry.work_tree, entry.name if entry.is_replaced else entry.branch

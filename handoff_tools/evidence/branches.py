@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from operator import attrgetter
 
-from handoff_tools.git import branches, reflog
+from handoff_tools.git import branches
 from handoff_tools.git.branches import Tips
 from handoff_tools.git.reflog import Life, Switch
 from handoff_tools.git.repository import Git
@@ -41,7 +41,7 @@ def branch_of(session: Session, view: WorkTreeView) -> str:
     if session.branch and first == after:
         return session.branch
     # Within the last second, the reflog cannot tell what came first.
-    possible = [view.project.redact(switch.left) for switch in switches[before : after + 1]]
+    possible = [view.redact_branch(switch.left) for switch in switches[before : after + 1]]
     if after == len(switches):
         possible.append(view.branch_name)
     return session.branch if session.branch and session.branch in possible else possible[-1]
@@ -52,7 +52,7 @@ class Branches:
 
     def __init__(self, view: WorkTreeView) -> None:
         self._view = view
-        self._redact = view.project.redact
+        self._redact = view.redact_branch
         self._new_merges: dict[str, int] = {}
 
     def present_name(self, branch: str) -> str:
@@ -77,7 +77,7 @@ class Branches:
             return BranchFate()
         if not (name := self._local.get(branch)):
             return BranchFate(is_deleted=branch != view.branch_name)  # which has no commit yet
-        life = self._lives.get(name, Life())
+        life = self._view.lives.get(name, Life())
         is_recreated = any(s.left == name and self._was_deleted_after(s) for s in view.switches)
         fate = BranchFate(recreated=_time(life.created) if is_recreated else None)
         if life.own_commit:
@@ -97,7 +97,7 @@ class Branches:
         """Whether the branch that was left is gone, or another has been made under its name."""
         if self._redact(switch.left) not in self._local:
             return True
-        return switch.time < self._lives.get(switch.left, Life()).created
+        return switch.time < self._view.lives.get(switch.left, Life()).created
 
     def _merged_at(self, git: Git, tips: Tips, name: str, life: Life) -> datetime | None:
         # A squash may have been made from the tip, if the default branch was merged into that.
@@ -107,7 +107,7 @@ class Branches:
                 if time > 0:
                     return _time(time)
                 if time == 0 and commit == life.own_commit:
-                    forwards = dict(self._lives.get(tips.default, Life()).merges)
+                    forwards = dict(self._view.lives.get(tips.default, Life()).merges)
                     return _time(forwards[name]) if name in forwards else self._view.now
         return None
 
@@ -135,16 +135,10 @@ class Branches:
         return {self._redact(name): name for name in tips.local} if tips else {}
 
     @cached_property
-    def _lives(self) -> dict[str, Life]:
-        with suppress(GitError):
-            return reflog.lives(self._view.git) if self._view.git else {}
-        return {}
-
-    @cached_property
     def _renamed(self) -> dict[str, str]:
         return {
             self._redact(old): self._redact(name)
-            for name, life in self._lives.items()
+            for name, life in self._view.lives.items()
             for old in life.former_names
         }
 

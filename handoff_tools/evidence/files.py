@@ -45,7 +45,7 @@ def _is_inside(path: str) -> bool:
 
 
 def _from_top(paths: set[str], prefix: str) -> list[str]:
-    return [prefix or "."] if len(paths) > _ANY_FILE else [prefix + path for path in sorted(paths)]
+    return [prefix] if len(paths) > _ANY_FILE else [prefix + path for path in sorted(paths)]
 
 
 def _modified(paths: list[str], view: WorkTreeView) -> dict[str, float]:

@@ -9,7 +9,7 @@ from handoff_tools.evidence.coverage import ledger_coverage
 from handoff_tools.git import index, reflog
 from handoff_tools.handoffs.header import Handoff
 from handoff_tools.ledger.bookkeeping import bookkeeping_file
-from handoff_tools.ledger.file import Ledger
+from handoff_tools.ledger.file import Ledger, unused_digest
 from handoff_tools.project.places import OWN_LEDGER
 from handoff_tools.view import WorkTreeView
 
@@ -28,7 +28,9 @@ class PlanInUse(NamedTuple):
 def plan_in_use(view: WorkTreeView, ledger: Ledger | None) -> PlanInUse:
     """The plan in use. A branch gets its own back, but the default one never goes back."""
     if not ledger or ledger.is_unused:
-        return PlanInUse(handoff=_latest(view))
+        latest = _latest(view)
+        is_empty = latest and holds_session_alone(latest) and view.archive.is_own(latest.header)
+        return PlanInUse(handoff=None if is_empty else latest)
     here = view.branch_name
     written_on = ledger.written_on if here and ledger.written_on != here else ""
     may_be_shared = ledger.name != OWN_LEDGER
@@ -44,6 +46,13 @@ def plan_in_use(view: WorkTreeView, ledger: Ledger | None) -> PlanInUse:
     if own and not view.is_on_default_branch and not _predates_branch(own, view):
         return PlanInUse(handoff=own, written_on=written_on, offer=newer)
     return PlanInUse(ledger, written_on=written_on, offer=newer or own)
+
+
+def holds_session_alone(handoff: Handoff) -> bool:
+    """Whether a hook or the timer wrote it of a session, with nothing written in a ledger."""
+    header = handoff.header
+    has_no_plan = header.ledger in ("", unused_digest())
+    return bool(header.transcript) and header.is_automatic and has_no_plan
 
 
 def own_plan(view: WorkTreeView, branch: str | None = None) -> Handoff | None:

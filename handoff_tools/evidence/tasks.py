@@ -10,9 +10,9 @@ from handoff_tools.evidence.archived import Archived, entry_of, teammate_named
 from handoff_tools.evidence.branches import Branches, branch_of
 from handoff_tools.evidence.catalog import Catalog
 from handoff_tools.evidence.files import file_facts
-from handoff_tools.evidence.plan_in_use import plan_in_use
+from handoff_tools.evidence.plan_in_use import PlanInUse, plan_in_use
 from handoff_tools.evidence.plans import plan_of_handoff, plan_of_ledger
-from handoff_tools.evidence.sessions import SessionFinder
+from handoff_tools.evidence.sessions import SessionFinder, Sessions
 from handoff_tools.git import index
 from handoff_tools.handoffs.header import Handoff
 from handoff_tools.handoffs.stored import stored_session
@@ -54,20 +54,14 @@ class Survey:
             self.ledger = Ledger.read(view.project, view.now)
         except (ContinuityError, OSError) as error:
             self.ledger_error = explain(error)
-        self.plan = plan_in_use(view, self.ledger)
-        self.new_task_at = self.plan.ledger.new_task_at if self.plan.ledger else None
         self.branches = Branches(view)
         self.marks = task_marks.of(view.project)
-        self._catalog = Catalog(view.project, view.now, patience + _TO_FINISH)
-        self._archived = Archived(view)
-
-        finder = SessionFinder(view, self._catalog, self._archived, patience)
-        finder.add_transcripts(own, asker.session_id)
-        finder.add_handoffs()
-        finder.add_predecessors()
-        if (borrowed := self.plan.handoff) and borrowed.header.transcript:
-            finder.add_handoff(borrowed.header.session_id, entry_of(borrowed))
-        self.sessions = finder.found
+        with view.asking_git_ahead():
+            self._archived = Archived(view)
+            self._catalog = Catalog(view.project, view.now, patience + _TO_FINISH)
+            self.plan = self._plan_in_use()
+            self.sessions = self._sessions(own, patience)
+        self.new_task_at = self.plan.ledger.new_task_at if self.plan.ledger else None
         self.tasks = self._after_fates(tasks_of(self._evidence(), asker))
 
     @property
@@ -100,6 +94,21 @@ class Survey:
         self._catalog.remember()
         self._archived.remember()
         self.branches.remember()
+
+    def _plan_in_use(self) -> PlanInUse:
+        has_ledger = self.ledger and not self.ledger.is_unused
+        if not has_ledger and self._archived.has_only_own_sessions:  # which spares the search
+            return PlanInUse()
+        return plan_in_use(self.view, self.ledger)
+
+    def _sessions(self, own: Transcript | None, patience: float) -> Sessions:
+        finder = SessionFinder(self.view, self._catalog, self._archived, patience)
+        finder.add_transcripts(own, self.asker.session_id)
+        finder.add_handoffs()
+        finder.add_predecessors()
+        if (borrowed := self.plan.handoff) and borrowed.header.transcript:
+            finder.add_handoff(borrowed.header.session_id, entry_of(borrowed))
+        return finder.found
 
     def _whole(self, gist: Session) -> Session:
         whole = None

@@ -35,7 +35,10 @@ def is_commit_id(text: str) -> bool:
 def commit_times(
     git: Git, paths: list[str], since: datetime, tips: list[str]
 ) -> dict[str, list[int]]:
-    """When each of these files was committed since then, on any branch or below these `tips`."""
+    """When each of these files was committed since then, on any branch or below these `tips`.
+
+    A folder stands for its files, and an empty path for all.
+    """
     return _changes(git, paths, since, "--ignore-missing", "--branches", "HEAD", *tips)
 
 
@@ -56,7 +59,8 @@ def _changes(git: Git, paths: list[str], since: datetime, *commits: str) -> dict
     where = f"--since={since.isoformat()}", *commits
     times: dict[str, list[int]] = {}
     time = 0
-    for entry in _log(git, *options, *where, "--", *literal(paths)).split("\0")[:-1]:
+    pathspecs = literal(list(filter(None, paths)))  # with none, git takes half the time
+    for entry in _log(git, *options, *where, "--", *pathspecs).split("\0")[:-1]:
         if entry.startswith("/"):
             time = int(entry[1:])
         else:

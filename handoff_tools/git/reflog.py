@@ -38,7 +38,7 @@ class Life(NamedTuple):
     merges: tuple[tuple[str, int], ...] = ()  # each branch that was merged into it, and when
 
 
-class _Move(NamedTuple):
+class Move(NamedTuple):
     """An entry of a reflog."""
 
     ref: str
@@ -47,9 +47,9 @@ class _Move(NamedTuple):
     action: str
 
 
-def position_at(git: Git, time: datetime, branch: str) -> Position | None:
-    """Where this work tree, now on `branch`, stood at `time`, if the reflog goes back that far."""
-    for move in _moves(git, "HEAD"):
+def position_at(moves: list[Move], time: datetime, branch: str) -> Position | None:
+    """Where HEAD, now on `branch`, stood at `time`, if its moves go back that far."""
+    for move in moves:
         if move.time <= time.timestamp():
             return Position(move.commit, _branch_or_nothing(branch))
         if switch := re.match(_SWITCH, move.action):
@@ -57,11 +57,11 @@ def position_at(git: Git, time: datetime, branch: str) -> Position | None:
     return None
 
 
-def switches(git: Git) -> list[Switch]:
-    """The checkouts of this work tree, the oldest first."""
+def switches_in(moves: list[Move]) -> list[Switch]:
+    """The checkouts among the moves of HEAD, the oldest first."""
     found = []
     before = ""
-    for move in reversed(_moves(git, "HEAD")):
+    for move in reversed(moves):
         if switch := re.match(_SWITCH, move.action):
             found.append(Switch(move.time, _branch_or_nothing(switch[1]), before))
         before = move.commit
@@ -70,21 +70,21 @@ def switches(git: Git) -> list[Switch]:
 
 def branch_left_after(git: Git, time: float) -> str:
     """The branch that the first checkout since `time`, or else the latest, moved away from."""
-    found = switches(git)
+    found = switches_in(moves_of(git, "HEAD"))
     later = [switch for switch in found if switch.time > time] or found[-1:]
     return later[0].left if later else ""
 
 
 def created_at(git: Git, branch: str) -> int:
     """When a branch was made, if its reflog goes back that far; else 0."""
-    moves = _moves(git, f"refs/heads/{branch}")
+    moves = moves_of(git, f"refs/heads/{branch}")
     return moves[-1].time if moves and moves[-1].action.startswith(_CREATION) else 0
 
 
 def lives(git: Git) -> dict[str, Life]:
     """That of each local branch that has a reflog."""
     found: dict[str, Life] = {}
-    for ref, commit, time, action in reversed(_moves(git, "--branches")):
+    for ref, commit, time, action in reversed(moves_of(git, "--branches")):
         name = ref.removeprefix("refs/heads/")
         life = found.get(name, Life())
         if action.startswith(_CREATION):
@@ -102,12 +102,12 @@ def lives(git: Git) -> dict[str, Life]:
     return found
 
 
-def _moves(git: Git, refs: str) -> list[_Move]:
+def moves_of(git: Git, refs: str) -> list[Move]:
     """The latest first. A ref that does not exist has none."""
     options = f"--max-count={_DEPTH}", "--walk-reflogs", "--date=unix", "--format=%H %gD %gs"
     log = git.run("log", "--no-show-signature", *options, refs, "--", ok=(0, 128))
     entries = re.findall(r"(?m)^(\w+) (\S+)@\{(\d+)\} (.*)", log)
-    return [_Move(ref, commit, int(time), action) for commit, ref, time, action in entries]
+    return [Move(ref, commit, int(time), action) for commit, ref, time, action in entries]
 
 
 def _branch_or_nothing(name: str) -> str:

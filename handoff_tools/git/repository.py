@@ -147,7 +147,7 @@ class Git:
     def _start_directly(self, command: list[str], env: dict[str, str]) -> subprocess.Popen[bytes]:
         """Start a command that only reads, without the slow import of GitPython."""
         pipe = subprocess.PIPE
-        env = os.environ | env | {"LC_ALL": "C", "LANGUAGE": "C"}
+        env = os.environ | env | {"LC_ALL": "C", "LANGUAGE": "C", "GIT_FLUSH": "0"}
         try:
             return subprocess.Popen(
                 command, cwd=self.top, env=env, stdin=pipe, stdout=pipe, stderr=pipe

@@ -144,7 +144,7 @@ def read_header(name: str, text: str) -> Header:
     return _header(name, front.split(text)[0][:_LONGEST_FRONT])
 
 
-@lru_cache(256)  # each of a repository's work trees looks through the same recent handoffs
+@lru_cache(1024)  # each of a repository's work trees looks through the same recent handoffs
 def _header(name: str, yaml: str) -> Header:
     written = front.scalars(yaml)
     values: dict[str, Any] = {"session_id": UNKNOWN, "status": UNKNOWN}

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from handoff_tools.git import reflog
@@ -78,9 +78,7 @@ class Ledger:
     @property
     def is_unused(self) -> bool:
         """Whether it is still as `init` wrote it."""
-        from handoff_tools.ledger.templates import new_ledger  # which loads the reader
-
-        return not self.text.strip() or self.digest == content_digest(new_ledger(self.now))
+        return not self.text.strip() or self.digest == unused_digest()
 
     @cached_property
     def written_on(self) -> str | None:
@@ -123,6 +121,14 @@ class Ledger:
                     "time counts; write it like 2026-01-15T10:30:00Z"
                 )
         return times, problems
+
+
+@cache
+def unused_digest() -> str:
+    """That of a ledger as `init` writes it, at any time."""
+    from handoff_tools.ledger.templates import new_ledger  # which loads the reader
+
+    return content_digest(new_ledger(datetime.now(UTC)))
 
 
 def state_of(text: str, project: Project) -> State:

@@ -107,7 +107,7 @@ def _may_have_failed(check: Check, output: str) -> bool:
 
 def _blamed_paths(check: Check, output: str) -> list[str]:
     is_compiled_or_run = check.kind in ("test", "build")
-    return runners.failed_paths(output) if is_compiled_or_run else runners.faulted_files(output)
+    return [*runners.failed_paths(output)] if is_compiled_or_run else runners.faulted_files(output)
 
 
 def _may_run(check: Check, path: str) -> bool:

@@ -139,10 +139,11 @@ def did_not_start(output: str) -> bool:
     return bool(re.search(_DID_NOT_START, output)) and not tells_of_failed_tests(output)
 
 
-def failed_paths(output: str) -> list[str]:
+@lru_cache(16)  # one failure is held against each later check
+def failed_paths(output: str) -> tuple[str, ...]:
     """The files and Go packages that are named as failing, each with its test if that follows."""
     files = re.findall(_TEST_FILE, "\n".join(_failed_names(output)))
-    return files + re.findall(_FAILED_PACKAGE, output)
+    return (*files, *re.findall(_FAILED_PACKAGE, output))
 
 
 def failed_tests(output: str) -> list[str]:

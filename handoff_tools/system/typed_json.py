@@ -8,14 +8,15 @@ the whole value instead, and are too slow to import after each tool call.
 from collections.abc import Callable
 from contextlib import suppress
 from enum import Enum
-from functools import cache
-from types import NoneType, UnionType
+from functools import cache, partial
+from types import UnionType
 from typing import (
     TYPE_CHECKING,
     Any,
     Literal,
     TypeVar,
     Union,
+    cast,
     dataclass_transform,
     get_args,
     get_origin,
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _REQUIRED = object()  # in the place of a field's default
+_MISFIT = ValueError, OverflowError
+_Decoder = Callable[[Any], Any]  # which raises one of those
 
 
 @dataclass_transform(kw_only_default=True)
@@ -64,7 +67,7 @@ def to_json(value: Any, omit_defaults: bool = False) -> Any:
 def from_json(kind: type[T], data: Any) -> T:
     """The inverse of `to_json`. Raises ValueError if `data` is not a `kind` at all."""
     try:
-        value: T = _value(kind, data)
+        value: T = _decoder(cast(Any, kind))(data)
     except (OverflowError, RecursionError) as error:
         raise ValueError(str(error)) from error
     return value
@@ -88,32 +91,110 @@ def with_texts(value: Any, change: Callable[[str], str]) -> Any:
     return kind(**members)
 
 
-def _value(kind: Any, data: Any) -> Any:
-    if kind is Any or (type(data) is kind and kind is not dict):
-        return data
+@cache
+def _decoder(kind: Any) -> _Decoder:
+    """Worked out once for each type, since a survey of tasks decodes hundreds of sessions."""
     origin = get_origin(kind)
     inner = get_args(kind)
-    if origin is Literal and data in inner:
-        return data
+    if kind is Any:
+        return lambda data: data
+    if origin is Literal:
+        return partial(_one_of, inner)
     if origin in (UnionType, Union):  # only ever `X | None`
-        return None if data is None and NoneType in inner else _value(inner[0], data)
-    if origin is list and isinstance(data, list):
-        return list(_members(inner[0], dict(enumerate(data))).values())
-    if origin is dict and isinstance(data, dict):
-        return _members(inner[1], data)
-    if origin is tuple and isinstance(data, list):
-        if inner[-1] is Ellipsis:
-            return tuple(_value(inner[0], member) for member in data)
-        return tuple(_value(*pair) for pair in zip(inner, data, strict=True))
+        return partial(_optional, _decoder(inner[0]))
+    if origin is list:
+        return partial(_list, _decoder(inner[0]))
+    if origin is dict:
+        return partial(_dict, _decoder(inner[1]))
+    if origin is tuple:
+        return partial(_tuple, inner)
+    if kind in (str, int, bool, float):
+        return partial(_scalar, kind)
+    if issubclass(kind, Enum):
+        return partial(_member_of, kind)
+    if _fields(kind):
+        return partial(_object, kind)
+    if _is_time(kind):
+        return _time_decoder()
+    raise TypeError(f"a {kind.__name__} cannot be stored")
+
+
+def _one_of(values: tuple[Any, ...], data: Any) -> Any:
+    return values[values.index(data)]
+
+
+def _member_of(enum: type[Enum], data: Any) -> Enum:
+    return enum(data)
+
+
+def _optional(decode: _Decoder, data: Any) -> Any:
+    return None if data is None else decode(data)
+
+
+def _scalar(kind: type, data: Any) -> Any:
+    if type(data) is kind:
+        return data
     if kind is float and type(data) is int:
         return float(data)
-    if origin is None and issubclass(kind, Enum):
-        return kind(data)
-    if origin is None and _fields(kind) and isinstance(data, dict):
-        return _object(kind, data)
-    if _is_time(kind) and isinstance(data, str):
-        return _time_from_json(data)
     raise ValueError(f"not a {kind}")
+
+
+def _list(decode: _Decoder, data: Any) -> list[Any]:
+    if not isinstance(data, list):
+        raise ValueError("not a list")
+    try:
+        return list(map(decode, data))
+    except _MISFIT:
+        return list(_fitting(decode, dict(enumerate(data))).values())
+
+
+def _dict(decode: _Decoder, data: Any) -> dict[Any, Any]:
+    if not isinstance(data, dict):
+        raise ValueError("not an object")
+    try:
+        return {key: decode(member) for key, member in data.items()}
+    except _MISFIT:
+        return _fitting(decode, data)
+
+
+def _fitting(decode: _Decoder, data: dict[Any, Any]) -> dict[Any, Any]:
+    members = {}
+    for key, member in data.items():
+        with suppress(*_MISFIT):
+            members[key] = decode(member)
+    return members
+
+
+def _tuple(kinds: tuple[Any, ...], data: Any) -> tuple[Any, ...]:
+    if not isinstance(data, list):
+        raise ValueError("not a list")
+    if kinds[-1] is Ellipsis:
+        return tuple(map(_decoder(kinds[0]), data))
+    return tuple(_decoder(kind)(member) for kind, member in zip(kinds, data, strict=True))
+
+
+def _object(kind: Any, data: Any) -> Any:
+    if not isinstance(data, dict):
+        raise ValueError("not an object")
+    decoders, required = _decoders_of(kind)
+    members = {}
+    for name, member in data.items():
+        if name in decoders:
+            try:
+                members[name] = decoders[name](member)
+            except _MISFIT:
+                continue
+    if missing := required.difference(members):
+        raise ValueError(f"it has no {min(missing)}")
+    return kind(**members)
+
+
+@cache
+def _decoders_of(kind: Any) -> tuple[dict[str, _Decoder], set[str]]:
+    """That of each field, and the names of those with no default."""
+    fields = _fields(kind).items()
+    required = {name for name, (_, default) in fields if default is _REQUIRED}
+    return {name: _decoder(inner) for name, (inner, _) in fields}, required
 
 
 def _is_time(kind: Any) -> bool:
@@ -129,31 +210,10 @@ def _time_to_json(value: "datetime") -> str:
     return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
 
 
-def _time_from_json(text: str) -> "datetime":
+def _time_decoder() -> _Decoder:
     from datetime import UTC, datetime
 
-    return datetime.fromisoformat(text).astimezone(UTC)
-
-
-def _members(kind: Any, data: dict[Any, Any]) -> dict[Any, Any]:
-    if all(type(member) is kind for member in data.values()):
-        return data
-    members = {}
-    for key, member in data.items():
-        with suppress(ValueError, OverflowError):
-            members[key] = _value(kind, member)
-    return members
-
-
-def _object(kind: Any, data: dict[str, Any]) -> Any:
-    members = {}
-    for name, (inner, default) in _fields(kind).items():
-        if name in data:
-            with suppress(ValueError, OverflowError):
-                members[name] = _value(inner, data[name])
-        if default is _REQUIRED and name not in members:
-            raise ValueError(f"it has no {name}")
-    return kind(**members)
+    return lambda data: datetime.fromisoformat(_scalar(str, data)).astimezone(UTC)
 
 
 @cache

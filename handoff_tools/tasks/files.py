@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from handoff_tools.sessions.session import Session, Span
 from handoff_tools.tasks.task import LAST_CALL, began, last_active
@@ -71,11 +72,18 @@ class FileFacts:
         """Whether a file has been committed since a session last wrote it."""
         return self._last_commit(path) >= written_at(path, session)
 
+    def committed_by(self, session: Session) -> list[str]:
+        """The files that were committed while a session ran, if it made a commit."""
+        if not _has_committed(session):
+            return []
+        start, end = _span_of(session)
+        first, last = (bisect_left(self._by_time, (time, "")) for time in (start, end))
+        return [path for _, path in self._by_time[first:last]]
+
     def carries_on(self, later: Session, earlier: Session) -> bool:
         """Whether a session has edited or committed a file that another had left uncommitted."""
-        has_committed = any(each.command.startswith("git commit") for each in later.published)
-        start = int(began(later).timestamp())
-        end = (last_active(later) + LAST_CALL).timestamp()
+        has_committed = _has_committed(later)
+        start, end = _span_of(later)
         shared = earlier.edits if has_committed else earlier.edits.keys() & later.edits.keys()
         for path in shared:
             written = written_at(path, earlier)
@@ -98,6 +106,10 @@ class FileFacts:
             if min(commits) > time if commits else self._is_changed(path):
                 return True
         return False
+
+    @cached_property
+    def _by_time(self) -> list[tuple[float, str]]:
+        return sorted((time, path) for path, times in self.commits.items() for time in times)
 
     def _work_of(self, session: Session) -> list[str]:
         return [path for path in session.edits if path != self.ledger]
@@ -130,6 +142,14 @@ class FileFacts:
 def written_at(path: str, session: Session) -> int:
     """When a session last wrote a file, in git's whole seconds."""
     return int(session.written.get(path, last_active(session)).timestamp())
+
+
+def _has_committed(session: Session) -> bool:
+    return any(each.command.startswith("git commit") for each in session.published)
+
+
+def _span_of(session: Session) -> tuple[int, float]:
+    return int(began(session).timestamp()), (last_active(session) + LAST_CALL).timestamp()
 
 
 def _scripts_of(session: Session) -> list[Span]:

@@ -38,9 +38,11 @@ class _Joiner:
     def __init__(self, evidence: Evidence) -> None:
         self.groups: list[Group] = []
         self._evidence = evidence
-        self._by_id: dict[str, Group] = {}
+        self._by_id: dict[str, Group] = {}  # of the task
         self._by_opening: dict[tuple[datetime | None, str], Group] = {}
-        self._by_file: dict[str, list[Group]] = {}
+        self._group_of: dict[str, Group] = {}  # by a session's own id
+        self._by_file: dict[str, list[Session]] = {}
+        self._by_step: dict[str, list[Session]] = {}
 
     def add(self, session: Session) -> None:
         group = self._for_certain(session)
@@ -54,14 +56,17 @@ class _Joiner:
             return
         self._by_id |= dict.fromkeys(ids_of([session]), group)
         self._by_opening.setdefault((session.began, session.request), group)
+        self._group_of[session.id] = group
         for path in session.edits:
-            self._by_file.setdefault(path, []).append(group)
+            self._by_file.setdefault(path, []).append(session)
+        for step in session.saved.opened:
+            self._by_step.setdefault(step_key(step), []).append(session)
 
     def _for_certain(self, session: Session) -> Group | None:
         """The task that `continue` started it on, or that it was forked from."""
         if named := self._by_id.get(task_named_in(session.request)):
             return named
-        if session.parent and (parent := self._by_id.get(id_of_session(session.parent))):
+        if session.parent and (parent := self._group_of.get(session.parent)):
             return parent
         # Claude Code's fork is a copy under a new id.
         return self._by_opening.get((session.began, session.request)) if session.began else None
@@ -82,20 +87,18 @@ class _Joiner:
         """The task whose uncommitted files it edits or commits, or whose steps it takes up."""
         saved = session.saved
         steps = set(map(step_key, saved.opened + saved.closed))
-        if steps or session.published:
-            candidates = self.groups
-        else:
-            sharing = (group for path in session.edits for group in self._by_file.get(path, []))
-            candidates = list({id(group): group for group in sharing}.values())
         files = self._evidence.files_of
-
-        def shares_work(earlier: Session) -> bool:
-            has_step = bool(steps) and not steps.isdisjoint(map(step_key, earlier.saved.opened))
-            has_other_goal = saved.goal and earlier.saved.goal not in ("", saved.goal)
-            return (has_step and not has_other_goal) or files(earlier).carries_on(session, earlier)
-
-        found = [group for group in candidates if any(map(shares_work, group))]
-        return next(iter(self._free_for(session, found)), None)
+        paths = [*session.edits, *self._evidence.files.committed_by(session)]
+        of_files = (earlier for path in paths for earlier in self._by_file.get(path, []))
+        of_steps = (earlier for step in steps for earlier in self._by_step.get(step, []))
+        found = [
+            earlier
+            for earlier in {each.id: each for each in of_files}.values()
+            if files(earlier).carries_on(session, earlier)
+        ]
+        found += [e for e in of_steps if not saved.goal or e.saved.goal in ("", saved.goal)]
+        groups = [self._group_of[each.id] for each in sorted(found, key=began)]
+        return next(iter(self._free_for(session, groups)), None)
 
     def _free_for(self, session: Session, groups: list[Group]) -> list[Group]:
         """Those that a session could have carried on, the last ended first."""

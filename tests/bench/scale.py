@@ -5,7 +5,7 @@ import os
 import shutil
 from unittest.mock import patch
 
-from sandbox import BIN, Sandbox
+from sandbox import BIN, Sandbox, ago
 from story import Story
 
 from bench.measure import MOST_MEGABYTES, PYTHON, measure
@@ -90,18 +90,38 @@ def transcripts(place, scale, rounds):
     yield "the same, after an append", min(appended), 25
 
 
+def write_sessions(box, count):
+    """Each has 25 calls. One in ten has a branch, and one in three dies with a test failing."""
+    for number in range(count):
+        story = Story(box, 400 - number).user(f"Task {number}. " + "Mind the details. " * 20)
+        if number % 10 == 0:
+            story.git("switch", "-c", f"branch{number}", "main")
+        for step in range(5):
+            story.run(f"grep -rn word{step} src").call("Read", file_path="app.py").result("print")
+            story.edit(f"src/part{number % 40}/file{number}_{step}.py").run(f"cat notes{step}")
+            story.run(f"pytest tests/test_{number}.py", "3 passed").reply("It went well. " * 20)
+        if number % 3 == 0:
+            story.run(f"pytest tests/test_{number}.py", "FAILED test_it\n1 failed", 1)
+            story.call("Bash", command="make migrate").kill()
+        else:
+            story.commit("src").reply("Done.").kill()
+        if number % 30 == 29:  # as cron would
+            box.snapshot(ago(minutes=399 - number))
+
+
 def sessions(place, scale, rounds):
     box = Sandbox.repository(place / f"sessions{scale}")
     box.run("init")
-    for number in range(30 * scale):
-        Story(box, 400 - number).user(f"Task {number}").edit(f"{number}.py").reply("Done.")
+    write_sessions(box, 30 * scale)
     box.run("snapshot")
-    for name in "snapshot", "load":
-        yield (
-            f"`{name}`, 300 sessions",
-            min(measure(box, [CONTINUITY, name]) for _ in range(rounds)),
-            None,
-        )
+    start = {"hook_event_name": "SessionStart", "source": "startup", "cwd": str(box.root)}
+    jobs = [(f"`{name}`", [CONTINUITY, name], None) for name in ("snapshot", "load")]
+    jobs += [("`tasks`", [CONTINUITY, "tasks"], 25)]
+    jobs += [("session-start hook", [BIN / "continuity-hook", "claude"], 25)]
+    for name, command, target in jobs:
+        payloads = (json.dumps(start | {"session_id": f"new{n}"}) for n in range(rounds))
+        cost = min(measure(box, command, payload) for payload in payloads)
+        yield f"{name}, 300 sessions", cost, target
 
 
 def board(place, scale, rounds):
