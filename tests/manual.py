@@ -15,7 +15,7 @@ from unittest.mock import patch
 
 from rich.console import Console
 from rich.text import Text
-from sandbox import BIN, ROOT, Sandbox, environment_in
+from sandbox import BIN, ROOT, Sandbox, ago, environment_in
 from story import Story, monday
 
 ALONE = ["artifact-cleanup", "artifact-index", "artifact-query"]
@@ -74,6 +74,22 @@ def killed(box):
     return story.call("Bash", command="make migrate").kill()
 
 
+def with_tasks(box):
+    """A plan, and sessions that have died, asked a question and hit a limit."""
+    box.run("init")
+    box.save(ago(hours=20), goal="Release 2.0", next=["Write the changelog"])
+    requests = "Add partial refunds", "Page the search results", "Translate the manual"
+    died, asking, limited = stories = [Story(box, minutes) for minutes in (200, 40, 2)]
+    for number, (story, request) in enumerate(zip(stories, requests, strict=True)):
+        story.id = f"example-{number}"
+        story.user(request).edit(f"{number}.py")
+    died.call("Bash", command="make migrate").kill()
+    asking.call("AskUserQuestion", questions=[{"question": "Cursors or offsets?"}])
+    limited.hit_limit(quotaLimits={"status": "rejected", "resetsAt": ago(minutes=-45).timestamp()})
+    for client in "claude", "codex":
+        box.write(Path.home() / "bin" / client, "#!/bin/sh\n").chmod(0o755)
+
+
 def set_up(box):
     box.run("init", "--cron")
     box.run("hooks", "install", "claude")
@@ -124,6 +140,7 @@ SCENES = {
     "docs/privacy.md": with_a_leak,
     "docs/recovery.md": with_a_broken_array,
     "docs/scheduling.md": set_up,
+    "docs/tasks.md": with_tasks,
     "docs/uncommitted-work.md": with_lost_work,
     "docs/uninstalling.md": set_up,
 }
@@ -146,22 +163,24 @@ def replayed(page, box):
 
 def picture(box):
     killed(box)
-    console = Console(record=True, width=100, force_terminal=True)
-    console.print(Text("$ continuity load", "bold green"))
-    console.print(Text.from_ansi(on_terminal(box, "continuity load")))
-    return svg_of(console)
+    return picture_of(box, "continuity load", 100)
+
+
+def tasks_picture(box):
+    with_tasks(box)
+    return picture_of(box, "continuity tasks", 80)
 
 
 def board_picture(box):
     with patch.dict(os.environ, XDG_STATE_HOME=str(box.root / "state")):
-        shop = monday(box.root)["shop"]
-        console = Console(record=True, width=80, force_terminal=True)
-        console.print(Text("$ continuity board", "bold green"))
-        console.print(Text.from_ansi(on_terminal(shop, "continuity board", 80)))
-    return svg_of(console)
+        return picture_of(monday(box.root)["shop"], "continuity board", 80)
 
 
-def svg_of(console):
+def picture_of(box, command, columns):
+    console = Console(record=True, width=columns, force_terminal=True)
+    console.print(Text(f"$ {command}", "bold green"))
+    # What a spinner has drawn is gone once it has erased its line.
+    console.print(Text.from_ansi(on_terminal(box, command, columns).rpartition("\x1b[2K")[2]))
     # The picture fetches no font.
     return re.sub(r"(?s)@font-face \{.*?\}\s*", "", console.export_svg(title="continuity"))
 
@@ -173,6 +192,7 @@ if __name__ == "__main__":
             "docs/commands.md": commands_page,
             "conductor/example-handoff.md": example_handoff,
             "docs/briefing.svg": picture,
+            "docs/tasks.svg": tasks_picture,
             "docs/board.svg": board_picture,
             **{page: partial(replayed, page) for page in SCENES},
         }.items():

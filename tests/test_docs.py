@@ -45,6 +45,7 @@ def test_links_lead_somewhere(page):
 def timeless(text):
     """Without the dates, names and hashes that differ from run to run."""
     varying = r"\d{4}-\d\d-\d\d[\w-]*|(\w{3} )?\d\d:\d\d|\b[0-9a-f]{7,}\b|\d+ minutes?"
+    varying += r"|(?<=Folder: )\S+"
     return re.sub(" +", " ", re.sub(varying, "…", text))
 
 

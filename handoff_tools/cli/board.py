@@ -68,6 +68,8 @@ def _draw(rows: list[BoardRow], now: datetime) -> None:
     table.add_column("Next action", overflow="fold", max_width=output.console().width - 50)
     names = Counter(row.path.name for row in rows)
     for row in rows:
+        if any(task.title == row.next_action for task in row.tasks):  # which would say it twice
+            row = row._replace(next_action=None)
         name = row.path.name if names[row.path.name] == 1 else str(Path(*row.path.parts[-2:]))
         state, name, branch, *rest = (
             " ".join(printable(cell).split()) for cell in _cells(row, name, now)
