@@ -50,7 +50,8 @@ def others_at_work(briefing: Briefing) -> list[str]:
             who = "Another agent has this task open, so leave it to that one unless the user asks."
         else:
             who = "Another agent may be at work here."
-        lines.append(f"{who} {_line(task, briefing)}")
+        # It stands above the next action, for which another's step must not be taken.
+        lines.append(f"{who} {_line(task, briefing, with_step=False)}")
     for session, root in briefing.departures:
         load = code(f"continuity load {id_of_session(session.id)}")
         lines.append(
@@ -96,7 +97,7 @@ def _at_work(briefing: Briefing) -> list[Task]:
     return list(at_work)[:_MOST_AT_WORK]
 
 
-def _line(task: Task, briefing: Briefing) -> str:
+def _line(task: Task, briefing: Briefing, with_step: bool = True) -> str:
     """Another task. One that ended badly keeps its calls in flight."""
     facts = task.facts
     title = f"“{one_line(task.title, 140)}”"
@@ -112,7 +113,7 @@ def _line(task: Task, briefing: Briefing) -> str:
         line += f" In flight: {calls}."
     if task.uncommitted:
         line += f" {count(len(task.uncommitted), 'file')} uncommitted."
-    if task.steps:
+    if task.steps and with_step:
         line += f" Its next step: “{one_line(task.steps[0], 160)}”"
     return f"{line} {code(f'continuity load {task.id}')} briefs on it."
 

@@ -181,9 +181,10 @@ def test_two_agents_in_one_checkout_each_keep_their_goal(box):
         "Faster parser": "Cache the lookup",
         "German docs": "Check the spelling",
     }
-    action = section(first.hook("SessionStart", source="compact"), "Next action")
-    assert "Cache the lookup" in action
-    assert "spelling" not in action
+    second.call("Bash", command="aspell check").stay_alive()
+    briefing = first.hook("SessionStart", source="compact")
+    assert section(briefing, "Next action").splitlines()[1] == "- Cache the lookup"
+    assert "spelling" not in briefing.partition("## Goal")[0]
 
 
 def test_a_plans_id_outlives_a_new_wording_of_its_goal(box):
