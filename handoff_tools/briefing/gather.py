@@ -198,6 +198,8 @@ def _quote(text: str, state: State, project: Project) -> list[Passage]:
 
 def _last_position(briefing: Briefing, plan: PlanInUse, view: WorkTreeView) -> Position | None:
     """Where the work tree stood when the record or the task was last worked on."""
+    if not (plan.ledger or plan.handoff or briefing.choice.told):
+        return None
     written = briefing.origin.written
     changed = max(written, briefing.task.active or written)
     if plan.handoff and (_is_borrowed(briefing) or changed == written):

@@ -18,12 +18,10 @@ def notice_of(briefing: Briefing) -> str:
     if lead and (lead.is_open or briefing.is_asked_for):
         title = f"“{one_line(lead.title, 60)}” ({lead.id})"
         sentences.append(f"briefed on {title}{_ending(lead, briefing)}.")
-        if others:
-            sentences.append(f"{count(len(others), 'other task')} open: see `continuity tasks`.")
     elif others:
-        sentences.append(
-            f"no task to take up here. {count(len(others), 'other')} open: see `continuity tasks`."
-        )
+        sentences.append("no task to take up here.")
+    if others:
+        sentences.append(f"{count(len(others), 'other task')} open: see `continuity tasks`.")
     if briefing.troubles:
         sentences.append(f"Trouble: {one_line(briefing.troubles[0], 200)}")
     return printable(" ".join(sentences))

@@ -108,7 +108,7 @@ def _line(task: Task, briefing: Briefing, with_step: bool = True) -> str:
         line += ", in another checkout"
     line += f": {title}"
     if not task.is_open:
-        return line
+        return f"{line} That is settled." if task.is_settled else line
     if calls := ", ".join(one_line(call_text(call), 120) for call in facts.in_flight[-2:]):
         line += f" In flight: {calls}."
     if task.uncommitted:

@@ -1,23 +1,15 @@
 """The real clients against a scripted model: `scripts/test --clients`."""
 
 import json
-import os
-from pathlib import Path
 
 import pytest
 from capture import FAILING, LONG_ANSWER, PROMPT, READY, say, script, shell, start
-from drive import KILL_MID_TOOL, SLOW_COMMAND, Rig
+from drive import KILL_MID_TOOL, SLOW_COMMAND
 from fake_model import Turn
 from sandbox import ALL_CLIENTS, BIN, Sandbox
 
 pytestmark = pytest.mark.clients
 BRIEFING = "# Continuity briefing"
-
-
-@pytest.fixture
-def rig(box, place):
-    box.run("hooks", "install", *ALL_CLIENTS)
-    return Rig(Path(os.environ["CONTINUITY_CLIENTS"]), box.root, place / "rig")
 
 
 def loaded(box, rig):

@@ -1,12 +1,10 @@
 """`continue` and the line for the person, in the real terminal UIs: `scripts/test --clients`."""
 
 import json
-import os
-from pathlib import Path
 
 import pytest
 from capture import FAILING, PROMPT, READY, say, shell, start
-from drive import KILL_MID_TOOL, SLOW_COMMAND, Rig
+from drive import KILL_MID_TOOL, SLOW_COMMAND
 from fake_model import Turn
 from sandbox import ALL_CLIENTS, BIN
 
@@ -14,12 +12,6 @@ pytestmark = pytest.mark.clients
 KILL = KILL_MID_TOOL[-1]
 LINE = "continuity: briefed on"
 ANSWER = "Aye."  # short, so that a terminal UI draws it in one piece
-
-
-@pytest.fixture
-def rig(box, place):
-    box.run("hooks", "install", *ALL_CLIENTS)
-    return Rig(Path(os.environ["CONTINUITY_CLIENTS"]), box.root, place / "rig")
 
 
 def tasks(box, rig):

@@ -115,6 +115,7 @@ def test_each_branch_is_briefed_on_its_own_task(box):
     assert box.json("load")["next_action"] == "Add CSV export"
     box.git("switch", "main")
     assert box.json("load")["next_action"] is None
+    assert "this record is from" not in box.briefing()
     assert box.json("load", "deps")["next_action"] == "Upgrade it"
     assert {task["branch"] for task in box.json("tasks")} == {"feat/csv", "deps"}
 
