@@ -56,7 +56,7 @@ _MOST_CHECKED = 8  # stored sessions, for damage
 
 
 def gather(survey: Survey, recipient: Recipient, asked: Task | None = None) -> Briefing:
-    """The briefing for a work tree, or on the task that was `asked` for. It writes only caches."""
+    """The briefing for a work tree, or on the task that was `asked` for. It changes no record."""
     view = survey.view
     plan = _record_for(asked, survey)
     briefing = outline(plan, _in_full(survey.choice(asked), survey), view)
@@ -64,7 +64,8 @@ def gather(survey: Survey, recipient: Recipient, asked: Task | None = None) -> B
     briefing.is_asked_for = asked is not None
     briefing.recipient = recipient
     briefing.ledger_error = survey.ledger_error
-    briefing.rules = shared_rules.beside(briefing.state, view.project, view.now)
+    shared_rules.follow_edits_by_hand(view.project, view.now)
+    briefing.rules = shared_rules.in_force(briefing.state, view.project, view.now)
     briefing.departures = _departures(survey)
     if plan.ledger:
         _add_ledger(briefing, plan.ledger, view)

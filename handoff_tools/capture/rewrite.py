@@ -39,7 +39,7 @@ def rewrite(
     """Edit the plan in use or that of the handoff `start`; with `is_new_task`, only its rules."""
     view = WorkTreeView(project, now)
     attempts = _Attempts(view, change, start, is_new_task, template)
-    rules = shared_rules.standing(project, now)
+    rules = shared_rules.saved(project, now)
     update(project, attempts.edit, now)
     _remember_branch(attempts.last, view)
     if not (is_new_task or attempts.last.started_from or attempts.last.archived_as):

@@ -8,6 +8,7 @@ from handoff_tools.capture.outcome import Report
 from handoff_tools.capture.plan import Cause, Observation, Request, plan
 from handoff_tools.clients.base.client import Transcript
 from handoff_tools.handoffs.header import AUTOMATIC
+from handoff_tools.ledger import shared_rules
 from handoff_tools.project.places import SESSIONS
 from handoff_tools.project.project import Project
 from handoff_tools.project.settings import Share
@@ -39,6 +40,7 @@ def capture(
         seen = _decide(sources, request, view, report)
         if report.due:
             _write_due(sources, seen, view, report)
+        shared_rules.follow_edits_by_hand(project, now)
         commit(view, report, request.trigger in AUTOMATIC, request.may_move_branch)
         if project.settings.keep_work and request.cause is not Cause.BRIEFING:
             _keep_work(view, report)

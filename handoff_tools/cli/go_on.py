@@ -54,6 +54,8 @@ def go_on(
     if dry_run:
         say("\n".join([f"Would continue {about}.", *_steps(launch)]))
         return
+    if launch.task.state == "running" and not launch.task.is_held:
+        output.warn(["Its last session is running or was killed. If it is running, stop it."])
     if not yes:
         _confirm(launch)
     job.prepare(launch, now)

@@ -15,14 +15,14 @@ from handoff_tools.project.cache import CacheFile
 from handoff_tools.sessions.session import Session
 from handoff_tools.system.errors import ContinuityError, GitError
 from handoff_tools.system.typed_json import Record, from_json, to_json
-from handoff_tools.tasks.gist import gist_of
+from handoff_tools.tasks.gist import essentials_of, gist_of
 from handoff_tools.tasks.task import Elsewhere, Plan
 from handoff_tools.view import WorkTreeView
 
 _LOOK_BACK = 2_000  # handoffs. What was found in older ones stays for as long as the cache does
 
 
-class Entry(Record):
+class Indexed(Record):
     """One handoff."""
 
     name: str = ""
@@ -37,11 +37,11 @@ class Entry(Record):
 
 
 class _Index(Record):
-    rules: int = 0
+    fingerprint: int = 0
     seen: list[str] = []
     has_records: bool = False  # any handoff holds more than a session, or less
-    sessions: dict[str, Entry] = {}  # by id
-    plans: dict[str, Entry] = {}  # by the handoff's name
+    sessions: dict[str, Indexed] = {}  # by id
+    plans: dict[str, Indexed] = {}  # by the handoff's name
 
 
 class Archived:
@@ -49,15 +49,15 @@ class Archived:
 
     def __init__(self, view: WorkTreeView) -> None:
         self._view = view
-        self._index = _Index(rules=view.project.cache_rules)
+        self._index = _Index(fingerprint=view.project.cache_fingerprint)
         with suppress(ContinuityError):
-            if (stored := self._file().load()).rules == self._index.rules:
+            if (stored := self._file().load()).fingerprint == self._index.fingerprint:
                 self._index = stored
         self._is_changed = False
         self._update()
 
     @property
-    def sessions(self) -> dict[str, Entry]:
+    def sessions(self) -> dict[str, Indexed]:
         """The latest handoff of each session, by its id."""
         return self._index.sessions
 
@@ -66,10 +66,11 @@ class Archived:
         """Whether the archive has nothing that could stand in for a ledger."""
         return not self._index.has_records and all(map(self.is_own, self.sessions.values()))
 
-    def gist(self, entry: Entry) -> Session | None:
+    def gist(self, entry: Indexed) -> Session | None:
         """That of an entry's session; None if it cannot be read."""
         if entry.content is None and (handoff := self.handoff(entry)):
-            self._keep(entry, stored_session(handoff, self._view.project, gist_of))
+            essentials = stored_session(handoff, self._view.project, essentials_of)
+            self._keep(entry, essentials and gist_of(essentials))
         with suppress(ValueError):
             session = from_json(Session, json.loads(entry.content or ""))
             session.branch = session.branch or entry.branch
@@ -90,21 +91,21 @@ class Archived:
             yield plan._replace(is_replaced=place in places, elsewhere=self.elsewhere(entry))
             places.add(place)
 
-    def handoff(self, entry: Entry) -> Handoff | None:
+    def handoff(self, entry: Indexed) -> Handoff | None:
         """An entry's handoff, if it can be read."""
         return next(iter(self._view.archive.readable([entry.name])), None)
 
-    def is_own(self, entry: Entry) -> bool:
+    def is_own(self, entry: Indexed) -> bool:
         """Whether this work tree wrote it. A fetched header can claim any work tree."""
         identity = self._view.project.identity
         is_fetched = entry.name in self._view.archive.fetched
         return not is_fetched and identity.has_written(entry.work_tree, entry.sequence)
 
-    def is_of_sibling(self, entry: Entry) -> bool:
+    def is_of_sibling(self, entry: Indexed) -> bool:
         """Whether a work tree of this clone that still exists wrote it."""
         return entry.work_tree in self._siblings and entry.name not in self._view.archive.fetched
 
-    def elsewhere(self, entry: Entry) -> Elsewhere | None:
+    def elsewhere(self, entry: Indexed) -> Elsewhere | None:
         """Where a handoff comes from; None for this work tree."""
         if self.is_own(entry):
             return None
@@ -140,12 +141,14 @@ class Archived:
         archive = self._view.archive
         known = [*index.sessions.values(), *index.plans.values()]
         if not all(each.name in archive.in_folder or archive.blob_of(each.name) for each in known):
-            index = self._index = _Index(rules=index.rules)  # an earlier one may now be the latest
+            index = self._index = _Index(
+                fingerprint=index.fingerprint
+            )  # an earlier one may now be the latest
         recent = archive.names[-_LOOK_BACK:]
         new = sorted(set(recent).difference(index.seen))
         if not new:
             return
-        latest_plans: dict[tuple[str, str], Entry] = {}
+        latest_plans: dict[tuple[str, str], Indexed] = {}
         for start in range(0, len(new), 200):
             for handoff in sorted(archive.readable(new[start : start + 200]), key=Handoff.order):
                 self._add_session(handoff)
@@ -178,19 +181,19 @@ class Archived:
             latest[entry.work_tree, entry.branch, plan and plan.id] = entry
         self._index.plans = {entry.name: entry for entry in latest.values()}
 
-    def _plan(self, entry: Entry) -> Plan | None:
+    def _plan(self, entry: Indexed) -> Plan | None:
         if entry.content is None and (handoff := self.handoff(entry)):
             self._keep(entry, plan_of_handoff(handoff, self._view, self.elsewhere(entry)))
         with suppress(ValueError):
             return from_json(Plan, json.loads(entry.content or ""))
         return None
 
-    def _keep(self, entry: Entry, content: Session | Plan | None) -> None:
+    def _keep(self, entry: Indexed, content: Session | Plan | None) -> None:
         entry.content = json.dumps(to_json(content, omit_defaults=True))
         self._is_changed = True
 
 
-def entry_of(handoff: Handoff) -> Entry:
+def entry_of(handoff: Handoff) -> Indexed:
     """An entry for a handoff that is at hand, whether or not the index has it."""
     return _entry_of(handoff, handoff.header.branch)
 
@@ -211,9 +214,9 @@ def teammate_named(person: str, view: WorkTreeView) -> str:
     return "" if person == own else person or "someone"
 
 
-def _entry_of(handoff: Handoff, branch: str) -> Entry:
+def _entry_of(handoff: Handoff, branch: str) -> Indexed:
     header = handoff.header
-    return Entry(
+    return Indexed(
         name=handoff.name,
         order=handoff.order(),
         work_tree=header.worktree,
@@ -223,7 +226,7 @@ def _entry_of(handoff: Handoff, branch: str) -> Entry:
     )
 
 
-def _is_later(entry: Entry, other: Entry) -> bool:
+def _is_later(entry: Indexed, other: Indexed) -> bool:
     """Within one work tree the sequence alone counts, since the clock may have been set back."""
     if entry.work_tree == other.work_tree and entry.sequence != other.sequence:
         return entry.sequence > other.sequence

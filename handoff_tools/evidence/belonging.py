@@ -1,12 +1,15 @@
 """Which work trees a session belongs to: those that it edits, or else the one that it is in."""
 
 import os
+from contextlib import suppress
 from functools import cached_property
 from typing import Literal
 
+from handoff_tools.git import branches
 from handoff_tools.project import places
 from handoff_tools.project.project import Project
 from handoff_tools.sessions.session import Session
+from handoff_tools.system.errors import GitError
 from handoff_tools.system.files import could_be_path
 
 # Where a session began. `beside`: in another work tree of the project.
@@ -38,7 +41,7 @@ class Surroundings:
         if any(_is_in(folder, root) for root in self._former_roots):
             return "here"
         # A folder below ours may be another project, or another work tree.
-        is_below = _is_in(folder, self.root) and os.path.isdir(folder)
+        is_below = _is_in(folder, self.root) and (os.path.isdir(folder) or self._is_tracked(folder))
         if is_below and places.find_project(folder)[0] == self.root:
             return "here"
         if any(_is_in(folder, root) for root in self.siblings):
@@ -61,6 +64,23 @@ class Surroundings:
             return present
         return edited or present
 
+    def was_edited_by(self, session: Session) -> bool:
+        """Whether a session has changed a file here: with a tool, or as the file's time shows."""
+        return any(
+            self._root_around(path) == self.root
+            and (path in session.edits or _modified(f"{self.root}/{path}") >= time.timestamp() - 1)
+            for path, time in session.written.items()
+        )
+
+    def _is_tracked(self, folder: str) -> bool:
+        """Whether a local branch has a folder that is not on disk."""
+        if not (git := self._project.git):
+            return False
+        path = os.path.relpath(folder, git.top)
+        with suppress(GitError):
+            return any(git.resolve(*(f"{tip}:{path}" for tip in branches.tips(git).local.values())))
+        return False
+
     def _root_around(self, path: str) -> str:
         """That of the innermost work tree around a path from ours; empty if it is in none."""
         if not (self.siblings or path.startswith(("/", "~", ".."))):
@@ -68,6 +88,12 @@ class Surroundings:
         path = os.path.normpath(os.path.join(self.root, os.path.expanduser(path)))
         around = (root for root in [self.root, *self.siblings] if _is_in(path, root))
         return max(around, key=len, default="")
+
+
+def _modified(path: str) -> float:
+    with suppress(OSError, ValueError):
+        return os.lstat(path).st_mtime
+    return 0
 
 
 def _is_in(path: str, folder: str) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 from operator import attrgetter
 
 from handoff_tools.git import branches
-from handoff_tools.git.branches import Tips
+from handoff_tools.git.branches import Arrival, Tips
 from handoff_tools.git.reflog import Life, Switch
 from handoff_tools.git.repository import Git
 from handoff_tools.project.cache import CacheFile
@@ -18,14 +18,13 @@ from handoff_tools.tasks.evidence import BranchFate
 from handoff_tools.tasks.task import began, last_active
 from handoff_tools.view import WorkTreeView
 
-_NOT_MERGED = -1
 _MOST_CACHED = 300
 
 
 class _Merges(Record):
-    """When one commit reached another, by both of their ids. That never changes."""
+    """Whether one commit has reached another, by both of their ids. That never changes."""
 
-    times: dict[str, int] = {}
+    arrivals: dict[str, Arrival] = {}
 
 
 def branch_of(session: Session, view: WorkTreeView) -> str:
@@ -53,13 +52,18 @@ class Branches:
     def __init__(self, view: WorkTreeView) -> None:
         self._view = view
         self._redact = view.redact_branch
-        self._new_merges: dict[str, int] = {}
+        self._new_merges: dict[str, Arrival] = {}
 
     def present_name(self, branch: str) -> str:
         """What a branch is called now."""
         if branch in ("", self._view.branch_name) or branch in self._local:
             return branch
         return self._renamed.get(branch, branch)
+
+    @property
+    def renamed(self) -> dict[str, str]:
+        """The present name of each branch that has had another, by that one."""
+        return {old: self.present_name(old) for old in self._renamed}
 
     def real_name(self, branch: str) -> str:
         """What git calls a local branch; empty if there is none."""
@@ -89,9 +93,9 @@ class Branches:
     def remember(self) -> None:
         """Store what has been learnt, in a project that has opted in."""
         if self._new_merges and self._view.project.may_cache:
-            times = dict([*(self._merges | self._new_merges).items()][-_MOST_CACHED:])
+            latest = dict([*(self._merges | self._new_merges).items()][-_MOST_CACHED:])
             with suppress(OSError, ContinuityError):
-                self._file().store(_Merges(times=times))
+                self._file().store(_Merges(arrivals=latest))
 
     def _was_deleted_after(self, switch: Switch) -> bool:
         """Whether the branch that was left is gone, or another has been made under its name."""
@@ -103,30 +107,31 @@ class Branches:
         # A squash may have been made from the tip, if the default branch was merged into that.
         for commit in dict.fromkeys([life.own_commit, tips.local[name]]):
             for into in tips.default_tips:
-                time = self._arrival(git, commit, into)
-                if time > 0:
+                has_arrived, time = self._arrival(git, commit, into)
+                if time:
                     return _time(time)
-                if time == 0 and commit == life.own_commit:
+                if has_arrived and commit == life.own_commit:
+                    # If no reflog tells when, the earliest time leaves all later work open.
                     forwards = dict(self._view.lives.get(tips.default, Life()).merges)
-                    return _time(forwards[name]) if name in forwards else self._view.now
+                    return _time(max(forwards.get(name, 0), life.committed))
         return None
 
-    def _arrival(self, git: Git, commit: str, into: str) -> int:
+    def _arrival(self, git: Git, commit: str, into: str) -> Arrival:
         key = f"{commit} {into}"
         if key in self._merges:
             return self._merges[key]
         if key not in self._new_merges:
-            time = branches.merged_at(git, commit, into, self._view.project.users_files)
-            self._new_merges[key] = _NOT_MERGED if time is None else time
+            region = self._view.project.users_files
+            self._new_merges[key] = branches.arrival(git, commit, into, region)
         return self._new_merges[key]
 
     def _file(self) -> CacheFile[_Merges]:
         return CacheFile(str(self._view.project.root), "merges", _Merges)
 
     @cached_property
-    def _merges(self) -> dict[str, int]:
+    def _merges(self) -> dict[str, Arrival]:
         with suppress(ContinuityError):
-            return self._file().load().times
+            return self._file().load().arrivals
         return {}
 
     @cached_property

@@ -35,7 +35,7 @@ class _Listing(Record):
 
 
 class _Listings(Record):
-    rules: int = 0
+    fingerprint: int = 0
     transcripts: dict[str, _Listing] = {}
 
 
@@ -53,7 +53,7 @@ class Catalog:
         self._listings: dict[str, _Listing] = {}
         with suppress(ContinuityError):
             stored = self._file().load()
-            if stored.rules == project.cache_rules:
+            if stored.fingerprint == project.cache_fingerprint:
                 self._listings = stored.transcripts
         self._are_listings_changed = False
 
@@ -80,6 +80,9 @@ class Catalog:
         if self._is_off(transcript):
             return Session(transcript.client.name)
         session, has_subagents = self._readings.session(transcript)
+        beginning = self._listing(transcript).beginning
+        if beginning == "above" or (beginning == "beside" and not session.has_moved):
+            session.branch = ""  # a client records that of the folder in which it was started
         # A subagent that is at work changes the session, but not its transcript.
         may_change = session.is_partial or (has_subagents and session.in_flight)
         if not may_change and self._listing(transcript).gist_version != transcript.version:
@@ -121,7 +124,9 @@ class Catalog:
             if self._are_listings_changed:
                 oldest = (self._now - RECENT).timestamp()
                 recent = {k: each for k, each in self._listings.items() if each.modified >= oldest}
-                self._file().store(_Listings(rules=self._project.cache_rules, transcripts=recent))
+                self._file().store(
+                    _Listings(fingerprint=self._project.cache_fingerprint, transcripts=recent)
+                )
                 self._are_listings_changed = False
 
     def _file(self) -> CacheFile[_Listings]:
@@ -160,8 +165,13 @@ class Catalog:
         if not (start and client.mentions(transcript, self.surroundings.signs_from(start.folder))):
             return False
         session, _ = Readings(self._project, _VISITOR_TIMEOUT).session(transcript)
+        if self._listing(transcript).beginning == "above":
+            return self.surroundings.was_edited_by(session)
         return self.surroundings.root in self.surroundings.homes_of(session)
 
     def _is_off(self, transcript: Transcript) -> bool:
-        keys = self._listing(transcript).opt_out_keys
+        listing = self._listing(transcript)
+        keys = listing.opt_out_keys
+        if listing.beginning == "above" and any(map(opt_out.is_noted_by_user, keys)):
+            return True
         return any(opt_out.is_noted(self.surroundings.root, self._project.tree, k) for k in keys)

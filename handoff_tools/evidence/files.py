@@ -6,6 +6,7 @@ from contextlib import suppress
 from handoff_tools.git import history
 from handoff_tools.sessions.session import Session
 from handoff_tools.system.errors import GitError
+from handoff_tools.system.files import could_be_path
 from handoff_tools.tasks.files import FileFacts
 from handoff_tools.tasks.task import began
 from handoff_tools.view import WorkTreeView
@@ -41,7 +42,9 @@ def file_facts(
 
 
 def _is_inside(path: str) -> bool:
-    return path != "." and not path.startswith(("/", "~", "..", ".git/"))
+    """Whether git can be asked about a path, which may have come with a stranger's handoff."""
+    is_plain = len(path) < 1_000 and could_be_path(path) and path == os.path.normpath(path) != "."
+    return is_plain and not path.startswith(("/", "~", "..", ".git/"))
 
 
 def _from_top(paths: set[str], prefix: str) -> list[str]:

@@ -11,8 +11,11 @@ from handoff_tools.ledger.state import State
 from handoff_tools.ledger.status import asks_for_action
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.tasks.ids import id_of_plan
+from handoff_tools.tasks.plans import step_key
 from handoff_tools.tasks.task import Elsewhere, Plan
 from handoff_tools.view import WorkTreeView
+
+_MOST_DONE = 50
 
 
 def plan_of_ledger(ledger: Ledger, branch: str, view: WorkTreeView) -> Plan:
@@ -49,5 +52,5 @@ def _plan(
         tuple(steps),
         branch,
         is_blocked=bool(state.of(Field.BLOCKED, Field.QUESTIONS)),
-        has_done=bool(state.of(Field.DONE)),
+        done=tuple(map(step_key, state.texts(Field.DONE)[-_MOST_DONE:])),
     )

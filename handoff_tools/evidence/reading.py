@@ -26,7 +26,7 @@ _MOST_SUBAGENTS = 10
 class _Reading(Record):
     """A transcript, as far as it has been read."""
 
-    rules: int = 0
+    fingerprint: int = 0
     version: str = ""  # of the transcript, if it was read to its end
     session: Session | None = None
     cursor: Cursor | None = None
@@ -39,7 +39,7 @@ class Readings:
     def __init__(self, project: Project, timeout: float) -> None:
         self._project = project
         self._root = str(project.root)
-        self._rules = project.cache_rules
+        self._fingerprint = project.cache_fingerprint
         self._deadline = time.monotonic() + timeout
         self._new_readings: dict[str, _Reading] = {}
 
@@ -83,7 +83,7 @@ class Readings:
         session = read_on(transcript, fold, cursor, self._deadline)
         cursor.memory = _cleaned(cursor.memory, fold, client.id_keys)
         self._new_readings[key] = _Reading(
-            rules=self._rules,
+            fingerprint=self._fingerprint,
             version="" if session.is_partial else transcript.version,
             session=replace(session),
             cursor=cursor,
@@ -94,7 +94,7 @@ class Readings:
     def _stored_reading(self, key: str) -> _Reading:
         with suppress(ContinuityError):
             reading = self._reading_file(key).load()
-            if reading.rules == self._rules:
+            if reading.fingerprint == self._fingerprint:
                 return reading
         return _Reading()
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from handoff_tools.evidence.tasks import PATIENT, Survey
+from handoff_tools.evidence.tasks import LISTING_TIMEOUT, Survey
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.text import one_line
 from handoff_tools.tasks.naming import matching
@@ -35,7 +35,7 @@ def surveys_around(here: Survey) -> list[Survey]:
     others = (
         WorkTreeView(tree, here.view.now) for tree in project.work_trees if tree is not project
     )
-    return [here, *(Survey(view, patience=PATIENT) for view in others)]
+    return [here, *(Survey(view, timeout=LISTING_TIMEOUT) for view in others)]
 
 
 def tasks_in(surveys: list[Survey]) -> list[Found]:
@@ -53,7 +53,7 @@ def find_tasks(names: list[str], here: Survey) -> list[Found]:
     if all(name in local for name in names):  # which spares the other work trees
         return [Found(local[name], here) for name in names]
     everything = tasks_in(surveys_around(here))
-    return [_only_match(name, everything, here.marks.renamed) for name in names]
+    return [_only_match(name, everything, here.later_ids) for name in names]
 
 
 def _only_match(name: str, everything: list[Found], renamed: dict[str, str]) -> Found:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from handoff_tools.clients.base.client import Transcript
-from handoff_tools.evidence.archived import Archived, Entry
+from handoff_tools.evidence.archived import Archived, Indexed
 from handoff_tools.evidence.catalog import Catalog
 from handoff_tools.evidence.coverage import holds_session, with_process
 from handoff_tools.sessions.events import Process
@@ -26,23 +26,23 @@ class Sessions:
 
     gists: dict[str, Session] = field(default_factory=dict)
     transcripts: dict[str, Transcript] = field(default_factory=dict)
-    handoffs: dict[str, Entry] = field(default_factory=dict)
+    handoffs: dict[str, Indexed] = field(default_factory=dict)
     elsewhere: dict[str, Elsewhere] = field(default_factory=dict)
     departed: dict[str, tuple[Session, str]] = field(default_factory=dict)  # with its work tree now
     unread: int = 0  # transcripts for which there was no time
 
 
 class SessionFinder:
-    """Collects `found`. After `patience` seconds it begins no further transcript."""
+    """Collects `found`. After `timeout` seconds it begins no further transcript."""
 
     def __init__(
-        self, view: WorkTreeView, catalog: Catalog, archived: Archived, patience: float
+        self, view: WorkTreeView, catalog: Catalog, archived: Archived, timeout: float
     ) -> None:
         self.found = Sessions()
         self._view = view
         self._catalog = catalog
         self._archived = archived
-        self._deadline = time.monotonic() + patience
+        self._deadline = time.monotonic() + timeout
 
     def add_transcripts(self, own: Transcript | None, own_id: str) -> None:
         """Those of this machine. `own` is that of the session that asks, wherever it began."""
@@ -78,7 +78,7 @@ class SessionFinder:
             if id not in gists and id_of_session(id) in wanted:
                 self.add_handoff(id, entry)
 
-    def add_handoff(self, id: str, entry: Entry) -> None:
+    def add_handoff(self, id: str, entry: Indexed) -> None:
         """The session of one handoff, unless it is known."""
         found = self.found
         if id in found.gists or id in found.departed or not (gist := self._archived.gist(entry)):

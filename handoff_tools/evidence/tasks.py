@@ -22,13 +22,14 @@ from handoff_tools.sessions.session import Session
 from handoff_tools.system.errors import ContinuityError, GitError, explain
 from handoff_tools.system.text import count
 from handoff_tools.tasks.choosing import Choice, Standpoint, choose
-from handoff_tools.tasks.evidence import BranchFate, Evidence, Mark
-from handoff_tools.tasks.standing import after_fate, facts_of, tasks_of
+from handoff_tools.tasks.evidence import BranchFate, Closing, Evidence
+from handoff_tools.tasks.ids import id_of_plan
+from handoff_tools.tasks.standing import facts_of, settled_by_branch, tasks_of
 from handoff_tools.tasks.task import Asker, Plan, Task
 from handoff_tools.view import WorkTreeView
 
-BRIEF = 2.5  # seconds of patience with unread transcripts, for a hook or a briefing
-PATIENT = 60  # the same for a person who has asked for all tasks
+BRIEFING_TIMEOUT = 2.5  # seconds, after which a briefing begins no further unread transcript
+LISTING_TIMEOUT = 60  # the same for a person who has asked for all tasks
 _TO_FINISH = 8  # seconds more, for the transcript that is being read then
 _NOBODY = Asker()
 
@@ -44,7 +45,7 @@ class Survey:
         view: WorkTreeView,
         asker: Asker = _NOBODY,
         own: Transcript | None = None,
-        patience: float = BRIEF,
+        timeout: float = BRIEFING_TIMEOUT,
     ) -> None:
         self.view = view
         self.asker = asker
@@ -58,11 +59,11 @@ class Survey:
         self.marks = task_marks.of(view.project)
         with view.asking_git_ahead():
             self._archived = Archived(view)
-            self._catalog = Catalog(view.project, view.now, patience + _TO_FINISH)
+            self._catalog = Catalog(view.project, view.now, timeout + _TO_FINISH)
             self.plan = self._plan_in_use()
-            self.sessions = self._sessions(own, patience)
+            self.sessions = self._sessions(own, timeout)
         self.new_task_at = self.plan.ledger.new_task_at if self.plan.ledger else None
-        self.tasks = self._after_fates(tasks_of(self._evidence(), asker))
+        self.tasks = self._settled_by_branches(tasks_of(self._evidence(), asker))
 
     @property
     def shortfall(self) -> str:
@@ -70,6 +71,13 @@ class Survey:
         if not (unread := self.sessions.unread):
             return ""
         return f"Not read yet: {count(unread, 'older session')}. `continuity tasks` reads on."
+
+    @property
+    def later_ids(self) -> dict[str, str]:
+        """That of each plan whose goal was reworded or whose branch was renamed, by its former."""
+        renamed = self.branches.renamed.items()
+        by_branch = {id_of_plan("", old): id_of_plan("", new) for old, new in renamed}
+        return by_branch | self.marks.renamed
 
     def choice(self, asked: Task | None = None) -> Choice:
         """How the tasks line up for the asker, who may have asked for one of them."""
@@ -101,8 +109,8 @@ class Survey:
             return PlanInUse()
         return plan_in_use(self.view, self.ledger)
 
-    def _sessions(self, own: Transcript | None, patience: float) -> Sessions:
-        finder = SessionFinder(self.view, self._catalog, self._archived, patience)
+    def _sessions(self, own: Transcript | None, timeout: float) -> Sessions:
+        finder = SessionFinder(self.view, self._catalog, self._archived, timeout)
         finder.add_transcripts(own, self.asker.session_id)
         finder.add_handoffs()
         finder.add_predecessors()
@@ -139,10 +147,10 @@ class Survey:
         return Evidence(
             view.now,
             files.with_shell_edits(here) + there,
-            [plan._replace(branch=branches.present_name(plan.branch)) for plan in self._plans()],
+            list(self._plans()),
             files,
             elsewhere,
-            self._marks(),
+            self._closings(),
             self.new_task_at,
         )
 
@@ -150,20 +158,27 @@ class Survey:
         view = self.view
         on_disk = None
         if self.ledger and not self.ledger.is_unused:
-            on_disk = plan_of_ledger(self.ledger, self.plan.written_on or view.branch_name, view)
+            branch = self.branches.present_name(self.plan.written_on or view.branch_name)
+            on_disk = plan_of_ledger(self.ledger, branch, view)
             yield on_disk._replace(is_in_use=bool(self.plan.ledger))
         if handoff := self.plan.handoff:
             elsewhere = self._archived.elsewhere(entry_of(handoff))
-            plan = plan_of_handoff(handoff, view, elsewhere)
+            plan = self._on_present_branch(plan_of_handoff(handoff, view, elsewhere))
             if plan.goal or plan.steps or plan.is_blocked:
                 yield plan._replace(is_in_use=True)
-        for plan in self._archived.plans():
+        for plan in map(self._on_present_branch, self._archived.plans()):
             if on_disk and not plan.elsewhere and plan.branch == on_disk.branch:
                 plan = plan._replace(is_replaced=True)
             if not (plan.is_replaced and plan.id in self.marks.renamed):
                 yield plan
 
-    def _marks(self) -> dict[str, list[Mark]]:
+    def _on_present_branch(self, plan: Plan) -> Plan:
+        branch = self.branches.present_name(plan.branch)
+        if branch != plan.branch and plan.id == id_of_plan("", plan.branch):
+            plan = plan._replace(id=id_of_plan("", branch))
+        return plan._replace(branch=branch)
+
+    def _closings(self) -> dict[str, list[Closing]]:
         view = self.view
         found = [(mark, "") for mark in self.marks.marks]
         if view.git:
@@ -172,12 +187,12 @@ class Survey:
                     published = map(task_marks.published_as, fetched.marks_of(view.git, clone))
                     teammate = teammate_named(clone.person, view)
                     found += [(m, teammate) for m in published if m and m.time <= view.now]
-        marks: dict[str, list[Mark]] = {}
+        closings: dict[str, list[Closing]] = {}
         for mark, teammate in found:
-            marks.setdefault(mark.id, []).append(Mark(mark.time, mark.is_closed, teammate))
-        return marks
+            closings.setdefault(mark.id, []).append(Closing(mark.time, mark.is_closed, teammate))
+        return closings
 
-    def _after_fates(self, tasks: list[Task]) -> list[Task]:
+    def _settled_by_branches(self, tasks: list[Task]) -> list[Task]:
         self._drop_ignored([task for task in tasks if task.undone and not task.is_settled])
         fates: dict[str, BranchFate] = {}
         for number, task in enumerate(tasks):
@@ -185,7 +200,7 @@ class Survey:
                 continue
             if task.branch not in fates:
                 fates[task.branch] = self.branches.fate(task.branch)
-            tasks[number] = after_fate(task, fates[task.branch])
+            tasks[number] = settled_by_branch(task, fates[task.branch])
         return tasks
 
     def _drop_ignored(self, tasks: list[Task]) -> None:

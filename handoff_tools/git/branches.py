@@ -18,11 +18,20 @@ class Tips(NamedTuple):
     default_tips: list[str]  # here, and on the remotes
 
 
+class Arrival(NamedTuple):
+    """Whether and when one commit's changes reached another."""
+
+    has_arrived: bool = False
+    time: int | None = None  # a fast-forward leaves none
+
+
 def tips(git: Git) -> Tips:
     """The branches as they stand."""
     form = "--format=%(refname) %(objectname) %(symref)"
     patterns = "refs/heads", "refs/remotes/*/HEAD", *(f"refs/remotes/*/{n}" for n in _usual(git))
-    rows = [line.split(" ") for line in git.run("for-each-ref", form, *patterns).splitlines()]
+    rows = [
+        line.split(" ") for line in git.run("for-each-ref", form, *patterns).split("\n") if line
+    ]
     local = {ref[11:]: commit for ref, commit, _ in rows if ref.startswith("refs/heads/")}
     targets = {ref: target for ref, _, target in rows if target}
     if target := targets.get("refs/remotes/origin/HEAD") or max(targets.values(), default=""):
@@ -42,30 +51,27 @@ def _name(remote_ref: str) -> str:
     return remote_ref.split("/", 3)[-1]
 
 
-def merged_at(git: Git, commit: str, into: str, region: Region) -> int | None:
-    """When a commit's changes reached another: by a merge, a squash or a rebase.
-
-    It is 0 after a fast-forward, which leaves no time, and None if they have not.
-    """
+def arrival(git: Git, commit: str, into: str, region: Region) -> Arrival:
+    """Whether a commit's changes have reached another: by a merge, a squash or a rebase."""
     base = git.run("merge-base", commit, into, ok=(0, 1, 128))
     if base == commit:
         merges = _log(git, "--ancestry-path", "--merges", "--format=%ct", f"{commit}..{into}")
-        return min(map(int, merges.split()), default=0)
+        return Arrival(True, min(map(int, merges.split()), default=None))
     if base in ("", into):
-        return None
+        return Arrival()
     listing = "-r", "-z", "--name-only", "--no-renames", base, commit, "--", *region.pathspecs
     if not (paths := literal(git.records("diff-tree", *listing)[:_MOST_PATHS])):
-        return None
+        return Arrival()
     arrived = _patch_ids(git, _patches(git, f"{base}..{into}", paths))
     if not arrived:
-        return None
+        return Arrival()
     whole = git.run_bytes("diff-tree", "-r", *_PATCHES, base, commit, "--", *paths)
     for patches in whole, _patches(git, f"{base}..{commit}", paths):
         own = _patch_ids(git, patches)
         if own and own.keys() <= arrived.keys():
             times = _log(git, "--no-walk", "--format=%ct", *(arrived[each] for each in own))
-            return max(map(int, times.split()))
-    return None
+            return Arrival(True, max(map(int, times.split())))
+    return Arrival()
 
 
 def _patches(git: Git, commits: str, paths: list[str]) -> bytes:

@@ -8,7 +8,7 @@ from handoff_tools.git.objects import SUBJECT
 from handoff_tools.git.repository import Git
 
 _DEPTH = 3_000  # entries
-_SWITCH = r"checkout: moving from (\S+) to "
+_SWITCH = r"checkout: moving from ([^ \n]+) to "
 _CREATION = "branch: Created from "
 _OWN_WORK = r"commit|cherry-pick|revert|am\b|(?:rebase|pull).*\(finish\)"
 
@@ -89,9 +89,9 @@ def lives(git: Git) -> dict[str, Life]:
         life = found.get(name, Life())
         if action.startswith(_CREATION):
             life = life._replace(created=time)
-        elif renamed := re.match(r"(?i)branch: renamed refs/heads/(\S+) to ", action):
+        elif renamed := re.match(r"(?i)branch: renamed refs/heads/([^ \n]+) to ", action):
             life = life._replace(former_names=(*life.former_names, renamed[1]))
-        elif merged := re.match(r"merge (\S+): ", action):
+        elif merged := re.match(r"merge ([^ \n]+): ", action):
             life = life._replace(merges=(*life.merges, (merged[1], time)))
         elif re.match(_OWN_WORK, action) and SUBJECT not in action:
             is_rebased = "(finish)" in action  # which moves commits, and makes none
@@ -106,7 +106,7 @@ def moves_of(git: Git, refs: str) -> list[Move]:
     """The latest first. A ref that does not exist has none."""
     options = f"--max-count={_DEPTH}", "--walk-reflogs", "--date=unix", "--format=%H %gD %gs"
     log = git.run("log", "--no-show-signature", *options, refs, "--", ok=(0, 128))
-    entries = re.findall(r"(?m)^(\w+) (\S+)@\{(\d+)\} (.*)", log)
+    entries = re.findall(r"(?m)^(\w+) ([^ \n]+)@\{(\d+)\} (.*)", log)
     return [Move(ref, commit, int(time), action) for commit, ref, time, action in entries]
 
 

@@ -10,7 +10,7 @@ from handoff_tools.clients.base.hook_event import HookReply, Source
 from handoff_tools.evidence.repository import Found, find_tasks
 from handoff_tools.evidence.tasks import Survey
 from handoff_tools.hook.guide import HookCall
-from handoff_tools.project import moves
+from handoff_tools.project import handovers
 from handoff_tools.project.project import Project
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.view import WorkTreeView
@@ -38,7 +38,7 @@ def brief(call: HookCall, source: Source, reply: HookReply) -> None:
 def _task_started_on(call: HookCall, survey: Survey) -> Found | None:
     """The task for which `continue` has just started this client, if it has."""
     memory = survey.view.project.work_tree_memory
-    if id := moves.claim(memory, call.client.name, call.event.session_id, call.started):
+    if id := handovers.claim(memory, call.client.name, call.event.session_id, call.started):
         with suppress(ContinuityError):
             return find_tasks([id], survey)[0]
     return None

@@ -3,7 +3,7 @@
 from handoff_tools.clients import title_of
 from handoff_tools.clients.base.hook_event import HookReply
 from handoff_tools.hook.guide import HookCall
-from handoff_tools.project import moves, places
+from handoff_tools.project import handovers, places
 from handoff_tools.sessions.guidance import ADVICE_PREFIX
 
 
@@ -14,11 +14,11 @@ def tell_of_move(call: HookCall, reply: HookReply) -> None:
     if is_subagent or event.kind not in (call.client.briefs_at, "prompt", "tool"):
         return
     memory = places.memory_folder(*places.find_project(call.root))
-    if move := moves.take_word(memory, event.session_id):
-        client = title_of(move.client)
+    if handover := handovers.take_word(memory, event.session_id):
+        client = title_of(handover.client)
         reply.context.append(
             f"{ADVICE_PREFIX}The user has moved this task to another session, in {client}, which "
             "may have changed the files since. Change nothing more unless the user asks you to. "
-            f"`continuity load {move.task_id}` shows where it stands."
+            f"`continuity load {handover.task_id}` shows where it stands."
         )
-        reply.notice = f"this task ({move.task_id}) has been continued in {client}."
+        reply.notice = f"this task ({handover.task_id}) has been continued in {client}."

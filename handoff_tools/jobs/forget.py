@@ -79,7 +79,7 @@ def find(project: Project, text: str) -> Whereabouts:
         found.ledgers += holding(tree.ledgers())
     kept = (path for tree in project.work_trees for path in originals.all_of(tree))
     found.originals = holding(dict.fromkeys(kept))
-    found.rules = shared_rules.holding(project, holds)
+    found.rules = shared_rules.with_text(project, holds)
     for path in _drafts(project):
         with suppress(FileNotFoundError):  # its run was alive after all
             found.drafts += holding([path])

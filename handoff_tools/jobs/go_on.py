@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from handoff_tools.clients import NAMES, client_named, resume_command_for, title_of
 from handoff_tools.evidence.repository import Found, find_tasks, surveys_around, tasks_in
-from handoff_tools.evidence.tasks import PATIENT, Survey
+from handoff_tools.evidence.tasks import LISTING_TIMEOUT, Survey
 from handoff_tools.git import branches, checkout, index
 from handoff_tools.git.repository import Region
 from handoff_tools.jobs.tasks import mark
-from handoff_tools.project import moves
+from handoff_tools.project import handovers
 from handoff_tools.project.project import Project
 from handoff_tools.sessions.our_words import first_prompt
 from handoff_tools.system.errors import ContinuityError
@@ -43,7 +43,7 @@ class Launch(NamedTuple):
 def candidates(project: Project, name: str | None, now: datetime) -> Candidates:
     """The task with this name, or else all that there are to choose from."""
     asker = Asker(folder=project.folder_of("."))
-    here = Survey(WorkTreeView(project, now), asker, patience=PATIENT)
+    here = Survey(WorkTreeView(project, now), asker, timeout=LISTING_TIMEOUT)
     if name is not None:
         return Candidates(find_tasks([name], here), has_lead=True)
     tasks = [each for each in tasks_in(surveys_around(here)) if each.task.is_open]
@@ -78,13 +78,13 @@ def prepare(launch: Launch, now: datetime) -> None:
         mark(project, [task], now, is_closed=False)
     if not project.has_opted_in:  # then no hook will ask
         return
-    move = moves.Move(task_id=task.id, client=launch.client, time=now.timestamp())
+    handover = handovers.Handover(task_id=task.id, client=launch.client, time=now.timestamp())
     if launch.is_resume:
-        moves.take_word(project.memory, task.facts.id)
+        handovers.take_word(project.memory, task.facts.id)
         return
-    moves.await_session(project.work_tree_memory, move)
+    handovers.await_session(project.work_tree_memory, handover)
     if task.sessions and not task.elsewhere:
-        moves.leave_word(project.memory, task.facts.id, move)
+        handovers.leave_word(project.memory, task.facts.id, handover)
 
 
 def start(launch: Launch) -> None:
@@ -93,7 +93,8 @@ def start(launch: Launch) -> None:
     program = os.path.abspath(program)
     folder = launch.folder if launch.folder.is_dir() else launch.view.project.root
     os.chdir(folder)
-    os.execve(program, launch.command, os.environ | {"PWD": str(folder)})
+    variables = {"PWD": str(folder), handovers.TASK_VARIABLE: launch.task.id}
+    os.execve(program, launch.command, os.environ | variables)
 
 
 def _client_for(found: Found, wanted: str | None) -> str:
@@ -165,9 +166,10 @@ def _obstacle_to_switching(survey: Survey) -> str:
         return ""
     if operation := checkout.operation_under_way(view.git):
         return f"{operation} is under way here. Finish it first"
-    at_work = (t for t in survey.tasks if t.is_held and t.facts.ending == "unfinished")
+    here = (task for task in survey.tasks if not task.elsewhere)
+    at_work = (t for t in here if t.state == "running" or (t.is_held and t.facts.is_open_ended))
     if other := next(at_work, None):
-        return f"an agent is at work on {other.id} in this work tree. Let it finish first"
+        return f"an agent may be at work on {other.id} here. Let it finish, or close that task"
     of_tasks = {path for task in survey.tasks if not task.elsewhere for path in task.uncommitted}
     changes = index.status(view.git, Region("", view.project.users_files.left_out)).changes
     prefix = view.project.prefix

@@ -8,7 +8,7 @@ from handoff_tools.capture.outcome import Report
 from handoff_tools.capture.plan import STALE_LEDGER
 from handoff_tools.capture.run import capture
 from handoff_tools.evidence.repository import NoSuchTask, find_tasks
-from handoff_tools.evidence.tasks import PATIENT, Survey
+from handoff_tools.evidence.tasks import LISTING_TIMEOUT, Survey
 from handoff_tools.project.project import Project
 from handoff_tools.system.errors import ContinuityError, explain
 from handoff_tools.view import WorkTreeView
@@ -34,7 +34,7 @@ def load_named(project: Project, name: str, recipient: Recipient, now: datetime)
     if view.archive.has_name_like(name):
         return gather_from(view.archive.read(view.archive.find(name)), view)
     try:
-        (found,) = find_tasks([name], Survey(view, recipient.asker, patience=PATIENT))
+        (found,) = find_tasks([name], Survey(view, recipient.asker, timeout=LISTING_TIMEOUT))
     except NoSuchTask as error:
         raise ContinuityError(
             f"No handoff is named {name!r}; `continuity log` lists them. {error}"

@@ -10,7 +10,7 @@ from handoff_tools.briefing.notice import state_text
 from handoff_tools.evidence.commits import commits_by_task
 from handoff_tools.evidence.coverage import ledger_coverage
 from handoff_tools.evidence.repository import surveys_around, tasks_in
-from handoff_tools.evidence.tasks import PATIENT, Survey
+from handoff_tools.evidence.tasks import LISTING_TIMEOUT, Survey
 from handoff_tools.git.history import Commit
 from handoff_tools.handoffs.stored import read_stored
 from handoff_tools.ledger.file import Ledger
@@ -107,7 +107,7 @@ def _from_ledgers(selection: Selection, now: datetime, project: Project) -> Summ
 
 def _tasks(selection: Selection, now: datetime, project: Project) -> list[TaskSummary]:
     """Those that are open, or were worked on in the period, the oldest first."""
-    here = Survey(WorkTreeView(project, now), patience=PATIENT)
+    here = Survey(WorkTreeView(project, now), timeout=LISTING_TIMEOUT)
     tasks = [each.task for each in tasks_in(surveys_around(here))]
     tasks = [task for task in tasks if task.sessions and not task.is_side_question]
     tasks = [task for task in tasks if selection.branch in (None, task.branch)]

@@ -71,18 +71,21 @@ def save(
 
     rewritten = rewrite(project, apply, now, is_new_task=edits.new, template=template)
     try:
-        _share_rules(edits, rewritten, foreign_rules, project)
+        _share_rules(edits, rewritten, foreign_rules, project, now)
     except OSError as error:  # as in an agent's sandbox
         warnings.append(f"The change of rules holds only in this work tree: {explain(error)}")
     warnings += [f"{project.relative(project.ledger)}: {p}." for p in rewritten.after.problems]
     return Saved(project.ledger, rewritten, list(dict.fromkeys(warnings)))
 
 
-def _share_rules(edits: Edits, rewritten: Rewritten, foreign: list[str], project: Project) -> None:
+def _share_rules(
+    edits: Edits, rewritten: Rewritten, foreign: list[str], project: Project, now: datetime
+) -> None:
     before, after = (state.texts(Field.RULES) for state in (rewritten.before, rewritten.after))
     typed = {plain(project.redact(text)) for text in edits.rules}
     added = [text for text in after if text not in before or plain(project.redact(text)) in typed]
-    shared_rules.change(project, added, [text for text in before if text not in after] + foreign)
+    removed = [text for text in before if text not in after] + foreign
+    shared_rules.change(project, added, removed, now)
 
 
 class _Edit:
@@ -176,7 +179,7 @@ class _Edit:
         self.editor.remove(named)
 
     def _rules_named(self, text: str) -> list[str]:
-        rules = shared_rules.beside(State(), self.project, self.now)
+        rules = shared_rules.in_force(State(), self.project, self.now)
         return [rule for rule in rules if plain(rule) == plain(text)]
 
     def _near_miss(self, text: str, *fields: Field) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from handoff_tools.evidence import whole_trail
 from handoff_tools.evidence.repository import Found, NoSuchTask, find_tasks
-from handoff_tools.evidence.tasks import PATIENT, Survey, task_of_handoff
+from handoff_tools.evidence.tasks import LISTING_TIMEOUT, Survey, task_of_handoff
 from handoff_tools.handoffs.header import Handoff
 from handoff_tools.project.project import Project
 from handoff_tools.sessions.session import Session
@@ -31,7 +31,7 @@ class WholeTask(NamedTuple):
 def whole_task(project: Project, name: str | None, asker: Asker, now: datetime) -> WholeTask:
     """The task with this name, or else the one that `load` tells of."""
     view = WorkTreeView(project, now)
-    here = Survey(view, patience=PATIENT) if name else Survey(view, asker)
+    here = Survey(view, timeout=LISTING_TIMEOUT) if name else Survey(view, asker)
     here.remember()
     task, survey = _named(name, here) if name else _told(here)
     if not task.sessions:

@@ -31,57 +31,65 @@ class Rule(NamedTuple):
 
 class _Rules(Record):
     rules: list[Rule] = []
-    removed: dict[str, str] = {}  # by the checksum of each: the root where that was done
+    removed: dict[str, list[str]] = {}  # by the checksum of each: the roots whose ledger has it yet
 
 
-def beside(state: State, project: Project, now: datetime) -> list[str]:
+def in_force(state: State, project: Project, now: datetime) -> list[str]:
     """All rules that hold in a work tree: first those of its own record, which is `state`."""
     removed = _file(project).load().removed
-    root = str(project.root)
-    own = [text for text in state.texts(Field.RULES) if removed.get(_key(text), root) == root]
-    shared = [rule.text for rule in standing(project, now)]
-    if project.home is not project:  # its rules may be older than this record, or typed by hand
-        shared += [
-            text for text in _in_ledger(project.home, now) or [] if _key(text) not in removed
-        ]
+
+    def is_removed(text: str, tree: Project) -> bool:
+        """One that somebody has typed into a ledger since its removal holds there again."""
+        if (key := _key(text)) not in removed:
+            return False
+        return str(tree.root) in removed[key] or key not in _keys_in(tree, now)
+
+    own = [text for text in state.texts(Field.RULES) if not is_removed(text, project)]
+    shared = [rule.text for rule in saved(project, now)]
+    if (home := project.home) is not project:  # its rules may have been typed by hand
+        shared += [text for text in _in_own_ledger(home, now) or [] if not is_removed(text, home)]
     texts: dict[str, str] = {}
     for text in own + shared:
         texts.setdefault(_key(text), text)
     return list(texts.values())
 
 
-def standing(project: Project, now: datetime) -> list[Rule]:
+def saved(project: Project, now: datetime) -> list[Rule]:
     """Those that were saved, and have not been deleted from their source since."""
+    kept = _not_deleted(_file(project).load().rules, project, now)
+    return [rule._replace(text=project.redact(rule.text)) for rule in kept]
 
-    @cache
-    def keys_at(root: str) -> set[str] | None:
-        tree = next((each for each in project.work_trees if str(each.root) == root), None)
-        texts = _in_ledger(tree, now) if tree else None
-        return None if texts is None else set(map(_key, texts))
 
-    rules = (rule._replace(text=project.redact(rule.text)) for rule in _file(project).load().rules)
-    return [r for r in rules if (keys := keys_at(r.source)) is None or _key(r.text) in keys]
+def follow_edits_by_hand(project: Project, now: datetime) -> None:
+    """Take in what the ledgers no longer have, which their work trees will not show for ever."""
+    known = _file(project).load()
+    is_same = _not_deleted(known.rules, project, now) == known.rules
+    if is_same and _still_held(known, project, now) == known.removed:
+        return
+    with suppress(OSError), _edited(project) as record:
+        record.rules = _not_deleted(record.rules, project, now)
+        record.removed = _still_held(record, project, now)
 
 
 def follow_edit(project: Project, before: list[Rule], after: State) -> None:
-    """Take in an edit of ours. `before` were standing; a ledger that replaces another ends none."""
+    """Take in an edit of ours. Replacing a ledger ends none of the rules that held `before`."""
     root = str(project.root)
     if not any(rule.source == root for rule in _file(project).load().rules):
         return
-    stood = {_key(rule.text) for rule in before}
-    kept = {_key(project.redact(text)) for text in after.texts(Field.RULES)}
+    held_before = {_key(rule.text) for rule in before}
+    in_ledger = {_key(project.redact(text)) for text in after.texts(Field.RULES)}
     with _edited(project) as record:
         rules = []
         for rule in record.rules:
             key = _key(project.redact(rule.text))
-            if rule.source != root or key in stood & kept:
+            if rule.source != root:
                 rules.append(rule)
-            elif key in stood:
-                rules.append(rule._replace(source=""))
+            elif key in held_before:
+                rules.append(rule if key in in_ledger else rule._replace(source=""))
         record.rules = rules
 
 
-def change(project: Project, added: list[str], removed: list[str]) -> None:
+def change(project: Project, added: list[str], removed: list[str], now: datetime) -> None:
     """Have these rules hold everywhere, and those nowhere."""
     if not (project.git and (added or removed)):
         return
@@ -89,15 +97,19 @@ def change(project: Project, added: list[str], removed: list[str]) -> None:
     # A tracked ledger changes with the branch, which deletes no rule.
     source = root if project.relative(project.ledger) == OWN_LEDGER else ""
     new = {_key(text): Rule(text, source) for text in map(project.redact, added)}
-    gone = dict.fromkeys((_key(project.redact(text)) for text in removed), root)
+    keys = {str(tree.root): _keys_in(tree, now) for tree in project.work_trees if removed}
+    gone = {
+        key: [root for root in keys if key in keys[root]]
+        for key in (_key(project.redact(text)) for text in removed)
+    }
     with _edited(project) as record:
-        others = [rule for rule in record.rules if _key(rule.text) not in new | gone]
+        others = [rule for rule in record.rules if _key(rule.text) not in {*new, *gone}]
         record.rules = [*others, *new.values()]
         record.removed = {key: at for key, at in (record.removed | gone).items() if key not in new}
 
 
-def holding(project: Project, holds: Callable[[bytes], bool]) -> list[Rule]:
-    """The kept rules that hold a text."""
+def with_text(project: Project, holds: Callable[[bytes], bool]) -> list[Rule]:
+    """The kept rules that have a text in them."""
     return [rule for rule in _file(project).load().rules if holds(rule.text.encode())]
 
 
@@ -108,7 +120,40 @@ def erase(project: Project, rules: list[Rule]) -> None:
             record.rules = [rule for rule in record.rules if rule not in rules]
 
 
-def _in_ledger(tree: Project, now: datetime) -> list[str] | None:
+def _not_deleted(rules: list[Rule], project: Project, now: datetime) -> list[Rule]:
+    @cache
+    def keys_at(root: str) -> set[str] | None:
+        tree = next((each for each in project.work_trees if str(each.root) == root), None)
+        texts = _in_own_ledger(tree, now) if tree else None
+        return None if texts is None else set(map(_key, texts))
+
+    return [
+        rule
+        for rule in rules
+        if (keys := keys_at(rule.source)) is None or _key(project.redact(rule.text)) in keys
+    ]
+
+
+def _still_held(record: _Rules, project: Project, now: datetime) -> dict[str, list[str]]:
+    """The removed rules, each with the roots that had it then and still do."""
+    roots = {root for roots in record.removed.values() for root in roots}
+    trees = [tree for tree in project.work_trees if str(tree.root) in roots] if roots else []
+    keys = {str(tree.root): _keys_in(tree, now) for tree in trees}
+    return {
+        key: [root for root in roots if key in keys.get(root, ())]
+        for key, roots in record.removed.items()
+    }
+
+
+def _keys_in(tree: Project, now: datetime) -> set[str]:
+    """Those of the rules in a work tree's ledger, whichever file that is."""
+    with suppress(ContinuityError, OSError):
+        if ledger := Ledger.read(tree, now):
+            return set(map(_key, ledger.state.texts(Field.RULES)))
+    return set()
+
+
+def _in_own_ledger(tree: Project, now: datetime) -> list[str] | None:
     """The rules in a work tree's own ledger; None if it has none that can be read."""
     with suppress(ContinuityError, OSError):
         ledger = Ledger.read(tree, now)

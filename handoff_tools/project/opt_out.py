@@ -20,7 +20,10 @@ def is_asked() -> bool:
 
 def note(root: str, tree: WorkTree | None, session_id: str) -> None:
     """Remember to leave a session out. In git, that holds before any project has opted in."""
-    if session_id and (tree or places.has_opted_in(root, tree)):
+    if not session_id:
+        return
+    _users_file(key_of(session_id)).try_to_store(_OptOut())
+    if tree or places.has_opted_in(root, tree):
         _file(root, tree, key_of(session_id)).try_to_store(_OptOut())
 
 
@@ -29,9 +32,20 @@ def is_noted(root: str, tree: WorkTree | None, key: str) -> bool:
     return _file(root, tree, key).exists()
 
 
+def is_noted_by_user(key: str) -> bool:
+    """The same for a session that began above the repository, and so was noted elsewhere."""
+    return _users_file(key).exists()
+
+
 def key_of(session_id: str) -> str:
     """A session's id, fit for a file's name."""
     return f"{checksum(session_id):08x}"
+
+
+def _users_file(key: str) -> RecordFile[_OptOut]:
+    from handoff_tools.project.known import state_folder  # which a healthy hook does without
+
+    return RecordFile(f"{state_folder()}/off", key, _OptOut)
 
 
 def _file(root: str, tree: WorkTree | None, key: str) -> RecordFile[_OptOut]:

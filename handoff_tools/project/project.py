@@ -213,7 +213,7 @@ class Project:
         return False
 
     @cached_property
-    def cache_rules(self) -> int:
+    def cache_fingerprint(self) -> int:
         """A checksum of all that decides what the cache holds of a transcript or a handoff.
 
         With the inode in it, no cache that came with a clone can pass for ours.

@@ -20,7 +20,7 @@ _PUBLISHED = r"([a-z0-9]{1,20})\.(closed|reopened)\.([0-9]{1,13})"
 
 
 class TaskMark(NamedTuple):
-    """The task with this id was closed, or reopened."""
+    """The task that has this among its `closing_keys` was closed, or reopened."""
 
     id: str
     is_closed: bool

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _REQUIRED = object()  # in the place of a field's default
+_YEARS = range(1970, 3000)  # near the ends of the calendar, sums of times overflow
 _MISFIT = ValueError, OverflowError
 _Decoder = Callable[[Any], Any]  # which raises one of those
 
@@ -79,8 +80,8 @@ def with_texts(value: Any, change: Callable[[str], str]) -> Any:
         return change(value)
     if isinstance(value, dict):
         return {change(key): with_texts(member, change) for key, member in value.items()}
-    if isinstance(value, list):
-        return [with_texts(member, change) for member in value]
+    if type(value) in (list, tuple):
+        return type(value)(with_texts(member, change) for member in value)
     kind: Any = type(value)
     if not (fields := _fields(kind)):
         return value
@@ -213,7 +214,13 @@ def _time_to_json(value: "datetime") -> str:
 def _time_decoder() -> _Decoder:
     from datetime import UTC, datetime
 
-    return lambda data: datetime.fromisoformat(_scalar(str, data)).astimezone(UTC)
+    def decode(data: Any) -> datetime:
+        time = datetime.fromisoformat(_scalar(str, data)).astimezone(UTC)
+        if time.year not in _YEARS:
+            raise ValueError("not a likely time")
+        return time
+
+    return decode
 
 
 @cache

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from handoff_tools.sessions.session import Session
 from handoff_tools.tasks.files import FileFacts
-from handoff_tools.tasks.task import LONG_AGO, Elsewhere, Plan
+from handoff_tools.tasks.task import Elsewhere, Plan
 
 
-class Mark(NamedTuple):
+class Closing(NamedTuple):
     """A task was closed, or reopened."""
 
     time: datetime
@@ -35,17 +35,17 @@ class Evidence:
     plans: list[Plan] = field(default_factory=list)
     files: FileFacts = field(default_factory=FileFacts)
     elsewhere: dict[str, Elsewhere] = field(default_factory=dict)  # by session id
-    marks: dict[str, list[Mark]] = field(default_factory=dict)  # by task id
+    closings: dict[str, list[Closing]] = field(default_factory=dict)  # by `Task.closing_keys`
     new_task_at: datetime | None = None  # when `save --new` began the ledger
 
-    def closed_at(self, ids: set[str], teammate: str = "") -> datetime:
-        """When a task was closed; long ago if it never was, or has been reopened.
+    def closed_at(self, keys: set[str], teammate: str = "") -> datetime | None:
+        """When a task was closed; None if it never was, or has been reopened.
 
-        A teammate's mark counts only on that `teammate`'s own task.
+        What a teammate does counts only for that `teammate`'s own task.
         """
-        marks = [m for id in ids for m in self.marks.get(id, []) if m.teammate in ("", teammate)]
-        latest = max(marks, default=None)
-        return latest.time if latest and latest.is_closed else LONG_AGO
+        closings = (each for key in keys for each in self.closings.get(key, []))
+        latest = max((each for each in closings if each.teammate in ("", teammate)), default=None)
+        return latest.time if latest and latest.is_closed else None
 
     def files_of(self, session: Session) -> FileFacts:
         """What is known of a session's files. Of another work tree, that is what it archived."""

@@ -74,7 +74,7 @@ class FileFacts:
 
     def committed_by(self, session: Session) -> list[str]:
         """The files that were committed while a session ran, if it made a commit."""
-        if not _has_committed(session):
+        if not has_committed(session):
             return []
         start, end = _span_of(session)
         first, last = (bisect_left(self._by_time, (time, "")) for time in (start, end))
@@ -82,16 +82,16 @@ class FileFacts:
 
     def carries_on(self, later: Session, earlier: Session) -> bool:
         """Whether a session has edited or committed a file that another had left uncommitted."""
-        has_committed = _has_committed(later)
+        is_committer = has_committed(later)
         start, end = _span_of(later)
-        shared = earlier.edits if has_committed else earlier.edits.keys() & later.edits.keys()
+        shared = earlier.edits if is_committer else earlier.edits.keys() & later.edits.keys()
         for path in shared:
             written = written_at(path, earlier)
             commit = min((t for t in self.commits.get(path, []) if t >= written), default=None)
             is_put_aside = written <= self.stashings.get(path, -1) <= start
             if path == self.ledger or (is_put_aside and later.branch != earlier.branch):
                 continue
-            if commit is not None and has_committed and start <= commit <= end:
+            if commit is not None and is_committer and start <= commit <= end:
                 return True
             was_open = self._is_changed(path) if commit is None else commit > start
             if was_open and path in later.edits:
@@ -144,7 +144,8 @@ def written_at(path: str, session: Session) -> int:
     return int(session.written.get(path, last_active(session)).timestamp())
 
 
-def _has_committed(session: Session) -> bool:
+def has_committed(session: Session) -> bool:
+    """Whether a session has made a commit itself."""
     return any(each.command.startswith("git commit") for each in session.published)
 
 

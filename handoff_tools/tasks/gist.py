@@ -15,17 +15,26 @@ _MOST_COMMANDS = 12
 
 
 def gist_of(session: Session) -> Session:
-    """The same session, without what only a briefing tells."""
+    """The same session, without what only a briefing tells, and with its long texts cut."""
+    kept = essentials_of(session)
+    return replace(
+        kept,
+        said=[said._replace(text=clip(said.text, _LONGEST_WORDS)) for said in kept.said],
+        assignment=clip(kept.assignment, _LONGEST_WORDS),
+        plan=clip(kept.plan, _LONGEST_NOTE),
+        proposal=clip(kept.proposal, _LONGEST_NOTE),
+    )
+
+
+def essentials_of(session: Session) -> Session:
+    """The same with each text whole, as it must be while it is redacted."""
     went_well = [e.text for e in session.trail if e.kind == "command" and e.status == "ok"]
     # These can clear an earlier session's failure, and the last shows that there was activity.
     trail = [TrailEntry("command", text, status="ok") for text in went_well[-_MOST_COMMANDS:]]
     return replace(
         session,
         said=_telling(session),
-        assignment=clip(session.assignment, _LONGEST_WORDS),
         trail=trail or [TrailEntry("gap") for _ in session.trail[:1]],
-        plan=clip(session.plan, _LONGEST_NOTE),
-        proposal=clip(session.proposal, _LONGEST_NOTE),
         todos=session.open_todos or dict(list(session.todos.items())[:1]),
         files_read=[],
         faults=[],
@@ -37,8 +46,4 @@ def _telling(session: Session) -> list[Said]:
     spoken = [said for said in session.said if said.text]
     request = next((said for said in spoken if not says_nothing_new(said.text)), None)
     kept = [*spoken[:1], request, *latest_words(session), *session.said[-_LATEST_WORDS:]]
-    return [
-        said._replace(text=clip(said.text, _LONGEST_WORDS), about="")
-        for said in session.said
-        if said in kept
-    ]
+    return [said._replace(about="") for said in session.said if said in kept]

@@ -1,5 +1,6 @@
 """Which sessions belong to one task. In doubt, they stay apart."""
 
+from collections import deque
 from datetime import datetime, timedelta
 
 from handoff_tools.sessions.our_words import task_named_in
@@ -8,9 +9,10 @@ from handoff_tools.sessions.words import says_nothing_new
 from handoff_tools.tasks.evidence import Evidence
 from handoff_tools.tasks.ids import id_of_session
 from handoff_tools.tasks.plans import step_key
-from handoff_tools.tasks.task import LONG_AGO, Group, began, is_side_question, last_active
+from handoff_tools.tasks.task import Group, began, is_side_question, last_active
 
 _OVERLAP = timedelta(seconds=5)  # by which a session may begin before the one that it follows ends
+_MOST_EDITORS = 8
 
 
 def grouped(evidence: Evidence) -> list[Group]:
@@ -41,7 +43,7 @@ class _Joiner:
         self._by_id: dict[str, Group] = {}  # of the task
         self._by_opening: dict[tuple[datetime | None, str], Group] = {}
         self._group_of: dict[str, Group] = {}  # by a session's own id
-        self._by_file: dict[str, list[Session]] = {}
+        self._by_file: dict[str, deque[Session]] = {}  # the latest that edited it
         self._by_step: dict[str, list[Session]] = {}
 
     def add(self, session: Session) -> None:
@@ -58,7 +60,7 @@ class _Joiner:
         self._by_opening.setdefault((session.began, session.request), group)
         self._group_of[session.id] = group
         for path in session.edits:
-            self._by_file.setdefault(path, []).append(session)
+            self._by_file.setdefault(path, deque(maxlen=_MOST_EDITORS)).append(session)
         for step in session.saved.opened:
             self._by_step.setdefault(step_key(step), []).append(session)
 
@@ -89,7 +91,7 @@ class _Joiner:
         steps = set(map(step_key, saved.opened + saved.closed))
         files = self._evidence.files_of
         paths = [*session.edits, *self._evidence.files.committed_by(session)]
-        of_files = (earlier for path in paths for earlier in self._by_file.get(path, []))
+        of_files = (earlier for path in paths for earlier in self._by_file.get(path, ()))
         of_steps = (earlier for step in steps for earlier in self._by_step.get(step, []))
         found = [
             earlier
@@ -97,8 +99,9 @@ class _Joiner:
             if files(earlier).carries_on(session, earlier)
         ]
         found += [e for e in of_steps if not saved.goal or e.saved.goal in ("", saved.goal)]
-        groups = [self._group_of[each.id] for each in sorted(found, key=began)]
-        return next(iter(self._free_for(session, groups)), None)
+        groups = (self._group_of[each.id] for each in sorted(found, key=began))
+        distinct = list({id(group): group for group in groups}.values())
+        return next(iter(self._free_for(session, distinct)), None)
 
     def _free_for(self, session: Session, groups: list[Group]) -> list[Group]:
         """Those that a session could have carried on, the last ended first."""
@@ -115,8 +118,8 @@ class _Joiner:
         teammate = evidence.teammate_of(group[-1])
         if evidence.teammate_of(session) not in ("", teammate):
             return False
-        closed = evidence.closed_at(set(ids_of(group)), teammate) if evidence.marks else LONG_AGO
-        return not ended <= closed <= began(session)
+        closed = evidence.closed_at({id_of_session(group[-1].id)}, teammate)
+        return not (closed and ended <= closed <= began(session))
 
     def _most_likely_meant(self, session: Session, ended: list[Group]) -> Group | None:
         """The task that "continue" means: the one that the session will have been briefed on."""

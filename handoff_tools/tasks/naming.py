@@ -8,7 +8,7 @@ from handoff_tools.tasks.task import Task
 def matching(name: str, tasks: list[Task], renamed: dict[str, str]) -> list[Task]:
     """Those with this id, of this branch, or with an id that begins so; a session's id too.
 
-    `renamed` gives the later id of each plan whose goal was reworded.
+    `renamed` gives the later id of each plan that has had another.
     """
     id = name.lower()
     current = _latest_id(id, renamed)

@@ -7,10 +7,10 @@ from handoff_tools.sessions.effects import left_after
 from handoff_tools.sessions.session import Session
 from handoff_tools.tasks.combining import after_passes_of_others, combined, since_new_task
 from handoff_tools.tasks.evidence import BranchFate, Evidence
+from handoff_tools.tasks.files import has_committed
 from handoff_tools.tasks.joining import grouped, ids_of
 from handoff_tools.tasks.plans import Share, shared_out
 from handoff_tools.tasks.task import (
-    LONG_AGO,
     Asker,
     Group,
     Settlement,
@@ -37,14 +37,15 @@ def tasks_of(evidence: Evidence, asker: Asker) -> list[Task]:
     return [task for share in shares if (task := _task(share, evidence, passes, asker))]
 
 
-def after_fate(task: Task, fate: BranchFate) -> Task:
+def settled_by_branch(task: Task, fate: BranchFate) -> Task:
     """A task, settled if its branch was merged or deleted and nothing of it is left behind."""
     if task.uncommitted or task.stashed or task.undone or task.state == "running":
         return task
     if fate.is_deleted or (fate.recreated and task.active < fate.recreated):
         return _settled(task, "deleted")
     start = began(task.facts).replace(microsecond=0)
-    has_own_commits = fate.committed is not None and start <= fate.committed
+    has_contributed = task.facts.edits or has_committed(task.facts) or not task.sessions
+    has_own_commits = has_contributed and fate.committed and start <= fate.committed
     if has_own_commits and fate.merged and not _has_gone_on(task, fate.merged):
         return _settled(task, "merged")
     return task
@@ -119,14 +120,15 @@ def _passed_since(facts: Session, passes: dict[str, datetime]) -> list[str]:
 
 
 def _settlement(task: Task, evidence: Evidence) -> Settlement | None:
-    closed = evidence.closed_at(task.ids, task.elsewhere.teammate if task.elsewhere else "")
-    if closed > LONG_AGO and not _has_gone_on(task, closed):
+    teammate = task.elsewhere.teammate if task.elsewhere else ""
+    closed = evidence.closed_at(task.closing_keys, teammate)
+    if closed and not _has_gone_on(task, closed):
         return "closed"
     plan = task.plan
     if plan and not task.sessions:
         if plan.is_replaced:
             return "replaced"
-        return "finished" if plan.has_done and not (plan.steps or plan.is_blocked) else None
+        return "finished" if plan.done and not (plan.steps or plan.is_blocked) else None
     is_planned = task.steps or (plan and plan.is_blocked and not plan.is_replaced)
     has_work_left = is_planned or task.uncommitted or task.stashed
     return "finished" if _has_ended_well(task.facts, evidence.now) and not has_work_left else None

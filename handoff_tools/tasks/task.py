@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, get_args
 from handoff_tools.sessions.session import Said, Session
 from handoff_tools.sessions.words import says_nothing_new
 from handoff_tools.system.text import one_line
+from handoff_tools.tasks.ids import id_of_session, key_of_plan
 
 Group = list[Session]  # the sessions of one task, in the order in which they began
 # What needs the user most comes first.
@@ -39,7 +40,7 @@ class Plan(NamedTuple):
     file: str = ""  # the ledger's path
     handoff: str = ""  # its name, unless the plan is the ledger on disk
     is_blocked: bool = False  # by a blocker or an open question
-    has_done: bool = False
+    done: tuple[str, ...] = ()  # the latest steps that are
     is_in_use: bool = False  # `save` would edit it
     is_replaced: bool = False
     elsewhere: Elsewhere | None = None
@@ -79,6 +80,14 @@ class Task:
     def is_held(self) -> bool:
         """Whether an agent's process is known to have it, and can work on it."""
         return self.facts.process == "running" and self.state != "limited"
+
+    @property
+    def closing_keys(self) -> set[str]:
+        """All that it is closed under. Another clone may know of only one of its sessions."""
+        keys = {id_of_session(each.id) for each in self.sessions}
+        if self.plan and (self.plan.goal or self.plan.steps or not keys):
+            keys.add(key_of_plan(self.plan.goal, self.plan.steps))
+        return keys
 
     @property
     def goal(self) -> str:

@@ -8,7 +8,7 @@ from sandbox import ago, fake_token, section
 from story import Story, long_story
 
 from handoff_tools.clients.base import jsonl
-from handoff_tools.evidence.tasks import BRIEF
+from handoff_tools.evidence.tasks import BRIEFING_TIMEOUT
 
 FAILS = "FAILED tests/test_fees.py::test_cap - assert 12 == 10\n1 failed, 7 passed"
 FACTS = "Cap the late fees", "Never touch the patrons table", "test_cap"
@@ -226,7 +226,7 @@ def test_a_very_long_transcript_is_skimmed_for_the_users_words(box, monkeypatch)
 def test_a_reader_that_runs_out_of_time_keeps_its_progress(box, monkeypatch):
     box.save(next=["Ship"])
     long_story(box)
-    monkeypatch.setattr("handoff_tools.evidence.tasks._TO_FINISH", -BRIEF)
+    monkeypatch.setattr("handoff_tools.evidence.tasks._TO_FINISH", -BRIEFING_TIMEOUT)
     briefings = [box.briefing() for _ in range(15)]
     assert "not yet read to the end" in briefings[0]
     assert "- Ship" in briefings[0]

@@ -45,6 +45,15 @@ def test_deleting_its_line_by_hand_removes_it(box, tree):
     tree.run("save", "--rule", RULE, "--next", "Go on")
     tree.ledger.write_text(tree.ledger.read_text().replace(f"- {RULE}\n", ""))
     assert holds(box, tree) == [False, False]
+    box.git("worktree", "remove", "--force", tree.root)
+    assert holds(box) == [False]
+
+
+def test_typed_again_by_hand_after_its_removal_it_holds(box, tree):
+    tree.run("save", "--rule", RULE)
+    tree.run("save", "--remove", RULE)
+    box.ledger.write_text(f"## Rules\n- {RULE}\n")
+    assert holds(box, tree) == [True, True]
 
 
 def test_forget_reaches_it(box, tree):

@@ -9,11 +9,11 @@ from handoff_tools.sessions.open_calls import OpenCall
 from handoff_tools.sessions.our_words import first_prompt
 from handoff_tools.sessions.session import Failure, Publication, Said, Saved, Session, Span
 from handoff_tools.tasks.choosing import Standpoint, choose
-from handoff_tools.tasks.evidence import BranchFate, Evidence, Mark
+from handoff_tools.tasks.evidence import BranchFate, Closing, Evidence
 from handoff_tools.tasks.files import FileFacts
 from handoff_tools.tasks.ids import id_of_plan, id_of_session
 from handoff_tools.tasks.naming import matching
-from handoff_tools.tasks.standing import after_fate, tasks_of
+from handoff_tools.tasks.standing import settled_by_branch, tasks_of
 from handoff_tools.tasks.task import Asker, Elsewhere, Plan
 
 NOON = datetime(2026, 1, 15, 12, tzinfo=UTC)
@@ -331,30 +331,30 @@ def test_two_agents_that_share_a_ledger_each_keep_their_own_steps():
 )
 def test_what_the_fate_of_its_branch_settles(fate, files, settled_by):
     (task,) = tasks([killed("a", 0, **ON_FEATURE, **EDITS_A)], files)
-    assert after_fate(task, fate).settled_by == settled_by
+    assert settled_by_branch(task, fate).settled_by == settled_by
 
 
 @pytest.mark.parametrize(
     ("marks", "whose", "is_closed"),
     [
-        ([Mark(at(1), True)], "", True),
-        ([Mark(at(1), True), Mark(at(2), False)], "", False),
-        ([Mark(at(-1), True)], "", False),  # the user has spoken in it since
-        ([Mark(at(1), True)], "Ana", True),
-        ([Mark(at(1), True, "Ana")], "Ana", True),
-        ([Mark(at(1), True, "Ana")], "", False),
-        ([Mark(at(1), True, "Ben")], "Ana", False),
+        ([Closing(at(1), True)], "", True),
+        ([Closing(at(1), True), Closing(at(2), False)], "", False),
+        ([Closing(at(-1), True)], "", False),  # the user has spoken in it since
+        ([Closing(at(1), True)], "Ana", True),
+        ([Closing(at(1), True, "Ana")], "Ana", True),
+        ([Closing(at(1), True, "Ana")], "", False),
+        ([Closing(at(1), True, "Ben")], "Ana", False),
     ],
 )
 def test_whose_closing_counts(marks, whose, is_closed):
     elsewhere = {"a": Elsewhere("laptop", whose, is_synced=True)}
-    (task,) = tasks([killed("a", 0)], marks={id_of_session("a"): marks}, elsewhere=elsewhere)
+    (task,) = tasks([killed("a", 0)], closings={id_of_session("a"): marks}, elsewhere=elsewhere)
     assert (task.settled_by == "closed") == is_closed
 
 
 def test_continue_does_not_mean_a_closed_task():
     sessions = [killed("a", 0), killed("c", 1), killed("b", 2, "go on")]
-    found = tasks(sessions, marks={id_of_session("c"): [Mark(at(1.75), True)]})
+    found = tasks(sessions, closings={id_of_session("c"): [Closing(at(1.75), True)]})
     assert sorted([each.id for each in task.sessions] for task in found) == [["a", "b"], ["c"]]
 
 

@@ -75,6 +75,23 @@ def test_the_new_session_is_briefed_on_that_task_and_joins_it(box, home, started
     assert (len(tasks), tasks[older.task_id]) == (2, ("Older", "running"))
 
 
+def test_two_clients_that_start_at_once_each_get_their_own_task(box, started):
+    stories = killed(box, 90, "Older", "old.py"), killed(box)
+    for story in stories:
+        box.run("continue", story.task_id, "--in", "codex")
+    for number, story in enumerate(stories):
+        start = {"hook_event_name": "SessionStart", "session_id": f"new{number}"}
+        briefing = box.hook("codex", start, env={"CONTINUITY_TASK": story.task_id})
+        assert f"id is `{story.task_id}`" in briefing
+
+
+def test_it_switches_no_branch_under_an_agent_that_may_be_at_work(box, started):
+    left_on(box, "csv")
+    other = Story(box, 1).user("Profile it").call("Bash", command="./profile")
+    assert f"may be at work on {other.task_id}" in box.refusal("continue", "csv", "--yes")
+    assert "running or was killed" in box.run("continue", other.task_id).stderr
+
+
 def test_a_limited_client_is_passed_over_and_told_once_when_it_wakes(box, started):
     story = Story(box).user("Add CSV export").edit("csv.py").hit_limit().stay_alive()
     box.run("continue")

@@ -1,12 +1,13 @@
 """`tasks`, `tasks close` and `load TASK`, over real branches, work trees and clones."""
 
 import os
+import re
 import shutil
 from datetime import timedelta
 
 import pytest
 from manual import on_terminal
-from sandbox import ALL_CLIENTS, Sandbox, ago, section
+from sandbox import ALL_CLIENTS, Sandbox, ago, files_in, section
 from story import Story
 
 FAILS = "FAILED tests/test_csv.py::test_quotes - assert 1 == 2\n1 failed"
@@ -202,9 +203,124 @@ def test_a_session_from_above_belongs_to_the_repository_that_it_edits(box, place
     assert states(other) == {}
 
 
+@pytest.mark.parametrize("why", ["is off", "only tried", "only looked"])
+def test_a_session_from_above_is_not_taken_in_if_it(box, place, why):
+    above = Sandbox(place)
+    story = Story(above).user("A private matter").edit("elsewhere/list.md")
+    if why == "is off":
+        start = {"hook_event_name": "SessionStart", "session_id": story.id}
+        above.hook("claude", start, env={"CONTINUITY_OFF": "1"})
+        story.edit("project/csv.py")
+    elif why == "only tried":
+        story.run("rm project/absent.tmp", "No such file", 1)
+    else:
+        story.cd("project").run("git log")
+    story.call("Bash", command="./slow").kill()
+    box.run("snapshot")
+    assert states(box, "--all") == {}
+    assert not any(b"private matter" in data for data in files_in(box.root).values())
+
+
+def test_a_session_from_above_is_on_the_repositorys_branch_and_not_its_own_folders(box, place):
+    story = Story(Sandbox(place)).user("Add CSV export", gitBranch="outer").edit("project/csv.py")
+    story.kill()
+    assert [task["branch"] for task in box.json("tasks")] == ["main"]
+
+
+def test_a_task_is_listed_though_its_folder_is_only_on_its_branch(box):
+    story = Story(box)
+    story.folder = "api"
+    story.user("Mend it").git("switch", "-c", "api").edit("api/main.py").commit("api/main.py")
+    story.call("Bash", command="./slow").kill()
+    box.git("switch", "main")
+    assert states(box) == {"Mend it": "died"}
+
+
+def test_work_after_a_fast_forward_on_the_remote_stays_open(box, origin):
+    box.git("remote", "add", "origin", origin.root)
+    story = Story(box).user("Add CSV export").git("switch", "-c", "dev").edit("csv.py")
+    story.commit("csv.py").git("push", "origin", "dev:main").call("Bash", command="./slow").kill()
+    assert states(box) == {}
+    story.time += timedelta(minutes=5)
+    story.user("Now the import").hit_limit()
+    assert states(box) == {"Add CSV export": "limited"}
+
+
+def test_a_merge_of_another_tasks_commits_settles_nothing(box):
+    box.git_at(ago(hours=3), "switch", "-c", "dev")
+    Story(box).user("Migrate").call("Bash", command="./migrate --apply").kill()
+    Story(box, 30).user("Fix the typo").edit("README").commit("README").reply("Fixed.").kill()
+    box.shell("sh", "-c", "git switch main && git merge dev")
+    assert states(box) == {"Migrate": "died"}
+
+
+def test_a_plan_with_no_goal_outlives_the_renaming_of_its_branch(box):
+    box.git("switch", "-c", "old")
+    box.run("save", "--next", "Tag it")
+    (before,) = box.json("tasks")
+    box.git("branch", "-m", "new")
+    box.run("save", "--later", "Announce it")
+    (after,) = box.json("tasks")
+    assert (after["branch"], box.json("load", before["id"])["task"]) == ("new", after["id"])
+
+
+def test_two_clones_plans_with_no_goal_are_listed_and_closed_apart(box, origin, place):
+    box.git("remote", "add", "origin", origin.root)
+    server = origin.clone(place / "server")
+    box.run("save", "--next", "Mend the API")
+    server.run("save", "--next", "Rotate the keys")
+    for clone in box, server, box:
+        clone.run("sync", "--yes")
+    ids = {task["title"]: task["id"] for task in box.json("tasks")}
+    box.run("tasks", "close", ids["Mend the API"])
+    for clone in box, server:
+        clone.run("sync")
+        assert states(clone) == {"Rotate the keys": "open"}
+
+
+def test_two_work_trees_tasks_with_one_goal_are_closed_apart(box, place):
+    tree = box.work_tree(place / "tree", "second-try")
+    first = Story(box).user("Try A").save(goal="Speed it up", next="Cache").edit("a.py").kill()
+    second = Story(tree).user("Try B").save(goal="Speed it up", next="Index").edit("b.py").kill()
+    box.run("tasks", "close", first.task_id)
+    assert [task["id"] for task in box.json("tasks")] == [second.task_id]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [('"active": "2...', '"active": "9999'), ("csv.py", "x" * 200_000), ("csv.py", "a/../../b")],
+    ids=["time", "long path", "path outside"],
+)
+def test_an_odd_handoff_or_branch_stops_nothing(box, home, old, new):
+    killed(box)
+    (path,) = box.snapshot().written
+    path.write_text(
+        re.sub(r"(?<=9999)[^\"]*", "-12-31T23:59:59Z", re.sub(old, new, path.read_text()))
+    )
+    shutil.rmtree(home / ".claude")
+    box.git("branch", "a\u2028b")
+    Story(box, 5).user("Fix the typo").edit("README").commit("README").reply("Fixed.").kill()
+    assert states(box) == {"Add CSV export": "died"}
+    assert "Add CSV export" in box.out("load")
+
+
+def test_a_later_pattern_reaches_all_that_is_read_from_a_handoff(box):
+    story = Story(box).user("x " * 993 + "Bluebird Holdings and more")
+    story.run("continuity save --next 'Call Bluebird Holdings'").edit("csv.py").kill()
+    (first,) = box.snapshot().written
+    story.path.unlink()
+    shutil.rmtree(box.root / "conductor/.cache")
+    box.write("conductor/continuity.toml", 'redact = ["Bluebird Holdings"]\n')
+    assert "Bluebird" not in box.out("tasks", "--json") + box.out("handoff", "--from-session")
+    holding = {
+        path for path, data in files_in(box.root / "conductor").items() if b"Bluebird" in data
+    }
+    assert holding == {first, box.root / "conductor/continuity.toml"}
+
+
 def test_a_session_belongs_to_the_work_tree_that_it_edits(box, place):
     tree = box.work_tree(place / "tree", "csv")
-    story = killed(box, path=tree.root / "csv.py")
+    story = Story(box).user("Add CSV export", gitBranch="main").edit(tree.root / "csv.py").kill()
     for each in box, tree:
         (task,) = each.json("tasks")
         assert (task["id"], task["branch"], task["path"]) == (story.task_id, "csv", str(tree.root))
