@@ -24,6 +24,7 @@ from handoff_tools.evidence.archived import whose
 from handoff_tools.evidence.plan_in_use import PlanInUse, from_elsewhere
 from handoff_tools.evidence.plans import steps_of_handoff
 from handoff_tools.evidence.tasks import Survey, task_of_handoff
+from handoff_tools.git import checkout
 from handoff_tools.git.index import GitStatus
 from handoff_tools.git.reflog import Position
 from handoff_tools.handoffs.header import Handoff, Trigger
@@ -83,6 +84,7 @@ def gather(survey: Survey, recipient: Recipient, asked: Task | None = None) -> B
     try:
         briefing.git = _redacted_status(view)
         briefing.branch = view.branch_name
+        briefing.operation = checkout.operation_under_way(view.git) if view.git else ""
     except GitError as error:
         briefing.troubles.append(f"What is uncommitted is unknown: {error}")
     briefing.troubles += _damage_in([*filter(None, [plan.handoff]), *_of_latest_sessions(view)])

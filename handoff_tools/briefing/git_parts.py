@@ -34,6 +34,13 @@ def stashed_work(briefing: Briefing) -> list[str]:
     ]
 
 
+def unfinished_operation(briefing: Briefing) -> list[str]:
+    """A merge, a rebase or the like, which must be ended before other work goes on."""
+    if not briefing.operation:
+        return []
+    return [f"Git is in the middle of {briefing.operation}. `git status` says how to go on."]
+
+
 def git_now(briefing: Briefing) -> list[str]:
     """The branch and what is uncommitted, then what has changed since the record."""
     drift = briefing.drift

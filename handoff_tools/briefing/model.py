@@ -106,6 +106,7 @@ class Briefing:
     task_handoff: str = ""  # the name of the latest that holds the task's session
     other_work_tree: str = ""  # that all this is of, if it is not the reader's
     branch: str = ""
+    operation: str = ""  # of git's, that is under way
     git: GitStatus | None = None
     last_handoff: LastHandoff | None = None
     deadlines: dict[str, datetime | None] = field(default_factory=dict)
@@ -124,7 +125,9 @@ class Briefing:
     def owner_of_record(self) -> Task | None:
         """The task whose plan the record is, unless that is the one that the briefing is about."""
         lead = self.choice.lead
-        if self.origin.kind == "named" or (lead and lead.plan and lead.plan.is_in_use):
+        plan = lead and lead.plan
+        is_leads = plan and (plan.is_in_use or (plan.handoff and plan.handoff == self.origin.name))
+        if is_leads or self.origin.kind == "named":
             return None
         owners = (task for task in self.choice.tasks if task.plan and task.plan.is_in_use)
         return next((task for task in owners if task.steps or task.is_open), None)

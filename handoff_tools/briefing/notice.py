@@ -10,10 +10,10 @@ from handoff_tools.system.text import count, one_line, printable
 from handoff_tools.tasks.task import Task
 
 
-def notice_of(briefing: Briefing) -> str:
-    """Which task, how it ended, how many others are open, and any failure of ours; or nothing."""
+def notice_of(briefing: Briefing, tasks: list[Task]) -> str:
+    """Which task, how it ended, how many of `tasks` are open too, and any failure of ours."""
     lead = briefing.choice.lead
-    others = [task for task in briefing.choice.tasks if task.is_open and task is not lead]
+    others = [task for task in tasks if task.is_open and not (lead and task.id in lead.ids)]
     sentences = []
     if lead and (lead.is_open or briefing.is_asked_for):
         title = f"“{one_line(lead.title, 60)}” ({lead.id})"
@@ -41,4 +41,6 @@ def _ending(task: Task, briefing: Briefing) -> str:
         return f", a plan written {age} ago"
     if facts.id == briefing.recipient.session_id:
         return ", this session's own task"
+    if task.state == "waiting":
+        return f". {title_of(facts.client)} was waiting for you ({age} ago)"
     return f". {title_of(facts.client)} {how_it_ended(facts)} ({age} ago)"

@@ -31,6 +31,9 @@ def whereabouts(briefing: Briefing) -> list[str]:
         lines.append(f"This task is in another work tree: {code(briefing.other_work_tree)}.")
     if task and task.settled_by and not (briefing.is_in_short and task.settled_by == "finished"):
         lines.append(f"The task is settled: {_SETTLEMENTS[task.settled_by]}.")
+        if task.plan and task.plan.is_replaced and task.plan.handoff:
+            resume = code(f"continuity resume {task.plan.handoff}")
+            lines.append(f"{resume} makes its plan the ledger again.")
     elif task and _is_on_another_branch(task, briefing) and not briefing.drift.branches:
         lines.append(f"The task was last worked on in the branch {code(task.branch)}.")
     owner = briefing.owner_of_record
@@ -39,6 +42,11 @@ def whereabouts(briefing: Briefing) -> list[str]:
             f"The ledger's plan, “{one_line(owner.title, 80)}”, is settled: "
             f"{_SETTLEMENTS[owner.settled_by]}. `continuity save --new` starts a new one."
         )
+        if owner.steps:
+            lines.append(
+                f"It still lists {count(len(owner.steps), 'open step')}. If the user means those, "
+                f"{code(f'continuity load {owner.id}')} briefs on them."
+            )
     return lines
 
 

@@ -30,6 +30,8 @@ def outline(plan: PlanInUse, choice: Choice, view: WorkTreeView) -> Briefing:
     # The record's steps lead only with the task whose plan it is.
     lead = choice.lead
     briefing.steps = lead.steps if lead else []
+    if lead and lead.plan and plan.handoff and lead.plan.handoff == plan.handoff.name:
+        briefing.steps = list(lead.plan.steps)  # also of one that has been replaced
     briefing.goal = briefing.state.texts(Field.GOAL)
     if lead and lead.goal != briefing.state.goal:
         briefing.goal = [lead.goal] if lead.goal else []

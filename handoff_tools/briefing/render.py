@@ -74,6 +74,7 @@ def _how_it_stopped(briefing: Briefing) -> list[str]:
     return [
         *task_parts.how_it_stopped(briefing),
         *other_tasks.whereabouts(briefing),
+        *git_parts.unfinished_operation(briefing),
         *git_parts.lost_work(briefing.drift),
         *git_parts.stashed_work(briefing),
         *_last_handoff(briefing),

@@ -57,7 +57,7 @@ def open_calls(briefing: Briefing) -> list[OpenCall]:
 def how_it_stopped(briefing: Briefing) -> list[str]:
     """How the task's last session ended, and what it left open."""
     task = briefing.task
-    told = briefing.choice.told
+    told = briefing.choice.told if task.id else None  # a plan may have had no session
     recipient = briefing.recipient
     lines = []
     if recipient.source == "compact":

@@ -22,5 +22,7 @@ def save(
     opt.confirm_new_project(project)
     saved = saving.save(project, edits or Edits(), now)
     if not quiet:
-        say("\n".join([*ledger_lines(saved.rewritten, project), f"Saved {shown(saved.path)}"]))
+        lines = ledger_lines(saved.rewritten, project)
+        lines += [f"Removed from the rules of all work trees: {rule}" for rule in saved.ended_rules]
+        say("\n".join([*lines, f"Saved {shown(saved.path)}"]))
         output.warn(saved.warnings)

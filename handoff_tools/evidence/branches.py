@@ -4,9 +4,10 @@ from bisect import bisect_left, bisect_right
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import takewhile
 from operator import attrgetter
 
-from handoff_tools.git import branches
+from handoff_tools.git import branches, reflog
 from handoff_tools.git.branches import Arrival, Tips
 from handoff_tools.git.reflog import Life, Switch
 from handoff_tools.git.repository import Git
@@ -68,6 +69,15 @@ class Branches:
     def real_name(self, branch: str) -> str:
         """What git calls a local branch; empty if there is none."""
         return self._local.get(branch, "")
+
+    def committed_on(self, time: int) -> str:
+        """The branch on which this work tree made a commit in that second, if it made one."""
+        view = self._view
+        if not any(move.time == time and move.action.startswith("commit") for move in view.moves):
+            return ""
+        since = takewhile(lambda m: m.time > time or not m.action.startswith("commit"), view.moves)
+        later = reflog.switches_in(list(since))
+        return self.present_name(self._redact(later[0].left)) if later else view.branch_name
 
     def last_commits_of_deleted(self, names: set[str]) -> list[str]:
         """Where those of these branches that have been deleted since stood when they were left."""

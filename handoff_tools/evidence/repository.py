@@ -1,5 +1,7 @@
 """The tasks of all work trees of a project, each once, and finding one by what the user typed."""
 
+import math
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,13 +31,16 @@ class Found(NamedTuple):
         return self.survey.view.project.root
 
 
-def surveys_around(here: Survey) -> list[Survey]:
-    """This survey, and then one of each other work tree."""
+def surveys_around(here: Survey, timeout: float = math.inf) -> list[Survey]:
+    """This survey, and then one of each other work tree, of which none begins after `timeout`."""
     project = here.view.project
-    others = (
-        WorkTreeView(tree, here.view.now) for tree in project.work_trees if tree is not project
-    )
-    return [here, *(Survey(view, timeout=LISTING_TIMEOUT) for view in others)]
+    deadline = time.monotonic() + timeout
+    surveys = [here]
+    for tree in project.work_trees:
+        if tree is not project and (left := deadline - time.monotonic()) > 0:
+            view = WorkTreeView(tree, here.view.now)
+            surveys.append(Survey(view, timeout=min(left, LISTING_TIMEOUT)))
+    return surveys
 
 
 def tasks_in(surveys: list[Survey]) -> list[Found]:

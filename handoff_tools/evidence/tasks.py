@@ -198,10 +198,18 @@ class Survey:
         for number, task in enumerate(tasks):
             if not task.is_open or _may_be_of_another_clone(task):
                 continue
+            task.branch = self._branch_of_edits(task) or task.branch
             if task.branch not in fates:
                 fates[task.branch] = self.branches.fate(task.branch)
             tasks[number] = settled_by_branch(task, fates[task.branch])
         return tasks
+
+    def _branch_of_edits(self, task: Task) -> str:
+        """Where the user has since committed what a task left uncommitted; empty if nowhere."""
+        is_later = not task.uncommitted and task.committed_at > task.active.timestamp()
+        if is_later and self.branches.real_name(task.branch):
+            return self.branches.committed_on(task.committed_at)
+        return ""
 
     def _drop_ignored(self, tasks: list[Task]) -> None:
         """A file that git ignores is not in its status, and yet is not lost."""

@@ -7,13 +7,15 @@ from handoff_tools.briefing.model import Recipient
 from handoff_tools.briefing.notice import notice_of
 from handoff_tools.briefing.render import render
 from handoff_tools.clients.base.hook_event import HookReply, Source
-from handoff_tools.evidence.repository import Found, find_tasks
+from handoff_tools.evidence.repository import Found, find_tasks, surveys_around, tasks_in
 from handoff_tools.evidence.tasks import Survey
 from handoff_tools.hook.guide import HookCall
 from handoff_tools.project import handovers
 from handoff_tools.project.project import Project
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.view import WorkTreeView
+
+_TO_COUNT_OTHERS = 0.3  # seconds, for the open tasks of the other work trees
 
 
 def brief(call: HookCall, source: Source, reply: HookReply) -> None:
@@ -26,7 +28,10 @@ def brief(call: HookCall, source: Source, reply: HookReply) -> None:
     found = _task_started_on(call, survey) if source == "startup" else None
     briefing = gather(found.survey, recipient, found.task) if found else gather(survey, recipient)
     reply.context.append(render(briefing))
-    reply.notice = notice_of(briefing)
+    reply.notice = notice_of(briefing, survey.tasks)
+    with suppress(ContinuityError, OSError):  # trouble in another work tree is not this one's
+        everywhere = tasks_in(surveys_around(survey, _TO_COUNT_OTHERS))
+        reply.notice = notice_of(briefing, [each.task for each in everywhere])
     project.remember_settings()  # the agent may be about to stash or reset their file
     if briefing.origin.is_stale:
         from handoff_tools.capture.plan import STALE_LEDGER

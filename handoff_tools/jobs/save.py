@@ -55,6 +55,7 @@ class Saved:
     path: Path
     rewritten: Rewritten
     warnings: list[str]
+    ended_rules: list[str]  # that only other work trees had
 
 
 def save(
@@ -75,7 +76,7 @@ def save(
     except OSError as error:  # as in an agent's sandbox
         warnings.append(f"The change of rules holds only in this work tree: {explain(error)}")
     warnings += [f"{project.relative(project.ledger)}: {p}." for p in rewritten.after.problems]
-    return Saved(project.ledger, rewritten, list(dict.fromkeys(warnings)))
+    return Saved(project.ledger, rewritten, list(dict.fromkeys(warnings)), foreign_rules)
 
 
 def _share_rules(

@@ -29,6 +29,12 @@ def says_nothing_new(prompt: str) -> bool:
     return len(prompt) < 100 and bool(re.fullmatch(_GOES_ON + rest, prompt.strip().lower()))
 
 
+def is_bare_answer(prompt: str) -> bool:
+    """Whether a prompt is a "yes", a "no" or a choice, which means nothing without its question."""
+    answer = r"(?:yes|yep|yeah|no|nope|sure|ok|okay|(?:option )?[1-9a-d])"
+    return bool(re.fullmatch(rf"(?i){answer}(?:\W+(?:please|do it|thanks))*\W*", prompt[:100]))
+
+
 def sounds_like_a_finding(message: str) -> bool:
     """Whether an agent's message may tell what it found out. That only decides what is kept."""
     return len(message) > 400 or (len(message) > 60 and bool(re.search(_FINDS, message)))
@@ -42,10 +48,16 @@ def announces_a_step(reply: str) -> bool:
 
 def question_in(reply: str) -> str:
     """The end of a reply, from its closing question's paragraph on; empty if it asks nothing."""
-    paragraphs = reply.strip().split("\n\n")[-3:]
+    paragraphs = _without_courtesy(reply.strip()).split("\n\n")[-3:]
     for number in reversed(range(len(paragraphs))):
         if re.search(r"[?？][\s*_)\"]*(?:$|\n)|[?？] [A-Z]", paragraphs[number]):
             return "\n\n".join(paragraphs[number:])
         if not re.match(r"\s*(?:[-*]|\d+[.)]) ", paragraphs[number]):  # choices may follow it
             break
     return ""
+
+
+def _without_courtesy(reply: str) -> str:
+    """A reply without a closing "Anything else?", which awaits no answer."""
+    courtesy = r"(?i)(?:^|(?<=[.!\n])) ?(?:is there |do you need )?anything else[\w ']{0,40}\?$"
+    return reply[:-100] + re.sub(courtesy, "", reply[-100:]).rstrip()

@@ -72,6 +72,11 @@ class FileFacts:
         """Whether a file has been committed since a session last wrote it."""
         return self._last_commit(path) >= written_at(path, session)
 
+    def committed_at(self, session: Session) -> int:
+        """When the last of a session's edits went into a commit; 0 if none has."""
+        firsts = (self._first_commit(path, session) for path in self._work_of(session))
+        return max(filter(None, firsts), default=0)
+
     def committed_by(self, session: Session) -> list[str]:
         """The files that were committed while a session ran, if it made a commit."""
         if not has_committed(session):
@@ -87,7 +92,7 @@ class FileFacts:
         shared = earlier.edits if is_committer else earlier.edits.keys() & later.edits.keys()
         for path in shared:
             written = written_at(path, earlier)
-            commit = min((t for t in self.commits.get(path, []) if t >= written), default=None)
+            commit = self._first_commit(path, earlier)
             is_put_aside = written <= self.stashings.get(path, -1) <= start
             if path == self.ledger or (is_put_aside and later.branch != earlier.branch):
                 continue
@@ -101,9 +106,8 @@ class FileFacts:
     def left_open(self, session: Session, time: float) -> bool:
         """Whether any of a session's edits was still uncommitted at that time."""
         for path in self._work_of(session):
-            written = written_at(path, session)
-            commits = [each for each in self.commits.get(path, []) if each >= written]
-            if min(commits) > time if commits else self._is_changed(path):
+            commit = self._first_commit(path, session)
+            if commit > time if commit else self._is_changed(path):
                 return True
         return False
 
@@ -134,6 +138,11 @@ class FileFacts:
 
     def _is_changed(self, path: str) -> bool:
         return self.changed is None or path in self.changed
+
+    def _first_commit(self, path: str, session: Session) -> int | None:
+        """When a file was first committed after a session last wrote it."""
+        written = written_at(path, session)
+        return min((time for time in self.commits.get(path, []) if time >= written), default=None)
 
     def _last_commit(self, path: str) -> int:
         return max(self.commits.get(path, []), default=0)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from handoff_tools.sessions.our_words import task_named_in
 from handoff_tools.sessions.session import Session
-from handoff_tools.sessions.words import says_nothing_new
+from handoff_tools.sessions.words import is_bare_answer, says_nothing_new
 from handoff_tools.tasks.evidence import Evidence
 from handoff_tools.tasks.ids import id_of_session
 from handoff_tools.tasks.plans import step_key
@@ -83,6 +83,9 @@ class _Joiner:
         sharing = self._sharing_work_with(session)
         if not sharing and says_nothing_new(session.request):
             return self._most_likely_meant(session, self._free_for(session, self.groups))
+        if not sharing and is_bare_answer(session.request):
+            meant = self._most_likely_meant(session, self._free_for(session, self.groups))
+            return meant if meant and (meant[-1].question or meant[-1].proposal) else None
         return sharing
 
     def _sharing_work_with(self, session: Session) -> Group | None:

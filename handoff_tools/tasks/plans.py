@@ -116,7 +116,8 @@ def _was_sent_to(plan: Plan, session: Session) -> bool:
 def _part_of(plan: Plan, group: Group, owner: Group, evidence: Evidence) -> Plan | None:
     """A task's own steps in a ledger that another has written since.
 
-    It keeps them if the two worked side by side or have different goals. Else it has handed over.
+    It has handed them over, unless the two worked side by side, have different goals, or the other
+    has finished a request of its own.
     """
     writers = [each for each in group if each.saved.opened or each.saved.goal]
     if not writers or plan.is_replaced or evidence.work_tree_of(writers[-1]) != _work_tree_of(plan):
@@ -124,7 +125,8 @@ def _part_of(plan: Plan, group: Group, owner: Group, evidence: Evidence) -> Plan
     goal = next((each.saved.goal for each in reversed(writers) if each.saved.goal), "")
     has_other_goal = bool(goal) and not _is_same(goal, plan.goal)
     is_side_by_side = any(began(each) < last_active(writers[-1]) for each in owner)
-    if not (has_other_goal or is_side_by_side):
+    is_other_done = owner[-1].ending == "finished" and not says_nothing_new(owner[0].request)
+    if not (has_other_goal or is_side_by_side or is_other_done):
         return None
     own = {step_key(step) for each in writers for step in each.saved.opened}
     own -= {step_key(step) for each in owner for step in each.saved.opened}

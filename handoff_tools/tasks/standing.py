@@ -26,6 +26,7 @@ from handoff_tools.tasks.task import (
 # For so long, a client whose exit is not on record may still be open, and a limit with no time
 # of its reset may still hold.
 _A_WHILE = timedelta(hours=24)
+_TO_ANSWER = timedelta(days=3)  # a question that closes a reply, with nothing else left open
 _MOST_PASSES = 60  # of one branch, that a failure is held against
 _Passes = dict[str, dict[str, datetime]]  # by branch: when each check last passed, the latest first
 
@@ -40,6 +41,8 @@ def tasks_of(evidence: Evidence, asker: Asker) -> list[Task]:
 def settled_by_branch(task: Task, fate: BranchFate) -> Task:
     """A task, settled if its branch was merged or deleted and nothing of it is left behind."""
     if task.uncommitted or task.stashed or task.undone or task.state == "running":
+        return task
+    if _was_cut_off_in_later_work(task.facts):
         return task
     if fate.is_deleted or (fate.recreated and task.active < fate.recreated):
         return _settled(task, "deleted")
@@ -57,6 +60,12 @@ def facts_of(sessions: Group, passed_by_others: list[str], new_task_at: datetime
         return Session("")
     facts = combined([since_new_task(each, new_task_at) for each in sessions])
     return after_passes_of_others(facts, passed_by_others)
+
+
+def _was_cut_off_in_later_work(facts: Session) -> bool:
+    """Whether a call is open for a request that came after all edits, and so is in no commit."""
+    last_edit = max(facts.written.values(), default=None)
+    return bool(facts.in_flight and last_edit and last_edit < last_spoken(facts))
 
 
 def _task(share: Share, evidence: Evidence, passes: _Passes, asker: Asker) -> Task | None:
@@ -96,6 +105,7 @@ def _add_files(task: Task, evidence: Evidence) -> None:
     if here:  # the edits of the others may never have been in this work tree
         facts = task.facts if len(here) == len(task.sessions) else combined(here)
         task.undone = evidence.files.undone(facts)
+        task.committed_at = evidence.files.committed_at(facts)
         task.stashed = evidence.files.stashed(facts)
 
 
@@ -143,7 +153,8 @@ def _has_ended_well(facts: Session, now: datetime) -> bool:
     """Whether the client has left after a whole turn, with nothing open."""
     is_long_silent = facts.process == "unknown" and now - last_active(facts) > _A_WHILE
     has_left = facts.process in ("exited", "gone") or is_long_silent
-    is_open = facts.open_todos or facts.question or facts.failures or facts.proposal
+    is_asking = facts.question and now - last_active(facts) < _TO_ANSWER
+    is_open = facts.open_todos or is_asking or facts.failures or facts.proposal
     return facts.ending == "finished" and has_left and not is_open
 
 

@@ -62,6 +62,7 @@ class Task:
     is_own: bool = False  # the asker is one of its sessions
     is_side_question: bool = False  # or a program's run that ended well; neither is listed
     uncommitted: list[str] = field(default_factory=list)
+    committed_at: int = 0  # when the last of its edits here was, in git's whole seconds
     undone: list[str] = field(default_factory=list)  # its edits are gone without a commit
     stashed: list[str] = field(default_factory=list)  # their latest changes are in the stash
     passed_by_others: list[str] = field(default_factory=list)  # checks that had failed in it

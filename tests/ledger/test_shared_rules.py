@@ -35,7 +35,7 @@ def test_it_outlives_a_new_plan(box, tree):
 @pytest.mark.parametrize("where", [0, 1])
 def test_it_is_removed_from_any_work_tree_and_can_be_saved_again(box, tree, where):
     box.run("save", "--rule", RULE)
-    (box, tree)[where].run("save", "--remove", RULE)
+    assert RULE in (box, tree)[where].out("save", "--remove", RULE)
     assert holds(box, tree) == [False, False]
     tree.run("save", "--rule", RULE)
     assert holds(box, tree) == [True, True]

@@ -232,6 +232,11 @@ def test_what_a_day_of_silence_changes(facts, state):
     assert [task.state for task in tasks([ended("a", 0, **facts)], hour=25)] == [state]
 
 
+@pytest.mark.parametrize(("files", "state"), [(CLEAN, "settled"), (DIRTY, "waiting")])
+def test_a_closing_question_alone_does_not_keep_a_task_for_ever(files, state):
+    assert tasks([ended("a", 0, question="Tag it?")], files, hour=80)[0].state == state
+
+
 @pytest.mark.parametrize(
     ("files", "undone"),
     [(CLEAN, ["a.py"]), (committed(-1), ["a.py"]), (committed(0.25), []), (committed(5), [])],

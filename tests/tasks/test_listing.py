@@ -246,6 +246,65 @@ def test_work_after_a_fast_forward_on_the_remote_stays_open(box, origin):
     assert states(box) == {"Add CSV export": "limited"}
 
 
+@pytest.mark.parametrize("command", ["git merge csv", "git merge csv && git branch -d csv"])
+def test_a_merge_does_not_hide_a_later_request_that_died(box, command):
+    story = Story(box).user("Add CSV export").git("switch", "-c", "csv").edit("csv.py")
+    story.commit("csv.py").reply("Done.").user("Now run the backfill")
+    story.call("Bash", command="./backfill --prod").kill()
+    box.shell("sh", "-c", f"git switch main && {command}")
+    assert states(box) == {"Add CSV export": "died"}
+
+
+def test_a_task_follows_its_edits_to_the_branch_on_which_the_user_commits_them(box):
+    killed(box)
+    box.shell("sh", "-c", "git switch -c wip && git add csv.py && git commit -m wip")
+    assert box.json("load")["next_action"] == "Add CSV export"
+    box.git("switch", "main")
+    assert [task["branch"] for task in box.json("tasks")] == ["wip"]
+
+
+def test_an_answer_in_a_new_session_joins_its_question_and_a_courtesy_needs_none(box):
+    Story(box, 90).user("Fix it").edit("a.py").commit("a.py").reply("Fixed. Anything else?").kill()
+    Story(box).user("Bump it").edit("b.py").commit("b.py").reply("Should I tag it?").kill()
+    assert states(box) == {"Bump it": "waiting"}
+    assert "Claude Code was waiting for you" in notice(box)
+    Story(box, 30).user("yes, please").git("tag", "v2").reply("Tagged.").kill()
+    assert states(box, "--all") == {"Fix it": "settled", "Bump it": "settled"}
+
+
+def test_a_finished_task_that_wrote_the_ledger_does_not_take_anothers_steps(box):
+    first = Story(box).user("Add CSV export").edit("csv.py").save(next="Test it").kill()
+    fix = Story(box, 30).user("Fix the crash").edit("app.py").commit("app.py")
+    fix.save(done="Fix the crash").reply("Fixed.").kill()
+    assert [(t["id"], t["next_action"]) for t in box.json("tasks")] == [(first.task_id, "Test it")]
+
+
+def test_a_replaced_plan_is_briefed_whole_when_it_is_asked_for(box):
+    box.run("save", "--goal", "Plan A", "--next", "Step of A")
+    (task,) = box.json("tasks")
+    box.run("save", "--new", "--goal", "Plan B", "--next", "Step of B")
+    briefing = box.out("load", task["id"])
+    assert "Step of A" in section(briefing, "Next action")
+    assert "Plan A" in section(briefing, "Goal")
+    assert "continuity resume" in section(briefing, "How it stopped")
+    assert "session" not in section(briefing, "How it stopped")
+
+
+def test_a_briefing_counts_the_steps_that_a_merged_plan_leaves(box):
+    box.git("switch", "-c", "part-1")
+    box.save(ago(minutes=5), goal="Export", next=["Part 2", "Part 3"])
+    box.commit("csv.py", "part 1")
+    box.shell("sh", "-c", "git switch main && git merge part-1")
+    assert "It still lists 2 open steps" in box.briefing()
+
+
+def test_a_briefing_tells_of_a_merge_under_way(box):
+    box.git("switch", "-c", "other")
+    box.commit("other.py", "")
+    box.shell("sh", "-c", "git switch main && git merge --no-ff --no-commit other")
+    assert "in the middle of a merge" in section(box.briefing(), "How it stopped")
+
+
 def test_a_merge_of_another_tasks_commits_settles_nothing(box):
     box.git_at(ago(hours=3), "switch", "-c", "dev")
     Story(box).user("Migrate").call("Bash", command="./migrate --apply").kill()
@@ -402,6 +461,11 @@ def test_the_person_sees_one_line(box, client):
         f"continuity: briefed on “Add CSV export” ({story.task_id}). Claude Code died in mid-turn "
         "(3 hours ago). 1 other task open: see `continuity tasks`."
     )
+
+
+def test_the_line_counts_the_tasks_of_other_work_trees(box, place):
+    killed(box.work_tree(place / "tree", "csv"))
+    assert "no task to take up here. 1 other task open" in notice(box)
 
 
 def test_the_line_is_text_tells_of_trouble_and_is_absent_with_nothing_to_tell(box):
