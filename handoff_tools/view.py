@@ -31,11 +31,13 @@ class WorkTreeView:
         self.git: Git | None = None  # unless it works here
         self.git_failure = ""  # why it does not; handoffs are still written
         self.head = ""
+        self.stash = ""  # the commit of its latest entry
         self._ref_tip = ""
         self._checked_out = ""
         if project.git:
             try:
-                self._ref_tip, self.head = project.git.resolve(REF, "HEAD")
+                tips = project.git.resolve(REF, "HEAD", "refs/stash")
+                self._ref_tip, self.head, self.stash = tips
                 self._checked_out = checkout.current_branch(project.git)
                 self.git = project.git
             except GitError as error:
@@ -56,7 +58,7 @@ class WorkTreeView:
 
         def ask() -> None:
             with suppress(GitError):  # whoever needs the answer will meet the error too
-                for name in "switches", "tips", "status", "lives":
+                for name in "_reflogs", "tips", "status":
                     getattr(self, name)
 
         thread = Thread(target=ask, daemon=True)
@@ -100,9 +102,7 @@ class WorkTreeView:
     @cached_property
     def moves(self) -> list[Move]:
         """Those of its HEAD, the latest first."""
-        with suppress(GitError):
-            return reflog.moves_of(self.git, "HEAD") if self.git else []
-        return []
+        return [move for move in self._reflogs if move.ref == "HEAD"]
 
     @cached_property
     def switches(self) -> list[Switch]:
@@ -111,10 +111,14 @@ class WorkTreeView:
 
     @cached_property
     def lives(self) -> dict[str, Life]:
-        """That of each local branch."""
+        """That of each local branch that has a reflog."""
+        return reflog.lives_in([move for move in self._reflogs if move.ref != "HEAD"])
+
+    @cached_property
+    def _reflogs(self) -> list[Move]:
         with suppress(GitError):
-            return reflog.lives(self.git) if self.git else {}
-        return {}
+            return reflog.moves_of(self.git, "HEAD", "--branches") if self.git else []
+        return []
 
     @cached_property
     def status(self) -> GitStatus:

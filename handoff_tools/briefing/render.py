@@ -147,7 +147,7 @@ def _source(briefing: Briefing) -> str:
     source = f"From the handoff {code(origin.name)}"
     if origin.author:
         return f"{source}, {origin.author}."
-    if origin.kind == "named":
+    if origin.kind == "named" or briefing.is_asked_for:
         return f"{source}."
     if origin.written_on:
         on_disk = f"the file on disk was last written on the branch {code(origin.written_on)}"
@@ -194,7 +194,7 @@ def _last_handoff(briefing: Briefing) -> list[str]:
 
 
 def _read_more(briefing: Briefing) -> list[str]:
-    if not briefing.choice.told or briefing.is_in_short:
+    if not (briefing.choice.told and briefing.choice.told.sessions) or briefing.is_in_short:
         return []
     lines = task_parts.transcript_command(briefing.choice.told)
     if briefing.task_handoff:

@@ -28,8 +28,9 @@ def file_facts(
     since = min(map(began, writers), default=view.now)
     try:
         changed = {change.path for change in view.status.changes}
-        commits = history.commit_times(project.git, _from_top(written, prefix), since, tips or [])
-        stashings = history.last_stashings(project.git, _from_top(written, prefix), since)
+        paths = _from_top(written, prefix)
+        commits = history.commit_times(project.git, paths, since, tips or [])
+        stashings = history.last_stashings(project.git, paths, since) if view.stash else {}
     except GitError:
         return FileFacts(ledger=ledger)
     return FileFacts(

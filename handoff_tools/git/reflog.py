@@ -7,7 +7,7 @@ from typing import NamedTuple
 from handoff_tools.git.objects import SUBJECT
 from handoff_tools.git.repository import Git
 
-_DEPTH = 3_000  # entries
+_DEPTH = 6_000  # entries
 _SWITCH = r"checkout: moving from ([^ \n]+) to "
 _CREATION = "branch: Created from "
 _OWN_WORK = r"commit|cherry-pick|revert|am\b|(?:rebase|pull).*\(finish\)"
@@ -81,10 +81,10 @@ def created_at(git: Git, branch: str) -> int:
     return moves[-1].time if moves and moves[-1].action.startswith(_CREATION) else 0
 
 
-def lives(git: Git) -> dict[str, Life]:
-    """That of each local branch that has a reflog."""
+def lives_in(moves: list[Move]) -> dict[str, Life]:
+    """That of each branch among these moves."""
     found: dict[str, Life] = {}
-    for ref, commit, time, action in reversed(moves_of(git, "--branches")):
+    for ref, commit, time, action in reversed(moves):
         name = ref.removeprefix("refs/heads/")
         life = found.get(name, Life())
         if action.startswith(_CREATION):
@@ -102,10 +102,12 @@ def lives(git: Git) -> dict[str, Life]:
     return found
 
 
-def moves_of(git: Git, refs: str) -> list[Move]:
+def moves_of(git: Git, *refs: str) -> list[Move]:
     """The latest first. A ref that does not exist has none."""
     options = f"--max-count={_DEPTH}", "--walk-reflogs", "--date=unix", "--format=%H %gD %gs"
-    log = git.run("log", "--no-show-signature", *options, refs, "--", ok=(0, 128))
+    log = git.run(
+        "log", "--no-show-signature", *options, "--ignore-missing", *refs, "--", ok=(0, 128)
+    )
     entries = re.findall(r"(?m)^(\w+) ([^ \n]+)@\{(\d+)\} (.*)", log)
     return [Move(ref, commit, int(time), action) for commit, ref, time, action in entries]
 

@@ -288,6 +288,7 @@ def test_a_replaced_plan_is_briefed_whole_when_it_is_asked_for(box):
     assert "Plan A" in section(briefing, "Goal")
     assert "continuity resume" in section(briefing, "How it stopped")
     assert "session" not in section(briefing, "How it stopped")
+    assert "continuity transcript" not in briefing
 
 
 def test_a_briefing_counts_the_steps_that_a_merged_plan_leaves(box):
