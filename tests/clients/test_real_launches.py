@@ -11,7 +11,7 @@ from sandbox import ALL_CLIENTS, BIN
 pytestmark = pytest.mark.clients
 KILL = KILL_MID_TOOL[-1]
 LINE = "continuity: briefed on"
-ANSWER = "Aye."  # short, so that a terminal UI draws it in one piece
+ANSWER = "¶"  # one character, since a terminal UI draws a longer answer in pieces
 
 
 def tasks(box, rig):
