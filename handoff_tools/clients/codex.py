@@ -1,20 +1,21 @@
 """Codex CLI."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from handoff_tools.clients.base import background
-from handoff_tools.clients.base.client import Transcript
+from handoff_tools.clients.base.client import Cursor, Transcript
 from handoff_tools.clients.base.hook_event import EventKind
 from handoff_tools.clients.base.jsonl import JsonlClient, Topic, literally
 from handoff_tools.clients.base.machine_text import typed_in
 from handoff_tools.sessions import events
 from handoff_tools.sessions.content import canonical, files_in_patch, strings_in, target_of, text_of
-from handoff_tools.sessions.events import Call, Event, Mark, Message, Note, Outcome, Result
+from handoff_tools.sessions.events import Call, Entry, Event, Mark, Message, Note, Outcome, Result
 from handoff_tools.sessions.guidance import ToolUse
-from handoff_tools.system.files import Json
+from handoff_tools.system.files import Json, read_json
 
 _SHELLS = ("Bash", "shell", "shell_command", "exec_command", "local_shell")
 _JS_STRING = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`)"""
@@ -76,6 +77,16 @@ class Codex(JsonlClient):
             return "progress"
         return None
 
+    def entries(
+        self, transcript: Transcript, cursor: Cursor, skim: bool = False
+    ) -> Iterator[Entry]:
+        """An import carries on the session that it copies, as a fork does."""
+        for entry in super().entries(transcript, cursor, skim):
+            if entry.events and isinstance(start := entry.events[0], events.Start):
+                parent = start.parent or _imported_from(self.home_of(transcript.path), start.id)
+                entry = entry._replace(events=[start._replace(parent=parent), *entry.events[1:]])
+            yield entry
+
     def resume_command(self, session_id: str) -> list[str]:
         return ["codex", "resume", session_id]
 
@@ -84,7 +95,8 @@ class Codex(JsonlClient):
         return "payload" in record and record.get("type") in kinds
 
     def read(self, record: Json, memory: Json) -> Iterator[Event]:
-        return _read(record, memory)
+        if not _is_imported(record["payload"], memory):
+            yield from _read(record, memory)
 
     def tool_use(self, payload: Json) -> ToolUse:
         call = _call(payload.get("tool_use_id"), payload["tool_name"], payload.get("tool_input"))
@@ -100,6 +112,28 @@ class Codex(JsonlClient):
 
     def timeout(self, kind: EventKind) -> int:
         return 3 if kind == "end" else 30
+
+
+def _imported_from(home: str, thread_id: str) -> str:
+    """The id of the Claude Code session of which `/import` made a thread; empty if it did not."""
+    imports = read_json(f"{home}/external_agent_session_imports.json").get("records")
+    if not isinstance(imports, list):
+        return ""
+    for each in imports:
+        if isinstance(each, dict) and each.get("imported_thread_id") == thread_id:
+            return os.path.basename(text_of(each.get("source_path"))).removesuffix(".jsonl")
+    return ""
+
+
+def _is_imported(payload: Json, memory: Json) -> bool:
+    """Whether a row is of a copied turn, which would pass for new work at the time of the copy."""
+    kind = payload.get("type")
+    if kind == "task_started" and text_of(payload.get("turn_id")).startswith("external-import-"):
+        memory["imported"] = True
+    is_imported = "imported" in memory
+    if kind == "task_complete":
+        memory.pop("imported", None)
+    return is_imported
 
 
 def _read(record: Json, memory: Json) -> Iterator[Event]:

@@ -9,8 +9,8 @@ from handoff_tools.evidence.archived import Archived, Indexed
 from handoff_tools.evidence.catalog import Catalog
 from handoff_tools.evidence.coverage import holds_session, with_process
 from handoff_tools.sessions.events import Process
-from handoff_tools.sessions.our_words import task_named_in
 from handoff_tools.sessions.session import Session
+from handoff_tools.sessions.words import task_named_in
 from handoff_tools.tasks.gist import gist_of
 from handoff_tools.tasks.ids import id_of_session
 from handoff_tools.tasks.task import Elsewhere

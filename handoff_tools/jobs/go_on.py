@@ -14,7 +14,7 @@ from handoff_tools.git.repository import Region
 from handoff_tools.jobs.tasks import mark
 from handoff_tools.project import handovers
 from handoff_tools.project.project import Project
-from handoff_tools.sessions.our_words import first_prompt
+from handoff_tools.sessions.words import first_prompt
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.text import count
 from handoff_tools.tasks.task import Asker, Task, last_active

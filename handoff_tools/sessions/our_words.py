@@ -14,10 +14,6 @@ BRIEFING_CLOSING = (
 )
 CONTINUED = " (continued)"  # after a title
 LEFT_OUT = "Left out: "
-_FIRST_PROMPT = (
-    "Continue task {id}. Unless you have been given its continuity briefing, "
-    "run `continuity load {id}` first."
-)
 
 
 class Title(StrEnum):
@@ -59,17 +55,6 @@ class Title(StrEnum):
 
 # A transcript may hold the briefing of an earlier release.
 _FORMER_TITLES = "Pending at the last compaction, by the client's summary", "The agent's last words"
-
-
-def first_prompt(task_id: str) -> str:
-    """The words with which `continue` starts a client on a task."""
-    return _FIRST_PROMPT.format(id=task_id)
-
-
-def task_named_in(prompt: str) -> str:
-    """The id in a prompt that is those words; empty for any other."""
-    named = re.match("Continue task ([a-z0-9]+)", prompt)
-    return named[1] if named and prompt.strip() == first_prompt(named[1]) else ""
 
 
 def without_briefings(text: str) -> str:

@@ -2,8 +2,10 @@
 
 import re
 
-from handoff_tools.sessions.our_words import task_named_in
-
+_FIRST_PROMPT = (
+    "Continue task {id}. Unless you have been given its continuity briefing, "
+    "run `continuity load {id}` first."
+)
 _GOES_ON = (
     r"(?:(?:ok(?:ay)?|yes|so|now|hi|hey|please|let'?s|can you|could you)\W+){0,3}"
     r"(?:continue|carry on|go on|go ahead|keep going|proceed|resume|pick (?:\w+ )?up|try again"
@@ -17,6 +19,17 @@ _FINDS = (
     r"|fail(?:s|ed|ure) (?:is|was|due|on|with|at|in))\b"
 )
 _ANNOUNCES = r"\b(?:let me(?! know)|let's|i'll|i will|i need to)\b|^now\b"
+
+
+def first_prompt(task_id: str) -> str:
+    """The words with which `continue` starts a client on a task."""
+    return _FIRST_PROMPT.format(id=task_id)
+
+
+def task_named_in(prompt: str) -> str:
+    """The id in a prompt that is those words; empty for any other."""
+    named = re.match("Continue task ([a-z0-9]+)", prompt)
+    return named[1] if named and prompt.strip() == first_prompt(named[1]) else ""
 
 
 def says_nothing_new(prompt: str) -> bool:

@@ -3,9 +3,8 @@
 from collections import deque
 from datetime import datetime, timedelta
 
-from handoff_tools.sessions.our_words import task_named_in
 from handoff_tools.sessions.session import Session
-from handoff_tools.sessions.words import is_bare_answer, says_nothing_new
+from handoff_tools.sessions.words import is_bare_answer, says_nothing_new, task_named_in
 from handoff_tools.tasks.evidence import Evidence
 from handoff_tools.tasks.ids import id_of_session
 from handoff_tools.tasks.plans import step_key

@@ -4,10 +4,9 @@ from datetime import datetime
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from handoff_tools.sessions.our_words import task_named_in
 from handoff_tools.sessions.saving import LONGEST_STEP
 from handoff_tools.sessions.session import Session
-from handoff_tools.sessions.words import says_nothing_new
+from handoff_tools.sessions.words import says_nothing_new, task_named_in
 from handoff_tools.system.text import one_line
 from handoff_tools.tasks.evidence import Evidence
 from handoff_tools.tasks.ids import id_of_plan

@@ -10,6 +10,7 @@ from sandbox import ALL_CLIENTS, BIN
 
 pytestmark = pytest.mark.clients
 KILL = KILL_MID_TOOL[-1]
+IMPORTS = ".codex/external_agent_session_imports.json"
 LINE = "continuity: briefed on"
 ANSWER = "¶"  # one character, since a terminal UI draws a longer answer in pieces
 
@@ -79,6 +80,26 @@ def test_each_client_resumes_its_own_session(box, rig, client):
     assert run.model_saw(PROMPT)
     assert not run.model_saw("Continue task")
     assert [each["id"] for each in tasks(box, rig)] == [task["id"]]
+
+
+@pytest.mark.parametrize("client", ["codex", "copilot", "opencode"])
+def test_a_client_that_has_given_up_at_a_limit_is_limited(box, rig, client):
+    turns = [Turn(calls=shell(client, FAILING)), *[Turn("Slow down", status=429)] * 30]
+    start(rig, client, PROMPT, turns, path=[BIN], timeout=150, linger=3)
+    assert [task["state"] for task in tasks(box, rig)] == ["limited"]
+
+
+def test_a_session_that_codex_has_imported_keeps_its_task(box, rig):
+    killed(rig, "claude")
+    (task,) = tasks(box, rig)
+    box.run("hooks", "remove")  # or Codex would offer to import those too
+    steps = [("expect", READY["codex"]), ("sleep", 3), ("type", "/import")]
+    steps += [("expect", "Import selected"), ("sleep", 1), ("keys", "\r")]
+    start(rig, "codex", None, [], steps=[*steps, ("expect", "1 imported"), ("sleep", 1), KILL])
+    assert tasks(box, rig) == [task]
+    (record,) = json.loads((rig.home / IMPORTS).read_text())["records"]
+    start(rig, "codex", "Use semicolons", [], resume=record["imported_thread_id"])
+    assert [(each["id"], each["client"]) for each in tasks(box, rig)] == [(task["id"], "codex")]
 
 
 def test_with_no_hooks_the_model_is_told_how_to_load_the_task(box, rig):

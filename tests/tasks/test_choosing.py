@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from handoff_tools.sessions.open_calls import OpenCall
-from handoff_tools.sessions.our_words import first_prompt
 from handoff_tools.sessions.session import Failure, Publication, Said, Saved, Session, Span
+from handoff_tools.sessions.words import first_prompt
 from handoff_tools.tasks.choosing import Standpoint, choose
 from handoff_tools.tasks.evidence import BranchFate, Closing, Evidence
 from handoff_tools.tasks.files import FileFacts

@@ -8,7 +8,7 @@ from manual import on_terminal
 from sandbox import Sandbox, files_in, section
 from story import Story
 
-from handoff_tools.sessions.our_words import first_prompt
+from handoff_tools.sessions.words import first_prompt
 
 STAND_IN = '#!/bin/sh\nprintf "%s\\n" "$PWD" "${0##*/}" "$@" > "$HOME/started"\n'
 

@@ -1,5 +1,6 @@
 """`tasks`, `tasks close` and `load TASK`, over real branches, work trees and clones."""
 
+import json
 import os
 import re
 import shutil
@@ -81,6 +82,35 @@ def test_whatever_the_words_shared_work_keeps_the_rule_and_the_failure(box, word
         briefing = box.out("load", story.task_id)
         assert "Never touch the schema" in briefing
         assert "test_quotes" in section(briefing, "Failing")
+
+
+def test_codexs_import_changes_nothing_until_the_user_goes_on_in_it(box, home):
+    story = Story(box).user("Add CSV export").run("pytest", FAILS, 1).call("Bash", command="./slow")
+    story.kill()
+    before = box.json("tasks")
+    record = {"source_path": str(story.path), "imported_thread_id": "copy"}
+    box.write(
+        home / ".codex/external_agent_session_imports.json", json.dumps({"records": [record]})
+    )
+    rows = [("session_meta", {"id": "copy", "cwd": str(box.root)})]
+
+    def turn(id, prompt):
+        rows.append(("event_msg", {"type": "task_started", "turn_id": id}))
+        rows.append(("event_msg", {"type": "user_message", "message": prompt}))
+        rows.append(("event_msg", {"type": "task_complete", "turn_id": id}))
+        lines = ({"timestamp": ago().isoformat(), "type": t, "payload": p} for t, p in rows)
+        text = "".join(json.dumps(line) + "\n" for line in lines)
+        box.write(home / ".codex/sessions/2026/01/01/rollout-copy.jsonl", text)
+
+    turn("external-import-turn-1", "Add CSV export")
+    assert box.json("tasks") == before
+    turn("own", "Use semicolons")
+    assert [(task["id"], task["client"]) for task in box.json("tasks")] == [
+        (story.task_id, "codex")
+    ]
+    facts = box.json("load")
+    assert facts["said"] == ["Add CSV export", "Use semicolons"]
+    assert facts["failing"] == [f"pytest\n{FAILS}"]
 
 
 def test_in_doubt_the_second_task_keeps_its_rule_and_its_failure(box):

@@ -14,7 +14,7 @@ from handoff_tools.briefing.model import Recipient
 from handoff_tools.jobs.board import board
 from handoff_tools.jobs.load import load, load_named
 from handoff_tools.jobs.tasks import close, list_tasks
-from handoff_tools.sessions.our_words import first_prompt
+from handoff_tools.sessions.words import first_prompt
 
 
 class World:
