@@ -2,23 +2,20 @@
 
 import os
 import re
-from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import islice
 
+from handoff_tools.briefing.lost_work import discarded_paths, lost_work
 from handoff_tools.briefing.model import Briefing, Drift
 from handoff_tools.git import history, index, reflog
 from handoff_tools.git.reflog import Position
 from handoff_tools.git.repository import Git
 from handoff_tools.handoffs.header import Header, Trigger
-from handoff_tools.kept_work import copies, restoring
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.vocabulary import PROMISES, WORKING_SET
 from handoff_tools.project.project import Project
-from handoff_tools.system.errors import ContinuityError
 from handoff_tools.view import WorkTreeView
 
-_STILL_MISSED = timedelta(days=7)
 _AT_ONCE = timedelta(seconds=2)
 _MOST_PATHS = 200
 
@@ -51,8 +48,9 @@ def position_in(header: Header) -> Position:
 
 def since(then: Position | None, view: WorkTreeView, briefing: Briefing) -> Drift:
     """How the work tree has moved."""
+    lost = tuple(lost_work(view, briefing.task.scratch))
     if not (view.git and view.head):
-        return Drift()
+        return Drift(lost=lost)
     then = then or Position("", "")
     git = view.git
     project = view.project
@@ -66,10 +64,12 @@ def since(then: Position | None, view: WorkTreeView, briefing: Briefing) -> Drif
     if then.commit:
         drift = drift._replace(gone=_gone(briefing.state, then.commit, git, project))
     if briefing.choice.told and (undone := briefing.choice.told.undone):
+        known = discarded_paths(view).union(*(each.paths for each in lost))
+        undone = [path for path in undone if path not in known]
         paths = [project.prefix + path for path in undone]
         ignored = set() if drift.branches else index.ignored(git, paths)
         drift = drift._replace(undone=tuple(p for p in undone if project.prefix + p not in ignored))
-    return _with_kept_work(drift, view)
+    return drift._replace(lost=lost)
 
 
 def _gone(state: State, commit: str, git: Git, project: Project) -> tuple[str, ...]:
@@ -79,34 +79,6 @@ def _gone(state: State, commit: str, git: Git, project: Project) -> tuple[str, .
         return ()
     known = history.existing_at(git, commit, [project.prefix + path for path in absent])
     return tuple(path.removeprefix(project.prefix) for path in known)
-
-
-def _with_kept_work(drift: Drift, view: WorkTreeView) -> Drift:
-    """Add the files that a recent copy has changed, and that are now as if it never had."""
-    project = view.project
-    if not (project.git and copies.may_exist(project.git)):
-        return drift
-    known = [
-        copy
-        for copy in copies.of(project)
-        if copy.branch == view.branch_name
-        and copy.cause != "restore"
-        and (copy.author or copies.was_made_here(copy, project))
-        and view.now - copy.date < _STILL_MISSED
-    ]
-    changed = {project.prefix + change.path for change in view.status.changes}
-    for copy in known[:3]:
-        with suppress(ContinuityError):
-            steps = restoring.lost_in(copy, project)
-            lost = {s.change.path for s in steps if s.merged is None and not s.is_conflict}
-            if paths := sorted(path.removeprefix(project.prefix) for path in lost - changed):
-                undone = dict.fromkeys([*drift.undone, *map(project.redact, paths)])
-                is_partial = len(paths) < len(steps)
-                only = [f"./{project.redact(path)}" for path in paths[:8]] if is_partial else []
-                return drift._replace(
-                    undone=tuple(undone), kept_as=copy.name, only=tuple(only), kept_by=copy.author
-                )
-    return drift
 
 
 def _paths_in(state: State) -> list[str]:

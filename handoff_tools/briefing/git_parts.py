@@ -3,23 +3,39 @@
 import shlex
 from collections.abc import Sequence
 
-from handoff_tools.briefing.model import Briefing, Drift
+from handoff_tools.briefing.model import Briefing, Drift, LostWork
 from handoff_tools.git.index import GitStatus
 from handoff_tools.system.text import code, count, one_line
+
+_MOST_PATHS = 8
 
 
 def lost_work(drift: Drift) -> list[str]:
     """Edits that are no longer in the work tree, and how to get them back."""
-    if not drift.undone:
-        return []
-    what = "Recorded edits are gone without a commit"
-    if drift.kept_by:
-        what = f"Uncommitted work by {one_line(drift.kept_by, 80)} is not in this work tree"
-    remedy = "`continuity work restore` brings them back only if a copy was kept."
-    if drift.kept_as:
-        command = shlex.join(["continuity", "work", "restore", drift.kept_as, *drift.only])
-        remedy = f"{code(command)} brings back what was kept."
-    return [f"{what}: {_listed(drift.undone, most=8)}. {remedy}"]
+    lines = list(map(_lost_in_copy, drift.lost))
+    if drift.undone:
+        lines.append(
+            f"Recorded edits are gone without a commit: {_listed(drift.undone, most=8)}. "
+            "`continuity work restore` brings them back only if a copy was kept."
+        )
+    return lines
+
+
+def _lost_in_copy(lost: LostWork) -> str:
+    what = "Uncommitted edits are gone without a commit"
+    if lost.author:
+        what = f"Uncommitted work by {one_line(lost.author, 80)} is not in this work tree"
+    elif lost.is_stash:
+        what = "An entry of the stash was dropped, and its changes are not in the work tree"
+    words = ["continuity", "work", "restore", lost.copy]
+    effect = "brings back what was kept"
+    if not lost.is_whole:  # the rest of the copy would undo later work
+        words += [f"./{path}" for path in lost.paths[:_MOST_PATHS]]
+    if not lost.is_whole and len(lost.paths) > _MOST_PATHS:
+        effect = "brings back those, and `continuity work restore` the rest"
+    if lost.replaces_edits or lost.conflicts:
+        effect += f", in the place of later changes: see `continuity work diff {lost.copy}` first"
+    return f"{what}: {_listed(lost.paths, _MOST_PATHS)}. {code(shlex.join(words))} {effect}."
 
 
 def stashed_work(briefing: Briefing) -> list[str]:

@@ -73,6 +73,18 @@ class Departure(NamedTuple):
     root: str
 
 
+class LostWork(NamedTuple):
+    """Files whose uncommitted changes are gone, and that one copy holds."""
+
+    copy: str
+    paths: tuple[str, ...]
+    is_whole: bool  # restoring the whole copy would change no other file
+    conflicts: bool  # with later commits
+    replaces_edits: bool
+    is_stash: bool
+    author: str  # if it came from another clone
+
+
 class Drift(NamedTuple):
     """How the work tree has moved since the record was last touched."""
 
@@ -80,10 +92,8 @@ class Drift(NamedTuple):
     is_rewritten: bool = False
     commits: tuple[str, ...] = ()
     gone: tuple[str, ...] = ()  # files that the ledger names
-    undone: tuple[str, ...] = ()  # files whose recorded changes are gone without a commit
-    kept_as: str = ""  # a copy whose changes are not here,
-    only: tuple[str, ...] = ()  # the paths to restore, where the whole would undo later work, and
-    kept_by: str = ""  # whose it is, if it came from another clone
+    undone: tuple[str, ...] = ()  # files whose recorded changes are gone, and in no commit or copy
+    lost: tuple[LostWork, ...] = ()
 
 
 @dataclass

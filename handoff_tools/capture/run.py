@@ -101,7 +101,7 @@ def _keep_work(view: WorkTreeView, report: Report) -> None:
     if view.git and view.git.is_writable:
         try:
             report.kept = keep(view, "handoff")
-        except ContinuityError as error:
+        except (ContinuityError, OSError) as error:
             report.error = report.error or f"Uncommitted work was not kept: {explain(error)}"
 
 

@@ -63,7 +63,9 @@ PURPOSES = {
             "resume.resume", "Make a handoff's plan the ledger.", ["resume", "resume feature/login"]
         ),
         "work": Command(
-            "work.GROUP", "`work restore` brings back lost uncommitted code.", ["work restore"]
+            "work.GROUP",
+            "Undo the agent's last turn, or bring back lost code.",
+            ["work undo", "work restore"],
         ),
         "recover": Command(
             "recover.recover", "Diagnose an agent's broken transcript.", ["recover 917ff3e0"]

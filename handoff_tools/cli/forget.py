@@ -10,6 +10,7 @@ from handoff_tools.cli import options as opt
 from handoff_tools.cli import output
 from handoff_tools.cli.output import say, shown
 from handoff_tools.jobs import forget as job
+from handoff_tools.kept_work.copies import AFTER
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.text import count, unix_lines
 
@@ -46,7 +47,7 @@ def forget(
 def _say_what_would_go(found: job.Whereabouts) -> None:
     say("\n".join(f"Would erase {name}" for name in found.names) or "No handoff holds it.")
     for file in found.kept:
-        say(f"Would erase the kept file {file.place('after')}")
+        say(f"Would erase the kept file {file.place(AFTER)}")
     if found.originals:
         say(f"Would erase it from {count(len(found.originals), 'replaced ledger')}")
     if found.rules:

@@ -9,6 +9,7 @@ from typer import Option
 from handoff_tools.cli import options as opt
 from handoff_tools.cli import output
 from handoff_tools.cli.hooks import say_installs, steps_left
+from handoff_tools.cli.outcomes import kept_lines
 from handoff_tools.cli.output import say, shown
 from handoff_tools.cli.schedule import install_schedule
 from handoff_tools.clients.base.client import Client
@@ -57,8 +58,12 @@ def init(
         say("Accepted for this clone.")
     project, now = opt.here(keep_work=keep_work)  # afresh, since its settings have changed
     _say_setup(project, setup, dry_run)
-    if keep_work:
+    if keep_work and project.git:
         say("Uncommitted files are kept in git, unredacted. `continuity work list` shows them.")
+    elif keep_work:
+        say("Work can be kept only in a git repository, so none is until you run `git init`.")
+    for line in kept_lines(setup.kept) if setup.kept else []:
+        say(line)
     if cron:
         install_schedule("", dry_run)
     edits = []
@@ -129,17 +134,25 @@ def _say_protection(project: Project, steps: list[str]) -> None:
             "cron saves the ledger and killed sessions.",
             "`continuity schedule install` saves the work of killed sessions.",
         ),
-        (
-            project.settings.keep_work,
-            "uncommitted files can be restored.",
-            "`continuity init --keep-work` also keeps uncommitted files.",
-        ),
     ]
+    if project.git:
+        protections.append(_protection_of_work(project.keeps_work, bool(clients), has_cron))
     say("")
     for line in [f"Protected: {what}" for is_on, what, _ in protections if is_on]:
         say(line)
     for step in steps + [how for is_on, _, how in protections if not is_on]:
         say(f"Left to you: {step}")
+
+
+def _protection_of_work(is_on: bool, has_hooks: bool, has_cron: bool) -> tuple[bool, str, str]:
+    """Whether it holds, what it is, and how to get it. Only a hook or cron makes a copy unasked."""
+    what = "uncommitted files can be restored as the last snapshot found them."
+    if has_hooks:
+        what = "uncommitted files can be restored, and the agent's turns undone."
+    how = "`continuity init --keep-work` also keeps uncommitted files."
+    if is_on:
+        how = "without hooks or cron, only `continuity work save` and handoffs make a copy."
+    return is_on and (has_hooks or has_cron), what, how
 
 
 def _ask_share(default: Share) -> Share | None:

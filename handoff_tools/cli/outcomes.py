@@ -68,10 +68,12 @@ def lines_of(report: Report) -> list[str]:
 
 def kept_lines(kept: "Kept") -> list[str]:
     """A new copy of uncommitted work, and what was left out."""
+    from handoff_tools.kept_work.limits import in_words  # only some projects keep work
+
     lines = []
-    if kept.is_new:
+    if kept.is_new and kept.paths:
         lines.append(f"Kept {count(len(kept.paths), 'uncommitted file')} as {kept.name}")
-    return lines + [f"Not kept: {path}, since {why}." for path, why in kept.skipped.items()]
+    return lines + in_words("Not kept", kept.left_out)
 
 
 def ledger_lines(rewritten: Rewritten, project: Project) -> list[str]:

@@ -16,7 +16,7 @@ def status(
     as_json: opt.AsJson = False,
     _: opt.Directory = None,
 ) -> None:
-    """Check the ledger, archive, commits, schedule, hooks and index. Exit 3 on a problem."""
+    """Check the ledger, archive, commits, schedule, hooks and the rest. Exit 3 on a problem."""
     checks = job.status(*opt.here(ledger=ledger, stale_after_hours=stale_after_hours))
     is_healthy = all(check.level != "problem" for check in checks)
     if as_json:

@@ -43,8 +43,10 @@ class Codex(JsonlClient):
     user_settings = "hooks.json"
     event_kinds: ClassVar[dict[str, EventKind]] = {
         "SessionStart": "start",
+        "UserPromptSubmit": "prompt",
         "PreToolUse": "command",
         "PostToolUse": "tool",
+        "Stop": "stop",
         "PreCompact": "compact",
         "SessionEnd": "end",
     }

@@ -47,9 +47,11 @@ class Copilot(JsonlClient):
         "PreToolUse": "command",
         "PostToolUse": "tool",
         "PostToolUseFailure": "tool",
+        "Stop": "stop",
         "PreCompact": "compact",
         "SessionEnd": "end",
     }
+    kinds_for_kept_work = "command", "stop"
     step_left = "start `copilot` here and trust the folder; until then it skips the hooks silently"
     has_short_exit_timeout = True
     id_keys = background.ID_KEYS
@@ -129,7 +131,8 @@ class Copilot(JsonlClient):
     def render(self, event: HookEvent, reply: HookReply) -> str:
         """It shows no `systemMessage`, but a line of progress that comes first."""
         progress = [{"type": "progress", "message": reply.shown}] if reply.notice else []
-        lines = [*progress, {"additionalContext": "\n".join(reply.context)}]
+        context = {"additionalContext": "\n".join(reply.context)} if reply.context else {}
+        lines = [*progress, context]
         return "\n".join(map(json.dumps, lines))
 
 

@@ -42,9 +42,11 @@ class Gemini(JsonlClient):
         "BeforeAgent": "prompt",
         "BeforeTool": "command",
         "AfterTool": "tool",
+        "AfterAgent": "stop",
         "PreCompress": "compact",
         "SessionEnd": "end",
     }
+    kinds_for_kept_work = "command", "stop"
     step_left = "start `gemini` in this folder, not below it, and trust the folder"
     # Start context is dropped after /clear, and on resume it takes the user's prompt with it.
     briefs_at = "prompt"

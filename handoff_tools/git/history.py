@@ -9,11 +9,16 @@ from handoff_tools.git.objects import SUBJECT
 from handoff_tools.git.reflog import Position
 from handoff_tools.git.repository import Git, Region, literal
 
+_RECENT_COMMITS = 1_000
+_MOST_PATHSPECS = 500  # a command line has a limit
+_EVERY_BRANCH = "--ignore-missing", "--branches", "--remotes", "HEAD"
+
 
 class Version(NamedTuple):
     """A file as a commit left it. A deletion has no blob."""
 
     commit: str
+    time: int  # when it was committed
     path: str
     blob: str
 
@@ -68,10 +73,40 @@ def _changes(git: Git, paths: list[str], since: datetime, *commits: str) -> dict
     return times
 
 
-def versions_since(git: Git, since: datetime) -> list[Version]:
-    """Each version of a file that was committed since then, or is stashed."""
+def versions_since(git: Git, paths: list[str], since: datetime) -> list[Version]:
+    """Each version of these files that was committed since then, on any branch."""
     start = f"--since=@{int(since.timestamp()) - 1}"
-    return _versions(git, "-m", "--root", start, "--branches", "HEAD", *stashes(git), "--")
+    return _versions_at(git, paths, "--full-history", start, *_EVERY_BRANCH)
+
+
+def versions_in(git: Git, paths: list[str], commits: list[str]) -> list[Version]:
+    """Each version of these files that one of these commits has brought."""
+    if not commits:
+        return []
+    stdin = "".join(f"{commit}\n" for commit in commits)
+    return _versions_at(git, paths, "--no-walk", "--ignore-missing", "--stdin", stdin=stdin)
+
+
+def recent_versions(git: Git, paths: list[str]) -> list[Version]:
+    """Each version of these files in the latest commits. A whole history can take minutes."""
+    limit = f"--max-count={_RECENT_COMMITS}"
+    commits = git.run("rev-list", limit, *_EVERY_BRANCH, "--tags", "--", ok=(0, 128)).split()
+    return versions_in(git, paths, commits)
+
+
+def stashed_versions(git: Git, paths: list[str]) -> list[Version]:
+    """Each version of these files that the stash holds."""
+    entries = stashes(git)
+    return versions_in(git, paths, [*entries, *(f"{entry}^3" for entry in entries)])
+
+
+def _versions_at(git: Git, paths: list[str], *commits: str, stdin: str = "") -> list[Version]:
+    if not paths:
+        return []
+    wanted = set(paths)
+    where = literal(wanted) if len(wanted) < _MOST_PATHSPECS else []
+    found = _versions(git, "-m", "--root", *commits, "--", *where, stdin=stdin)
+    return [version for version in found if version.path in wanted]
 
 
 def versions_of(git: Git, paths: list[str], but_refs: str) -> list[Version]:
@@ -80,17 +115,25 @@ def versions_of(git: Git, paths: list[str], but_refs: str) -> list[Version]:
     return _versions(git, *where, ok=(0,))
 
 
-def _versions(git: Git, *where: str, ok: tuple[int, ...] = (0, 128)) -> list[Version]:
-    log = _log(git, "-z", "--raw", "--no-abbrev", "--no-renames", "--format=%H", *where, ok=ok)
+def _versions(
+    git: Git, *where: str, ok: tuple[int, ...] = (0, 128), stdin: str = ""
+) -> list[Version]:
+    options = "-z", "--raw", "--no-abbrev", "--no-renames", "--format=%H %ct"
+    log = _log(git, *options, *where, ok=ok, stdin=stdin)
     versions = []
-    commit = ""
-    for found in re.finditer(r":\d+ \d+ \w+ (\w+) (\w)\0([^\0]+)\0|(\w+)\0", log):
-        blob, kind, path, next_commit = found.groups()
+    commit, time = "", 0
+    for found in re.finditer(r":\d+ \d+ \w+ (\w+) (\w)\0([^\0]+)\0|(\w+) (\d+)\0", log):
+        blob, kind, path, next_commit, next_time = found.groups()
         if next_commit:
-            commit = next_commit
+            commit, time = next_commit, int(next_time)
         else:
-            versions.append(Version(commit, path, "" if kind == "D" else blob))
+            versions.append(Version(commit, time, path, "" if kind == "D" else blob))
     return versions
+
+
+def committed_at(git: Git, commit: str) -> int:
+    """When a commit was made."""
+    return int(_log(git, "-1", "--format=%ct", commit, "--", ok=(0,)))
 
 
 def stashes(git: Git) -> list[str]:
@@ -148,6 +191,6 @@ def author_of(git: Git, path: str) -> str:
     return _log(git, "-1", "--format=%an", "HEAD", "--", *literal([path]))
 
 
-def _log(git: Git, *arguments: str, ok: tuple[int, ...] = (0, 128)) -> str:
+def _log(git: Git, *arguments: str, ok: tuple[int, ...] = (0, 128), stdin: str = "") -> str:
     """By default, a ref that does not exist has an empty log."""
-    return git.run("log", "--no-show-signature", *arguments, ok=ok)
+    return git.run("log", "--no-show-signature", *arguments, ok=ok, stdin=stdin)

@@ -10,7 +10,6 @@ from handoff_tools.git.work_tree import work_tree_around
 from handoff_tools.system.errors import GitError
 
 _NOTES = {"?": "untracked", "A": "added", "D": "deleted", "U": "in conflict"}
-_MOST_PATHSPECS = 500  # a command line has a limit
 
 
 class FileChange(NamedTuple):
@@ -35,6 +34,8 @@ class Differences(NamedTuple):
 
     in_head: dict[str, TreeEntry | None]
     repositories: list[str]  # submodules, and other repositories within this one
+    untracked: set[str]  # those of `in_head` that the index lacks too
+    ignored: list[str]  # files, and folders with a slash at the end
 
 
 class Staged(NamedTuple):
@@ -60,17 +61,20 @@ def status(git: Git, region: Region) -> GitStatus:
 
 def differences(git: Git, region: Region) -> Differences:
     """Each path that `git status` lists, apart from a file that is now ignored."""
-    options = "-z", "--porcelain=v2", "--no-renames", "--untracked-files=all"
-    found = Differences({}, [])
+    options = "-z", "--porcelain=v2", "--no-renames", "--untracked-files=all", "--ignored=matching"
+    found = Differences({}, [], set(), [])
     removed = set()  # from the index, and so either gone, untracked or ignored
     for line in git.records("status", *options, "--", *region.pathspecs):
+        if line.startswith("!"):
+            found.ignored.append(line[2:])
+            continue
         if line.startswith("?"):
             path = line[2:]
             removed.discard(path)
             if path.endswith("/"):
                 found.repositories.append(path)
-            else:
-                found.in_head.setdefault(path, None)
+            elif not found.in_head.setdefault(path, None):
+                found.untracked.add(path)
             continue
         if line.startswith("1"):
             _, state, submodule, mode, _, _, id, _, path = line.split(" ", 8)
@@ -79,7 +83,7 @@ def differences(git: Git, region: Region) -> Differences:
         else:
             continue
         if submodule.startswith("S"):
-            found.repositories.append(path)
+            found.repositories.append(f"{path}/")
             continue
         found.in_head[path] = TreeEntry(mode, id) if int(mode) else None
         if state == "D.":
@@ -104,14 +108,10 @@ def staged_outside(git: Git, folder: str) -> Staged:
     return Staged(has_changes=bool(states), has_conflicts="U" in states)
 
 
-def watched(git: Git, paths: list[str]) -> set[str]:
-    """Tracked files, among them `paths`, in which git would notice an edit.
-
-    It does not look at one that is marked assume-unchanged or skip-worktree.
-    """
-    where = literal(paths) if len(paths) < _MOST_PATHSPECS else []
-    listed = git.records("ls-files", "-z", "-v", "--", *where)
-    return {line[2:] for line in listed if line.startswith("H")}
+def overlooked(git: Git, region: Region) -> list[str]:
+    """The files that are marked assume-unchanged or skip-worktree, so that git sees no edit."""
+    listing = git.run_bytes("ls-files", "-z", "-v", "--", *region.pathspecs)
+    return list(map(os.fsdecode, re.findall(rb"\0[Sa-z] ([^\0]+)", b"\0" + listing)))
 
 
 def stage(git: Git, paths: list[str]) -> None:

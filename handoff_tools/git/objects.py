@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -19,10 +20,14 @@ FILE = "100644"
 EXECUTABLE = "100755"
 LINK = "120000"
 FOLDER = "040000"
+SUBMODULE = "160000"
+
+IMPORT = "fast-import", "--quiet", "--done"
 
 _NO_ADDRESS = "continuity@localhost"
 _MOST_PATHSPECS = 500  # a command line has a limit
 _IDS_IN_A_PIPE = 200
+_PAIRS_AT_ONCE = 40
 
 
 class TreeEntry(NamedTuple):
@@ -30,6 +35,10 @@ class TreeEntry(NamedTuple):
 
     mode: str
     id: str
+
+
+# What a commit does to each path: it gives it this content, blob id or entry, or deletes it.
+Changes = Mapping[str, bytes | str | TreeEntry | None]
 
 
 def files_in(git: Git, tree: str, paths: list[str] | None = None) -> dict[str, TreeEntry]:
@@ -103,8 +112,12 @@ def blobs_holding(
 
 def blob_id(content: bytes, like: str) -> str:
     """Git's id for `content`, in a repository whose ids look `like` this one."""
+    return _id_of(b"blob", content, like)
+
+
+def _id_of(kind: bytes, content: bytes, like: str) -> str:
     algorithm = "sha256" if len(like) == 64 else "sha1"
-    return hashlib.new(algorithm, b"blob %d\0%s" % (len(content), content)).hexdigest()
+    return hashlib.new(algorithm, b"%s %d\0%s" % (kind, len(content), content)).hexdigest()
 
 
 def null_id(git: Git) -> str:
@@ -118,22 +131,33 @@ def store_files(git: Git, paths: list[str]) -> dict[str, str]:
     return dict(zip(paths, ids, strict=True))
 
 
+def id_once_added(git: Git, path: str) -> str:
+    """The blob that `git add` would make of a file. Nothing is stored."""
+    return git.run("hash-object", "--", path)
+
+
 def make_tree(git: Git, entries: Mapping[str, TreeEntry]) -> str:
     """A tree of these children."""
-    kinds = {FOLDER: "tree", "160000": "commit"}
+    kinds = {FOLDER: "tree", SUBMODULE: "commit"}
     lines = (
         f"{mode} {kinds.get(mode, 'blob')} {id}\t{name}\0" for name, (mode, id) in entries.items()
     )
     return git.run("mktree", "-z", stdin="".join(lines))
 
 
-def make_commit(
-    git: Git, parent: str, changes: Mapping[str, bytes | str | TreeEntry | None], what: str
-) -> str:
-    """A commit that no ref points to yet, made without the index.
+def make_commit(git: Git, parent: str, changes: Changes, what: str) -> str:
+    """A commit that no ref points to yet, made without the index."""
+    stream = commit_to_import(git, parent, changes, what)
+    return git.run_bytes(*IMPORT, stdin=stream).decode().strip()
 
-    Each path gets the given content, or the given blob id or entry, or is deleted.
-    """
+
+def blob_to_import(content: bytes) -> bytes:
+    """What has `IMPORT` store a blob."""
+    return b"blob\n%s\n" % _data(content)
+
+
+def commit_to_import(git: Git, parent: str, changes: Changes, what: str) -> bytes:
+    """What has `IMPORT` make a commit, print its id and end."""
     message = f"{SUBJECT}{what}\n".encode(errors="replace")
     draft = b"refs/continuity/draft"
     stream = [b"commit " + draft, b"mark :1", b"committer " + _committer(git), _data(message)]
@@ -149,8 +173,7 @@ def make_commit(
             stream.append(f"M {mode} {id} ".encode() + _quoted(path))
     # Resetting the draft branch means that it is never written.
     stream += [b"", b"get-mark :1", b"reset " + draft, b"", b"done", b""]
-    output = git.run_bytes("fast-import", "--quiet", "--done", stdin=b"\n".join(stream))
-    return output.decode().strip()
+    return b"\n".join(stream)
 
 
 def signed_commit(git: Git, commit: str, parent: str, what: str) -> str:
@@ -174,6 +197,24 @@ def changed_paths(git: Git, old: str, new: str, region: Region) -> list[str]:
     return git.records("diff-tree", "-r", "-z", "--name-only", old, new, "--", *region.pathspecs)
 
 
+def changes_along(git: Git, trees: list[str]) -> Iterator[dict[str, TreeEntry | None]]:
+    """For each tree, the files that differ from those of the one before. The first has all.
+
+    The cost follows the differences, however large the trees are.
+    """
+    pairs = [f"{old} {new}\n" for old, new in pairwise([empty_tree(git), *trees])]
+    for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+        batch = "".join(pairs[start : start + _PAIRS_AT_ONCE])
+        output = git.run("diff-tree", "--stdin", "-r", "-z", "--no-renames", stdin=batch)
+        found: list[dict[str, TreeEntry | None]] = []
+        for mode, id, path in re.findall(r"\w+ \w+\n|:\d+ (\d+) \w+ (\w+) \w\0([^\0]+)\0", output):
+            if path:
+                found[-1][path] = TreeEntry(mode, id) if int(mode) else None
+            else:  # the line that opens the next pair
+                found.append({})
+        yield from found
+
+
 def only_adds(git: Git, old: str, new: str) -> bool:
     """Whether one tree is known to hold every file of an older one, unchanged."""
     with suppress(GitError):
@@ -188,12 +229,12 @@ def empty_file(git: Git) -> TreeEntry:
 
 def empty_tree(git: Git) -> str:
     """The id of a tree with nothing in it."""
-    return git.run("hash-object", "-t", "tree", "--stdin")
+    return _id_of(b"tree", b"", null_id(git))
 
 
 def patch(git: Git, old: str, new: str) -> bytes:
-    """The changes between two trees."""
-    return git.run_bytes("diff-tree", "-p", "--no-renames", old, new)
+    """The changes between two trees, in the form that `git apply` takes."""
+    return git.run_bytes("diff-tree", "-p", "--binary", "--no-renames", old, new)
 
 
 def merged(git: Git, ours: bytes, base: bytes, theirs: bytes) -> bytes | None:
@@ -216,6 +257,14 @@ def needed_by(git: Git, commits: list[str]) -> set[str]:
         return set()
     listing = git.run("rev-list", "--objects", "--ignore-missing", "--missing=allow-any", *commits)
     return _ids_in(listing)
+
+
+def room_of(git: Git, commit: str) -> int:
+    """The bytes on disk of all that a commit needs, and that HEAD's files do not."""
+    shared = [f"^{tree}" for tree in git.resolve("HEAD^{tree}") if tree]
+    ids = "".join(f"{id}\n" for id in needed_by(git, [commit, *shared]))
+    sizes = git.run("cat-file", "--batch-check=%(objectsize:disk)", stdin=ids)
+    return sum(int(size) for size in sizes.split("\n") if size.isdecimal())
 
 
 def unreachable(git: Git) -> set[str]:

@@ -11,6 +11,7 @@ _DEPTH = 6_000  # entries
 _SWITCH = r"checkout: moving from ([^ \n]+) to "
 _CREATION = "branch: Created from "
 _OWN_WORK = r"commit|cherry-pick|revert|am\b|(?:rebase|pull).*\(finish\)"
+_COMMITTING = r"commit|cherry-pick|revert|am\b|(?:rebase|pull).*\(continue\)"
 
 
 class Position(NamedTuple):
@@ -100,6 +101,11 @@ def lives_in(moves: list[Move]) -> dict[str, Life]:
             )
         found[name] = life
     return found
+
+
+def own_commits(moves: list[Move]) -> list[str]:
+    """The commits that were made by these moves, and not merely checked out or pulled."""
+    return [move.commit for move in moves if re.match(_COMMITTING, move.action)]
 
 
 def moves_of(git: Git, *refs: str) -> list[Move]:

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from handoff_tools.git.work_tree import WorkTree
 from handoff_tools.system.errors import GitError
@@ -75,11 +75,18 @@ class Git:
     def __init__(self, tree: WorkTree) -> None:
         self.top, self.git_dir, self.common_dir = map(Path, tree)
 
-    def run_bytes(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
+    def run_bytes(
+        self,
+        *args: str,
+        stdin: bytes | IO[bytes] = b"",
+        ok: tuple[int, ...] = (0,),
+        env: dict[str, str] | None = None,
+    ) -> bytes:
         """The output of a git command that exits with a code in `ok`."""
-        process = self.start(args)
+        data, file = (stdin, None) if isinstance(stdin, bytes) else (None, stdin)
+        process = self.start(args, _OFFLINE | (env or {}), stdin=file)
         try:
-            output, errors = process.communicate(stdin, timeout=_TIMEOUT)
+            output, errors = process.communicate(data, timeout=_TIMEOUT)
         except subprocess.TimeoutExpired as error:
             process.terminate()  # unlike SIGKILL, this lets git remove its locks
             raise GitError("git did not answer in time. Check the repository's disk.") from error
@@ -123,16 +130,21 @@ class Git:
         return _NO_PROMPT
 
     def start(
-        self, args: tuple[str, ...], env: dict[str, str] = _OFFLINE, may_prompt: bool = False
+        self,
+        args: tuple[str, ...],
+        env: dict[str, str] = _OFFLINE,
+        may_prompt: bool = False,
+        stdin: IO[bytes] | None = None,
     ) -> subprocess.Popen[bytes]:
-        """Start a command, with a pipe for each of its streams."""
+        """Start a command, with a pipe for each of its streams unless `stdin` is given."""
         command = ["git", *self._options_for(args[0]), *args]
-        if inherited := [name for name in os.environ if _INHERITED.fullmatch(name)]:
+        source = stdin or subprocess.PIPE
+        if inherited := [name for name in os.environ.keys() - env if _INHERITED.fullmatch(name)]:
             command = ["env", *(word for name in inherited for word in ("-u", name)), *command]
         if args[0] in _ONLY_READ:
-            return self._start_directly(command, _ENVIRONMENT | env)
+            return self._start_directly(command, _ENVIRONMENT | env, source)
         needs_terminal = may_prompt or "-S" in args  # for a password, or a signer's
-        return self._start_by_gitpython(command, _ENVIRONMENT | env, needs_terminal)
+        return self._start_by_gitpython(command, _ENVIRONMENT | env, source, needs_terminal)
 
     def _options_for(self, verb: str) -> list[str]:
         options = [word for setting in _CONFIG for word in ("-c", setting)]
@@ -144,19 +156,21 @@ class Git:
                 options.append(f"--config-env={hook[1]}.enabled=CONTINUITY_NO")
         return options
 
-    def _start_directly(self, command: list[str], env: dict[str, str]) -> subprocess.Popen[bytes]:
+    def _start_directly(
+        self, command: list[str], env: dict[str, str], stdin: IO[bytes] | int
+    ) -> subprocess.Popen[bytes]:
         """Start a command that only reads, without the slow import of GitPython."""
         pipe = subprocess.PIPE
         env = os.environ | env | {"LC_ALL": "C", "LANGUAGE": "C", "GIT_FLUSH": "0"}
         try:
             return subprocess.Popen(
-                command, cwd=self.top, env=env, stdin=pipe, stdout=pipe, stderr=pipe
+                command, cwd=self.top, env=env, stdin=stdin, stdout=pipe, stderr=pipe
             )
         except FileNotFoundError as error:
             raise GitError(_NO_GIT) from error
 
     def _start_by_gitpython(
-        self, command: list[str], env: dict[str, str], needs_terminal: bool
+        self, command: list[str], env: dict[str, str], stdin: IO[bytes] | int, needs_terminal: bool
     ) -> subprocess.Popen[bytes]:
         """Start a command in a session of its own, so that it finishes even if we are killed."""
         try:
@@ -166,7 +180,7 @@ class Git:
         launcher: Any = git.Git(self.top)
         handle = launcher.execute(
             command,
-            istream=subprocess.PIPE,
+            istream=stdin,
             as_process=True,
             env=env,
             start_new_session=not needs_terminal,

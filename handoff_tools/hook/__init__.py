@@ -17,6 +17,7 @@ from handoff_tools.clients.base.client import Client
 from handoff_tools.clients.base.hook_event import PING, EventKind, HookEvent, HookReply
 from handoff_tools.hook.guide import HookCall, react
 from handoff_tools.hook.moved import tell_of_move
+from handoff_tools.hook.occasions import occasion_at
 from handoff_tools.project import opt_out, places
 from handoff_tools.project.failures import clear_failure
 from handoff_tools.system.errors import ContinuityError, explain
@@ -60,48 +61,48 @@ def _run(client: Client, installed_in: str) -> None:
         event = client.parse(payload)
         if event.name == PING:
             print(PING)
-        if not _is_of_interest(event) or not (root := _project(client, event.folder)):
+        if not event.kind or _is_off(event) or not (root := _project(client, event.folder)):
             return
         if event.kind == "end" and client.has_short_exit_timeout:
-            _detach()
+            from handoff_tools.hook.background import detach
+
+            detach(_TIMEOUT)
         _work(HookCall(client, event, root, installed_in, started), reply)
     except (Exception, _Deadline) as error:
         signal.alarm(_FAILURE_TIMEOUT)
         _fail(HookCall(client, event, root, installed_in, started), error, reply)
     finally:
-        if reply.context:
+        if reply.context or reply.notice:
             print(client.render(event, reply))
 
 
-def _is_of_interest(event: HookEvent) -> bool:
-    if event.kind == "command":
-        from handoff_tools.sessions.destruction import can_destroy
-
-        if not can_destroy(event.command):
-            return False
-    return event.kind is not None and not _is_off(event)
-
-
 def _work(call: HookCall, reply: HookReply) -> None:
-    if call.event.kind == "command":
-        from handoff_tools.hook.save import keep_work
+    if occasion := occasion_at(call):
+        from handoff_tools.hook.keep import keeping_work
 
-        keep_work(call)  # and say nothing, so that the client decides on the call as it would have
+        with keeping_work(call, occasion, reply):
+            _react(call, reply)
     else:
-        reaction = react(call)
-        reply.context += reaction.advice
-        if reaction.briefing:
-            from handoff_tools.hook.brief import brief
-
-            brief(call, reaction.briefing, reply)
-        tell_of_move(call, reply)
-        if reaction.is_compacting or reaction.is_ending or reaction.stuck:
-            from handoff_tools.hook.save import hand_off
-
-            hand_off(call, reaction, reply)
+        _react(call, reply)
     clear_failure(call.root, _job(call.client, call.event.kind))
     if call.event.kind == "start":
         clear_failure(call.root, _job(call.client, None))
+
+
+def _react(call: HookCall, reply: HookReply) -> None:
+    if call.event.kind in ("command", "stop"):
+        return  # words for the model would bear on the call, or force another turn
+    reaction = react(call)
+    reply.context += reaction.advice
+    if reaction.briefing:
+        from handoff_tools.hook.brief import brief
+
+        brief(call, reaction.briefing, reply)
+    tell_of_move(call, reply)
+    if reaction.is_compacting or reaction.is_ending or reaction.stuck:
+        from handoff_tools.hook.save import hand_off
+
+        hand_off(call, reaction, reply)
 
 
 def _fail(call: HookCall, error: BaseException, reply: HookReply) -> None:
@@ -164,17 +165,3 @@ def _project(client: Client, folder: str) -> str:
     if tree and first_tree and tree.common_dir == first_tree.common_dir:
         candidates.reverse()
     return next((root for root, tree in candidates if places.has_opted_in(root, tree)), "")
-
-
-def _detach() -> None:
-    """Carry on in a child that outlives the client, and let the client go."""
-    reader, writer = os.pipe()
-    if os.fork():
-        os.close(writer)
-        os.read(reader, 1)  # until the child has left our process group, which may be killed
-        os._exit(0)
-    os.setsid()
-    signal.alarm(_TIMEOUT)  # a child does not inherit it
-    for stream in 0, 1, 2:
-        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
-    os.close(writer)

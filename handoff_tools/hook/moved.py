@@ -10,8 +10,7 @@ from handoff_tools.sessions.guidance import ADVICE_PREFIX
 def tell_of_move(call: HookCall, reply: HookReply) -> None:
     """Add that to the reply, at the first event at which the session's own model can hear it."""
     event = call.event
-    is_subagent = bool(event.tool_use and event.tool_use.agent)
-    if is_subagent or event.kind not in (call.client.briefs_at, "prompt", "tool"):
+    if event.is_subagents or event.kind not in (call.client.briefs_at, "prompt", "tool"):
         return
     memory = places.memory_folder(*places.find_project(call.root))
     if handover := handovers.take_word(memory, event.session_id):

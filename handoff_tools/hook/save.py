@@ -1,4 +1,4 @@
-"""What a hook saves: a handoff of its session, or the work that a command may destroy."""
+"""The handoffs that a hook writes of its session."""
 
 from handoff_tools.capture.outcome import Report
 from handoff_tools.capture.plan import Cause, Request
@@ -6,15 +6,12 @@ from handoff_tools.capture.run import capture
 from handoff_tools.clients.base.hook_event import HookReply
 from handoff_tools.handoffs.header import Trigger
 from handoff_tools.hook.guide import HookCall, Reaction
-from handoff_tools.kept_work.keep import keep, keep_stashes
 from handoff_tools.project.project import Project
-from handoff_tools.sessions.destruction import stashes_dropped_by
 from handoff_tools.sessions.faults import Fault
 from handoff_tools.sessions.guidance import ADVICE_PREFIX
 from handoff_tools.sessions.shell import as_shown
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.text import one_line
-from handoff_tools.view import WorkTreeView
 
 
 def hand_off(call: HookCall, reaction: Reaction, reply: HookReply) -> None:
@@ -28,21 +25,6 @@ def hand_off(call: HookCall, reaction: Reaction, reply: HookReply) -> None:
     else:
         trigger = Trigger.PRE_COMPACT if reaction.is_compacting else Trigger.SESSION_END
         _capture(project, Request(Cause.HOOK, trigger), call)
-
-
-def keep_work(call: HookCall) -> None:
-    """Keep the work that a command may destroy: here, and in any work tree that it names."""
-    project = Project.find(call.root)
-    project.remember_settings()  # their file may be about to go too
-    if not (project.git and project.settings.keep_work):
-        return
-    command = call.event.command
-    for tree in project.work_trees:
-        if tree is project or (tree.git and tree.git.top.name in command):
-            with WorkTreeView.locked(tree, call.now) as view:
-                keep(view, "command")
-                if tree is project:
-                    keep_stashes(view, stashes_dropped_by(command))
 
 
 def _stuck_summary(call: HookCall, fault: Fault) -> str:

@@ -67,6 +67,21 @@ class SettingsFile(NamedTuple):
         with self.reading() as text:
             return self.client.hook_file().commands(text)
 
+    @property
+    def serves_kept_work(self) -> bool:
+        """Whether it has our hook before a tool call."""
+        return "command" in map(self.client.event_kinds.get, self.commands())
+
+    def lacks_turns(self, project: Project) -> bool:
+        """Whether it keeps work without the hooks at a turn's start and end, as format 2 did."""
+        has_all = self.client.events(keeps_work=True).keys() <= self.commands().keys()
+        return project.keeps_work and self.serves_kept_work and not has_all
+
+    @property
+    def install_command(self) -> str:
+        """What brings it up to date."""
+        return f"continuity hooks install {self.client.name}{' --user' if self.is_user else ''}"
+
     def new_command(self) -> str:
         """The shell command of a hook. Where we are not installed, it succeeds in silence.
 
@@ -82,10 +97,10 @@ class SettingsFile(NamedTuple):
 
     def trouble(self, project: Project) -> str:
         """Why its hooks do not work; empty if they answer."""
-        scope = " --user" if self.is_user else ""
         commands = self.commands()
-        again = f"Run `continuity hooks install {self.client.name}{scope}`."
-        if missing := self.client.events(project.settings.keep_work).keys() - commands.keys():
+        again = f"Run `{self.install_command}`."
+        needed = self.client.events(project.keeps_work and not self.serves_kept_work)
+        if missing := needed.keys() - commands.keys():
             return f"there is no hook for {', '.join(sorted(missing))}. {again}"
         for command in set(commands.values()):
             # A settings file can come with a clone, so its command is never handed to a shell.

@@ -11,7 +11,7 @@ from handoff_tools.archive.archive import handoff_from, text_from
 from handoff_tools.archive.branch import Branch, Waiting
 from handoff_tools.capture.outcome import Report
 from handoff_tools.handoffs.header import read_date
-from handoff_tools.kept_work import copies
+from handoff_tools.kept_work import copies, upkeep
 from handoff_tools.project import runs
 from handoff_tools.project.places import ARCHIVE, CACHE
 from handoff_tools.project.project import Project
@@ -66,7 +66,7 @@ def clean(project: Project, policy: Policy, now: datetime) -> Cleanup:
     max_age = timedelta(days=project.settings.max_age_days)
     if not project.path(ARCHIVE).is_dir():
         return result
-    _expire_kept_work(result, now - max_age, policy.dry_run, now)
+    _drop_old_copies(result, policy.dry_run, now)
     if policy.dry_run:
         result.plan = _plan(WorkTreeView(project, now), max_age, policy).verdicts
         return result
@@ -91,13 +91,15 @@ def clean(project: Project, policy: Policy, now: datetime) -> Cleanup:
     return result
 
 
-def _expire_kept_work(result: Cleanup, before: datetime, dry_run: bool, now: datetime) -> None:
+def _drop_old_copies(result: Cleanup, dry_run: bool, now: datetime) -> None:
     project = result.project
-    if not (project.git and project.git.is_writable and (old := copies.expired(project, before))):
+    if not (project.git and project.git.is_writable and copies.may_exist(project.git)):
+        return
+    if not (old := upkeep.to_drop(WorkTreeView(project, now))):
         return
     if not dry_run:
         with WorkTreeView.locked(project, now):
-            copies.remove(project.git, old)
+            upkeep.drop(project.git, old)
     verb = "Would drop" if dry_run else "Dropped"
     result.notes.append(f"{verb} {len(old)} of the copies of uncommitted work, by their age.")
 

@@ -12,11 +12,11 @@ from handoff_tools.archive.archive import LARGEST_HANDOFF, names_in
 from handoff_tools.archive.branch import Waiting
 from handoff_tools.archive.fetched import Clone, Fetched
 from handoff_tools.archive.ref_names import OURS, WORK
-from handoff_tools.git import history, objects, refs
+from handoff_tools.git import history, objects, refs, workspace
 from handoff_tools.git.repository import Git
 from handoff_tools.handoffs import session_data
-from handoff_tools.kept_work import copies
-from handoff_tools.kept_work.copies import FileInCopy
+from handoff_tools.kept_work import erasing
+from handoff_tools.kept_work.erasing import FileInCopy
 from handoff_tools.ledger import originals, shared_rules
 from handoff_tools.ledger.updating import draft_of
 from handoff_tools.project import cache
@@ -88,7 +88,7 @@ def find(project: Project, text: str) -> Whereabouts:
         for clone in fetched.clones(git):
             if held := fetched.holding(git, clone, project.prefix, holds, 4 * LARGEST_HANDOFF):
                 found.fetched[clone] = held
-        found.kept = copies.holding(git, holds)
+        found.kept = erasing.holding(git, holds)
         found.refs = _refs_with(git, holds, project)
     return found
 
@@ -137,12 +137,13 @@ def _drafts(project: Project) -> list[Path]:
 
 
 def _erase_from_git(git: Git, project: Project, found: Whereabouts) -> None:
+    workspace.clear(git)
     blobs = list(found.in_ref.values())
     if found.in_ref:
         erasure.rewrite(git, project, set(found.in_ref))
     if found.kept:
         erasure.discard(project, git.resolve(WORK)[0])
-        copies.remove_files(git, found.kept)
+        erasing.erase(git, found.kept)
     for clone, handoffs in found.fetched.items():
         erasure.erase_fetched(git, project, clone, {each.blob for each in handoffs})
         blobs += [each.blob for each in handoffs]

@@ -42,7 +42,7 @@ def install(
     def add(file: SettingsFile, tree: Project) -> _Result:
         if tree is not project and tree.git and not index.is_untracked(tree.git, str(file.path)):
             return _Result.NOTHING_TO_TELL  # a tracked file reaches other work trees through git
-        return _add(file, tree, project.settings.keep_work, dry_run)
+        return _add(file, tree, project.keeps_work, dry_run)
 
     return _in_each_file(project, clients, add, user=user, dry_run=dry_run)
 
@@ -68,8 +68,7 @@ def clients_to_set_up() -> list[Client]:
 
 def _add(file: SettingsFile, tree: Project, keeps_work: bool, dry_run: bool) -> _Result:
     # The user's own hooks also serve other projects, which may keep work.
-    had_all = file.is_user and file.commands().keys() == file.client.event_kinds.keys()
-    hook_file = file.client.hook_file(keeps_work or had_all)
+    hook_file = file.client.hook_file(keeps_work or (file.is_user and file.serves_kept_work))
     with file.reading() as text:
         if file.mentions_us:
             before = file.before_us.load()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from handoff_tools.archive import ignoring, ref_watch
 from handoff_tools.handoffs.header import Trigger
+from handoff_tools.kept_work.keep import Kept, keep
 from handoff_tools.ledger.templates import new_ledger
 from handoff_tools.ledger.updating import update
 from handoff_tools.project import settings, trust
@@ -23,6 +24,7 @@ class Setup:
     written: list[Path]
     ledger: Path
     share: Share
+    kept: Kept | None = None
 
 
 def set_up(project: Project, now: datetime, accept: bool = True, dry_run: bool = False) -> Setup:
@@ -46,9 +48,17 @@ def set_up(project: Project, now: datetime, accept: bool = True, dry_run: bool =
     written = [path] if new != old else []
     if not project.ledger.exists() and not project.lost_ledger():
         written.append(project.ledger)
-    if not dry_run:
-        _apply(project, new if new != old else "", now)
-    return Setup(written, project.ledger, project.share)
+    if dry_run:
+        return Setup(written, project.ledger, project.share)
+    _apply(project, new if new != old else "", now)
+    return Setup(written, project.ledger, project.share, _first_copy(project, now))
+
+
+def _first_copy(project: Project, now: datetime) -> Kept | None:
+    if not (project.keeps_work and project.git and project.git.is_writable):
+        return None
+    with WorkTreeView.locked(project, now) as view:
+        return keep(view, "init")
 
 
 def _without_defaults(values: settings.Values) -> settings.Values:

@@ -12,6 +12,7 @@ from handoff_tools.clients import all_clients
 from handoff_tools.evidence import sharing
 from handoff_tools.evidence.coverage import ledger_coverage
 from handoff_tools.install.settings_file import settings_file, settings_files
+from handoff_tools.kept_work import copies, unkept, upkeep
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.project import runs
@@ -49,6 +50,7 @@ def status(project: Project, now: datetime) -> list[StatusLine]:
         "commits": _commits,
         "schedule": _schedule,
         "hooks": _hooks,
+        "work": _work,
         "index": _index,
         "failures": _failures,
     }
@@ -69,7 +71,8 @@ def _settings(view: WorkTreeView) -> _Lines:
         yield (
             "note",
             f"{SETTINGS} is tracked, and asks for {setting_in_words(key, value)}. That is not in "
-            "force until you accept it with `continuity init`.",
+            f"force{' for kept work' if key == 'max_age_days' else ''} until you accept it with "
+            "`continuity init`.",
         )
     if not view.git_failure and not project.has_own_cache:
         yield "problem", f"Git tracks {CACHE}, or does not ignore it, so it is unused. Remove it."
@@ -181,6 +184,12 @@ def _hooks(view: WorkTreeView) -> _Lines:
         name = f"{file.client.title} ({'user' if file.is_user else 'project'})"
         trouble = file.trouble(project)
         yield ("problem", f"{name}: {trouble}") if trouble else ("ok", f"{name}: they answer.")
+        if not trouble and file.lacks_turns(project):
+            yield (
+                "note",
+                f"{name}: `{file.install_command}` would add a copy of uncommitted work at each "
+                "turn's start and end, which makes `work undo` exact.",
+            )
     for client in all_clients():
         if any(file.client is client and file.is_user for file in found):
             continue
@@ -192,6 +201,23 @@ def _hooks(view: WorkTreeView) -> _Lines:
                 f"{client.title} has no hooks in {', '.join(str(t.root) for t in bare[:5])}. Run "
                 "`continuity hooks install` there; with --user it covers future work trees too.",
             )
+
+
+def _work(view: WorkTreeView) -> _Lines:
+    project = view.project
+    known = copies.of(project) if view.git else []
+    local = [copy for copy in known if not copy.author]
+    if not (view.git and (project.keeps_work or local)):
+        return
+    room = f"{upkeep.room_of_all(view.git) / 2**20:,.1f} MiB"
+    number = "1 copy takes" if len(local) == 1 else f"{len(local):,} copies take"
+    line = f"{number} {room}; the latest is {local[0].name}." if local else "No copy so far."
+    if project.keeps_work:
+        yield "ok", f"Uncommitted files are kept. {line}"
+    else:
+        yield "note", f"`keep_work` is off. {line}"
+    for note in unkept.in_words(unkept.around(view, known, [])):
+        yield "note", note
 
 
 def _index(view: WorkTreeView) -> _Lines:

@@ -13,6 +13,7 @@ from handoff_tools.capture.plan import SNAPSHOT
 from handoff_tools.capture.run import capture_everywhere
 from handoff_tools.git import objects
 from handoff_tools.git.repository import Git
+from handoff_tools.kept_work.publishing import tree_to_publish
 from handoff_tools.project import runs, task_marks
 from handoff_tools.project.project import Project
 from handoff_tools.sync import consent
@@ -85,7 +86,8 @@ def sync(project: Project, terms: Terms, now: datetime, result: Synced, may_prom
             after = WorkTreeView(project, now).archive.fetched
             result.has_fetched = True
             result.arrived = [after[n] for n in sorted(after) if after[n].blob not in before]
-        result.has_pushed = exchange.push(terms.with_work, task_marks.to_publish(project))
+        work = tree_to_publish(git, exchange.published_copies()) if terms.with_work else ""
+        result.has_pushed = exchange.push(work, task_marks.to_publish(project))
     if project.has_opted_in:
         runs.note_outcome(project.home, "sync", "", now)
 

@@ -1,31 +1,56 @@
 """`refs/continuity/work`: copies of uncommitted work.
 
-Each copy is a folder that holds `about.json`, and the changed files under `before/` and `after/`.
-So it needs no commit of the user's, and the ref has no history that would outlive an expired copy.
+Each copy is a folder that holds `about.json`, the changed files under `before/` and `after/`, and
+under `local/` what is never published. So it needs no commit of the user's and holds no file that
+has not changed, and the ref has no history that would outlive a copy.
 """
 
 import hashlib
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
 from handoff_tools.archive import fetched
 from handoff_tools.archive.ref_names import WORK
-from handoff_tools.git import objects, refs
-from handoff_tools.git.objects import EXECUTABLE, FILE, FOLDER, LINK, TreeEntry
+from handoff_tools.git import objects, refs, workspace
+from handoff_tools.git.objects import EXECUTABLE, FILE, FOLDER, LINK, Changes, TreeEntry
 from handoff_tools.git.repository import Git, Region
+from handoff_tools.kept_work.limits import LeftOut, Reason
 from handoff_tools.project.project import Project
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.text import count
-from handoff_tools.system.typed_json import Record, from_json, to_json
+from handoff_tools.system.typed_json import Record, T, from_json, to_json
 
-LARGEST_FILE = 5 * 2**20
 FILE_MODES = FILE, EXECUTABLE, LINK
+BEFORE = "before"
+AFTER = "after"
+SIDES = BEFORE, AFTER
+LOCAL = "local"
+ERASED = f"{LOCAL}/erased"  # has an empty file for each one that `forget` has taken out
+NAME = r"\d{4}(?:-\d\d){5}-[0-9a-f]{4}"
 # Why a copy was made. `Copy.cause` is text, since a fetched copy can say anything.
-CopyCause = Literal["asked", "handoff", "command", "stash", "restore"]
-_NAME = r"\d{4}(?:-\d\d){5}-[0-9a-f]{4}"
+CopyCause = Literal[
+    "asked",
+    "init",
+    "handoff",
+    "session-start",
+    "turn-start",
+    "turn-end",
+    "edits",  # a command was about to run after some
+    "overwrite",  # a tool was about to write over what someone else had changed
+    "command",  # that looked destructive
+    "stash",  # it holds an entry of the stash, as git stores files
+    "restore",  # it holds only what a restore or an undo has replaced
+    "restored",  # just after one
+]
+FORMAT = 3
+_ABOUT = "about.json"
+_NOTES = f"{LOCAL}/notes.json"
+_LARGEST_JSON = 16 * 2**20
+_MANY = 100  # files with the same permissions, which then stand once
 
 
 class KeptFile(NamedTuple):
@@ -34,12 +59,20 @@ class KeptFile(NamedTuple):
     path: str
     before: TreeEntry | None
     after: TreeEntry | None
-    permissions: int = 0  # git's mode keeps only whether a file can be run
+    permissions: int = 0  # if they are known
 
 
-class _About(Record):
-    """A copy's `about.json`."""
+class Notes(NamedTuple):
+    """What a copy knows that stays on this machine."""
 
+    left_out: LeftOut = {}
+    overlooked: list[str] = []  # its files in which git is told to see no edit
+
+
+class About(Record):
+    """A copy's `about.json`, apart from the permissions."""
+
+    format: int = 2
     date: datetime
     project: str  # its folder in the repository
     worktree: str
@@ -47,7 +80,15 @@ class _About(Record):
     cause: str
     digest: str
     files: int
-    permissions: dict[str, int]
+    follows_clean: bool = False  # nothing was uncommitted at some time since the copy before
+    stashed: datetime | None = None  # when its entry of the stash was made
+
+
+class _Permissions(Record):
+    """The rest of `about.json`."""
+
+    permissions: dict[str, int] = {}  # by path
+    usual_permissions: dict[str, int] = {}  # by mode
 
 
 class Copy(NamedTuple):
@@ -55,25 +96,37 @@ class Copy(NamedTuple):
 
     name: str
     tree: str
-    date: datetime
-    worktree: str
-    branch: str
-    cause: str
-    digest: str
-    files: int
-    permissions: dict[str, int]
-    author: str
+    about: About
+    author: str = ""
+
+    @property
+    def date(self) -> datetime:
+        """When it was made."""
+        return self.about.date
+
+    @property
+    def second(self) -> int:
+        """The same, as git gives the time of a commit."""
+        return int(self.date.timestamp())
+
+    @property
+    def is_of_work_tree(self) -> bool:
+        """Whether it shows all that was uncommitted in a work tree at that time."""
+        return self.about.cause not in ("stash", "restore")
 
 
-class FileInCopy(NamedTuple):
-    """One file of one copy."""
+class Contents(NamedTuple):
+    """What a new copy is to hold. `blobs` are those of its files that git may lack."""
 
-    copy: str
-    path: str
+    changes: list[KeptFile]
+    notes: Notes = Notes()
+    blobs: Iterable[bytes] = ()
 
-    def place(self, side: str) -> str:
-        """Where it stands in the ref, `before` or `after` its change."""
-        return f"{self.copy}/{side}/{self.path}"
+    @property
+    def digest(self) -> str:
+        """Equal for equal contents."""
+        facts = [*self.changes, *sorted(self.notes.left_out.items()), *self.notes.overlooked]
+        return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:24]
 
 
 def git_of(project: Project) -> Git:
@@ -88,72 +141,107 @@ def may_exist(git: Git) -> bool:
     return fetched.may_have_any(git) or refs.may_exist(git, WORK)
 
 
-def of(project: Project) -> list[Copy]:
-    """The project's copies, fetched ones too, the latest first."""
+def of(project: Project, most: int | None = None) -> list[Copy]:
+    """The project's copies, fetched ones too, the latest first. `most` counts in each clone."""
     git = git_of(project)
     if not may_exist(git):
         return []
-    found = list(_copies_in(WORK, "", project))
+    found = list(_copies_in(git, WORK, "", most))
     for clone in fetched.clones(git):
-        found += _copies_in(f"{clone.commit}:work", clone.whose, project)
+        found += _copies_in(git, f"{clone.commit}:work", clone.whose, most)
+    return _latest_first(copy for copy in found if copy.about.project == project.prefix)
+
+
+def of_clone(git: Git, most: int | None = None) -> list[Copy]:
+    """Those that this clone has made, for any project, the latest first."""
+    return _latest_first(_copies_in(git, WORK, "", most))
+
+
+def named(git: Git, name: str) -> Copy | None:
+    """One that this clone has made, unless it is gone."""
+    tree = git.resolve(f"{WORK}:{name}")[0] if name else ""
+    return next(_described(git, {name: tree}, ""), None) if tree else None
+
+
+def trees_in(git: Git, root: str) -> dict[str, str]:
+    """The tree of each copy in a folder of them, by name, the oldest first."""
+    children = objects.children(git, root).items()
+    return {
+        name: id for name, (mode, id) in children if mode == FOLDER and re.fullmatch(NAME, name)
+    }
+
+
+def _latest_first(found: Iterable[Copy]) -> list[Copy]:
     return sorted(found, key=lambda copy: copy.date, reverse=True)
 
 
-def _copies_in(root: str, author: str, project: Project) -> Iterator[Copy]:
-    git = git_of(project)
-    trees = {
-        name: entry.id
-        for name, entry in objects.children(git, root).items()
-        if entry.mode == FOLDER and re.fullmatch(_NAME, name)
-    }
-    if not trees:
-        return
-    ids = git.resolve(*(f"{tree}:about.json" for tree in trees.values()))
-    described = {name: id for name, id in zip(trees, ids, strict=True) if id}
-    contents = objects.contents(git, list(described.values()), 2**20)
-    for name, content in zip(described, contents, strict=True):
+def _copies_in(git: Git, root: str, author: str, most: int | None) -> Iterator[Copy]:
+    trees = sorted(trees_in(git, root).items(), reverse=True)[:most]
+    return _described(git, dict(trees), author)
+
+
+def _described(git: Git, trees: dict[str, str], author: str) -> Iterator[Copy]:
+    abouts = _read_each(git, list(trees.values()), _ABOUT, About)
+    for (name, tree), about in zip(trees.items(), abouts, strict=True):
+        if about:
+            about.branch = about.branch[:200]
+            about.cause = about.cause[:200]
+            yield Copy(name, tree, about, author)
+
+
+def _read_each(git: Git, trees: list[str], path: str, kind: type[T]) -> list[T | None]:
+    """A JSON file of each copy; None where it is missing or damaged."""
+    ids = git.resolve(*(f"{tree}:{path}" for tree in trees)) if trees else []
+    unique = list(filter(None, dict.fromkeys(ids)))
+    found = {}
+    for id, content in zip(unique, objects.contents(git, unique, _LARGEST_JSON), strict=True):
         try:
-            about = from_json(_About, json.loads(content or b""))
-        except ValueError:
+            found[id] = from_json(kind, json.loads(content or b""))
+        except (ValueError, RecursionError):
             continue
-        if about.project == project.prefix:
-            yield Copy(
-                name=name,
-                tree=trees[name],
-                date=about.date,
-                worktree=about.worktree[:200],
-                branch=about.branch[:200],
-                cause=about.cause[:200],
-                digest=about.digest[:200],
-                files=about.files,
-                permissions={path: mode & 0o777 for path, mode in about.permissions.items()},
-                author=author,
-            )
+    return [found.get(id) for id in ids]
 
 
 def was_made_here(copy: Copy, project: Project) -> bool:
     """Whether this work tree made it."""
-    return not copy.author and copy.worktree == project.identity.id
+    return not copy.author and copy.about.worktree == project.identity.id
+
+
+def notes_of(git: Git, found: list[Copy]) -> list[Notes]:
+    """Those of each copy."""
+    trees = [copy.tree for copy in found]
+    return [notes or Notes() for notes in _read_each(git, trees, _NOTES, Notes)]
+
+
+def left_out_of(git: Git, copy: Copy) -> LeftOut:
+    """All that a copy lacks, with what has been erased from it since."""
+    erased = objects.files_in(git, f"{copy.tree}:{ERASED}")
+    return notes_of(git, [copy])[0].left_out | dict.fromkeys(erased, Reason.FORGOTTEN)
+
+
+def side_of(git: Git, copy: Copy, side: str) -> dict[str, TreeEntry]:
+    """Its files `BEFORE` or `AFTER` their change, by path. The paths are not checked."""
+    return objects.files_in(git, f"{copy.tree}:{side}")
 
 
 def changes_in(copy: Copy, project: Project) -> list[KeptFile]:
     """Its files. Raises ContinuityError for a path or a kind of file that we never keep."""
-    sides: dict[str, dict[str, TreeEntry]] = {"before": {}, "after": {}}
-    for place, entry in objects.files_in(git_of(project), copy.tree).items():
-        side, _, path = place.partition("/")
-        if side not in sides:
-            continue
-        if entry.mode not in FILE_MODES or not _is_users(path, project.users_files):
+    git = git_of(project)
+    before, after = side_of(git, copy, BEFORE), side_of(git, copy, AFTER)
+    region = project.users_files
+    for path, entry in [*before.items(), *after.items()]:
+        if entry.mode not in FILE_MODES or not _is_users(path, region):
             raise ContinuityError(
                 f"The copy {copy.name} holds {path!r}, which is no file of this project. "
                 "Nothing was changed. Name another copy."
             )
-        sides[side][path] = entry
-    before, after = sides.values()
-    return [
-        KeptFile(path, before.get(path), after.get(path), copy.permissions.get(path, 0))
-        for path in sorted(before | after)
-    ]
+    known = _read_each(git, [copy.tree], _ABOUT, _Permissions)[0] or _Permissions()
+    changes = []
+    for path in sorted(before | after):
+        usual = known.usual_permissions.get(after[path].mode, 0) if path in after else 0
+        permissions = known.permissions.get(path, usual) & 0o777
+        changes.append(KeptFile(path, before.get(path), after.get(path), permissions))
+    return changes
 
 
 def _is_users(path: str, region: Region) -> bool:
@@ -164,63 +252,54 @@ def _is_users(path: str, region: Region) -> bool:
     return is_plain and path.startswith(region.prefix) and not f"{name}/".startswith(ours)
 
 
-def digest_of(changes: list[KeptFile]) -> str:
-    """Equal for equal changes."""
-    return hashlib.sha256(json.dumps(changes).encode()).hexdigest()[:24]
-
-
-def add(
-    project: Project, changes: list[KeptFile], branch: str, cause: CopyCause, now: datetime
-) -> str:
-    """Store a copy, whose blobs git has already, and return its name. Hold the archive's lock."""
-    digest = digest_of(changes)
-    name = f"{now.astimezone(UTC):%Y-%m-%d-%H-%M-%S}-{digest[:4]}"
-    about = _About(
+def describe(
+    project: Project, contents: Contents, branch: str, cause: CopyCause, now: datetime
+) -> About:
+    """What a new copy of this work tree says of itself."""
+    return About(
+        format=FORMAT,
         date=now,
         project=project.prefix,
         worktree=project.identity.claim(),
         branch=branch,
         cause=cause,
-        digest=digest,
-        files=len(changes),
-        permissions={c.path: c.permissions for c in changes if c.permissions},
+        digest=contents.digest,
+        files=len(contents.changes),
     )
-    files: dict[str, bytes | TreeEntry | None] = {name: None}
-    files[f"{name}/about.json"] = json.dumps(to_json(about)).encode()
-    files |= {f"{name}/before/{c.path}": c.before for c in changes if c.before}
-    files |= {f"{name}/after/{c.path}": c.after for c in changes if c.after}
-    _commit(git_of(project), files, f"keep {count(len(changes), 'file')}")
+
+
+def add(git: Git, about: About, contents: Contents, like: Copy | None = None) -> str:
+    """Store a copy, and return its name. Hold the archive's lock.
+
+    It starts from the copy that it is `like`, so that git writes only the folders that differ.
+    """
+    facts = to_json(about, omit_defaults=True) | to_json(_permissions_of(contents.changes))
+    text = json.dumps(facts).encode()
+    name = f"{about.date.astimezone(UTC):%Y-%m-%d-%H-%M-%S}-{hashlib.sha256(text).hexdigest()[:4]}"
+    files: dict[str, bytes | TreeEntry] = {_ABOUT: text}
+    if any(contents.notes):
+        files[_NOTES] = json.dumps(to_json(contents.notes)).encode()
+    files |= {f"{BEFORE}/{each.path}": each.before for each in contents.changes if each.before}
+    files |= {f"{AFTER}/{each.path}": each.after for each in contents.changes if each.after}
+    had = objects.files_in(git, like.tree) if like else {}
+    changes: dict[str, bytes | TreeEntry | None] = {name: like and TreeEntry(FOLDER, like.tree)}
+    changes |= {f"{name}/{place}": None for place in had if place not in files}
+    changes |= {f"{name}/{place}": new for place, new in files.items() if new != had.get(place)}
+    change(git, changes, f"keep {count(about.files, 'file')}", contents.blobs)
     return name
 
 
-def remove(git: Git, paths: list[str]) -> None:
-    """Take whole copies, or files of theirs, out of the ref. Hold the archive's lock."""
-    _commit(git, dict.fromkeys(paths), "drop kept work")
+def _permissions_of(changes: list[KeptFile]) -> _Permissions:
+    files = {each.path: (each.after.mode, each.permissions) for each in changes if each.after}
+    least_usual_first = Counter(files.values()).most_common()[::-1]
+    usual = {mode: bits for (mode, bits), number in least_usual_first if number > _MANY}
+    others = {path: bits for path, (mode, bits) in files.items() if bits != usual.get(mode, 0)}
+    return _Permissions(permissions=others, usual_permissions=usual)
 
 
-def holding(git: Git, holds: Callable[[bytes], bool]) -> list[FileInCopy]:
-    """Each kept file that holds a text, before or after its change."""
-    entries = objects.files_in(git, WORK)
-    ids = {place: entry.id for place, entry in entries.items() if place.count("/") > 1}
-    blobs = objects.blobs_holding(git, ids.values(), holds, LARGEST_FILE)
-    places = (place.split("/", 2) for place, id in ids.items() if id in blobs)
-    return sorted({FileInCopy(name, path) for name, _, path in places})
-
-
-def remove_files(git: Git, found: list[FileInCopy]) -> None:
-    """Take both sides of these out: one that was left would read as a deletion or a new file."""
-    remove(git, [file.place(side) for file in found for side in ("before", "after")])
-
-
-def expired(project: Project, before: datetime) -> list[str]:
-    """The names of this clone's older copies, apart from the last of each work tree."""
-    local = [copy for copy in of(project) if not copy.author]
-    last = {copy.worktree: copy.name for copy in reversed(local)}
-    return [copy.name for copy in local if copy.date < before and copy.name not in last.values()]
-
-
-def _commit(git: Git, changes: dict[str, bytes | TreeEntry | None], what: str) -> None:
+def change(git: Git, changes: Changes, what: str, blobs: Iterable[bytes] = ()) -> None:
+    """Change paths in the ref. Hold the archive's lock."""
     tip, tree = git.resolve(WORK, f"{WORK}^{{tree}}")
-    if tree:  # it starts from the old files, without having their commit for a parent
-        changes = {"": TreeEntry(FOLDER, tree), **changes}
-    refs.move(git, WORK, objects.make_commit(git, "", changes, what), tip)
+    # It starts from the old files, without having their commit for a parent.
+    start: Mapping[str, TreeEntry] = {"": TreeEntry(FOLDER, tree)} if tree else {}
+    refs.move(git, WORK, workspace.make_commit(git, blobs, {**start, **changes}, what), tip)

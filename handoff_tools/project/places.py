@@ -61,6 +61,12 @@ def memory_folder(root: str, tree: WorkTree | None) -> str:
     return f"{tree.common_dir}/continuity/{checksum(root[len(tree.top) :]):08x}"
 
 
+def work_tree_memory_folder(root: str, tree: WorkTree | None) -> str:
+    """The same, for what concerns one work tree alone."""
+    memory = memory_folder(root, tree)
+    return f"{tree.git_dir}/continuity/{os.path.basename(memory)}" if tree else memory
+
+
 def inside(root: str, path: str, follow_tracked: bool = False) -> str:
     """Where a path in the project really leads. A clone may not lead us out, or astray."""
     written = os.path.normpath(os.path.join(root, path))

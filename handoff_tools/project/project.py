@@ -95,9 +95,7 @@ class Project:
     @cached_property
     def work_tree_memory(self) -> str:
         """The same, for what concerns this work tree alone."""
-        if not self.tree:
-            return self.memory
-        return f"{self.tree.git_dir}/continuity/{os.path.basename(self.memory)}"
+        return places.work_tree_memory_folder(str(self.root), self.tree)
 
     @property
     def _record(self) -> RecordFile[_ProjectRecord]:
@@ -159,15 +157,36 @@ class Project:
         written = trust.written_in(str(self.root), self.git)
         if written is None and self.home is not self:
             return self.home.in_force
-        remembered = None
-        if self._record.exists():
-            remembered = settings.checked(self._record.load().settings, self._record.path)
-        return trust.in_force(written, remembered, str(self.root), self.git)
+        return trust.in_force(written, self._remembered_settings(), str(self.root), self.git)
+
+    def _remembered_settings(self) -> Values | None:
+        if not self._record.exists():
+            return None
+        return settings.checked(self._record.load().settings, self._record.path)
+
+    def despite_bad_settings(self) -> "Project":
+        """Itself, under the remembered settings if their file is bad, as it is in a conflict."""
+        try:
+            in_force = self.in_force
+        except ContinuityError:
+            in_force = trust.in_force(None, self._remembered_settings(), str(self.root), self.git)
+        self.in_force = in_force
+        return self
 
     @cached_property
     def settings(self) -> settings.Settings:
         """Its settings, under the flags."""
         return settings.under_flags(self.in_force.values, self.flags)
+
+    @property
+    def keeps_work(self) -> bool:
+        """Whether copies of uncommitted work are made without being asked for."""
+        return bool(self.git) and self.settings.keep_work
+
+    @property
+    def max_age_of_copies(self) -> float:
+        """In days. Unlike that of handoffs, it is not shortened by a file that git has brought."""
+        return settings.under_flags(self.in_force.to_remember, self.flags).max_age_days
 
     @property
     def share(self) -> Share:

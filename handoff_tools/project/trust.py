@@ -1,19 +1,20 @@
 """Which settings are in force. Tracked ones may narrow what we do; only `init` lets them widen it.
 
-The clone remembers the values in force, so they hold while their file is stashed or elsewhere.
+Only the user's own act costs them copies of uncommitted work. The clone remembers the values in
+force, so they hold while their file is stashed or elsewhere.
 """
 
 import os
 from contextlib import suppress
 from typing import NamedTuple
 
-from handoff_tools.git import index, objects
+from handoff_tools.git import history, index, objects
 from handoff_tools.git.repository import Git
 from handoff_tools.project import older, places, settings
 from handoff_tools.project.places import OWN_LEDGER, SETTINGS
-from handoff_tools.project.settings import Share, Values
+from handoff_tools.project.settings import Settings, Share, Values
 from handoff_tools.system import files
-from handoff_tools.system.errors import GitError
+from handoff_tools.system.errors import ContinuityError, GitError
 
 _NARROWEST_FIRST = [Share.NONE, Share.MANUAL, None, Share.ALL]  # None is the default
 _LARGEST = 2**20
@@ -32,11 +33,15 @@ def written_in(root: str, git: Git | None) -> Values | None:
     path = places.inside(root, SETTINGS)
     if os.path.exists(path):
         return settings.values_in(files.read_text(path, _LARGEST), path)
-    if git and git.may_be_sparse:
-        with suppress(GitError):
-            id = git.resolve(f":{os.path.relpath(path, git.top)}")[0]
-            if id and (content := next(objects.contents(git, [id], _LARGEST))):
-                return settings.values_in(files.decode(content, path), path)
+    return _staged_in(path, git) if git and git.may_be_sparse else None
+
+
+def _staged_in(path: str, git: Git) -> Values | None:
+    """The values in the index's version of a settings file, if it has just one."""
+    with suppress(GitError):
+        if id := git.resolve(f":{os.path.relpath(path, git.top)}")[0]:
+            content = next(objects.contents(git, [id], _LARGEST)) or b""
+            return settings.values_in(files.decode(content, path), path)
     return None
 
 
@@ -48,6 +53,15 @@ def in_force(written: Values | None, known: Values | None, root: str, git: Git |
     before = known or {}
     if written is None:
         return InForce(before, {}, before)
+    found = _no_wider(written, known, root, git)
+    for key in _harmful_to_copies(written, before):
+        if git and not _is_users_edit(key, written, f"{root}/{SETTINGS}", git):
+            found = _holding(key, found, before)
+    return found
+
+
+def _no_wider(written: Values, known: Values | None, root: str, git: Git | None) -> InForce:
+    before = known or {}
     wider = {key: written.get(key) for key in _wider(written, before)}
     if not wider or not git or index.is_untracked(git, f"{root}/{SETTINGS}"):
         return InForce(written, {}, written)
@@ -77,6 +91,45 @@ def _wider(new: Values, old: Values) -> list[str]:
     if new.get("ledger") not in (None, OWN_LEDGER, old.get("ledger")):
         keys.append("ledger")
     return keys
+
+
+def _harmful_to_copies(new: Values, old: Values) -> list[str]:
+    """The keys whose new value stops copies of uncommitted work, or shortens their life."""
+    keys = []
+    if old.get("keep_work") and not new.get("keep_work"):
+        keys.append("keep_work")
+    if Settings(**new).max_age_days < Settings(**old).max_age_days:
+        keys.append("max_age_days")
+    return keys
+
+
+def _is_users_edit(key: str, written: Values, path: str, git: Git) -> bool:
+    """Whether a value was typed here, and did not come with a checkout, a reset or a merge."""
+    if index.is_untracked(git, path):
+        return True
+    with suppress(ContinuityError, OSError):
+        staged = _staged_in(path, git)
+        if staged is None or staged.get(key) == written.get(key):
+            return False
+        # `git restore --source` and a mixed reset also leave a file that differs from the index.
+        name = os.path.relpath(path, git.top)
+        committed = {version.blob for version in history.recent_versions(git, [name])}
+        return objects.id_once_added(git, name) not in committed
+    return False
+
+
+def _holding(key: str, found: InForce, before: Values) -> InForce:
+    """`found`, with the copies still under the value that a key had `before`."""
+    values, pending, to_remember = map(dict, found)
+    to_remember.pop(key, None)
+    if key in before:
+        to_remember[key] = before[key]
+    is_asked_for = key in values  # a file that merely lacks the line asks for nothing
+    if is_asked_for and to_remember.get("keep_work"):
+        pending[key] = values[key]
+    if key == "keep_work":  # a shorter age does hold for handoffs, which stay in the ref
+        values[key] = True
+    return InForce(values, pending, to_remember)
 
 
 def _is_tracked(path: str, git: Git) -> bool:

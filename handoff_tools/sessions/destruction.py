@@ -1,38 +1,78 @@
-"""Which shell commands can destroy uncommitted work. A false alarm only costs a copy."""
+"""Which shell commands can destroy uncommitted work, and where. A false alarm only costs a copy."""
 
 import os
 import re
+import shlex
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
 
 from handoff_tools.sessions.shell import commands_in, folder_after, git_verb
 
-_ALWAYS = {"restore", "clean", "checkout-index", "read-tree"}
+_REMOVERS = {"rm", "unlink", "shred", "mv", "truncate", "rimraf"}
+_PROGRAMS_WITH = {"find": "-delete", "rsync": r"--del\S*"}
+_ALWAYS = {"restore", "clean", "checkout-index", "read-tree", "rm", "mv"}
 _ONLY_WITH = {
     "reset": r"--h(?:a|ar|ard)?|--merge",
     "switch": r"-\w*f\w*|--force|--discard-changes",
-    "rm": r"-\w*f\w*|--force",
     "stash": r"drop|clear",
     "worktree": r"remove",
+    "apply": r"-R|--reverse",
     **dict.fromkeys(("merge", "rebase", "cherry-pick", "revert", "am"), r"--abort|--skip"),
 }
-_SIGNS = *_ALWAYS, "checkout", "reset", "switch", "rm", "stash", "worktree", "--abort", "--skip"
+_SIGNS = {*_REMOVERS, *_PROGRAMS_WITH, *_ALWAYS, *_ONLY_WITH, "checkout"}
+_SHELLS = {"sh", "bash", "zsh"}
+_SIGNS_OF_EDITS = {"tee", "cp", "sed", "gsed", "perl", "patch", "apply_patch", "apply", "pop"}
+_SCRIPT_OR_REDIRECTION = r"<<|>(?![&>]| ?/dev/)"
+_LONGEST_WRAPPER = 8  # words
 
 
 def can_destroy(line: str) -> bool:
     """Whether any command in a shell line can."""
     # The hook asks before every command, and most can be cleared without being parsed.
-    return any(sign in line for sign in _SIGNS) and any(map(_destroys, commands_in(line)))
+    return not _SIGNS.isdisjoint(_words_in(line)) and any(map(_destroys, _commands(line)))
 
 
-def stashes_dropped_by(line: str) -> list[int] | None:
-    """The numbers of the stash entries that a line drops; None if it drops them all."""
-    numbers = []
-    for verb in map(git_verb, commands_in(line)):
+def may_edit(line: str) -> bool:
+    """Whether a line may write a file that it names. Like `can_destroy`, it has to be quick."""
+    has_sign = not _SIGNS_OF_EDITS.isdisjoint(_words_in(line))
+    is_sed_that_prints = "sed -n" in line and " -i" not in line
+    return (has_sign and not is_sed_that_prints) or bool(re.search(_SCRIPT_OR_REDIRECTION, line))
+
+
+def stashes_at_risk_in(line: str) -> list[int] | None:
+    """The numbers of the stash entries that a line drops or pops; None if it clears them all."""
+    numbers: list[int] = []
+    for verb in map(git_verb, _commands(line)):
         if verb[:2] == ["stash", "clear"]:
             return None
-        if verb[:2] == ["stash", "drop"]:
-            number = re.search(r"[0-9]{1,6}", " ".join(verb[2:]))
-            numbers.append(int(number[0]) if number else 0)
+        if verb[:2] in (["stash", "drop"], ["stash", "pop"], ["stash", "branch"]):
+            found = re.search(r"[0-9]{1,6}", " ".join(verb[2:]))
+            if found is None and any("$" in word for word in verb[2:]):
+                return None
+            number = int(found[0]) if found else 0
+            for gone in sorted(numbers):  # each of which has moved the later ones up
+                number += gone <= number
+            numbers.append(number)
     return numbers
+
+
+def places_at_risk_in(line: str) -> list[str]:
+    """The folders that a line's destructive commands run in or name, from where it starts.
+
+    Of a path that the shell has yet to expand, only the start that is known counts.
+    """
+    folder = ""
+    places = []
+    for words in _commands(line):
+        if words[0] in ("cd", "pushd"):
+            folder = folder_after(folder, words[-1] if words[1:] else "~")
+        elif _destroys(words):
+            if git_verb(words)[:1] == ["worktree"]:  # it may name one by its last part, or by xargs
+                places.append("/")
+            named = (word.removeprefix("--work-tree=") for word in words[1:])
+            known = (re.sub(r"[^/]*[*?\[{$].*", "", word) for word in named if word[:1] != "-")
+            places += [folder_after(folder, word) for word in known] or [folder]
+    return places
 
 
 def files_removed_by(line: str) -> list[str]:
@@ -48,9 +88,35 @@ def files_removed_by(line: str) -> list[str]:
     return list(map(os.path.normpath, paths))
 
 
+def is_named_by(path: str, removed: list[str]) -> bool:
+    """Whether a file is one of those. A whole folder may go by mistake, so its files are not."""
+    alike = (each for each in removed if each.count("/") == path.count("/"))
+    return any(path == each or fnmatchcase(path, each) for each in alike)
+
+
+def _words_in(line: str) -> list[str]:
+    return re.findall(r"[\w-]+", line)
+
+
+def _commands(line: str) -> Iterator[list[str]]:
+    """Each command, and what it may run as a wrapper that we do not know, such as `rtk`."""
+    for words in commands_in(line):
+        yield words
+        if words[0] in ("git", "echo", "cd"):
+            continue
+        for start, word in enumerate(words[1:], 1):
+            name = os.path.basename(word)
+            is_run = start <= _LONGEST_WRAPPER or words[start - 1].startswith("-exec")
+            if is_run and name in {"git", *_REMOVERS, *_PROGRAMS_WITH, *_SHELLS}:
+                yield from commands_in(shlex.join(words[start:]))
+                break
+
+
 def _destroys(words: list[str]) -> bool:
-    if words[0] == "rm":
-        return _has(r"-\w*[rR]\w*|--recursive", words[1:])
+    if words[0] in _REMOVERS:
+        return True
+    if words[0] in _PROGRAMS_WITH:
+        return _has(_PROGRAMS_WITH[words[0]], words[1:])
     verb, *rest = git_verb(words) or [""]
     if verb == "checkout":  # only git can tell a path from a branch
         return not _has("-b|--orphan", rest) or _has("-f|--force", rest)

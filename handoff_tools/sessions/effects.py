@@ -4,11 +4,10 @@ import os
 import re
 from collections.abc import Callable
 from datetime import datetime
-from fnmatch import fnmatchcase
 
 from handoff_tools.privacy.private_tags import without_private
 from handoff_tools.sessions import checks, reads, runners
-from handoff_tools.sessions.destruction import files_removed_by
+from handoff_tools.sessions.destruction import files_removed_by, is_named_by
 from handoff_tools.sessions.open_calls import OpenCall
 from handoff_tools.sessions.retries import retry_of
 from handoff_tools.sessions.saving import after_saving
@@ -20,6 +19,7 @@ from handoff_tools.system.text import both_ends, one_line
 
 _MOST_EDITS = 200
 _MOST_SCRIPTS = 20
+_MOST_SCRATCH = 50
 _FIRST_READS = 3
 _LATEST_READS = 50
 _MOST = 12  # failures, passes and publications
@@ -142,17 +142,14 @@ class Effects:
         session.is_edited_since_pass = bool(session.passed)
 
     def _forget_scratch_files(self, command: str) -> None:
-        """A file that the agent has made, and then removes by name, is no work that has gone.
-
-        A whole folder may have been removed by mistake, so its files still count.
-        """
-        edits = self._session.edits
-        for removed in map(self._clean, files_removed_by(command)[:_MOST_EDITS]):
-            for path, is_new in list(edits.items()):
-                is_alike = path.count("/") == removed.count("/") and fnmatchcase(path, removed)
-                if is_new and (path == removed or is_alike):
-                    del edits[path]
-                    self._session.written.pop(path, None)
+        """A file that the agent has made, and then removes by name, is no work that has gone."""
+        session = self._session
+        removed = list(map(self._clean, files_removed_by(command)[:_MOST_EDITS]))
+        for path, is_new in list(session.edits.items()):
+            if is_new and is_named_by(path, removed):
+                del session.edits[path]
+                session.written.pop(path, None)
+                session.scratch = [*session.scratch, path][-_MOST_SCRATCH:]
 
     def _stored(self, command: str) -> str:
         return both_ends(self._clean(as_shown(command)), 600)

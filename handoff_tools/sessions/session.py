@@ -109,6 +109,7 @@ class Session:
     # When each file was last written, also through the shell or outside the project.
     written: dict[str, datetime] = field(default_factory=dict)
     scripts: list[Span] = field(default_factory=list)  # commands that may have written any file
+    scratch: list[str] = field(default_factory=list)  # files that it made, and removed by name
     uncommitted: list[str] = field(default_factory=list)  # its files that were so at its handoff
     saved: Saved = field(default_factory=Saved)
     files_read: list[str] = field(default_factory=list)  # the first few, then the latest last

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from handoff_tools.archive import fetched
 from handoff_tools.archive.fetched import CLONE_ID, MARKS
-from handoff_tools.archive.ref_names import CLONES, FROM, REF, WORK
+from handoff_tools.archive.ref_names import CLONES, FROM, REF
 from handoff_tools.git import objects
 from handoff_tools.git.objects import FOLDER, TreeEntry
 from handoff_tools.git.remote import Connection, RemoteFailure, push_url
@@ -118,12 +118,17 @@ class Exchange:
         self._file.store(record)
         return list(new)
 
-    def push(self, with_work: bool, marks: list[str]) -> bool:
-        """Publish what this clone has. False if the remote holds just that already."""
+    def published_copies(self) -> set[str]:
+        """The names of this clone's copies of uncommitted work that the remote has."""
+        tip = self._tips.get(self._record.id)
+        return objects.names_at(self._git, f"{tip}:work") if tip else set()
+
+    def push(self, work: str, marks: list[str]) -> bool:
+        """Publish the handoffs, and any tree of copies. False if the remote has just that."""
         git = self._git
         tip = self._tips.get(self._record.id, "")
-        handoffs, work = git.resolve(f"{REF}^{{tree}}", f"{WORK}^{{tree}}")
-        parts = {"handoffs": handoffs, "work": work if with_work else ""}
+        (handoffs,) = git.resolve(f"{REF}^{{tree}}")
+        parts = {"handoffs": handoffs, "work": work}
         if marks:
             parts[MARKS] = objects.make_tree(git, dict.fromkeys(marks, objects.empty_file(git)))
         entries = {name: TreeEntry(FOLDER, id) for name, id in parts.items() if id}

@@ -10,10 +10,14 @@ from handoff_tools.system.typed_json import T, from_json, to_json
 
 
 class RecordFile(Generic[T]):
-    """The file `name`.json in a folder. A missing or damaged one holds the defaults."""
+    """The file `name`.json in a folder. A missing or damaged one holds the defaults.
 
-    def __init__(self, folder: str, name: str, kind: type[T]) -> None:
+    Unless it is `durable`, storing it does not wait for the disk.
+    """
+
+    def __init__(self, folder: str, name: str, kind: type[T], durable: bool = True) -> None:
         self.path = f"{folder}/{name}.json"
+        self._durable = durable
         self._kind = kind
 
     def exists(self) -> bool:
@@ -29,7 +33,7 @@ class RecordFile(Generic[T]):
         data = to_json(record)
         if data != files.read_json(self.path):
             os.makedirs(os.path.dirname(self.path), exist_ok=True)
-            files.write(self.path, json.dumps(data).encode())
+            files.write(self.path, json.dumps(data).encode(), durable=self._durable)
 
     def try_to_store(self, record: T) -> None:
         """Store the record if that can be done. In an agent's sandbox, a later run does it."""

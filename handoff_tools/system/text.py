@@ -84,6 +84,12 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def some_of(names: list[str], most: int) -> str:
+    """`a, b and 3 more`."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
 def checksum(text: str) -> int:
     """A number to compare text by, so that the text itself need not be stored."""
     return crc32(text.encode(errors="replace"))

@@ -45,6 +45,7 @@ def _joined(before: Session, after: Session) -> Session:
         published=list({each.command: each for each in published + after.published}.values()),
         edits=before.edits | after.edits,
         written=before.written | after.written,
+        scratch=before.scratch + after.scratch,
         files_read=list(dict.fromkeys(before.files_read + after.files_read)),
     )
 

@@ -6,7 +6,7 @@ from sandbox import fake_token
 
 from bench import fuzz
 from handoff_tools.privacy.secrets import redact
-from handoff_tools.sessions.destruction import can_destroy, stashes_dropped_by
+from handoff_tools.sessions.destruction import can_destroy, places_at_risk_in, stashes_at_risk_in
 from handoff_tools.system.text import printable
 
 SETTINGS = (
@@ -32,7 +32,8 @@ def recogniser(random, _place):
     """Any line is taken. A command is seen in any frame, and never inside a quoted word."""
     noise = fuzz.mutated(SHELL, random)
     can_destroy(noise)
-    stashes_dropped_by(noise)
+    stashes_at_risk_in(noise)
+    places_at_risk_in(noise)
     line = random.choice(FRAMES).format(random.choice(DANGEROUS))
     line = random.choice([line, f"bash -lc {shlex.quote(line)}"])
     harmless = f"echo {shlex.quote(noise)}"

@@ -1,4 +1,4 @@
-"""Kills the commands that erase, replace, restore, publish and install, each in a new project."""
+"""Kills the commands that erase, replace, keep, restore, publish and install, in new projects."""
 
 import shutil
 import signal
@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 from random import Random
 
+from agent import WIPE, Agent, keeping, tree_of
 from sandbox import Sandbox
 
 from bench.killing import run_for, run_steps
@@ -39,15 +40,45 @@ def resume(box):
 def work_restore(box):
     paths = [box.write(f"src/{number}.py", "kept") for number in range(20)]
     box.run("work", "save")
+    (copy,) = box.json("work", "list")
     shutil.rmtree(box.root / "src")
     box.write(paths[0], "newer")
-    yield ["work", "restore"]
+    yield ["work", "restore", copy["name"]]
     yield paths[0].read_text() == "newer" or len(box.json("work", "list")) > 1
     diffs = (box.out("work", "diff", copy["name"]) for copy in box.json("work", "list"))
     is_whole = {p: p.read_text() for p in (box.root / "src").iterdir()} == dict.fromkeys(
         paths, "kept"
     )
     yield is_whole and "+newer" in "".join(diffs)
+
+
+def _kept(box, text):
+    return box.git("grep", "-l", text, "refs/continuity/work", code=None).splitlines()
+
+
+def work_save(box):
+    box.write("first.py", "earlier")
+    box.run("work", "save")
+    for number in range(120):
+        box.write(f"src/{number}.py", f"later {number}")
+    before = tree_of(box)
+    yield ["work", "save"]
+    yield tree_of(box) == before and _kept(box, "earlier") and len(_kept(box, "later")) in (0, 120)
+    box.shell("sh", "-c", WIPE)
+    box.run("work", "restore")
+    yield tree_of(box) == before and not (box.root / ".git/continuity-tmp").exists()
+
+
+def work_undo(box):
+    keeping(box).write("notes.txt", "the user's")
+    before = tree_of(box)
+    with Agent(box).turn() as agent:
+        agent.run_script(
+            "rm notes.txt; mkdir src; for f in app src/a src/b; do echo own >$f.py; done"
+        )
+    yield ["work", "undo"]
+    yield len(_kept(box, "own")) >= 3 and _kept(box, "the user's")
+    yield tree_of(box) == before
 
 
 def sync(box):
@@ -96,7 +127,7 @@ def _untracked(box):
     return box.git("ls-files", "--others", "--exclude-standard")
 
 
-SCENES = forget, resume, work_restore, sync, install, uninstall
+SCENES = forget, resume, work_save, work_restore, work_undo, sync, install, uninstall
 
 
 @contextmanager

@@ -59,6 +59,19 @@ def test_a_file_of_our_own_comes_and_goes(box, client, scope):
     assert not (box.root / site["file"]).exists()
 
 
+@pytest.mark.parametrize("scope", [[], ["--user"]])
+def test_status_says_what_the_hooks_of_format_2_lack(box, scope):
+    box.run("init", "--keep-work")
+    box.run("hooks", "install", "claude", *scope)
+    (site,) = box.json("hooks", "show")
+    settings = json.loads((path := box.root / site["file"]).read_text())
+    del settings["hooks"]["UserPromptSubmit"], settings["hooks"]["Stop"]
+    path.write_text(json.dumps(settings))
+    assert "would add a copy of uncommitted work at each turn's start" in box.out("status")
+    box.run("hooks", "install", "claude", *scope)
+    assert "would add" not in box.out("status")
+
+
 def test_a_command_that_the_user_added_to_ours_is_never_deleted(box):
     box.run("hooks", "install", "claude")
     path = box.root / FILES["claude"]

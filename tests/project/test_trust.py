@@ -4,6 +4,7 @@ import os
 from random import Random
 
 import pytest
+from agent import Agent, keeping
 from sandbox import REF, Sandbox
 
 SETTINGS = "conductor/continuity.toml"
@@ -155,6 +156,58 @@ def test_share_and_redact_hold_without_their_file(box, script):
     box.run("handoff", "--summary", "ACME-42")
     assert not box.on_branch()
     assert "ACME-42" not in box.git("show", REF)
+
+
+def keeps_work(box):
+    box.run("snapshot", code=None)
+    box.write("new.py", "precious")
+    Agent(box).run("rm new.py")
+    box.run("work", "restore", code=None)
+    return (box.root / "new.py").exists()
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "git reset -q --hard",
+        "git commit -qam on; git checkout -q old",
+        "git commit -qam on; git reset -q --hard old",
+        "git commit -qam on; git checkout old -- .",
+        "git commit -qam on; git restore --source old .",
+        f"git commit -qam on; echo 'keep_work = false' > {SETTINGS}; git commit -qam off",
+        f"git reset -q --hard; echo 'stale_after_hours = 2' >> {SETTINGS}",
+        f"git commit -qam on; git checkout -q old; echo 'max_age_days = 9' >> {SETTINGS}; "
+        "git commit -qam other; git merge main || true",
+    ],
+)
+def test_git_never_turns_keep_work_off(box, script):
+    box.commit(SETTINGS, "share = 'none'\n")
+    box.git("branch", "old")
+    box.run("init", "--keep-work")
+    box.shell("sh", "-ec", script)
+    assert keeps_work(box)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        f"echo 'keep_work = false' > {SETTINGS}",
+        f"git rm -q --cached {SETTINGS}; echo > {SETTINGS}",
+        "continuity init --no-keep-work; git reset -q --hard",
+        f"echo 'keep_work = false' > {SETTINGS}; git commit -qam off; continuity init",
+    ],
+)
+def test_the_user_does(box, script):
+    keeping(box).shell("sh", "-ec", script)
+    assert not keeps_work(box)
+
+
+def test_a_tracked_setting_does_not_turn_it_on(box, place):
+    clone = cloned(box, place, {SETTINGS: "keep_work = true\n"})
+    clone.run("handoff", "--summary", "Begun")
+    assert not keeps_work(clone)
+    clone.run("init")
+    assert keeps_work(clone)
 
 
 def test_settings_count_where_a_sparse_checkout_has_never_shown_them(box):

@@ -46,6 +46,7 @@ class Client(ABC):
     user_settings: str  # within `home()`
     skills_folder = ".agents"  # which most clients share
     event_kinds: ClassVar[dict[str, EventKind]]  # by hook event
+    kinds_for_kept_work: tuple[EventKind, ...] = ("prompt", "command", "stop")  # and nothing else
     step_left = ""  # what the user must still do before hooks run
     turn_key = ""  # of a payload: it changes with each prompt
     briefs_at: EventKind = "start"  # the first kind at which context reaches the model
@@ -141,9 +142,10 @@ class Client(ABC):
     # Its hooks
 
     def events(self, keeps_work: bool) -> dict[str, int]:
-        """The timeout of each hook to install. Only kept work needs one before a tool call."""
+        """The timeout of each hook to install."""
+        needless = () if keeps_work else self.kinds_for_kept_work
         kinds = self.event_kinds.items()
-        return {name: self.timeout(kind) for name, kind in kinds if keeps_work or kind != "command"}
+        return {name: self.timeout(kind) for name, kind in kinds if kind not in needless}
 
     def hook_file(self, keeps_work: bool = False) -> "HookFile":
         """How our hooks are written into its settings."""
@@ -167,13 +169,16 @@ class Client(ABC):
             transcript_path=str(payload.get("transcript_path") or ""),
             turn=str(payload.get(self.turn_key) or ""),
             is_manual=payload.get("trigger") == "manual",
+            is_subagents=bool(payload.get("agent_id")),
         )
         if payload.get("source") in get_args(Source):
             event.source = payload["source"]
-        if event.kind == "command":
+        if event.kind in ("command", "tool") and "tool_name" in payload:
+            tool_use = self.tool_use(payload)
+            event.edits = tool_use.call.edits
+            event.tool_use = tool_use if event.kind == "tool" else None
+        if event.kind == "command" and not event.edits:
             event.command = _command_in(payload.get("tool_input"))
-        if event.kind == "tool" and "tool_name" in payload:
-            event.tool_use = self.tool_use(payload)
         return event
 
     @abstractmethod
@@ -199,7 +204,7 @@ class Client(ABC):
     def render(self, event: HookEvent, reply: HookReply) -> str:
         """A hook's output. Codex refuses any other key."""
         context = {"hookEventName": event.name, "additionalContext": "\n".join(reply.context)}
-        output: Json = {"hookSpecificOutput": context}
+        output: Json = {"hookSpecificOutput": context} if reply.context else {}
         if reply.notice:
             output["systemMessage"] = reply.shown
         return json.dumps(output)

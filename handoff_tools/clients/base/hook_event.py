@@ -6,8 +6,8 @@ from handoff_tools.sessions.events import Usage
 from handoff_tools.sessions.guidance import ADVICE_PREFIX, ToolUse
 from handoff_tools.system.typed_json import Record
 
-# `command`: a tool is about to run. `tool`: one has run.
-EventKind = Literal["start", "prompt", "command", "tool", "compact", "end"]
+# `command`: a tool is about to run. `tool`: one has run. `stop`: the turn is over.
+EventKind = Literal["start", "prompt", "command", "tool", "stop", "compact", "end"]
 # Why a session needs a briefing.
 Source = Literal["startup", "clear", "resume", "fork", "compact"]
 PING = "ContinuityPing"  # an event of our own, which `status` sends to see that a hook answers
@@ -26,6 +26,8 @@ class HookEvent(Record):
     source: Source = "startup"  # at a start
     is_manual: bool = False  # the user has asked for this compaction
     command: str = ""  # the shell line that is about to run
+    edits: tuple[str, ...] = ()  # the files that a tool is about to write, or has written
+    is_subagents: bool = False
     tool_use: ToolUse | None = None  # after a tool
     usage: Usage | None = None  # from a client that counts the tokens for us
 

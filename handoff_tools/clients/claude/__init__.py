@@ -35,9 +35,11 @@ class Claude(JsonlClient):
     skills_folder = ".claude"
     event_kinds: ClassVar[dict[str, EventKind]] = {
         "SessionStart": "start",
+        "UserPromptSubmit": "prompt",
         "PreToolUse": "command",
         "PostToolUse": "tool",
         "PostToolUseFailure": "tool",
+        "Stop": "stop",
         "PreCompact": "compact",
         "SessionEnd": "end",
     }

@@ -29,8 +29,10 @@ class Opencode(Client):
     user_settings = "plugins/continuity.js"
     event_kinds: ClassVar[dict[str, EventKind]] = {
         "SessionStart": "start",
+        "UserPromptSubmit": "prompt",
         "PreToolUse": "command",
         "PostToolUse": "tool",
+        "Stop": "stop",
         "PreCompact": "compact",
         "SessionEnd": "end",
     }

@@ -47,6 +47,9 @@ export const Continuity = async ({ directory, client }) => {
 
   const hooks = {
     event: ({ event: { type, properties: { info, part, sessionID } } }) => {
+      if (type === "session.idle" && !session(sessionID).isSubagent) {
+        session(sessionID).stopping = tell("Stop", session(sessionID))
+      }
       if (type.startsWith("session.") && info?.parentID) session(info.id).isSubagent = true
       if (type === "session.compacted") Object.assign(session(sessionID), { isCompacted: true })
       if (type === "message.updated" && info.tokens?.total && !info.summary) {
@@ -62,7 +65,10 @@ export const Continuity = async ({ directory, client }) => {
     "chat.message": async ({ sessionID }, { message }) => {
       const own = session(sessionID), isFirst = !own.turn
       own.turn = message.id
-      if (isFirst && !own.isSubagent) own.briefing = await tell("SessionStart", own)
+      if (own.isSubagent) return
+      if (isFirst) own.briefing = await tell("SessionStart", own)
+      await own.stopping
+      await tell("UserPromptSubmit", own)
     },
     // What is added here lasts for one request, so the briefing is added to each.
     "experimental.chat.system.transform": async ({ sessionID, model }, { system }) => {
@@ -80,7 +86,8 @@ export const Continuity = async ({ directory, client }) => {
       if (sessionID) env.OPENCODE_SESSION_ID = sessionID
     },
     "tool.execute.before": async ({ tool, sessionID }, { args }) => {
-      if (tool === "bash") await tell("PreToolUse", session(sessionID), { tool_input: args })
+      if (!["bash", "write", "edit", "apply_patch"].includes(tool)) return
+      await tell("PreToolUse", session(sessionID), { tool_name: tool, tool_input: args })
     },
     "tool.execute.after": async ({ tool, sessionID, callID, args }, result) => {
       const output = result.output ?? result.content, metadata = { exit: result.metadata?.exit }
@@ -92,7 +99,8 @@ export const Continuity = async ({ directory, client }) => {
       if (!session(sessionID).isSubagent) await tell("PreCompact", session(sessionID))
     },
     dispose: () => Promise.all([...sessions.values()]
-      .filter((own) => own.turn && !own.isSubagent).map((own) => tell("SessionEnd", own))),
+      .filter((own) => own.turn && !own.isSubagent)
+      .map(async (own) => { await own.stopping; await tell("SessionEnd", own) })),
   }
   const guarded = (hook) => async (...args) => { try { await hook(...args) } catch {} }
   return Object.fromEntries(Object.entries(hooks).map(([name, hook]) => [name, guarded(hook)]))

@@ -1,0 +1,129 @@
+"""Which kept versions are lost: in no commit and no stash, and gone from their file."""
+
+from collections import defaultdict
+from contextlib import suppress
+from typing import NamedTuple
+
+from handoff_tools.git import objects
+from handoff_tools.kept_work import copies
+from handoff_tools.kept_work.copies import AFTER, Copy
+from handoff_tools.kept_work.drafts import Draft, Run, runs_in
+from handoff_tools.kept_work.look import was_last_clean
+from handoff_tools.kept_work.whereabouts import Whereabouts
+from handoff_tools.system.errors import ContinuityError
+from handoff_tools.view import WorkTreeView
+
+
+class Loss(NamedTuple):
+    """A lost version of a file, and the copy that has it."""
+
+    copy: Copy
+    path: str
+    blob: str
+    is_edited: bool  # its file has had other changes since, which a restore would replace
+
+
+def of_work_tree(view: WorkTreeView, known: list[Copy]) -> list[Loss]:
+    """The losses among those of the copies that this work tree has made, the latest first."""
+    own = [copy for copy in known if copies.was_made_here(copy, view.project)]
+    return _losses_in(own, view)
+
+
+def of_strangers(view: WorkTreeView, known: list[Copy]) -> list[Loss]:
+    """What other clones and removed work trees have kept, and this work tree lacks."""
+    ids = {tree.identity.id for tree in view.project.work_trees}
+    lines: dict[tuple[str, str], list[Copy]] = defaultdict(list)
+    for copy in known:
+        if copy.author or copy.about.worktree not in ids:
+            lines[copy.author, copy.about.worktree].append(copy)
+    found = []
+    for (author, _), line in lines.items():
+        # What another clone had before its latest copy is its own to miss.
+        latest = [copy for copy in line if copy.is_of_work_tree][:1]
+        with suppress(ContinuityError):  # one bad copy must not hide the others
+            if author and latest:
+                copies.changes_in(latest[0], view.project)
+            found += _losses_in(latest if author else line, view)
+    return sorted(found, key=lambda loss: loss.copy.date, reverse=True)
+
+
+def by_copy(losses: list[Loss]) -> list[list[Loss]]:
+    """Those that were lost together, in the same order."""
+    groups: dict[tuple[str, str], list[Loss]] = defaultdict(list)
+    for loss in losses:
+        groups[loss.copy.author, loss.copy.name].append(loss)
+    return list(groups.values())
+
+
+def _losses_in(line: list[Copy], view: WorkTreeView) -> list[Loss]:
+    """`line` has the copies of one work tree, the latest first."""
+    git = copies.git_of(view.project)
+    runs = runs_in(git, [copy for copy in reversed(line) if copy.is_of_work_tree])
+    stashed = _unapplied(line, view)
+    is_own = bool(line) and copies.was_made_here(line[0], view.project)
+    if is_own and runs:  # most are untracked files that are still there, and need no reading
+        prefix = view.project.prefix
+        untracked = {prefix + each.path for each in view.status.changes if each.note == "untracked"}
+        runs = [run for run in runs if not (run.is_open and run.drafts[0].path in untracked)]
+    if not (runs or stashed):
+        return []
+    where = Whereabouts(view, line, [*stashed, *(draft for run in runs for draft in run.drafts)])
+    lost = [draft for draft in stashed if _is_dropped(draft, where)]
+    is_unbroken = is_own and not was_last_clean(view.project)
+    for run in runs:
+        if not (draft := _last_work_in(run, where)):
+            continue
+        is_edited_further = is_unbroken and run.is_open and not where.has_gone_back(draft.path)
+        if not (is_edited_further or where.is_in_its_file(draft)):
+            lost.append(draft)
+    return _latest_of_each(
+        [Loss(each.copy, each.path, each.blob, not where.has_gone_back(each.path)) for each in lost]
+    )
+
+
+def _last_work_in(run: Run, where: Whereabouts) -> Draft | None:
+    """A run's last draft, unless that is safe."""
+    for draft in run.drafts:
+        if where.is_put_away(draft):
+            return None
+        # A version that was taken from an older commit is no work, but may have replaced some.
+        if not where.is_in_a_commit(draft):
+            return draft
+    return None
+
+
+def _is_dropped(draft: Draft, where: Whereabouts) -> bool:
+    """Whether a file of an entry of the stash is nowhere else."""
+    is_safe = where.is_put_away(draft) or where.is_in_a_commit(draft)
+    return not (is_safe or where.is_in_its_file(draft))
+
+
+def _latest_of_each(losses: list[Loss]) -> list[Loss]:
+    """The latest first. An earlier version of a file has been overtaken by the later one."""
+    found = []
+    blobs: dict[tuple[str, str], set[str]] = defaultdict(set)  # by branch and path
+    for loss in sorted(losses, key=lambda loss: loss.copy.date, reverse=True):
+        later = blobs[loss.copy.about.branch, loss.path]
+        if loss.blob not in later:
+            found.append(loss._replace(is_edited=loss.is_edited or bool(later)))
+            later.add(loss.blob)
+    return found
+
+
+def _unapplied(line: list[Copy], view: WorkTreeView) -> list[Draft]:
+    """The files of kept entries of the stash that no later copy shows in the work tree."""
+    git = copies.git_of(view.project)
+    found = []
+    for copy in (copy for copy in line if copy.about.cause == "stash"):
+        made = int((copy.about.stashed or copy.date).timestamp())
+        later = [each for each in reversed(line) if each.is_of_work_tree and each.second > made]
+        seen = {
+            (place, entry.id)
+            for changes in objects.changes_along(git, [each.tree for each in later])
+            for place, entry in changes.items()
+            if entry
+        }
+        for path, before, after, _ in copies.changes_in(copy, view.project):
+            if after and (f"{AFTER}/{path}", after.id) not in seen:
+                found.append(Draft(copy, path, after.id, before.id if before else ""))
+    return found

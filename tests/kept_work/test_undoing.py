@@ -1,0 +1,203 @@
+"""`work undo` takes back one turn, and nothing else."""
+
+import time
+
+import pytest
+from agent import WIPE, Agent, causes, keeping, texts_of, tree_of
+from sandbox import Sandbox
+
+AS_COMMITTED = {"app.py": "print(1)\n"}
+LARGE = "x" * (5 * 2**20 + 1)
+
+
+@pytest.fixture
+def agent(box):
+    return Agent(keeping(box)).start()
+
+
+def reverse(box, said):
+    box.run(*said.partition("To reverse this: continuity ")[2].split())
+
+
+@pytest.mark.parametrize("has_turn_hooks", [True, False])
+def test_an_overwritten_edit_and_a_cleaned_tree_come_back(box, has_turn_hooks):
+    agent = Agent(keeping(box), has_turn_hooks).start()
+    box.write("app.py", "the user's edit\n")
+    box.write("notes.txt", "the user's notes\n").chmod(0o600)
+    before = tree_of(box)
+    with agent.turn():
+        agent.write("app.py", "rewritten\n").run_script(WIPE).write("junk.py", "1")
+    with agent.turn():
+        agent.run("git status")
+    after, known = tree_of(box), causes(box)
+    assert "Would undo the turn that Claude Code began" in box.out("work", "undo", "--dry-run")
+    assert (tree_of(box), causes(box)) == (after, known)
+    said = box.out("work", "undo")
+    assert tree_of(box) == before
+    assert "work restore" not in box.out("load")
+    reverse(box, said)
+    assert tree_of(box) == after
+    box.run("work", "undo")
+    assert tree_of(box) == before
+
+
+@pytest.mark.parametrize("has_turn_hooks", [True, False])
+def test_each_undo_goes_one_turn_further_back(box, has_turn_hooks):
+    agent = Agent(keeping(box), has_turn_hooks)
+    for text in "first", "second":
+        with agent.turn():
+            agent.write("app.py", text).write(f"src/{text}.py", text)
+    box.run("work", "undo")
+    assert texts_of(box) == {"app.py": "first", "src/first.py": "first"}
+    box.run("work", "undo")
+    assert texts_of(box) == AS_COMMITTED
+    assert not (box.root / "src").exists()
+    assert "Nothing to undo" in box.out("work", "undo")
+    assert "Nothing to restore" in box.out("work", "restore")
+
+
+def test_what_the_user_did_before_or_since_stays(box, agent):
+    box.write("before.py", "the user's")
+    with agent.turn():
+        agent.write("app.py", "the agent's").write("both.py", "the agent's")
+    box.write("both.py", "the user's")
+    box.write("since.py", "the user's")
+    assert "Left alone: both.py, since it was edited after the turn." in box.out("work", "undo")
+    users = dict.fromkeys(["before.py", "both.py", "since.py"], "the user's")
+    assert texts_of(box) == AS_COMMITTED | users
+
+
+@pytest.mark.parametrize("is_followed", [True, False])
+def test_also_after_a_turn_that_was_interrupted(box, agent, is_followed):
+    agent.prompt().write("app.py", "the agent's")
+    time.sleep(0.02)
+    box.write("since.py", "the user's")
+    if is_followed:
+        Agent(box).start().prompt().stop()
+    box.run("work", "undo")
+    assert texts_of(box) == AS_COMMITTED | {"since.py": "the user's"}
+
+
+def test_a_turn_that_was_killed_in_a_command(box, agent):
+    agent.prompt().write("new.py", "1")
+    agent.hook("PreToolUse", tool_name="Bash", tool_input={"command": "./generate"})
+    box.write("app.py", "half generated")
+    box.run("work", "undo")
+    assert texts_of(box) == AS_COMMITTED
+
+
+def test_a_question_in_another_session_does_not_split_a_turn(box, agent):
+    with agent.turn():
+        agent.write("first.py", "1")
+        Agent(box).start().prompt().stop()
+        agent.write("second.py", "2")
+    box.run("work", "undo")
+    assert texts_of(box) == AS_COMMITTED
+
+
+def test_the_agent_can_undo_when_it_is_asked_to(box, agent):
+    for name in "first.py", "second.py":
+        with agent.turn():
+            agent.write(name, "1")
+    with agent.turn():
+        agent.run("continuity work undo")
+        assert set(texts_of(box)) == {"app.py", "first.py"}
+    box.run("work", "undo")
+    assert texts_of(box) == AS_COMMITTED
+
+
+@pytest.mark.parametrize("line_ends", ["false", "true"])
+def test_commits_of_the_turn_stay_and_their_files_go_back(box, agent, line_ends):
+    box.git("config", "core.autocrlf", line_ends)
+    box.commit("old/gone.py", "a\n")
+    box.shell("sh", "-c", "rm -r app.py old; git checkout .")
+    box.write("notes.txt", "the user's\r\n")
+    before = tree_of(box)
+    with agent.turn():
+        agent.write("app.py", "new\r\n").run("git rm -rq old; git add -A; git commit -qm all")
+    after, head = tree_of(box), box.git("rev-parse", "HEAD")
+    index = (box.root / ".git/index").read_bytes()
+    said = box.out("work", "undo")
+    assert "notes.txt" not in said
+    assert "moves no branch" in said
+    assert tree_of(box) == before
+    assert (box.git("rev-parse", "HEAD"), (box.root / ".git/index").read_bytes()) == (head, index)
+    reverse(box, said)
+    assert tree_of(box) == after
+
+
+def test_a_turn_that_only_committed_is_passed_over(box, agent):
+    with agent.turn():
+        agent.write("app.py", "new\n")
+    with agent.turn():
+        agent.run("git commit -qam new")
+    box.run("work", "undo")
+    assert texts_of(box) == AS_COMMITTED
+
+
+def test_before_the_first_commit(place):
+    box = Sandbox(place / "new")
+    box.git("init", "-q")
+    box.write("mine.py", "1")
+    box.run("init", "--keep-work", "--share", "none")
+    with Agent(box).turn() as agent:
+        agent.write("mine.py", "2").write("new.py", "2").run("git add -A; git commit -qm first")
+    box.run("work", "undo")
+    assert texts_of(box) == {"mine.py": "1"}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [(LARGE, "small"), ("small", LARGE), (LARGE, f"{LARGE}y")],
+    ids=["shrunk", "grown", "both"],
+)
+def test_a_file_that_a_copy_left_out_is_left_alone(box, agent, before, after):
+    with agent.turn():
+        agent.write("earlier.py", "1")
+    box.write("data", before)
+    box.write("untouched", LARGE)
+    with agent.turn():
+        agent.write("data", after)
+    assert "Left alone: data, since it is over 5 MiB." in box.out("work", "undo")
+    assert {"earlier.py": "1", "data": after}.items() < texts_of(box).items()
+
+
+def test_a_file_that_was_ignored_is_not_taken_for_new(box, agent):
+    box.commit(".gitignore", ".env\nbuild/\n")
+    for name in ".env", "build/out":
+        box.write(name, "mine")
+    before = tree_of(box)
+    with agent.turn():
+        agent.write(".gitignore", "")
+    assert "Left alone: .env, build/out, since git ignored it" in box.out("work", "undo")
+    assert tree_of(box) == before
+
+
+def test_nor_is_one_that_forget_has_erased(box, agent):
+    box.write("keys.py", "marmoset\nan hour of work\n")
+    with agent.turn():
+        agent.write("keys.py", "an hour of work\n")
+    box.run("forget", "marmoset", "--yes")
+    assert "Left alone: keys.py" in box.out("work", "undo")
+    assert texts_of(box)["keys.py"] == "an hour of work\n"
+
+
+def test_an_encrypted_file_is_never_kept_in_clear(box, agent):
+    box.git("config", "filter.crypt.clean", "tr a-z b-za")
+    box.git("config", "filter.crypt.smudge", "tr b-za a-z")
+    box.commit(".gitattributes", "*.key filter=crypt\n")
+    box.commit("a.key", "first marmoset")
+    with agent.turn():
+        agent.write("a.key", "second marmoset").run("git commit -qam key").write("new.py", "1")
+    assert "Left alone: a.key" in box.out("work", "undo")
+    assert "marmoset" not in box.git("cat-file", "--batch-all-objects", "--batch")
+
+
+def test_a_project_in_a_folder_undoes_only_its_own_files(box):
+    inner = Sandbox(box.root / "services/api")
+    (inner.root / "conductor/sessions").mkdir(parents=True)
+    inner.commit("api.py", "1")
+    with Agent(keeping(inner)).turn() as agent:
+        agent.write("api.py", "2").write("../../app.py", "outside")
+    inner.run("work", "undo")
+    assert texts_of(box) == {"services/api/api.py": "1", "app.py": "outside"}
