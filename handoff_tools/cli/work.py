@@ -21,7 +21,7 @@ from handoff_tools.kept_work.losses import Loss
 from handoff_tools.kept_work.steps import Step
 from handoff_tools.kept_work.unkept import ignored_in_words, in_words
 from handoff_tools.project.project import Project
-from handoff_tools.system.dates import duration
+from handoff_tools.system.dates import clock_time
 from handoff_tools.system.text import count, some_of
 
 _CAUSES = {
@@ -162,7 +162,7 @@ def undo(dry_run: opt.DryRun = False, _: opt.Directory = None) -> None:
         say("Nothing to undo: no recorded turn has changes left to take back.")
         say("The hooks record the turns; `continuity status` says whether they are there.")
     else:
-        which = f"the turn that {title_of(turn.client)} began {duration(now - turn.start.date)} ago"
+        which = f"the turn that {title_of(turn.client)} began at {clock_time(turn.start.date, now)}"
         if result.steps:
             say(f"{'Would undo' if dry_run else 'Undid'} {which}:")
         else:

@@ -216,7 +216,7 @@ def _call(id: Any, tool: Any, arguments: Any) -> Call:
     asks = text_of(named.get("question"))
     edits = files_in_patch(strings_in(arguments)) if tool == "apply_patch" else ()
     target = ", ".join(edits) or target_of(named)
-    if tool in ("create", "edit") and target:
+    if tool in ("create", "edit", "Write", "Edit") and target:
         edits = (target,)
     return Call(str(id), str(tool), canonical(arguments), command, brief, target, edits, asks)
 

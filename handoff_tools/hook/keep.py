@@ -37,13 +37,13 @@ def keeping_work(call: HookCall, occasion: Occasion, reply: HookReply) -> Iterat
         yield
         return
     reader, writer = os.pipe()
-    if not os.fork():
+    if not (child := os.fork()):
         _copy_and_exit(project, call, occasion, writer)
     os.close(writer)
     try:
         yield
     finally:
-        failure = _failure_from(reader, call.started + _WAIT)
+        failure = _failure_of(child, reader, call.started + _WAIT)
         runs.note_outcome(project, _JOB, failure, call.now)
         if failure:  # for the person alone: the client decides on a call as it would have
             reply.notice = f"{reply.notice} {failure}".strip()
@@ -62,10 +62,11 @@ def _copy_and_exit(project: Project, call: HookCall, occasion: Occasion, writer:
     os._exit(0)
 
 
-def _failure_from(reader: int, deadline: float) -> str:
+def _failure_of(child: int, reader: int, deadline: float) -> str:
     """Why there is no copy by then; empty if there is one."""
     if not select.select([reader], [], [], max(0, deadline - time.time()))[0]:
         return _LATE
+    os.waitpid(child, 0)
     if (answer := os.read(reader, 1000)) == _DONE:
         return ""
     why = answer.decode(errors="replace") or "Its process was killed."

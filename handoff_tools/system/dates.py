@@ -46,7 +46,7 @@ def utc_minute(time: datetime) -> str:
 
 
 def clock_time(time: datetime, now: datetime) -> str:
-    """A time of the near future on the local clock, with its day unless that is today."""
+    """A time within a few days, on the local clock, with its day unless that is today."""
     local = time.astimezone()
     return f"{local:%H:%M}" if local.date() == now.astimezone().date() else f"{local:%a %H:%M}"
 

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from agent import WIPE, causes, keeping, tree_of
 from capture import FAILING, LONG_ANSWER, PROMPT, READY, say, script, shell, start
 from drive import KILL_MID_TOOL, SLOW_COMMAND
 from fake_model import Turn
@@ -215,14 +216,55 @@ def test_destroyed_work_comes_back(box, rig, client):
     assert (box.root / "export.py").read_text() == "precious\n"
 
 
+def overwrite(client, path, old):
+    """The calls by which a client's own file tool replaces a line."""
+    patch = f"*** Begin Patch\n*** Update File: {path.name}\n@@\n-{old}\n+rewritten\n*** End Patch"
+    whole = {"file_path": str(path), "content": "rewritten\n"}
+    return {
+        "claude": [("Read", {"file_path": str(path)}), ("Write", whole)],
+        "codex": [script("apply_patch", patch)],
+        "gemini": [("write_file", whole)],
+        "opencode": [("write", {"filePath": str(path), "content": "rewritten\n"})],
+        "copilot": [("edit", {"path": str(path), "old_str": old, "new_str": "rewritten"})],
+    }[client]
+
+
+@pytest.mark.parametrize("client", ALL_CLIENTS)
+def test_undo_takes_back_an_overwritten_edit_and_a_cleaning_script(box, rig, client):
+    box.commit("fresh.sh", f"cp app.py ../seen.txt; {WIPE}; echo built > out.txt\n")
+    keeping(box)
+    path = box.write("app.py", "the user's edit\n")
+    box.write("notes.txt", "the user's notes\n")
+    before = tree_of(box)
+    turns = [Turn(calls=[call]) for call in overwrite(client, path, "the user's edit")]
+    play(rig, client, PROMPT, [*turns, Turn(calls=shell(client, "sh fresh.sh"))])
+    assert (box.root.parent / "seen.txt").read_text() == "rewritten\n"
+    assert not (box.root / "notes.txt").exists()
+    assert causes(box)[1:] == ["edits", "turn-end"]
+    assert "Left alone" not in box.out("work", "undo")
+    assert before.items() <= tree_of(box).items()  # opencode adds a file of its own
+    assert not (box.root / "out.txt").exists()
+    assert "Nothing to undo" in box.out("work", "undo")
+
+
+@pytest.mark.parametrize("client", ["claude", "codex"])
+def test_undo_takes_back_only_the_latest_turn_of_a_session(box, rig, client):
+    keeping(box)
+    turns = [Turn(calls=shell(client, "touch first")), Turn("One done.")]
+    turns += [Turn(calls=shell(client, "touch second")), Turn("Two done.")]
+    steps = [("expect", READY[client]), ("sleep", 3), *say(PROMPT, "One done.")]
+    play(rig, client, None, turns, steps=[*steps, *say("Go on", "Two done."), ("type", "/quit")])
+    box.run("work", "undo")
+    assert {"first", "second"} & tree_of(box).keys() == {"first"}
+
+
 def test_the_hook_before_a_command_approves_nothing(box, rig):
     box.run("init", "--keep-work")
-    box.write("export.py", "precious")
-    turn = Turn(calls=shell("claude", "git clean -fd"))
+    turns = [Turn(calls=shell("claude", line)) for line in ("touch export.py", "git clean -fd")]
     asks = {"permissions": {"ask": ["Bash(git clean:*)"]}}
-    play(rig, "claude", PROMPT, [turn], args=["--settings", json.dumps(asks)], linger=0)
+    play(rig, "claude", PROMPT, turns, args=["--settings", json.dumps(asks)], linger=0)
     assert (box.root / "export.py").exists()
-    assert "command" in [copy["cause"] for copy in box.json("work", "list")]
+    assert "command" in causes(box)
 
 
 @pytest.mark.parametrize("client", ["opencode", "copilot"])

@@ -114,6 +114,7 @@ class Opencode(Client):
         call = reader.call_of(
             payload.get("tool_use_id"), payload["tool_name"], payload.get("tool_input")
         )
+        call = call._replace(edits=reader.files_named_by(call, payload.get("tool_input")))
         result = reader.result_of(call, payload.get("tool_response") or {})
         return ToolUse(call, result, str(payload.get("agent_id") or ""))
 

@@ -61,6 +61,13 @@ def call_of(id: Any, tool: Any, arguments: Any) -> Call:
     return Call(str(id), str(tool), canonical(arguments), command, brief, target, (), asks, folder)
 
 
+def files_named_by(call: Call, arguments: Any) -> tuple[str, ...]:
+    """Those that a call is to write. A stored part tells instead which it has written."""
+    if call.tool == "apply_patch":
+        return files_in_patch(strings_in(arguments))
+    return (call.target,) if call.tool in ("write", "edit") and call.target else ()
+
+
 def result_of(call: Call, state: Json) -> Result:
     """A command that fails, times out or is stopped still counts as completed."""
     if error := text_of(state.get("error")):
