@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
+from agent import Agent, keeping
 from rich.console import Console
 from rich.text import Text
 from sandbox import BIN, ROOT, Sandbox, ago, environment_in
@@ -103,10 +104,13 @@ def with_history(box):
 
 
 def with_lost_work(box):
-    story = killed(box)
-    box.run("init", "--keep-work")
-    story.hook("PreToolUse", tool_name="Bash", tool_input={"command": "git clean -f"})
-    box.git("clean", "-f")
+    agent = Agent(keeping(box))
+    box.write("notes.md", "An hour of notes\n")
+    with agent.turn():
+        agent.run("git clean -f")
+    box.write("app.py", "print('an edit of yours')\n")
+    with agent.turn():
+        agent.write("app.py", "print('rewritten')\n").write("refunds.py", "pass\n")
 
 
 def with_a_leak(box):
