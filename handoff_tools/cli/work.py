@@ -173,7 +173,7 @@ def undo(dry_run: opt.DryRun = False, _: opt.Directory = None) -> None:
 
 
 def _after_undo(result: Undone, dry_run: bool) -> Iterator[str]:
-    yield from limits.in_words("Left alone", result.left_alone)
+    yield from limits.in_words("Not taken back", result.left_alone)
     yield from ignored_in_words(result.ignored)
     if not (turn := result.turn):
         return

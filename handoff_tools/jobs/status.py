@@ -209,7 +209,8 @@ def _work(view: WorkTreeView) -> _Lines:
     local = [copy for copy in known if not copy.author]
     if not (view.git and (project.keeps_work or local)):
         return
-    room = f"{upkeep.room_of_all(view.git) / 2**20:,.1f} MiB"
+    size = upkeep.room_of_all(view.git)
+    room = f"{size / 2**20:,.1f} MiB" if size >= 2**20 else f"{size / 2**10:,.1f} KiB"
     number = "1 copy takes" if len(local) == 1 else f"{len(local):,} copies take"
     line = f"{number} {room}; the latest is {local[0].name}." if local else "No copy so far."
     if project.keeps_work:

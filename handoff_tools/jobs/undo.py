@@ -33,17 +33,18 @@ def undo(project: Project, now: datetime, dry_run: bool) -> Undone:
         )
     with WorkTreeView.locked(project, now) as view:
         journal = end_turns(view, dry_run)
-        for number, turn in reversed(list(enumerate(journal.turns))):
+        ignored: list[str] = []
+        for turn in (turn for turn in reversed(journal.turns) if not turn.is_undone):
+            ignored += unkept.destroyed_ignored([turn], Disk(git))
             wanted, left_alone = undoing(turn, journal, project)
             plan = steps.plan(view, wanted)
-            left_alone |= plan.obstacles
-            if not plan.steps and (turn.is_undone or not left_alone):
+            if not (wanted or left_alone):
                 continue
-            ignored = unkept.destroyed_ignored(journal.turns[number:], Disk(git))
             replaced_in = ""
             if not dry_run:
                 replaced_in = change_files(view, plan) if plan.steps else ""
                 turn.is_undone = True
+                turn.reversed_by = replaced_in
                 journal.store()
-            return Undone(turn, ignored, plan.steps, left_alone, replaced_in)
-        return Undone(None, unkept.destroyed_ignored(journal.turns, Disk(git)))
+            return Undone(turn, ignored, plan.steps, left_alone | plan.obstacles, replaced_in)
+        return Undone(None, ignored)

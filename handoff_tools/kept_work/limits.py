@@ -1,5 +1,6 @@
 """What a copy leaves out, and why."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from enum import StrEnum
@@ -49,7 +50,11 @@ def in_words(label: str, reasons: Mapping[str, Reason | str]) -> list[str]:
     paths = defaultdict(list)
     for path, reason in reasons.items():
         paths[reason.in_words if isinstance(reason, Reason) else reason].append(path)
-    return [f"{label}: {some_of(each, 8)}, since {why}." for why, each in paths.items()]
+    lines = []
+    for why, names in paths.items():
+        clause = re.sub(r"\bit\b", "each", why, count=1) if len(names) > 1 else why
+        lines.append(f"{label}: {some_of(names, 8)}, since {clause}.")
+    return lines
 
 
 def behind_filters(git: Git, paths: list[str]) -> LeftOut:

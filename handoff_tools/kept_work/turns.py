@@ -41,6 +41,7 @@ class Turn(Record):
     ignored: list[str] = []
     unkept: list[str] = []  # the files that changed in it, and that the copy at its end left out
     is_undone: bool = False
+    reversed_by: str = ""  # the copy of what its undo has replaced
 
     @property
     def may_have_changed_files(self) -> bool:
@@ -148,6 +149,14 @@ class Journal:
 def of(project: Project) -> list[Turn]:
     """The work tree's turns, the oldest first."""
     return _file(project).load().turns
+
+
+def note_restore(project: Project, copy: str) -> None:
+    """Let a turn be undone again, if this copy has reversed its undo. Hold the archive's lock."""
+    record = _file(project).load()
+    for turn in (turn for turn in record.turns if turn.reversed_by == copy):
+        turn.is_undone = False
+        _file(project).store(record)
 
 
 def copies_needed(project: Project) -> set[str]:

@@ -241,7 +241,7 @@ def test_undo_takes_back_an_overwritten_edit_and_a_cleaning_script(box, rig, cli
     assert (box.root.parent / "seen.txt").read_text() == "rewritten\n"
     assert not (box.root / "notes.txt").exists()
     assert causes(box)[1:] == ["edits", "turn-end"]
-    assert "Left alone" not in box.out("work", "undo")
+    assert "Not taken back" not in box.out("work", "undo")
     assert before.items() <= tree_of(box).items()  # opencode adds a file of its own
     assert not (box.root / "out.txt").exists()
     assert "Nothing to undo" in box.out("work", "undo")

@@ -56,13 +56,23 @@ def test_each_undo_goes_one_turn_further_back(box, has_turn_hooks):
     assert "Nothing to restore" in box.out("work", "restore")
 
 
+def test_a_turn_is_undone_once_though_the_one_before_began_as_it_ended(box, agent):
+    with agent.turn():
+        agent.write("new.py", "1")
+    with agent.turn():
+        agent.run("rm new.py")
+    assert "written new.py" in box.out("work", "undo")
+    assert "deleted new.py" in box.out("work", "undo")
+    assert "Nothing to undo" in box.out("work", "undo")
+
+
 def test_what_the_user_did_before_or_since_stays(box, agent):
     box.write("before.py", "the user's")
     with agent.turn():
         agent.write("app.py", "the agent's").write("both.py", "the agent's")
     box.write("both.py", "the user's")
     box.write("since.py", "the user's")
-    assert "Left alone: both.py, since it was edited after the turn." in box.out("work", "undo")
+    assert "Not taken back: both.py, since it was edited after the turn." in box.out("work", "undo")
     users = dict.fromkeys(["before.py", "both.py", "since.py"], "the user's")
     assert texts_of(box) == AS_COMMITTED | users
 
@@ -158,7 +168,7 @@ def test_a_file_that_a_copy_left_out_is_left_alone(box, agent, before, after):
     box.write("untouched", LARGE)
     with agent.turn():
         agent.write("data", after)
-    assert "Left alone: data, since it is over 5 MiB." in box.out("work", "undo")
+    assert "Not taken back: data, since it is over 5 MiB." in box.out("work", "undo")
     assert {"earlier.py": "1", "data": after}.items() < texts_of(box).items()
 
 
@@ -169,7 +179,7 @@ def test_a_file_that_was_ignored_is_not_taken_for_new(box, agent):
     before = tree_of(box)
     with agent.turn():
         agent.write(".gitignore", "")
-    assert "Left alone: .env, build/out, since git ignored it" in box.out("work", "undo")
+    assert "Not taken back: .env, build/out, since git ignored each" in box.out("work", "undo")
     assert tree_of(box) == before
 
 
@@ -178,7 +188,7 @@ def test_nor_is_one_that_forget_has_erased(box, agent):
     with agent.turn():
         agent.write("keys.py", "an hour of work\n")
     box.run("forget", "marmoset", "--yes")
-    assert "Left alone: keys.py" in box.out("work", "undo")
+    assert "Not taken back: keys.py" in box.out("work", "undo")
     assert texts_of(box)["keys.py"] == "an hour of work\n"
 
 
@@ -189,7 +199,7 @@ def test_an_encrypted_file_is_never_kept_in_clear(box, agent):
     box.commit("a.key", "first marmoset")
     with agent.turn():
         agent.write("a.key", "second marmoset").run("git commit -qam key").write("new.py", "1")
-    assert "Left alone: a.key" in box.out("work", "undo")
+    assert "Not taken back: a.key" in box.out("work", "undo")
     assert "marmoset" not in box.git("cat-file", "--batch-all-objects", "--batch")
 
 
