@@ -69,7 +69,7 @@ def exclude(git: Git, folder: str, pattern: str) -> None:
 
 def ignored_by_user(git: Git, paths: list[str]) -> bool:
     """Whether a rule other than ours ignores any of these paths."""
-    return any(ANY_MINUTE not in rule for rule in index.ignore_rules_for(git, paths))
+    return any(ANY_MINUTE not in rule.pattern for rule in index.ignore_rules_for(git, paths))
 
 
 def _append(path: str, line: str) -> None:

@@ -5,7 +5,7 @@ import re
 from datetime import datetime, timedelta
 from itertools import islice
 
-from handoff_tools.briefing.lost_work import discarded_paths, lost_work
+from handoff_tools.briefing.lost_work import gone_on_purpose, lost_work, taken_back_lately
 from handoff_tools.briefing.model import Briefing, Drift
 from handoff_tools.git import history, index, reflog
 from handoff_tools.git.reflog import Position
@@ -64,12 +64,12 @@ def since(then: Position | None, view: WorkTreeView, briefing: Briefing) -> Drif
     if then.commit:
         drift = drift._replace(gone=_gone(briefing.state, then.commit, git, project))
     if briefing.choice.told and (undone := briefing.choice.told.undone):
-        known = discarded_paths(view).union(*(each.paths for each in lost))
+        known = gone_on_purpose(view).union(*(each.paths for each in lost))
         undone = [path for path in undone if path not in known]
         paths = [project.prefix + path for path in undone]
         ignored = set() if drift.branches else index.ignored(git, paths)
         drift = drift._replace(undone=tuple(p for p in undone if project.prefix + p not in ignored))
-    return drift._replace(lost=lost)
+    return drift._replace(lost=lost, taken_back=tuple(taken_back_lately(view)))
 
 
 def _gone(state: State, commit: str, git: Git, project: Project) -> tuple[str, ...]:

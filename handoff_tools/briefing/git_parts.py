@@ -13,6 +13,12 @@ _MOST_PATHS = 8
 def lost_work(drift: Drift) -> list[str]:
     """Edits that are no longer in the work tree, and how to get them back."""
     lines = list(map(_lost_in_copy, drift.lost))
+    if drift.taken_back:
+        lines.append(
+            "The latest changes to these files were taken back on purpose, with "
+            f"`continuity work undo`: {_listed(drift.taken_back, _MOST_PATHS)}. "
+            "Ask before you make them again."
+        )
     if drift.undone:
         lines.append(
             f"Recorded edits are gone without a commit: {_listed(drift.undone, most=8)}. "
@@ -29,10 +35,11 @@ def _lost_in_copy(lost: LostWork) -> str:
         what = "An entry of the stash was dropped, and its changes are not in the work tree"
     words = ["continuity", "work", "restore", lost.copy]
     effect = "brings back what was kept"
-    if not lost.is_whole:  # the rest of the copy would undo later work
+    # The rest of the copy could undo later work, and a file that conflicts has to be named.
+    if not lost.is_whole or lost.conflicts:
         words += [f"./{path}" for path in lost.paths[:_MOST_PATHS]]
-    if not lost.is_whole and len(lost.paths) > _MOST_PATHS:
-        effect = "brings back those, and `continuity work restore` the rest"
+        if len(lost.paths) > _MOST_PATHS:
+            effect = "brings back those, and `continuity work restore` the rest"
     if lost.replaces_edits or lost.conflicts:
         effect += f", in the place of later changes: see `continuity work diff {lost.copy}` first"
     return f"{what}: {_listed(lost.paths, _MOST_PATHS)}. {code(shlex.join(words))} {effect}."

@@ -1,12 +1,12 @@
-"""The lost work that a briefing tells of, and the restore that brings back just that."""
+"""The lost and the undone work that a briefing tells of. Paths start at the project's root."""
 
 from contextlib import suppress
+from itertools import takewhile
 
 from handoff_tools.briefing.model import LostWork
-from handoff_tools.kept_work import copies, discarded, losses, restoring
-from handoff_tools.kept_work.copies import AFTER, Copy
-from handoff_tools.kept_work.disk import Disk
+from handoff_tools.kept_work import copies, discarded, losses, restoring, turns
 from handoff_tools.kept_work.losses import Loss
+from handoff_tools.kept_work.turns import Turn
 from handoff_tools.kept_work.unkept import STILL_MISSED
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.view import WorkTreeView
@@ -22,56 +22,60 @@ def lost_work(view: WorkTreeView, scratch: list[str]) -> list[LostWork]:
         return []
     known = [c for c in copies.of(project, _LATEST_COPIES) if view.now - c.date < STILL_MISSED]
     found = losses.of_work_tree(view, known) + losses.of_strangers(view, known)
-    if not (found := [loss for loss in found if loss.copy.about.branch == view.branch_name]):
-        return []
-    unmissed = _Unmissed(view, known, scratch)
+    made = {project.prefix + path for path in scratch}
+    taken_back = discarded.versions(project)
+    missed = [
+        loss
+        for loss in found
+        if loss.copy.about.branch == view.branch_name and _is_missed(loss, made, taken_back)
+    ]
     told = []
-    for group in losses.by_copy([loss for loss in found if not unmissed.has(loss)])[:_MOST_TOLD]:
+    for group in losses.by_copy(missed)[:_MOST_TOLD]:
         with suppress(ContinuityError):
             told.append(_as_told(group, view))
     return told
 
 
-def discarded_paths(view: WorkTreeView) -> set[str]:
-    """The files whose edits an agent has taken back itself, from the project's root."""
-    return {path.removeprefix(view.project.prefix) for path in discarded.versions(view.project)}
+def taken_back_lately(view: WorkTreeView) -> list[str]:
+    """The files that `work undo` has changed on this branch, if no turn has changed any since."""
+    found = [turn for turn in turns.of(view.project) if turn.end and turn.may_have_changed_files]
+    latest = takewhile(lambda turn: turn.is_undone, reversed(found))
+    return _files_undone([turn for turn in latest if turn.start.branch == view.branch_name], view)
 
 
-class _Unmissed:
-    """The losses that nobody needs to hear of."""
+def gone_on_purpose(view: WorkTreeView) -> set[str]:
+    """The files whose edits were undone, or that an agent has taken back itself."""
+    project = view.project
+    undone = [turn for turn in turns.of(project) if turn.is_undone]
+    discarded_paths = (path.removeprefix(project.prefix) for path in discarded.versions(project))
+    return {*_files_undone(undone, view), *discarded_paths}
 
-    def __init__(self, view: WorkTreeView, known: list[Copy], scratch: list[str]) -> None:
-        project = view.project
-        git = copies.git_of(project)
-        self._disk = Disk(git)
-        self._scratch = {project.prefix + path for path in scratch}
-        self._discarded = discarded.versions(project)
-        own = (c for c in known if copies.was_made_here(c, project) and c.is_of_work_tree)
-        latest = copies.side_of(git, copy, AFTER) if (copy := next(own, None)) else {}
-        self._latest = {entry.id: (path, entry) for path, entry in latest.items()}
 
-    def has(self, loss: Loss) -> bool:
-        if loss.copy.about.cause == "stash":
-            return False
-        if loss.is_edited or loss.path in self._scratch:
-            return True
-        return self._discarded.get(loss.path) == loss.blob or self._was_moved(loss)
+def _files_undone(undone: list[Turn], view: WorkTreeView) -> list[str]:
+    project = view.project
+    paths: set[str] = set()
+    for turn in (turn for turn in undone if view.now - turn.start.date < STILL_MISSED):
+        with suppress(ContinuityError):
+            if copy := copies.named(copies.git_of(project), turn.reversed_by):
+                paths |= {change.path for change in copies.changes_in(copy, project)}
+    return sorted(project.redact(path.removeprefix(project.prefix)) for path in paths)
 
-    def _was_moved(self, loss: Loss) -> bool:
-        twin = self._latest.get(loss.blob)
-        return bool(twin and not self._disk.exists(loss.path) and self._disk.holds(*twin))
+
+def _is_missed(loss: Loss, scratch: set[str], taken_back: dict[str, str]) -> bool:
+    if loss.copy.about.cause == "stash":
+        return True
+    return not (loss.is_edited or loss.path in scratch or taken_back.get(loss.path) == loss.blob)
 
 
 def _as_told(group: list[Loss], view: WorkTreeView) -> LostWork:
     project = view.project
     copy = group[0].copy
-    whole = restoring.wanted_from(copy, copies.changes_in(copy, project), project)
-    paths = sorted(loss.path for loss in group)
+    paths = sorted(loss.path.removeprefix(project.prefix) for loss in group)
     return LostWork(
         copy=copy.name,
-        paths=tuple(project.redact(path.removeprefix(project.prefix)) for path in paths),
-        is_whole=not whole.conflicts and [step.path for step in whole.steps] == paths,
-        conflicts=not {step.path for step in whole.conflicts}.isdisjoint(paths),
+        paths=tuple(map(project.redact, paths)),
+        is_whole=len(group) == len(copies.changes_in(copy, project)),
+        conflicts=bool(restoring.wanted_for(group, project).conflicts),
         replaces_edits=any(loss.is_edited for loss in group),
         is_stash=copy.about.cause == "stash",
         author=copy.author,

@@ -78,7 +78,7 @@ class LostWork(NamedTuple):
 
     copy: str
     paths: tuple[str, ...]
-    is_whole: bool  # restoring the whole copy would change no other file
+    is_whole: bool  # the copy has no other file
     conflicts: bool  # with later commits
     replaces_edits: bool
     is_stash: bool
@@ -94,6 +94,7 @@ class Drift(NamedTuple):
     gone: tuple[str, ...] = ()  # files that the ledger names
     undone: tuple[str, ...] = ()  # files whose recorded changes are gone, and in no commit or copy
     lost: tuple[LostWork, ...] = ()
+    taken_back: tuple[str, ...] = ()  # files whose latest changes were undone on purpose
 
 
 @dataclass

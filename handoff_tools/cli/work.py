@@ -1,5 +1,6 @@
 """The command `work`."""
 
+import shlex
 import sys
 from collections.abc import Iterator
 from datetime import datetime
@@ -22,7 +23,7 @@ from handoff_tools.kept_work.steps import Step
 from handoff_tools.kept_work.unkept import ignored_in_words, in_words
 from handoff_tools.project.project import Project
 from handoff_tools.system.dates import clock_time
-from handoff_tools.system.text import count, some_of
+from handoff_tools.system.text import code, count, some_of
 
 _CAUSES = {
     "asked": "by hand",
@@ -38,6 +39,16 @@ _CAUSES = {
     "restored": "after a restore or undo",
 }
 _MOST_LOSSES = 10  # copies
+_MOST_STEPS = 100
+_NOTHING_LOST = "each kept file is on disk, or has been edited, committed or stashed since"
+_NOTHING_TO_UNDO = (
+    "Nothing to undo: no recorded turn has changes left to take back. "
+    "`continuity work restore` looks for other lost work."
+)
+_NO_TURNS = (
+    "Nothing to undo: no turn has been recorded. The hooks do that; "
+    "`continuity status` says whether they are there."
+)
 
 
 def list_copies(as_json: opt.AsJson = False, _: opt.Directory = None) -> None:
@@ -124,20 +135,23 @@ def restore(
     for copy, steps, _conflicts in result.sources:
         whose = f", kept by {copy.author}" if copy.author else ""
         say(f"{'Would restore' if dry_run else 'Restored'} from {copy.name}{whose}:")
-        _say_steps(steps)
+        _say_steps(steps, dry_run)
     if result.other_losses:
         _say_losses(result.other_losses, bool(result.sources), project)
     elif not result.sources:
-        why = "those files are as they were kept" if words else "no kept file is lost"
+        why = "those files are as they were kept" if words else _NOTHING_LOST
         say(f"Nothing to restore: {why}.")
     for line in in_words(result.unkept):
         say(line)
 
 
-def _say_steps(steps: list[Step]) -> None:
-    for step in steps:
+def _say_steps(steps: list[Step], dry_run: bool) -> None:
+    shown = steps if dry_run else steps[:_MOST_STEPS]
+    for step in shown:
         verb = "written" if step.merged is None else "merged"
         say(f"  {verb if step.entry else 'deleted':8}{step.path}")
+    if len(steps) > len(shown):
+        say(f"  and {len(steps) - len(shown):,} more")
 
 
 def _say_losses(found: list[Loss], has_restored: bool, project: Project) -> None:
@@ -159,15 +173,16 @@ def undo(dry_run: opt.DryRun = False, _: opt.Directory = None) -> None:
     project, now = _here()
     result = undo_job.undo(project, now, dry_run)
     if not (turn := result.turn):
-        say("Nothing to undo: no recorded turn has changes left to take back.")
-        say("The hooks record the turns; `continuity status` says whether they are there.")
+        say(_NOTHING_TO_UNDO if result.turns_so_far else _NO_TURNS)
     else:
         which = f"the turn that {title_of(turn.client)} began at {clock_time(turn.start.date, now)}"
+        if later := result.turns_so_far - turn.number:
+            which += f", {count(later, 'turn')} before the latest"
         if result.steps:
             say(f"{'Would undo' if dry_run else 'Undid'} {which}:")
         else:
-            say(f"Nothing can be taken back of {which}.")
-        _say_steps(result.steps)
+            say(f"No file can be taken back from {which}.")
+        _say_steps(result.steps, dry_run)
     for line in _after_undo(result, dry_run):
         say(line)
 
@@ -175,14 +190,22 @@ def undo(dry_run: opt.DryRun = False, _: opt.Directory = None) -> None:
 def _after_undo(result: Undone, dry_run: bool) -> Iterator[str]:
     yield from limits.in_words("Not taken back", result.left_alone)
     yield from ignored_in_words(result.ignored)
-    if not (turn := result.turn):
+    if not (turn := result.turn) or not turn.end:
         return
-    if turn.end and turn.end.commit != turn.start.commit:
-        start = f"from {turn.start.commit[:7]} " if turn.start.commit else ""
-        yield f"In that turn HEAD moved {start}to {turn.end.commit[:7]}. An undo moves no branch."
-    if result.replaced_in:
-        yield f"To reverse this: continuity work restore {result.replaced_in}"
-    elif not (dry_run or result.steps):
+    start, end = turn.start, turn.end
+    if start.branch != end.branch and start.commit:
+        back = shlex.join(["git", "checkout", start.branch or start.commit[:12]])
+        place = end.branch or "a detached HEAD"
+        yield f"That turn switched to {place}. An undo moves no branch; {code(back)} goes back."
+    elif start.commit != end.commit:
+        yield f"In that turn HEAD moved to {end.commit[:7]}, and stays. An undo moves no branch."
+    if result.operation:
+        yield f"Git is in the middle of {result.operation}. `git status` says how to end it."
+    if dry_run:
+        return
+    if result.steps:
+        yield f"To reverse this: continuity work restore {turn.reversed_by}"
+    else:
         yield "Another `continuity work undo` takes back the turn before."
 
 

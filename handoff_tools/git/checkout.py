@@ -53,6 +53,22 @@ def operation_under_way(git: Git) -> str:
     return next(begun, "")
 
 
+def merge_stopped_at(git: Git) -> float:
+    """When a merge, a rebase or the like stopped for the user, having written its files; else 0."""
+    with suppress(OSError):
+        return (git.git_dir / "MERGE_MSG").stat().st_mtime
+    return 0
+
+
+def autostashes(git: Git) -> list[str]:
+    """The commits in which a rebase or a merge holds the user's edits until it ends."""
+    found = []
+    for note in "rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH":
+        with suppress(OSError):
+            found += (git.git_dir / note).read_text(errors="replace").split()
+    return found
+
+
 def has_open_command(git: Git, now: datetime) -> bool:
     """Whether a git command that will move the branch may be running.
 

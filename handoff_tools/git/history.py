@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from handoff_tools.git.objects import SUBJECT
 from handoff_tools.git.reflog import Position
-from handoff_tools.git.repository import Git, Region, literal
+from handoff_tools.git.repository import Git, Region, literal, literal_if_few
 
 _RECENT_COMMITS = 1_000
-_MOST_PATHSPECS = 500  # a command line has a limit
 _EVERY_BRANCH = "--ignore-missing", "--branches", "--remotes", "HEAD"
 
 
@@ -94,9 +93,8 @@ def recent_versions(git: Git, paths: list[str]) -> list[Version]:
     return versions_in(git, paths, commits)
 
 
-def stashed_versions(git: Git, paths: list[str]) -> list[Version]:
-    """Each version of these files that the stash holds."""
-    entries = stashes(git)
+def stashed_versions(git: Git, paths: list[str], entries: list[str]) -> list[Version]:
+    """Each version of these files that these entries of a stash hold."""
     return versions_in(git, paths, [*entries, *(f"{entry}^3" for entry in entries)])
 
 
@@ -104,8 +102,7 @@ def _versions_at(git: Git, paths: list[str], *commits: str, stdin: str = "") -> 
     if not paths:
         return []
     wanted = set(paths)
-    where = literal(wanted) if len(wanted) < _MOST_PATHSPECS else []
-    found = _versions(git, "-m", "--root", *commits, "--", *where, stdin=stdin)
+    found = _versions(git, "-m", "--root", *commits, "--", *literal_if_few(wanted), stdin=stdin)
     return [version for version in found if version.path in wanted]
 
 

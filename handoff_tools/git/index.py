@@ -35,7 +35,16 @@ class Differences(NamedTuple):
     in_head: dict[str, TreeEntry | None]
     repositories: list[str]  # submodules, and other repositories within this one
     untracked: set[str]  # those of `in_head` that the index lacks too
+    staged: set[str]  # those that are as the index has them, or in conflict
     ignored: list[str]  # files, and folders with a slash at the end
+
+
+class IgnoreRule(NamedTuple):
+    """A pattern, the file that it stands in, and a path that it ignores."""
+
+    source: str
+    pattern: str
+    path: str
 
 
 class Staged(NamedTuple):
@@ -62,7 +71,7 @@ def status(git: Git, region: Region) -> GitStatus:
 def differences(git: Git, region: Region) -> Differences:
     """Each path that `git status` lists, apart from a file that is now ignored."""
     options = "-z", "--porcelain=v2", "--no-renames", "--untracked-files=all", "--ignored=matching"
-    found = Differences({}, [], set(), [])
+    found = Differences({}, [], set(), set(), [])
     removed = set()  # from the index, and so either gone, untracked or ignored
     for line in git.records("status", *options, "--", *region.pathspecs):
         if line.startswith("!"):
@@ -73,7 +82,8 @@ def differences(git: Git, region: Region) -> Differences:
             removed.discard(path)
             if path.endswith("/"):
                 found.repositories.append(path)
-            elif not found.in_head.setdefault(path, None):
+            elif path not in found.in_head:  # else it has only been taken out of the index
+                found.in_head[path] = None
                 found.untracked.add(path)
             continue
         if line.startswith("1"):
@@ -86,6 +96,8 @@ def differences(git: Git, region: Region) -> Differences:
             found.repositories.append(f"{path}/")
             continue
         found.in_head[path] = TreeEntry(mode, id) if int(mode) else None
+        if line.startswith("u") or state.endswith("."):
+            found.staged.add(path)
         if state == "D.":
             removed.add(path)
     for path in removed:
@@ -137,11 +149,12 @@ def ignored(git: Git, paths: list[str]) -> set[str]:
     return {path.removeprefix("./") for path in matches}
 
 
-def ignore_rules_for(git: Git, paths: list[str]) -> list[str]:
-    """The pattern that ignores each of these paths, tracked or not, where one does."""
+def ignore_rules_for(git: Git, paths: list[str]) -> list[IgnoreRule]:
+    """The rule that ignores each of these paths, tracked or not, where one does."""
     stdin = _each_ended([f"./{path}" for path in paths])
     cells = git.records("check-ignore", "--no-index", "-v", "-z", "--stdin", stdin=stdin, ok=(0, 1))
-    return [pattern for pattern in cells[2::4] if not pattern.startswith("!")]
+    rules = map(IgnoreRule, cells[::4], cells[2::4], (path[2:] for path in cells[3::4]))
+    return [rule for rule in rules if not rule.pattern.startswith("!")]
 
 
 def filters_of(git: Git, paths: list[str]) -> dict[str, str]:

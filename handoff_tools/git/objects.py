@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from handoff_tools.git.repository import Git, Region, literal
+from handoff_tools.git.repository import Git, Region, literal_if_few
 from handoff_tools.system.errors import GitError
 
 SUBJECT = "continuity: "  # starts the message of each of our commits
@@ -25,7 +25,6 @@ SUBMODULE = "160000"
 IMPORT = "fast-import", "--quiet", "--done"
 
 _NO_ADDRESS = "continuity@localhost"
-_MOST_PATHSPECS = 500  # a command line has a limit
 _IDS_IN_A_PIPE = 200
 _PAIRS_AT_ONCE = 40
 
@@ -46,8 +45,7 @@ def files_in(git: Git, tree: str, paths: list[str] | None = None) -> dict[str, T
     if paths is None:
         return _listing(git, "-r", tree)
     wanted = set(paths)
-    where = literal(wanted) if len(wanted) < _MOST_PATHSPECS else []
-    found = _listing(git, "-r", tree, "--", *where)
+    found = _listing(git, "-r", tree, "--", *literal_if_few(wanted))
     return {path: entry for path, entry in found.items() if path in wanted}
 
 

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from itertools import pairwise
 from typing import NamedTuple
 
 from handoff_tools.git.objects import SUBJECT
@@ -101,6 +102,16 @@ def lives_in(moves: list[Move]) -> dict[str, Life]:
             )
         found[name] = life
     return found
+
+
+def last_checked_out(moves: list[Move], since: datetime) -> str:
+    """The commit at which HEAD's latest checkout of another commit arrived, if that was since."""
+    for move, before in pairwise(moves):
+        if move.time < int(since.timestamp()):
+            break
+        if re.match(_SWITCH, move.action) and move.commit != before.commit:
+            return move.commit
+    return ""
 
 
 def own_commits(moves: list[Move]) -> list[str]:

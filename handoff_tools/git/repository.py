@@ -7,7 +7,7 @@ import os
 import re
 import signal
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -46,6 +46,7 @@ _INHERITED = re.compile(
     r"|\w*OBJECT_DIRECTOR\w+|AUTHOR_\w+|COMMITTER_\w+|\w+_PATHSPECS)"
 )
 _TIMEOUT = 120  # seconds
+_MOST_PATHSPECS = 500
 
 
 class Finished(NamedTuple):
@@ -235,6 +236,11 @@ class Git:
 def literal(paths: Iterable[str]) -> list[str]:
     """Pathspecs that mean these paths, whatever characters they hold."""
     return [f":(literal){path}" for path in paths]
+
+
+def literal_if_few(paths: Collection[str]) -> list[str]:
+    """The same, or for more than a command line takes, none: that means every path."""
+    return literal(paths) if len(paths) < _MOST_PATHSPECS else []
 
 
 def _complaint(errors: str) -> str:

@@ -10,6 +10,7 @@ from handoff_tools.clients.base.hook_event import HookReply
 from handoff_tools.hook.background import leave_client
 from handoff_tools.hook.guide import HookCall
 from handoff_tools.hook.occasions import Occasion
+from handoff_tools.kept_work import watch
 from handoff_tools.project import runs
 from handoff_tools.project.project import Project
 from handoff_tools.system.errors import explain
@@ -47,6 +48,10 @@ def keeping_work(call: HookCall, occasion: Occasion, reply: HookReply) -> Iterat
         runs.note_outcome(project, _JOB, failure, call.now)
         if failure:  # for the person alone: the client decides on a call as it would have
             reply.notice = f"{reply.notice} {failure}".strip()
+        if failure not in ("", _LATE):
+            with suppress(OSError):
+                is_prompt = call.event.kind == "prompt"
+                watch.note_failure(project.work_tree_memory, occasion.session, is_prompt)
 
 
 def _copy_and_exit(project: Project, call: HookCall, occasion: Occasion, writer: int) -> None:

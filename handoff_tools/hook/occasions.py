@@ -5,25 +5,23 @@ It runs before and after every tool call, so it starts no git and reads no setti
 
 import os
 import time
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from handoff_tools.clients.base.hook_event import HookEvent
 from handoff_tools.hook.guide import HookCall
 from handoff_tools.kept_work import watch
+from handoff_tools.kept_work.causes import CopyCause
 from handoff_tools.kept_work.watch import Watch
 from handoff_tools.project import opt_out, places
-
-Cause = Literal["session-start", "turn-start", "turn-end", "edits", "overwrite", "command"]
 
 
 class Occasion(NamedTuple):
     """Why a copy is due, with what the watch knew until then."""
 
-    cause: Cause
+    cause: CopyCause
     session: str  # its key
     begins_turn: bool
-    written: list[str]
-    quiet_since: dict[str, float]
+    seen: Watch
 
 
 def occasion_at(call: HookCall) -> Occasion | None:
@@ -40,14 +38,13 @@ def occasion_at(call: HookCall) -> Occasion | None:
             begins_turn = _begins_turn(event, session, seen)
             occasion = None
             if cause := _cause(event, begins_turn, paths, seen):
-                written = list(seen.written)
-                occasion = Occasion(cause, session, begins_turn, written, dict(seen.quiet_since))
-                seen.note_copy(call.started)
+                occasion = Occasion(cause, session, begins_turn, seen.note_copy(call.started))
             _note(event, session, paths, seen)
             return occasion
     except OSError:  # `.git` is read-only or full: if a copy is due, it will say so
-        cause = _cause(event, event.kind == "prompt", [], Watch())
-        return cause and Occasion(cause, session, event.kind == "prompt", [], {})
+        begins_turn = event.kind == "prompt"
+        cause = _cause(event, begins_turn, [], Watch())
+        return Occasion(cause, session, begins_turn, Watch()) if cause else None
 
 
 def _begins_turn(event: HookEvent, session: str, seen: Watch) -> bool:
@@ -58,7 +55,7 @@ def _begins_turn(event: HookEvent, session: str, seen: Watch) -> bool:
     return event.kind == "prompt" or is_first_call
 
 
-def _cause(event: HookEvent, begins_turn: bool, paths: list[str], seen: Watch) -> Cause | None:
+def _cause(event: HookEvent, begins_turn: bool, paths: list[str], seen: Watch) -> CopyCause | None:
     if event.command:
         from handoff_tools.sessions.destruction import can_destroy
 

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
+from handoff_tools.git import checkout
 from handoff_tools.kept_work import copies, steps, turns, unkept
 from handoff_tools.kept_work.changing import change_files, end_turns
 from handoff_tools.kept_work.disk import Disk
@@ -18,10 +19,11 @@ class Undone(NamedTuple):
     """What an undo has done, or would do. `turn` is None if none is left to take back."""
 
     turn: Turn | None
-    ignored: list[str]  # that this turn and later ones have destroyed
+    turns_so_far: int
+    ignored: list[str]  # that this turn has destroyed, or a later one that was passed over
     steps: list[Step] = []
     left_alone: dict[str, str] = {}  # why, by path
-    replaced_in: str = ""  # the copy that reverses it
+    operation: str = ""  # that git is in the middle of, such as "a merge"
 
 
 def undo(project: Project, now: datetime, dry_run: bool) -> Undone:
@@ -37,14 +39,14 @@ def undo(project: Project, now: datetime, dry_run: bool) -> Undone:
         for turn in (turn for turn in reversed(journal.turns) if not turn.is_undone):
             ignored += unkept.destroyed_ignored([turn], Disk(git))
             wanted, left_alone = undoing(turn, journal, project)
-            plan = steps.plan(view, wanted)
-            if not (wanted or left_alone):
+            if not (wanted or left_alone or turn.has_left_its_commit):
                 continue
-            replaced_in = ""
+            plan = steps.plan(view, wanted)
             if not dry_run:
-                replaced_in = change_files(view, plan) if plan.steps else ""
+                turn.reversed_by = change_files(view, plan) if plan.steps else ""
                 turn.is_undone = True
-                turn.reversed_by = replaced_in
                 journal.store()
-            return Undone(turn, ignored, plan.steps, left_alone | plan.obstacles, replaced_in)
-        return Undone(None, ignored)
+            operation = checkout.operation_under_way(git)
+            left_alone |= plan.obstacles
+            return Undone(turn, journal.count, ignored, plan.steps, left_alone, operation)
+        return Undone(None, journal.count, ignored)

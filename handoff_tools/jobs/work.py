@@ -187,7 +187,8 @@ def _as_asked(
         if merged or conflicts:
             sources.append(Wanted(copy, merged + conflicts, []))
     plan = steps.plan(view, [step for source in sources for step in source.steps])
-    for path, why in plan.obstacles.items():
+    if plan.obstacles:
+        path, why = min(plan.obstacles.items())
         raise ContinuityError(
             f"Nothing was restored, because of {path}: {why}. "
             "Move that away, or restore the other files by name."

@@ -4,10 +4,10 @@ from contextlib import suppress
 from datetime import timedelta
 
 from handoff_tools.kept_work import steps, turns, watch
+from handoff_tools.kept_work.journal import Journal
 from handoff_tools.kept_work.keep import keep, store
 from handoff_tools.kept_work.look import look_at
 from handoff_tools.kept_work.steps import Plan
-from handoff_tools.kept_work.turns import Journal, State
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.view import WorkTreeView
 
@@ -33,11 +33,11 @@ def end_turns(view: WorkTreeView, dry_run: bool) -> Journal:
     look = look_at(project)
     has_open_turn = any(not turn.end for turn in turns.of(project))
     copy = store(view, look, "turn-end").name if has_open_turn and not dry_run else _UNSTORED
-    quiet_since = watch.load(project.work_tree_memory).quiet_since
-    journal = Journal(project, State(view.now, view.head, copy), look, quiet_since)
+    journal = Journal(view, look, copy, watch.load(project.work_tree_memory))
     journal.leave_all()
     if not dry_run:
         journal.store()
         with watch.opened(project.work_tree_memory) as seen:
             seen.turns = dict.fromkeys(seen.turns)  # so that each session's next call begins one
+            seen.written = {}
     return journal

@@ -7,17 +7,19 @@ has not changed, and the ref has no history that would outlive a copy.
 
 import hashlib
 import json
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from handoff_tools.archive import fetched
 from handoff_tools.archive.ref_names import WORK
 from handoff_tools.git import objects, refs, workspace
 from handoff_tools.git.objects import EXECUTABLE, FILE, FOLDER, LINK, Changes, TreeEntry
 from handoff_tools.git.repository import Git, Region
+from handoff_tools.kept_work.causes import CopyCause
 from handoff_tools.kept_work.limits import LeftOut, Reason
 from handoff_tools.project.project import Project
 from handoff_tools.system.errors import ContinuityError
@@ -30,22 +32,8 @@ AFTER = "after"
 SIDES = BEFORE, AFTER
 LOCAL = "local"
 ERASED = f"{LOCAL}/erased"  # has an empty file for each one that `forget` has taken out
+ABSENT = f"{LOCAL}/absent"  # likewise for each that neither HEAD nor the work tree had
 NAME = r"\d{4}(?:-\d\d){5}-[0-9a-f]{4}"
-# Why a copy was made. `Copy.cause` is text, since a fetched copy can say anything.
-CopyCause = Literal[
-    "asked",
-    "init",
-    "handoff",
-    "session-start",
-    "turn-start",
-    "turn-end",
-    "edits",  # a command was about to run after some
-    "overwrite",  # a tool was about to write over what someone else had changed
-    "command",  # that looked destructive
-    "stash",  # it holds an entry of the stash, as git stores files
-    "restore",  # it holds only what a restore or an undo has replaced
-    "restored",  # just after one
-]
 FORMAT = 3
 _ABOUT = "about.json"
 _NOTES = f"{LOCAL}/notes.json"
@@ -67,6 +55,7 @@ class Notes(NamedTuple):
 
     left_out: LeftOut = {}
     overlooked: list[str] = []  # its files in which git is told to see no edit
+    merged: list[str] = []  # its files that a merge or the like has written, and nobody has touched
 
 
 class About(Record):
@@ -77,7 +66,7 @@ class About(Record):
     project: str  # its folder in the repository
     worktree: str
     branch: str
-    cause: str
+    cause: str  # a `CopyCause`, but a fetched copy can say anything
     digest: str
     files: int
     follows_clean: bool = False  # nothing was uncommitted at some time since the copy before
@@ -228,8 +217,9 @@ def changes_in(copy: Copy, project: Project) -> list[KeptFile]:
     """Its files. Raises ContinuityError for a path or a kind of file that we never keep."""
     git = git_of(project)
     before, after = side_of(git, copy, BEFORE), side_of(git, copy, AFTER)
+    absent = side_of(git, copy, ABSENT) if copy.about.cause == "restore" else {}
     region = project.users_files
-    for path, entry in [*before.items(), *after.items()]:
+    for path, entry in [*before.items(), *after.items(), *absent.items()]:
         if entry.mode not in FILE_MODES or not _is_users(path, region):
             raise ContinuityError(
                 f"The copy {copy.name} holds {path!r}, which is no file of this project. "
@@ -237,7 +227,7 @@ def changes_in(copy: Copy, project: Project) -> list[KeptFile]:
             )
     known = _read_each(git, [copy.tree], _ABOUT, _Permissions)[0] or _Permissions()
     changes = []
-    for path in sorted(before | after):
+    for path in sorted(before | after | absent):
         usual = known.usual_permissions.get(after[path].mode, 0) if path in after else 0
         permissions = known.permissions.get(path, usual) & 0o777
         changes.append(KeptFile(path, before.get(path), after.get(path), permissions))
@@ -275,18 +265,28 @@ def add(git: Git, about: About, contents: Contents, like: Copy | None = None) ->
     """
     facts = to_json(about, omit_defaults=True) | to_json(_permissions_of(contents.changes))
     text = json.dumps(facts).encode()
-    name = f"{about.date.astimezone(UTC):%Y-%m-%d-%H-%M-%S}-{hashlib.sha256(text).hexdigest()[:4]}"
+    name = _free_name(git, about.date)
     files: dict[str, bytes | TreeEntry] = {_ABOUT: text}
     if any(contents.notes):
         files[_NOTES] = json.dumps(to_json(contents.notes)).encode()
     files |= {f"{BEFORE}/{each.path}": each.before for each in contents.changes if each.before}
     files |= {f"{AFTER}/{each.path}": each.after for each in contents.changes if each.after}
+    files |= {f"{ABSENT}/{c.path}": b"" for c in contents.changes if not (c.before or c.after)}
     had = objects.files_in(git, like.tree) if like else {}
-    changes: dict[str, bytes | TreeEntry | None] = {name: like and TreeEntry(FOLDER, like.tree)}
+    changes: dict[str, bytes | TreeEntry | None] = {}
+    if like:
+        changes[name] = TreeEntry(FOLDER, like.tree)
     changes |= {f"{name}/{place}": None for place in had if place not in files}
     changes |= {f"{name}/{place}": new for place, new in files.items() if new != had.get(place)}
     change(git, changes, f"keep {count(about.files, 'file')}", contents.blobs)
     return name
+
+
+def _free_name(git: Git, date: datetime) -> str:
+    while True:
+        name = f"{date.astimezone(UTC):%Y-%m-%d-%H-%M-%S}-{os.urandom(2).hex()}"
+        if not git.resolve(f"{WORK}:{name}")[0]:
+            return name
 
 
 def _permissions_of(changes: list[KeptFile]) -> _Permissions:

@@ -16,6 +16,7 @@ class Facts(NamedTuple):
     mode: str
     permissions: int  # git's mode keeps only whether a file can be run
     size: int
+    modified: float  # when its content last changed; a move keeps that
     changed: float  # when anything about it last did; no program can set that back
     signature: str  # the same for as long as the file is
 
@@ -41,12 +42,13 @@ class Disk:
         if not self._is_real[folder]:
             return None
         signature = f"{found.st_ino}-{found.st_size}-{found.st_mtime_ns}-{found.st_ctime_ns}"
+        rest = found.st_size, found.st_mtime, found.st_ctime, signature
         if stat.S_ISLNK(found.st_mode):
-            return Facts(LINK, 0, found.st_size, found.st_ctime, signature)
+            return Facts(LINK, 0, *rest)
         if not stat.S_ISREG(found.st_mode):
             return None
         mode = EXECUTABLE if found.st_mode & stat.S_IXUSR else FILE
-        return Facts(mode, found.st_mode & 0o777, found.st_size, found.st_ctime, signature)
+        return Facts(mode, found.st_mode & 0o777, *rest)
 
     def read(self, path: str) -> bytes:
         """A file's content, or a symlink's target. Of too large a file, one byte too many."""
@@ -70,6 +72,16 @@ class Disk:
             return not (facts or entry)
         content = self.content(path) if facts.mode == entry.mode else None
         return content is not None and self.id_of(content) == entry.id
+
+    def signature(self, path: str) -> str:
+        """That of a file; empty if there is none."""
+        facts = self.facts(path)
+        return facts.signature if facts else ""
+
+    def from_top(self, place: str) -> str:
+        """The path of a file that is given from the root, perhaps through a symlink."""
+        folder, name = os.path.split(place)
+        return os.path.relpath(os.path.join(os.path.realpath(folder), name), self._top)
 
     def id_of(self, content: bytes) -> str:
         """The blob that holds some content."""

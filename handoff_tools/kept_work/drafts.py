@@ -1,5 +1,6 @@
 """Follows each file through a work tree's copies, to the version in which its changes ended."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from handoff_tools.git import objects
@@ -8,7 +9,6 @@ from handoff_tools.git.repository import Git
 from handoff_tools.kept_work.copies import AFTER, BEFORE, Copy
 
 _LATEST_DRAFTS = 3  # of one run
-_LATEST_RUNS = 3  # of one file
 
 
 class Draft(NamedTuple):
@@ -24,7 +24,7 @@ class Run(NamedTuple):
     """The drafts of a file while it had changes without a break, the latest first."""
 
     drafts: list[Draft]
-    is_open: bool = False  # no copy shows that they have ended
+    ended_by: str = ""  # the name of the copy that shows the break, unless none does yet
 
 
 def runs_in(git: Git, line: list[Copy]) -> list[Run]:
@@ -45,7 +45,7 @@ class _Follower:
         self._copy: Copy | None = None
         self._sides: dict[str, dict[str, str]] = {BEFORE: {}, AFTER: {}}  # blobs, by path
         self._earlier: dict[str, list[Draft]] = {}  # in each open run
-        self._ended: dict[str, list[Run]] = {}
+        self._ended: dict[str, list[Run]] = defaultdict(list)
 
     def move_to(self, copy: Copy, changes: dict[str, TreeEntry | None]) -> None:
         """Go on to the next copy, in which these places differ."""
@@ -55,12 +55,13 @@ class _Follower:
             if side in blobs:
                 blobs[side][path] = entry.id if entry else ""
         kept = self._sides[AFTER]
+        arrived = {blob for path, blob in blobs[AFTER].items() if path not in kept}
         for path in list(kept) if copy.about.follows_clean else kept.keys() & blobs[AFTER]:
             drafts = self._take_drafts(path)
-            if copy.about.follows_clean or not blobs[AFTER][path]:
-                self._end(path, Run(drafts))
-            else:
+            if not copy.about.follows_clean and blobs[AFTER][path]:
                 self._earlier[path] = drafts
+            elif not self._was_moved(drafts[0], blobs, arrived):
+                self._ended[path].append(Run(drafts, copy.name))
         for side, changed in blobs.items():
             for path, blob in changed.items():
                 if blob:
@@ -72,7 +73,8 @@ class _Follower:
     def runs(self) -> list[Run]:
         """All of them, once it stands at the last copy."""
         for path in self._sides[AFTER]:
-            self._end(path, Run(self._take_drafts(path), is_open=True))
+            drafts = self._take_drafts(path)
+            self._ended[path].append(Run(drafts))
         return [run for runs in self._ended.values() for run in runs]
 
     def _take_drafts(self, path: str) -> list[Draft]:
@@ -80,10 +82,26 @@ class _Follower:
         assert self._copy
         blob = self._sides[AFTER][path]
         # A draft that has come back, from the stash or by a restore, had not ended after all.
-        ended = self._ended.get(path, [])
-        ended[:] = [run for run in ended if run.drafts[0].blob != blob]
+        self._ended[path] = [run for run in self._ended[path] if run.drafts[0].blob != blob]
         draft = Draft(self._copy, path, blob, self._sides[BEFORE].get(path, ""))
         return [draft, *self._earlier.pop(path, [])][:_LATEST_DRAFTS]
 
-    def _end(self, path: str, run: Run) -> None:
-        self._ended[path] = [*self._ended.get(path, []), run][-_LATEST_RUNS:]
+    def _was_moved(self, draft: Draft, blobs: dict[str, dict[str, str]], arrived: set[str]) -> bool:
+        """Whether the next copy has the draft under a new name, and no file under the old one."""
+        # A tracked file has a side before its deletion, and none once it is as HEAD has it.
+        is_deleted = not draft.base or blobs[BEFORE].get(draft.path) != ""
+        return is_deleted and draft.blob in arrived
+
+
+def last_held(git: Git, line: list[Copy], drafts: list[Draft]) -> dict[tuple[str, str], Copy]:
+    """The last copy of such a line that has each of these versions, by path and blob."""
+    wanted = {f"{AFTER}/{draft.path}" for draft in drafts}
+    blobs: dict[str, str] = {}  # in the copy at hand, by path
+    found: dict[tuple[str, str], Copy] = {}
+    differences = objects.changes_along(git, [copy.tree for copy in line])
+    for copy, changes in zip(line, differences, strict=True):
+        for place in wanted.intersection(changes):
+            entry = changes[place]
+            blobs[place.partition("/")[2]] = entry.id if entry else ""
+        found |= dict.fromkeys(blobs.items(), copy)
+    return found

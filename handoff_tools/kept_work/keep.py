@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from handoff_tools.git import history, index, objects
 from handoff_tools.kept_work import copies, limits
-from handoff_tools.kept_work.copies import FILE_MODES, Contents, Copy, CopyCause, KeptFile
+from handoff_tools.kept_work.causes import CopyCause
+from handoff_tools.kept_work.copies import FILE_MODES, Contents, Copy, KeptFile
 from handoff_tools.kept_work.limits import LARGEST_FILE, LeftOut
 from handoff_tools.kept_work.look import Look, look_at, remember
 from handoff_tools.project.project import Project

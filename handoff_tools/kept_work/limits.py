@@ -25,6 +25,7 @@ class Reason(StrEnum):
     FILTERED = "filtered"
     FORGOTTEN = "forgotten"
     UNREADABLE = "unreadable"
+    IGNORED = "ignored"
 
     @property
     def in_words(self) -> str:
@@ -40,6 +41,7 @@ _WORDS = {
     Reason.FILTERED: "git would pass it through a filter, which may encrypt it",
     Reason.FORGOTTEN: "it holds forgotten text",
     Reason.UNREADABLE: "it cannot be read",
+    Reason.IGNORED: "git ignored it",
 }
 # By path. A folder ends in a slash, and stands for those files in it that the copy lacks.
 LeftOut = dict[str, Reason]

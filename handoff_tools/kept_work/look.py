@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from handoff_tools.git import index, objects
+from handoff_tools.git import checkout, index, objects
 from handoff_tools.git.objects import TreeEntry
 from handoff_tools.git.repository import Git
 from handoff_tools.kept_work import copies, limits
@@ -70,8 +70,9 @@ def look_at(project: Project, takes_backlog: bool = False) -> Look:
     in_head = overlooked | found.in_head
     left_out = dict.fromkeys(_strangers_among(found.repositories, project), Reason.REPOSITORY)
     tracked = reader.smallest_first([path for path in in_head if path not in found.untracked])
-    paths = tracked + _untracked_that_fit(found.untracked, reader, left_out)
-    left_out |= limits.behind_filters(git, paths)
+    untracked, crowded_out = _untracked_that_fit(found.untracked, reader)
+    paths = tracked + untracked
+    left_out |= crowded_out | limits.behind_filters(git, paths)
     changes = []
     for path in (path for path in paths if path not in left_out):
         change = reader.change_of(path, in_head[path])
@@ -80,7 +81,11 @@ def look_at(project: Project, takes_backlog: bool = False) -> Look:
         elif change.after != change.before:
             changes.append(change)
     changes.sort()
-    notes = Notes(dict(sorted(left_out.items())), [c.path for c in changes if c.path in overlooked])
+    notes = Notes(
+        left_out=dict(sorted(left_out.items())),
+        overlooked=[change.path for change in changes if change.path in overlooked],
+        merged=_as_merged(git, found.staged, reader.disk),
+    )
     contents = Contents(changes, notes, reader.blobs.values())
     return Look(contents, found.ignored, latest, last.was_clean, started, reader.signatures)
 
@@ -118,6 +123,13 @@ def _overlooked(git: Git, project: Project, disk: Disk) -> dict[str, TreeEntry |
     return {path: entry for path, entry in in_head.items() if entry.mode in copies.FILE_MODES}
 
 
+def _as_merged(git: Git, staged: set[str], disk: Disk) -> list[str]:
+    """The files that are as a merge under way has left them, conflict marks and all."""
+    if not (stopped := checkout.merge_stopped_at(git)):
+        return []
+    return sorted(path for path in staged if (f := disk.facts(path)) and f.changed <= stopped)
+
+
 def _strangers_among(repositories: list[str], project: Project) -> list[str]:
     """Those that are no work trees of this repository, which make copies of their own."""
     top = copies.git_of(project).top
@@ -125,8 +137,8 @@ def _strangers_among(repositories: list[str], project: Project) -> list[str]:
     return [path for path in repositories if str(top / path) not in siblings]
 
 
-def _untracked_that_fit(untracked: set[str], reader: "_Reader", left_out: LeftOut) -> list[str]:
-    """In the order in which they get room. The others are added to `left_out`."""
+def _untracked_that_fit(untracked: set[str], reader: "_Reader") -> tuple[list[str], LeftOut]:
+    """Those that a copy may take, in the order in which they get room, and the others."""
     crowds = Crowds(untracked)
     by_depth: dict[int, list[str]] = {}
     for path in untracked:
@@ -134,10 +146,8 @@ def _untracked_that_fit(untracked: set[str], reader: "_Reader", left_out: LeftOu
     ordered: list[str] = []
     for _, paths in sorted(by_depth.items()):
         ordered += reader.smallest_first(paths) if len(ordered) < limits.MOST_UNTRACKED else paths
-    left_out |= dict.fromkeys(
-        map(crowds.name_for, ordered[limits.MOST_UNTRACKED :]), Reason.CROWDED
-    )
-    return ordered[: limits.MOST_UNTRACKED]
+    others = map(crowds.name_for, ordered[limits.MOST_UNTRACKED :])
+    return ordered[: limits.MOST_UNTRACKED], dict.fromkeys(others, Reason.CROWDED)
 
 
 class _Reader:

@@ -4,10 +4,9 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import NamedTuple
 
-from handoff_tools.git import objects
 from handoff_tools.kept_work import copies
-from handoff_tools.kept_work.copies import AFTER, Copy
-from handoff_tools.kept_work.drafts import Draft, Run, runs_in
+from handoff_tools.kept_work.copies import Copy
+from handoff_tools.kept_work.drafts import Draft, Run, last_held, runs_in
 from handoff_tools.kept_work.look import was_last_clean
 from handoff_tools.kept_work.whereabouts import Whereabouts
 from handoff_tools.system.errors import ContinuityError
@@ -21,6 +20,7 @@ class Loss(NamedTuple):
     path: str
     blob: str
     is_edited: bool  # its file has had other changes since, which a restore would replace
+    ended_by: str = ""  # the name of the copy that shows it gone, if one does
 
 
 def of_work_tree(view: WorkTreeView, known: list[Copy]) -> list[Loss]:
@@ -57,28 +57,31 @@ def by_copy(losses: list[Loss]) -> list[list[Loss]]:
 
 def _losses_in(line: list[Copy], view: WorkTreeView) -> list[Loss]:
     """`line` has the copies of one work tree, the latest first."""
-    git = copies.git_of(view.project)
-    runs = runs_in(git, [copy for copy in reversed(line) if copy.is_of_work_tree])
-    stashed = _unapplied(line, view)
+    timeline = [copy for copy in reversed(line) if copy.is_of_work_tree]
+    runs = runs_in(copies.git_of(view.project), timeline)
+    stashed = _unapplied(line, timeline, view)
     is_own = bool(line) and copies.was_made_here(line[0], view.project)
     if is_own and runs:  # most are untracked files that are still there, and need no reading
         prefix = view.project.prefix
         untracked = {prefix + each.path for each in view.status.changes if each.note == "untracked"}
-        runs = [run for run in runs if not (run.is_open and run.drafts[0].path in untracked)]
+        runs = [run for run in runs if run.ended_by or run.drafts[0].path not in untracked]
     if not (runs or stashed):
         return []
     where = Whereabouts(view, line, [*stashed, *(draft for run in runs for draft in run.drafts)])
-    lost = [draft for draft in stashed if _is_dropped(draft, where)]
+
+    def loss_of(draft: Draft, ended_by: str = "") -> Loss:
+        is_edited = not where.has_gone_back(draft.path)
+        return Loss(draft.copy, draft.path, draft.blob, is_edited, ended_by)
+
+    found = [loss_of(draft) for draft in stashed if _is_dropped(draft, where)]
     is_unbroken = is_own and not was_last_clean(view.project)
     for run in runs:
-        if not (draft := _last_work_in(run, where)):
-            continue
-        is_edited_further = is_unbroken and run.is_open and not where.has_gone_back(draft.path)
-        if not (is_edited_further or where.is_in_its_file(draft)):
-            lost.append(draft)
-    return _latest_of_each(
-        [Loss(each.copy, each.path, each.blob, not where.has_gone_back(each.path)) for each in lost]
-    )
+        if draft := _last_work_in(run, where):
+            loss = loss_of(draft, run.ended_by)
+            is_edited_further = loss.is_edited and is_unbroken and not run.ended_by
+            if not (is_edited_further or where.is_in_its_file(draft)):
+                found.append(loss)
+    return _latest_of_each(found)
 
 
 def _last_work_in(run: Run, where: Whereabouts) -> Draft | None:
@@ -86,8 +89,8 @@ def _last_work_in(run: Run, where: Whereabouts) -> Draft | None:
     for draft in run.drafts:
         if where.is_put_away(draft):
             return None
-        # A version that was taken from an older commit is no work, but may have replaced some.
-        if not where.is_in_a_commit(draft):
+        # What git has written from other commits is no work, but may have replaced some.
+        if not (where.is_in_a_commit(draft) or where.is_as_merged(draft)):
             return draft
     return None
 
@@ -110,20 +113,20 @@ def _latest_of_each(losses: list[Loss]) -> list[Loss]:
     return found
 
 
-def _unapplied(line: list[Copy], view: WorkTreeView) -> list[Draft]:
+def _unapplied(line: list[Copy], timeline: list[Copy], view: WorkTreeView) -> list[Draft]:
     """The files of kept entries of the stash that no later copy shows in the work tree."""
-    git = copies.git_of(view.project)
-    found = []
-    for copy in (copy for copy in line if copy.about.cause == "stash"):
-        made = int((copy.about.stashed or copy.date).timestamp())
-        later = [each for each in reversed(line) if each.is_of_work_tree and each.second > made]
-        seen = {
-            (place, entry.id)
-            for changes in objects.changes_along(git, [each.tree for each in later])
-            for place, entry in changes.items()
-            if entry
-        }
-        for path, before, after, _ in copies.changes_in(copy, view.project):
-            if after and (f"{AFTER}/{path}", after.id) not in seen:
-                found.append(Draft(copy, path, after.id, before.id if before else ""))
-    return found
+    drafts = [
+        Draft(copy, path, after.id, before.id if before else "")
+        for copy in line
+        if copy.about.cause == "stash"
+        for path, before, after, _ in copies.changes_in(copy, view.project)
+        if after
+    ]
+    held = last_held(copies.git_of(view.project), timeline, drafts) if drafts else {}
+
+    def was_applied(draft: Draft) -> bool:
+        made = draft.copy.about.stashed or draft.copy.date
+        last = held.get((draft.path, draft.blob))
+        return last is not None and last.second > made.timestamp()
+
+    return [draft for draft in drafts if not was_applied(draft)]

@@ -1,6 +1,6 @@
 """Keeps what a restore or an undo is about to replace. Restoring that copy reverses it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from handoff_tools.git import index, objects
@@ -15,23 +15,24 @@ from handoff_tools.view import WorkTreeView
 class Replaced(NamedTuple):
     """How some paths stand now."""
 
-    files: dict[str, KeptFile]  # that can be kept; one that is missing has no `after`
+    files: dict[str, KeptFile]  # one that is missing has no `after`
+    unkept: LeftOut  # the others
     uncommitted: set[str]  # those that are on disk, and differ from HEAD
-    unsafe: LeftOut  # those of them that cannot be kept
+    signatures: dict[str, str]  # from before they were read
 
 
-def at(view: WorkTreeView, wanted: Mapping[str, TreeEntry | None]) -> Replaced:
-    """What stands at the paths that are to become these entries."""
+def at(view: WorkTreeView, paths: list[str]) -> Replaced:
+    """What stands at these paths."""
     git = copies.git_of(view.project)
     disk = Disk(git)
-    in_head = objects.files_in(git, "HEAD", list(wanted))
-    present = [path for path in wanted if disk.facts(path)]
+    signatures = {path: disk.signature(path) for path in paths}
+    present = [path for path in paths if signatures[path]]
+    in_head = objects.files_in(git, "HEAD", paths)
     unkept = limits.behind_filters(git, present)
     files = {}
-    for path in (path for path in wanted if path not in unkept):
+    for path in (path for path in paths if path not in unkept):
         if not (facts := disk.facts(path)):
-            # A copy shows that a file was missing by having only an earlier version of it.
-            files[path] = KeptFile(path, in_head.get(path) or wanted[path], None)
+            files[path] = KeptFile(path, in_head.get(path), None)
         elif (content := disk.content(path)) is None:
             unkept[path] = Reason.UNREADABLE
         elif len(content) > limits.LARGEST_FILE:
@@ -41,12 +42,11 @@ def at(view: WorkTreeView, wanted: Mapping[str, TreeEntry | None]) -> Replaced:
         else:
             entry = TreeEntry(facts.mode, disk.id_of(content))
             files[path] = KeptFile(path, in_head.get(path), entry, facts.permissions)
-    uncommitted = set(present) - unchanged_among(view, in_head)
-    return Replaced(files, uncommitted, {p: why for p, why in unkept.items() if p in uncommitted})
+    return Replaced(files, unkept, set(present) - unchanged_among(view, in_head), signatures)
 
 
 def keep(view: WorkTreeView, files: list[KeptFile]) -> str:
-    """Store them as a copy, and return its name. If one has changed meanwhile, git refuses."""
+    """Store them as a copy, and return its name. They are read again, so few are in memory."""
     git = copies.git_of(view.project)
     disk = Disk(git)
     contents = Contents(files, blobs=(disk.read(file.path) for file in files if file.after))

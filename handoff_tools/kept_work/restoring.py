@@ -6,7 +6,7 @@ from handoff_tools.git import objects
 from handoff_tools.git.objects import LINK, TreeEntry
 from handoff_tools.git.repository import Git
 from handoff_tools.kept_work import copies, limits, merging
-from handoff_tools.kept_work.copies import AFTER, Copy, KeptFile
+from handoff_tools.kept_work.copies import ABSENT, AFTER, SIDES, Copy, KeptFile
 from handoff_tools.kept_work.disk import Disk
 from handoff_tools.kept_work.losses import Loss
 from handoff_tools.kept_work.steps import Step
@@ -79,7 +79,7 @@ def copy_with_other_version(path: str, known: list[Copy], project: Project) -> C
     for copy in known[:_MOST_TRIED]:
         if found and copy.date < found.date:
             break
-        sides = objects.files_in(git, copy.tree, [f"{side}/{path}" for side in copies.SIDES])
+        sides = objects.files_in(git, copy.tree, [f"{side}/{path}" for side in (*SIDES, ABSENT)])
         if sides and copy.about.cause == "restore":
             return None
         entry = sides.get(f"{AFTER}/{path}")

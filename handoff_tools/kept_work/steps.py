@@ -11,7 +11,8 @@ from handoff_tools.git import objects, workspace
 from handoff_tools.git.objects import LINK, TreeEntry
 from handoff_tools.git.repository import Git
 from handoff_tools.kept_work import copies, limits, replaced
-from handoff_tools.kept_work.copies import KeptFile
+from handoff_tools.kept_work.disk import Disk
+from handoff_tools.kept_work.replaced import Replaced
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.view import WorkTreeView
 
@@ -33,26 +34,28 @@ class Plan(NamedTuple):
 
     steps: list[Step]
     obstacles: dict[str, str]
-    replaces: list[KeptFile]
-    replaces_edits: bool
+    present: Replaced
+
+    @property
+    def replaces_edits(self) -> bool:
+        """Whether any step replaces what no commit has."""
+        return any(step.path in self.present.uncommitted for step in self.steps)
 
 
 def plan(view: WorkTreeView, steps: list[Step]) -> Plan:
     """Hold steps against the work tree, and change nothing."""
     git = copies.git_of(view.project)
-    present = replaced.at(view, {step.path: step.entry for step in steps})
+    present = replaced.at(view, [step.path for step in steps])
     obstacles = {
         path: f"it would be replaced, and cannot be kept first: {reason.in_words}"
-        for path, reason in present.unsafe.items()
+        for path, reason in present.unkept.items()
     }
     while True:  # a file that has to stay can be in the way of another
         steps = [step for step in steps if step.path not in obstacles]
         if not (more := _obstacles(steps, git.top)):
             break
         obstacles |= more
-    paths = [step.path for step in steps]
-    replaces = [present.files[path] for path in paths if path in present.files]
-    return Plan(steps, obstacles, replaces, not present.uncommitted.isdisjoint(paths))
+    return Plan(steps, obstacles, present)
 
 
 def _obstacles(steps: list[Step], top: Path) -> dict[str, str]:
@@ -88,18 +91,29 @@ def _is_folder_in_use(top: Path, path: str, going: set[str]) -> bool:
 
 
 def take(view: WorkTreeView, plan: Plan) -> str:
-    """Keep what is there, delete, and then write. Returns the name of that copy, if it has files.
+    """Keep what is there, delete, and then write. Returns the name of that copy.
 
     Each file is either as it was or whole. The view must be a locked one.
     """
     git = copies.git_of(view.project)
-    name = replaced.keep(view, plan.replaces) if plan.replaces else ""
+    present = plan.present
+    name = replaced.keep(view, [present.files[step.path] for step in plan.steps])
     with workspace.opened(git) as folder:
         ready = _prepare([step for step in plan.steps if step.entry], folder, git)
-        for path in (step.path for step in plan.steps if not step.entry):
-            _delete(git.top, path)
-        for path, file in ready.items():
-            _put_in_place(file, git.top / path)
+        for step in sorted(plan.steps, key=lambda step: step.entry is not None):
+            if Disk(git).signature(step.path) != present.signatures[step.path]:
+                raise ContinuityError(
+                    f"{step.path} has just changed, so it and the files after it were left as "
+                    "they are. Run the command again."
+                )
+            if not step.entry:
+                _delete(git.top, step.path)
+                continue
+            was = present.files[step.path]
+            # Git does not know that a file is private.
+            if was.after and was.after.mode == step.entry.mode != LINK and not step.permissions:
+                ready[step.path].chmod(was.permissions)
+            _put_in_place(ready[step.path], git.top / step.path)
     return name
 
 

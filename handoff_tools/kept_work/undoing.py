@@ -4,18 +4,19 @@ from typing import NamedTuple
 
 from handoff_tools.git import objects
 from handoff_tools.git.repository import Git
-from handoff_tools.kept_work import copies, limits
+from handoff_tools.kept_work import copies, limits, uncovering
 from handoff_tools.kept_work.copies import FILE_MODES, KeptFile
 from handoff_tools.kept_work.disk import Disk
+from handoff_tools.kept_work.journal import Journal
 from handoff_tools.kept_work.limits import LeftOut, Reason
 from handoff_tools.kept_work.steps import Step
-from handoff_tools.kept_work.turns import Journal, State, Turn
+from handoff_tools.kept_work.turns import State, Turn
 from handoff_tools.project.project import Project
 from handoff_tools.system.dates import utc_minute
 from handoff_tools.system.errors import ContinuityError
 
 _EDITED = "it was edited after the turn"
-_IGNORED = "git ignored it, so no copy has it"
+_MOVED = "it may have been moved from where no copy had it"
 _FILTERED = "only a filter such as LFS can write it; use `git restore`"
 
 
@@ -24,6 +25,11 @@ class Undoing(NamedTuple):
 
     steps: list[Step]
     left_alone: dict[str, str]
+
+    def without(self, reasons: dict[str, str]) -> "Undoing":
+        """The same, with these files left alone too."""
+        steps = [step for step in self.steps if step.path not in reasons]
+        return Undoing(steps, self.left_alone | reasons)
 
 
 class _Files(NamedTuple):
@@ -36,35 +42,41 @@ class _Files(NamedTuple):
 
 def undoing(turn: Turn, journal: Journal, project: Project) -> Undoing:
     """For one of the journal's turns that has an end."""
-    present, look = journal.state, journal.look
-    git = copies.git_of(project)
     assert turn.end
-    now = _Files(present.commit, {each.path: each for each in look.contents.changes}, look.left_out)
-    start = _files_in(turn.start, project)
-    end = now if turn.end == present else _files_in(turn.end, project)
-    paths = objects.changed_paths(
-        git, _tree_of(start, git), _tree_of(end, git), project.users_files
-    )
-    paths = sorted({*paths, *start.changes, *end.changes})
-    were, became, are = (_versions(files, paths, git) for files in (start, end, now))
+    git = copies.git_of(project)
     disk = Disk(git)
-    not_its_own = set(turn.not_its_own)
+    look = journal.look
+    changes = {change.path: change for change in look.contents.changes}
+    now = _Files(journal.state.commit or objects.empty_tree(git), changes, look.left_out)
+    # What a checkout changed is the other branch's own, and only a checkout takes that back.
+    start = _files_in(turn.start._replace(commit=turn.arrived_at or turn.start.commit), project)
+    end = now if turn.end == journal.state else _files_in(turn.end, project)
+    committed = objects.changed_paths(git, start.commit, end.commit, project.users_files)
+    paths = sorted({*committed, *start.changes, *end.changes})
+    were, became, are = (_versions(files, paths, git) for files in (start, end, now))
     found = Undoing([], _unkept(turn, start, end, disk))
+    # These only seem new, since the turn has changed a `.gitignore`.
+    uncovered = dict.fromkeys(turn.no_longer_ignored, Reason.IGNORED)
+    not_its_own = set(turn.not_its_own)
     for path in paths:
         was = were[path]
-        is_back = are[path].entry == was.entry and not _reason(path, now, are[path], disk)
-        if was.entry == became[path].entry or is_back or disk.holds(path, was.entry):
+        is_back = _are_alike(are[path], was) and not _reason(now, are[path], disk)
+        if _are_alike(was, became[path]) or is_back or _is_on_disk(was, disk):
             continue
-        if _was_ignored(path, turn):
-            found.left_alone[path] = _IGNORED
-        elif reason := _reason(path, start, was, disk) or _reason(path, end, became[path], disk):
-            if not _is_older(path, turn.start.date.timestamp(), disk):
+        if limits.reason_for(path, uncovered):
+            found.left_alone[path] = Reason.IGNORED.in_words
+        elif reason := _reason(start, was, disk) or _reason(end, became[path], disk):
+            if not _is_older(path, turn, disk):
                 found.left_alone[path] = reason.in_words
         elif path in not_its_own or _is_edited_since(became[path], are[path], now, disk):
             found.left_alone[path] = _EDITED
         else:
             found.steps.append(was)
-    return _without_filtered(found, git)
+    if not all(map(disk.exists, [*turn.no_longer_ignored, *start.left_out])):
+        found = found.without(_moved_from_elsewhere(found.steps, became, turn, disk))
+    found = found.without(_filtered(found.steps, git))
+    ignored = [path for path in look.ignored if path not in start.changes]
+    return found.without(uncovering.by(found.steps, ignored, git))
 
 
 def _files_in(state: State, project: Project) -> _Files:
@@ -75,70 +87,88 @@ def _files_in(state: State, project: Project) -> _Files:
             f"The turn of {utc_minute(state.date)} is too old to undo: its copy or commit is gone. "
             "`continuity work list` shows what is left."
         )
+    commit = state.commit or objects.empty_tree(git)
     if not copy:
-        return _Files(state.commit, {}, {})
+        return _Files(commit, {}, {})
     changes = {change.path: change for change in copies.changes_in(copy, project)}
-    return _Files(state.commit, changes, copies.left_out_of(git, copy))
-
-
-def _tree_of(files: _Files, git: Git) -> str:
-    return files.commit or objects.empty_tree(git)
+    return _Files(commit, changes, copies.left_out_of(git, copy))
 
 
 def _versions(files: _Files, paths: list[str], git: Git) -> dict[str, Step]:
     """For each path, the step that would make it what it was then."""
     others = [path for path in paths if path not in files.changes]
-    committed = objects.files_in(git, _tree_of(files, git), others) if others else {}
+    committed = objects.files_in(git, files.commit, others) if others else {}
     versions = {path: Step(path, committed.get(path), needs_checkout=True) for path in others}
-    return versions | {
-        p: Step(p, each.after, each.permissions) for p, each in files.changes.items()
-    }
+    for path, _, after, permissions in files.changes.values():
+        versions[path] = Step(path, after, permissions)
+    return versions
 
 
-def _reason(path: str, files: _Files, version: Step, disk: Disk) -> Reason | None:
+def _are_alike(one: Step, other: Step) -> bool:
+    """Of a committed version, the permissions are unknown."""
+    known = {one.permissions, other.permissions} - {0}
+    return one.entry == other.entry and len(known) < 2
+
+
+def _is_on_disk(version: Step, disk: Disk) -> bool:
+    facts = disk.facts(version.path)
+    has_other_permissions = facts and version.permissions not in (0, facts.permissions)
+    return not has_other_permissions and disk.holds(version.path, version.entry)
+
+
+def _reason(files: _Files, version: Step, disk: Disk) -> Reason | None:
     """Why `version` may not be what a file was then."""
     if version.entry and version.entry.mode not in FILE_MODES:
         return Reason.REPOSITORY
-    if path in files.changes:
+    if version.path in files.changes:
         return None
-    reason = limits.reason_for(path, files.left_out)
+    reason = limits.reason_for(version.path, files.left_out)
     # Those of a crowd are untracked. One that is gone is no harm to write.
-    if reason is Reason.CROWDED and (version.entry or not disk.exists(path)):
+    if reason is Reason.CROWDED and (version.entry or not disk.exists(version.path)):
         return None
     return reason
 
 
 def _unkept(turn: Turn, start: _Files, end: _Files, disk: Disk) -> dict[str, str]:
-    """What changed or went in the turn, though no copy has it."""
-    changed = {path: end.left_out[path] for path in turn.unkept if path in end.left_out}
+    """What changed, came or went in the turn, though no copy has it."""
+    changed = dict(turn.unkept)
     for path in start.left_out.keys() - end.left_out.keys():
-        if not _is_older(path, turn.start.date.timestamp(), disk):
+        if not _is_older(path, turn, disk):
             changed[path] = start.left_out[path]
+    for folder in end.left_out.keys() - start.left_out.keys():
+        if folder.endswith("/") and not any(path.startswith(folder) for path in turn.unkept):
+            changed[folder] = end.left_out[folder]
     return {path: reason.in_words for path, reason in sorted(changed.items())}
 
 
-def _was_ignored(path: str, turn: Turn) -> bool:
-    """Whether a file only seems new, since the turn has changed a `.gitignore`."""
-    return any(place in turn.ignored for place in [path, *limits.folders_of(path)])
-
-
-def _is_older(path: str, time: float, disk: Disk) -> bool:
-    """Whether a path is there, and shows no change since then. A folder shows none."""
+def _is_older(path: str, turn: Turn, disk: Disk) -> bool:
+    """Whether a path is there, and shows no change since the turn began. A folder shows none."""
     facts = disk.facts(path)
-    return facts.changed < time if facts else disk.exists(path)
+    return facts.changed < turn.start.date.timestamp() if facts else disk.exists(path)
 
 
 def _is_edited_since(became: Step, present: Step, now: _Files, disk: Disk) -> bool:
-    path = became.path
-    if disk.holds(path, became.entry):
+    if disk.holds(became.path, became.entry):
         return False
     # On disk, a committed file can differ from its blob, as by its line ends.
-    is_known = bool(became.entry) and not _reason(path, now, present, disk)
+    is_known = bool(became.entry) and not _reason(now, present, disk)
     return not (is_known and present.entry == became.entry)
 
 
-def _without_filtered(found: Undoing, git: Git) -> Undoing:
-    committed = [step.path for step in found.steps if step.needs_checkout and step.entry]
-    filtered = set(committed) - limits.without_filters(git, committed)
-    steps = [step for step in found.steps if step.path not in filtered]
-    return Undoing(steps, found.left_alone | dict.fromkeys(sorted(filtered), _FILTERED))
+def _moved_from_elsewhere(
+    steps: list[Step], became: dict[str, Step], turn: Turn, disk: Disk
+) -> dict[str, str]:
+    """The files with content that is older than the turn, and that no step puts anywhere."""
+    written = {step.entry.id for step in steps if step.entry}
+    found = {}
+    for path in (step.path for step in steps):
+        facts, entry = disk.facts(path), became[path].entry
+        is_older = facts and facts.modified < turn.start.date.timestamp()
+        if is_older and entry and entry.id not in written:
+            found[path] = _MOVED
+    return found
+
+
+def _filtered(steps: list[Step], git: Git) -> dict[str, str]:
+    committed = [step.path for step in steps if step.needs_checkout and step.entry]
+    return dict.fromkeys(sorted({*committed} - limits.without_filters(git, committed)), _FILTERED)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from handoff_tools.kept_work import copies, limits, turns
 from handoff_tools.kept_work.copies import Copy
 from handoff_tools.kept_work.disk import Disk
-from handoff_tools.kept_work.limits import LeftOut
+from handoff_tools.kept_work.limits import LeftOut, Reason
 from handoff_tools.view import WorkTreeView
 
 STILL_MISSED = timedelta(days=7)
@@ -38,7 +38,7 @@ def around(view: WorkTreeView, known: list[Copy], sources: list[Copy]) -> Unkept
 
 def destroyed_ignored(among: list[turns.Turn], disk: Disk) -> list[str]:
     """The ignored files and folders that went in these turns, and are still gone."""
-    paths = {path for turn in among for path in turn.ignored}
+    paths = {path for turn in among for path in turn.ignored_at_risk}
     # A single file near the top is the likeliest to be someone's work.
     return sorted(
         (path for path in paths if not disk.exists(path)),
@@ -64,7 +64,7 @@ def in_words(found: Unkept) -> list[str]:
 
 def ignored_in_words(paths: list[str]) -> list[str]:
     """A line about destroyed files that git ignored, if there are any."""
-    return limits.in_words("Gone, and not kept", dict.fromkeys(paths, "git ignored it"))
+    return limits.in_words("Gone, and not kept", dict.fromkeys(paths, Reason.IGNORED))
 
 
 def _left_out_of(found: list[Copy], view: WorkTreeView) -> LeftOut:

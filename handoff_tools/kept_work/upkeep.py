@@ -37,7 +37,9 @@ def _thinned_out(local: list[Copy], view: WorkTreeView) -> set[str]:
         periods.add(period)
     if not names:
         return names
-    lost = {loss.copy.name for loss in losses.of_work_tree(view, local)}
+    # Without the copy that shows it gone, a lost version would seem to have been edited further.
+    found = losses.of_work_tree(view, local)
+    lost = {name for loss in found for name in (loss.copy.name, loss.ended_by)}
     return names - lost - turns.copies_needed(view.project)
 
 

@@ -42,11 +42,21 @@ class Watch(Record):
         changed = _changed_at(path)
         return changed > self.looked and changed != self.written.get(path)
 
-    def note_copy(self, at: float) -> None:
-        """Note that a copy begins."""
+    def note_copy(self, at: float) -> "Watch":
+        """Note that a copy begins. Returns what was known until then."""
+        before = Watch(written=self.written, quiet_since=dict(self.quiet_since))
         self.looked = at
         self.has_edits = False
         self.written = {}
+        return before
+
+
+def note_failure(memory: str, session: str, retries_turn: bool) -> None:
+    """Have the next tool that overwrites a file try a copy again, or the session's next call."""
+    with opened(memory) as watch:
+        watch.looked = 0
+        if retries_turn:
+            watch.note_turn(session, None)
 
 
 def exists(memory: str) -> bool:

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from datetime import datetime
 from functools import cached_property
 
-from handoff_tools.git import history, objects, reflog
+from handoff_tools.git import checkout, history, objects, reflog
 from handoff_tools.git.history import Version
+from handoff_tools.git.objects import TreeEntry
 from handoff_tools.kept_work import copies, merging, replaced
 from handoff_tools.kept_work.copies import AFTER, Copy
 from handoff_tools.kept_work.disk import Disk
@@ -49,6 +50,10 @@ class Whereabouts:
         """Whether a commit has just this version of its file."""
         return not self._forms_of(draft).isdisjoint(self._committed_blobs(draft.path))
 
+    def is_as_merged(self, draft: Draft) -> bool:
+        """Whether it is what a merge under way had written, which the merge can write again."""
+        return draft.path in self._merged.get(draft.copy.name, ())
+
     def is_in_its_file(self, draft: Draft) -> bool:
         """Whether the file on disk has its changes, perhaps among others."""
         if (content := self._disk.content(draft.path)) is None:
@@ -62,9 +67,10 @@ class Whereabouts:
 
     def has_gone_back(self, path: str) -> bool:
         """Whether a file is missing, or holds only what a commit holds."""
-        if path in self._unchanged or not self._disk.facts(path):
+        if path in self._unchanged or not (facts := self._disk.facts(path)):
             return True
-        if (content := self._disk.content(path)) is None:
+        head = self._in_head.get(path)
+        if (head and head.mode != facts.mode) or (content := self._disk.content(path)) is None:
             return False
         ids = {self._disk.id_of(content), self._id_with_unix_ends(content)}
         return not ids.isdisjoint(self._committed_blobs(path))
@@ -91,7 +97,7 @@ class Whereabouts:
         return {self._head_of(path), *(version.blob for version in versions)}
 
     def _head_of(self, path: str) -> str:
-        return self._in_head.get(path, "")
+        return self._in_head[path].id if path in self._in_head else ""
 
     def _id_with_unix_ends(self, content: bytes) -> str:
         return self._disk.id_of(content.replace(b"\r\n", b"\n"))
@@ -115,9 +121,8 @@ class Whereabouts:
         }
 
     @cached_property
-    def _in_head(self) -> dict[str, str]:
-        found = objects.files_in(self._git, "HEAD", self._paths)
-        return {path: entry.id for path, entry in found.items()}
+    def _in_head(self) -> dict[str, TreeEntry]:
+        return objects.files_in(self._git, "HEAD", self._paths)
 
     @cached_property
     def _unchanged(self) -> set[str]:
@@ -142,9 +147,16 @@ class Whereabouts:
 
     @cached_property
     def _stashed(self) -> _ByPath:
-        return _by_path(
-            history.stashed_versions(self._git, self._paths) if self._view.stash else []
-        )
+        entries = history.stashes(self._git) if self._view.stash else []
+        entries += checkout.autostashes(self._git)
+        return _by_path(history.stashed_versions(self._git, self._paths, entries))
+
+    @cached_property
+    def _merged(self) -> dict[str, set[str]]:
+        """The files that a merge had written, by the name of their copy."""
+        found = list({draft.copy.name: draft.copy for draft in self._uncommitted}.values())
+        notes = copies.notes_of(self._git, found)
+        return {copy.name: set(each.merged) for copy, each in zip(found, notes, strict=True)}
 
     @cached_property
     def _replaced(self) -> dict[tuple[str, str], datetime]:

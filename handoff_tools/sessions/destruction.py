@@ -20,8 +20,9 @@ _ONLY_WITH = {
     **dict.fromkeys(("merge", "rebase", "cherry-pick", "revert", "am"), r"--abort|--skip"),
 }
 _SIGNS = {*_REMOVERS, *_PROGRAMS_WITH, *_ALWAYS, *_ONLY_WITH, "checkout"}
+_REPEATERS = {"for", "while", "until", "xargs"}
 _SHELLS = {"sh", "bash", "zsh"}
-_SIGNS_OF_EDITS = {"tee", "cp", "sed", "gsed", "perl", "patch", "apply_patch", "apply", "pop"}
+_SIGNS_OF_EDITS = {"tee", "cp", "mv", "sed", "gsed", "perl", "patch", "apply_patch", "apply", "pop"}
 _SCRIPT_OR_REDIRECTION = r"<<|>(?![&>]| ?/dev/)"
 _LONGEST_WRAPPER = 8  # words
 
@@ -40,18 +41,19 @@ def may_edit(line: str) -> bool:
 
 
 def stashes_at_risk_in(line: str) -> list[int] | None:
-    """The numbers of the stash entries that a line drops or pops; None if it clears them all."""
+    """The numbers of the stash entries that a line drops or pops; None if it may be any."""
     numbers: list[int] = []
     for verb in map(git_verb, _commands(line)):
         if verb[:2] == ["stash", "clear"]:
             return None
         if verb[:2] in (["stash", "drop"], ["stash", "pop"], ["stash", "branch"]):
             found = re.search(r"[0-9]{1,6}", " ".join(verb[2:]))
-            if found is None and any("$" in word for word in verb[2:]):
+            if "$" in "".join(verb) or not _REPEATERS.isdisjoint(_words_in(line)):
                 return None
             number = int(found[0]) if found else 0
             for gone in sorted(numbers):  # each of which has moved the later ones up
-                number += gone <= number
+                if gone <= number:
+                    number += 1
             numbers.append(number)
     return numbers
 

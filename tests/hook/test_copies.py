@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import shutil
 import time
 
 import pytest
@@ -104,13 +103,16 @@ def test_a_slow_copy_lets_the_agent_go_on_and_is_seen(box, agent):
     box.run("status")
 
 
-def test_a_copy_that_fails_is_seen(box, agent):
-    box.write("new.py", "1")
-    shutil.rmtree(box.root / ".git/refs/continuity", ignore_errors=True)
-    box.write(".git/refs/continuity/work.lock", "")
-    (reply,) = agent.hook("Stop")
+def test_a_copy_that_fails_is_seen_and_tried_again(box, agent):
+    box.write("app.py", "the user's")
+    lock = box.write(".git/refs/continuity/work.lock", "")
+    (reply,) = agent.hook("UserPromptSubmit")
     assert "Uncommitted work was not kept: git failed" in reply["systemMessage"]
     assert "keep-work failed" in box.out("load")
+    lock.unlink()
+    agent.write("app.py", "the agent's").stop()
+    box.run("work", "undo")
+    assert texts_of(box) == {"app.py": "the user's"}
 
 
 @pytest.mark.parametrize(
@@ -151,4 +153,4 @@ def test_the_entries_of_the_stash_move_up_as_a_line_drops_them():
         1,
         3,
     ]
-    assert stashes_at_risk_in("for s in a b; do git stash drop $s; done") is None
+    assert stashes_at_risk_in("for s in a b; do git stash drop; done") is None

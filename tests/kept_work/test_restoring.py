@@ -5,8 +5,9 @@ from agent import WIPE, Agent, keeping, texts_of, tree_of
 from sandbox import ago
 from story import Story
 
+from handoff_tools import ContinuityError
 from handoff_tools.jobs import work
-from handoff_tools.kept_work import copies
+from handoff_tools.kept_work import copies, replaced
 
 AS_COMMITTED = {"app.py": "print(1)\n"}
 LINES = "1\n2\n3\n4\n5\n"
@@ -24,7 +25,7 @@ def save(box, **time):
 def assert_nothing_is_lost(box):
     before = tree_of(box)
     assert "work restore" not in box.out("load")
-    assert box.out("work", "restore") == "Nothing to restore: no kept file is lost.\n"
+    assert box.out("work", "restore").startswith("Nothing to restore")
     assert tree_of(box) == before
 
 
@@ -59,9 +60,8 @@ def test_a_file_that_was_edited_further_is_left_alone(box, agent):
     box.write("app.py", "draft")
     agent.run("rm lost.py")
     (copy,) = box.json("work", "list")
-    box.write("app.py", "better")
-    box.save(next=["Go on"])
     assert f"`continuity work restore {copy['name']} ./lost.py`" in box.briefing()
+    box.write("app.py", "better")
     assert "Also lost" not in box.out("work", "restore")
     assert texts_of(box) == {"lost.py": "1", "app.py": "better"}
 
@@ -213,9 +213,7 @@ def test_a_stash_that_was_applied_is_no_loss(box, agent):
     assert_nothing_is_lost(box)
 
 
-@pytest.mark.parametrize(
-    "command", ["rm probe.py", "rm -f pro*.py", "mv probe.py tool.py", "cd src; rm ../probe.py"]
-)
+@pytest.mark.parametrize("command", ["rm probe.py", "rm -f pro*.py", "cd src; rm ../probe.py"])
 def test_the_briefing_passes_over_what_an_agent_made_and_removed(box, agent, command):
     (box.root / "src").mkdir()
     with agent.turn():
@@ -252,6 +250,85 @@ def test_but_not_over_the_users_file_or_a_whole_folder(box, agent, path):
     assert f"without a commit: `{path}" in box.out("load")
 
 
+def test_a_file_that_was_moved_is_not_lost(box, agent):
+    box.write("src/mine.py", "the user's")
+    box.write("app.py", "the user's too")
+    with agent.turn():
+        agent.run("mv src lib; mv app.py main.py").run("echo more >> lib/mine.py")
+        agent.run("git add lib; git commit -qm moved")
+    assert_nothing_is_lost(box)
+
+
+def test_but_one_that_was_copied_and_then_reset_is(box, agent):
+    box.write("app.py", "mine")
+    with agent.turn():
+        agent.run("cp app.py backup; git checkout app.py")
+    assert "written app.py" in box.out("work", "restore")
+
+
+def diverge(box):
+    box.commit("both.py", LINES)
+    box.git("checkout", "-qb", "side")
+    box.commit("app.py", "side\n")
+    box.commit("both.py", LINES.replace("1", "one"))
+    box.git("checkout", "-q", "main")
+    box.commit("app.py", "main\n")
+    box.commit("both.py", LINES.replace("5", "five"))
+
+
+def test_an_aborted_merge_is_no_loss_but_its_resolution_is(box, agent):
+    diverge(box)
+    agent.run("git merge side").run("git merge --abort")
+    assert_nothing_is_lost(box)
+    agent.run("git merge side").write("app.py", "resolved\n").run("git add app.py")
+    agent.run("git merge --abort")
+    assert box.out("work", "restore").endswith(":\n  written app.py\n")
+
+
+def test_nor_is_what_a_rebase_has_stashed(box, agent):
+    box.commit("mine.py", "1\n")
+    diverge(box)
+    box.write("mine.py", "2\n")
+    with agent.turn():
+        agent.run("git rebase --autostash side")
+    assert texts_of(box)["mine.py"] == "1\n"
+    assert_nothing_is_lost(box)
+
+
+def test_a_change_of_mode_is_an_edit(box, agent):
+    box.write("app.py", "mine")
+    agent.run("git checkout app.py")
+    (box.root / "app.py").chmod(0o755)
+    before = tree_of(box)
+    box.run("work", "restore")
+    assert tree_of(box) == before
+
+
+def test_every_loss_of_a_file_is_named(box, agent):
+    for number in range(5):
+        box.write("app.py", str(number))
+        with agent.turn():
+            agent.run("git checkout app.py")
+    assert box.out("work", "restore").count("app.py") == 5
+
+
+def test_a_file_that_changes_during_a_restore_is_not_replaced(box, monkeypatch):
+    box.write("app.py", "kept")
+    name = save(box)
+    box.git("checkout", "app.py")
+    real = replaced.keep
+
+    def keep_and_autosave(view, files):
+        name = real(view, files)
+        box.write("app.py", "just typed")
+        return name
+
+    monkeypatch.setattr(replaced, "keep", keep_and_autosave)
+    with pytest.raises(ContinuityError, match="has just changed"):
+        work.restore(box.project(), [name], ago(), dry_run=False)
+    assert texts_of(box) == {"app.py": "just typed"}
+
+
 def test_a_path_alone_gives_the_version_before_and_no_earlier_one(box, agent):
     box.write("app.py", "first")
     save(box, minutes=1)
@@ -272,9 +349,9 @@ def test_an_edit_that_git_overlooks_is_an_edit(box, flag):
     box.write("app.py", "a local setting\n")
     box.run("work", "restore")
     assert texts_of(box) == {"app.py": "a local setting\n"}
-    replaced = box.out("work", "restore", name).split()[6].rstrip(".")
+    former = box.out("work", "restore", name).split()[6].rstrip(".")
     assert texts_of(box) == {"app.py": "kept\n"}
-    box.run("work", "restore", replaced)
+    box.run("work", "restore", former)
     assert texts_of(box) == {"app.py": "a local setting\n"}
 
 

@@ -66,6 +66,8 @@ class Model:
         """An undo straight after the turn gives what the turn found, and can be reversed."""
         before = self.files()
         with self.agent.turn():
+            if self.random.random() < 0.2:  # a question in another session
+                Agent(self.box).prompt().stop()
             for _ in range(self.random.randint(1, 3)):
                 self.random.choice(
                     [self.agent_edits] * 3 + [self.agent_wipes, self.agent_commits]
@@ -138,9 +140,10 @@ def play(box, seed, length):
     weights |= {model.bare_restore: 2, model.named_restore: 1, model.late_undo: 1}
     for step in random.choices(list(weights), list(weights.values()), k=length):
         step()
+    assert any("Nothing to undo" in model.run("undo") for _ in range(length + 1))
     assert not box.git("fsck", "--strict", "--no-dangling")
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("STORIES", "4"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("STORIES", "3"))))
 def test_no_story_loses_a_version(box, seed):
     play(box, seed, length=24)

@@ -5,6 +5,7 @@ import time
 import pytest
 from agent import WIPE, Agent, causes, keeping, texts_of, tree_of
 from sandbox import Sandbox
+from story import Story
 
 AS_COMMITTED = {"app.py": "print(1)\n"}
 LARGE = "x" * (5 * 2**20 + 1)
@@ -64,6 +65,18 @@ def test_a_turn_is_undone_once_though_the_one_before_began_as_it_ended(box, agen
     assert "written new.py" in box.out("work", "undo")
     assert "deleted new.py" in box.out("work", "undo")
     assert "Nothing to undo" in box.out("work", "undo")
+
+
+def test_the_next_session_hears_of_an_undo_and_not_of_a_loss(box, agent):
+    with agent.turn():
+        Story(box, minutes_ago=0).user("Rewrite the app").edit("app.py")
+    box.run("work", "undo")
+    briefing = box.out("load")
+    assert "taken back on purpose, with `continuity work undo`: `app.py`." in briefing[:2000]
+    assert "gone without a commit" not in briefing
+    with agent.turn():
+        agent.write("other.py", "1")
+    assert "continuity work" not in box.out("load")
 
 
 def test_what_the_user_did_before_or_since_stays(box, agent):
@@ -145,6 +158,81 @@ def test_a_turn_that_only_committed_is_passed_over(box, agent):
     assert texts_of(box) == AS_COMMITTED
 
 
+@pytest.mark.parametrize("command", ["git checkout -qb new", "git branch -m new"])
+def test_a_new_branch_stays_and_its_files_go_back(box, agent, command):
+    with agent.turn():
+        agent.write("app.py", "2").run("git commit -qam two").run(command).write("new.py", "1")
+    assert "That turn switched to new" in box.out("work", "undo")
+    assert texts_of(box) == AS_COMMITTED
+
+
+@pytest.mark.parametrize("edits", [True, False])
+def test_what_a_checkout_changed_is_left_to_a_checkout(box, agent, edits):
+    box.git("checkout", "-qb", "side")
+    box.commit("app.py", "the side's")
+    box.git("checkout", "-q", "main")
+    with agent.turn():
+        agent.write("earlier.py", "1")
+    with agent.turn():
+        agent.run("git checkout -q side").run("echo more >> app.py" if edits else "true")
+    assert "`git checkout main` goes back" in box.out("work", "undo")
+    assert texts_of(box) == {"app.py": "the side's", "earlier.py": "1"}
+
+
+def test_a_committed_swap_of_a_file_and_a_folder_can_be_reversed(box, agent):
+    with agent.turn():
+        agent.run("rm app.py; mkdir app.py; echo 1 > app.py/m; git add -A; git commit -qm swap")
+    after = tree_of(box)
+    said = box.out("work", "undo")
+    assert texts_of(box) == AS_COMMITTED
+    reverse(box, said)
+    assert tree_of(box) == after
+
+
+def test_permissions_come_back_or_stay(box, agent):
+    box.write("key.pem", "1").chmod(0o600)
+    (box.root / "app.py").chmod(0o600)
+    before = tree_of(box)
+    with agent.turn():
+        agent.run("chmod 644 key.pem").write("app.py", "2")
+    box.run("work", "undo")
+    assert tree_of(box) == before
+
+
+@pytest.mark.parametrize("path", [".env", "nested/file"])
+def test_a_turn_that_wrote_only_what_no_copy_has_is_not_passed_over(box, agent, path):
+    box.commit(".gitignore", ".env\n")
+    box.git("init", "-q", "nested")
+    with agent.turn():
+        agent.write("good.py", "1")
+    with agent.turn():
+        agent.write(path, "1")
+    assert f"Not taken back: {path}, since" in box.out("work", "undo")
+    assert "1 turn before the latest:\n  deleted good.py" in box.out("work", "undo")
+
+
+def test_a_file_that_was_moved_out_of_hiding_is_not_deleted(box, agent):
+    box.commit(".gitignore", ".env\n")
+    box.write(".env", "mine")
+    with agent.turn():
+        agent.run("mv .env env.local; mv app.py main.py")
+    assert "Not taken back: env.local" in box.out("work", "undo")
+    assert texts_of(box) == AS_COMMITTED | {".gitignore": ".env\n", "env.local": "mine"}
+
+
+@pytest.mark.parametrize(
+    ("name", "rule"), [(".gitignore", ".env"), (".gitattributes", ".env filter=crypt")]
+)
+def test_an_undo_uncovers_no_secret(box, agent, name, rule):
+    with agent.turn():
+        agent.write(name, f"{rule}\n").write("new.py", "1")
+    box.write(".env", "marmoset")
+    said = box.out("work", "undo")
+    assert "deleted new.py" in said
+    assert f"Not taken back: {name}" in said
+    assert "marmoset" not in box.git("cat-file", "--batch-all-objects", "--batch")
+
+
 def test_before_the_first_commit(place):
     box = Sandbox(place / "new")
     box.git("init", "-q")
@@ -178,6 +266,7 @@ def test_a_file_that_was_ignored_is_not_taken_for_new(box, agent):
         box.write(name, "mine")
     before = tree_of(box)
     with agent.turn():
+        Agent(box).start()
         agent.write(".gitignore", "")
     assert "Not taken back: .env, build/out, since git ignored each" in box.out("work", "undo")
     assert tree_of(box) == before

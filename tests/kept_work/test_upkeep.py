@@ -37,6 +37,7 @@ def test_old_copies_are_thinned_but_for_those_that_matter(box):
     snapshot_of(box, "1", at(10, 9, 0))
     lost = snapshot_of(box, "precious", at(10, 10, 0), "lost.py")
     (box.root / "lost.py").unlink()
+    shows_it_gone = snapshot_of(box, "1", at(10, 10, 30))
     box.write("app.py", "2")
     by_hand = work.save(box.project(), at(10, 11, 0)).name
     of_the_day = snapshot_of(box, "3", at(10, 12, 0))
@@ -44,9 +45,20 @@ def test_old_copies_are_thinned_but_for_those_that_matter(box):
     of_the_hours = [snapshot_of(box, "5", at(3, 9, 30)), snapshot_of(box, "6", at(3, 10, 0))]
     recent = [snapshot_of(box, str(n), ago() - timedelta(seconds=n)) for n in (30, 20, 10)]
     assert "Dropped 2 of the copies" in box.shell("artifact-cleanup").stdout
-    assert names(box) == [lost, by_hand, of_the_day, *of_the_hours, *recent]
+    assert names(box) == [lost, shows_it_gone, by_hand, of_the_day, *of_the_hours, *recent]
     box.run("work", "restore")
     assert (box.root / "lost.py").read_text() == "precious"
+
+
+def test_thinning_never_makes_a_loss_look_like_a_draft(box):
+    keeping(box)
+    start = ago(days=3).replace(minute=0)
+    lost = snapshot_of(box, "precious", start)
+    for minute, text in enumerate(["print(1)\n", "another", "a third"], 1):
+        snapshot_of(box, text, start + timedelta(minutes=minute))
+    for _ in range(2):
+        box.shell("artifact-cleanup")
+    assert lost in names(box)
 
 
 @pytest.mark.parametrize("is_own_edit", [True, False])
