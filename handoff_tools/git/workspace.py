@@ -11,6 +11,7 @@ from handoff_tools.git.objects import Changes, TreeEntry
 from handoff_tools.git.repository import Git
 
 _NAME = "continuity-tmp"
+_FEW_BLOBS = 50
 
 
 @contextmanager
@@ -43,12 +44,14 @@ def make_commit(git: Git, blobs: Iterable[bytes], changes: Changes, what: str) -
         (incoming / "info/alternates").write_bytes(os.fsencode(git.common_dir / "objects"))
         # A file and not a pipe: git would report a stream that a kill cuts short in `.git`.
         with (folder / "stream").open("w+b") as stream:
-            stream.writelines(map(objects.blob_to_import, blobs))
+            sizes = [stream.write(objects.blob_to_import(blob)) for blob in blobs]
             stream.write(objects.commit_to_import(git, "", changes, what))
             stream.seek(0)
             env = {"GIT_OBJECT_DIRECTORY": str(incoming)}
+            # Git unpacks a pack of few objects at once, so compressing it would be in vain.
+            level = "-c", f"pack.compression={0 if len(sizes) < _FEW_BLOBS else 1}"
             # One file is no likely delta of the next, and trying is slow.
-            commit = git.run_bytes(*objects.IMPORT, "--depth=0", stdin=stream, env=env)
+            commit = git.run_bytes(*level, *objects.IMPORT, "--depth=0", stdin=stream, env=env)
         _move_objects(incoming, git.common_dir / "objects")
     return commit.decode().strip()
 

@@ -73,6 +73,16 @@ class Disk:
         content = self.content(path) if facts.mode == entry.mode else None
         return content is not None and self.id_of(content) == entry.id
 
+    def smallest_first(self, paths: list[str]) -> list[str]:
+        """These files, which may be very many, by their size and then by their path."""
+        return sorted(sorted(paths), key=self._size_of)
+
+    def _size_of(self, path: str) -> int:
+        try:
+            return os.lstat(f"{self._top}/{path}").st_size
+        except OSError:
+            return 0
+
     def signature(self, path: str) -> str:
         """That of a file; empty if there is none."""
         facts = self.facts(path)

@@ -4,7 +4,6 @@ A file is read only if it has changed since the last look.
 """
 
 import time
-from contextlib import suppress
 from typing import NamedTuple
 
 from handoff_tools.git import checkout, index, objects
@@ -69,8 +68,8 @@ def look_at(project: Project, takes_backlog: bool = False) -> Look:
     overlooked = _overlooked(git, project, reader.disk)
     in_head = overlooked | found.in_head
     left_out = dict.fromkeys(_strangers_among(found.repositories, project), Reason.REPOSITORY)
-    tracked = reader.smallest_first([path for path in in_head if path not in found.untracked])
-    untracked, crowded_out = _untracked_that_fit(found.untracked, reader)
+    tracked = reader.disk.smallest_first([path for path in in_head if path not in found.untracked])
+    untracked, crowded_out = _untracked_that_fit(found.untracked, reader.disk)
     paths = tracked + untracked
     left_out |= crowded_out | limits.behind_filters(git, paths)
     changes = []
@@ -137,7 +136,7 @@ def _strangers_among(repositories: list[str], project: Project) -> list[str]:
     return [path for path in repositories if str(top / path) not in siblings]
 
 
-def _untracked_that_fit(untracked: set[str], reader: "_Reader") -> tuple[list[str], LeftOut]:
+def _untracked_that_fit(untracked: set[str], disk: Disk) -> tuple[list[str], LeftOut]:
     """Those that a copy may take, in the order in which they get room, and the others."""
     crowds = Crowds(untracked)
     by_depth: dict[int, list[str]] = {}
@@ -145,7 +144,7 @@ def _untracked_that_fit(untracked: set[str], reader: "_Reader") -> tuple[list[st
         by_depth.setdefault(crowds.depth_of(path), []).append(path)
     ordered: list[str] = []
     for _, paths in sorted(by_depth.items()):
-        ordered += reader.smallest_first(paths) if len(ordered) < limits.MOST_UNTRACKED else paths
+        ordered += disk.smallest_first(paths) if len(ordered) < limits.MOST_UNTRACKED else paths
     others = map(crowds.name_for, ordered[limits.MOST_UNTRACKED :])
     return ordered[: limits.MOST_UNTRACKED], dict.fromkeys(others, Reason.CROWDED)
 
@@ -167,15 +166,6 @@ class _Reader:
         self._lacked = copies.notes_of(git, [latest])[0].left_out if latest else {}
         self._takes_backlog = takes_backlog
         self._room = limits.MOST_NEW_CONTENT
-
-    def smallest_first(self, paths: list[str]) -> list[str]:
-        return sorted(paths, key=lambda path: (self._size_of(path), path))
-
-    def _size_of(self, path: str) -> int:
-        with suppress(OSError):
-            if facts := self.disk.facts(path):
-                return facts.size
-        return 0
 
     def change_of(self, path: str, before: TreeEntry | None) -> KeptFile | Reason:
         try:
