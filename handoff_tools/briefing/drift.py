@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from itertools import islice
 
 from handoff_tools.briefing.lost_work import gone_on_purpose, lost_work, taken_back_lately
-from handoff_tools.briefing.model import Briefing, Drift
+from handoff_tools.briefing.model import Briefing, Drift, LostWork
 from handoff_tools.git import history, index, reflog
 from handoff_tools.git.reflog import Position
 from handoff_tools.git.repository import Git
@@ -14,6 +14,7 @@ from handoff_tools.handoffs.header import Header, Trigger
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.vocabulary import PROMISES, WORKING_SET
 from handoff_tools.project.project import Project
+from handoff_tools.system.errors import ContinuityError, explain
 from handoff_tools.view import WorkTreeView
 
 _AT_ONCE = timedelta(seconds=2)
@@ -48,7 +49,7 @@ def position_in(header: Header) -> Position:
 
 def since(then: Position | None, view: WorkTreeView, briefing: Briefing) -> Drift:
     """How the work tree has moved."""
-    lost = tuple(lost_work(view, briefing.task.scratch))
+    lost = _lost(view, briefing)
     if not (view.git and view.head):
         return Drift(lost=lost)
     then = then or Position("", "")
@@ -70,6 +71,15 @@ def since(then: Position | None, view: WorkTreeView, briefing: Briefing) -> Drif
         ignored = set() if drift.branches else index.ignored(git, paths)
         drift = drift._replace(undone=tuple(p for p in undone if project.prefix + p not in ignored))
     return drift._replace(lost=lost, taken_back=tuple(taken_back_lately(view)))
+
+
+def _lost(view: WorkTreeView, briefing: Briefing) -> tuple[LostWork, ...]:
+    """A damaged copy must not cost the rest of the briefing."""
+    try:
+        return tuple(lost_work(view, briefing.task.scratch))
+    except (ContinuityError, OSError) as error:
+        briefing.troubles.append(f"Whether any work is lost is unknown: {explain(error)}")
+        return ()
 
 
 def _gone(state: State, commit: str, git: Git, project: Project) -> tuple[str, ...]:

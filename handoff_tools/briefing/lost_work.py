@@ -21,14 +21,10 @@ def lost_work(view: WorkTreeView, scratch: list[str]) -> list[LostWork]:
     if not (project.git and copies.may_exist(project.git)):
         return []
     known = [c for c in copies.of(project, _LATEST_COPIES) if view.now - c.date < STILL_MISSED]
-    found = losses.of_work_tree(view, known) + losses.of_strangers(view, known)
+    found = losses.of_branch(losses.at_hand(view, known), view)
     made = {project.prefix + path for path in scratch}
     taken_back = discarded.versions(project)
-    missed = [
-        loss
-        for loss in found
-        if loss.copy.about.branch == view.branch_name and _is_missed(loss, made, taken_back)
-    ]
+    missed = [loss for loss in found if _is_missed(loss, made, taken_back)]
     told = []
     for group in losses.by_copy(missed)[:_MOST_TOLD]:
         with suppress(ContinuityError):

@@ -23,13 +23,23 @@ class Loss(NamedTuple):
     ended_by: str = ""  # the name of the copy that shows it gone, if one does
 
 
+def at_hand(view: WorkTreeView, known: list[Copy]) -> list[Loss]:
+    """Those that can be restored in this work tree, its own first."""
+    return of_work_tree(view, known) + _of_strangers(view, known)
+
+
+def of_branch(losses: list[Loss], view: WorkTreeView) -> list[Loss]:
+    """Those that were kept on the branch that is checked out."""
+    return [loss for loss in losses if loss.copy.about.branch == view.branch_name]
+
+
 def of_work_tree(view: WorkTreeView, known: list[Copy]) -> list[Loss]:
     """The losses among those of the copies that this work tree has made, the latest first."""
     own = [copy for copy in known if copies.was_made_here(copy, view.project)]
     return _losses_in(own, view)
 
 
-def of_strangers(view: WorkTreeView, known: list[Copy]) -> list[Loss]:
+def _of_strangers(view: WorkTreeView, known: list[Copy]) -> list[Loss]:
     """What other clones and removed work trees have kept, and this work tree lacks."""
     ids = {tree.identity.id for tree in view.project.work_trees}
     lines: dict[tuple[str, str], list[Copy]] = defaultdict(list)
@@ -40,7 +50,7 @@ def of_strangers(view: WorkTreeView, known: list[Copy]) -> list[Loss]:
     for (author, _), line in lines.items():
         # What another clone had before its latest copy is its own to miss.
         latest = [copy for copy in line if copy.is_of_work_tree][:1]
-        with suppress(ContinuityError):  # one bad copy must not hide the others
+        with suppress(ContinuityError, OSError):  # one bad copy must not hide the others
             if author and latest:
                 copies.changes_in(latest[0], view.project)
             found += _losses_in(latest if author else line, view)

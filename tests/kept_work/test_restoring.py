@@ -45,6 +45,17 @@ def test_the_briefing_says_how_to_get_lost_work_back(box, agent):
     assert_nothing_is_lost(box)
 
 
+def test_a_damaged_copy_costs_the_briefing_only_the_losses(box, agent):
+    Story(box).user("Write the exporter").edit("export.py")
+    agent.run(WIPE)
+    (copy,) = box.json("work", "list")
+    tree = box.git("rev-parse", f"refs/continuity/work:{copy['name']}/after").strip()
+    (box.root / ".git/objects" / tree[:2] / tree[2:]).unlink()
+    briefing = box.out("load")
+    assert "Write the exporter" in briefing
+    assert "Whether any work is lost is unknown" in briefing
+
+
 def test_a_deletion_is_no_loss(box, agent):
     for name in "src/a.py", "src/b.py":
         box.commit(name, "1\n")
