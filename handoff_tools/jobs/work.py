@@ -63,13 +63,11 @@ def restore(project: Project, words: list[str], now: datetime, dry_run: bool) ->
         typed = words[1:] if name else words
         paths = [os.path.relpath(os.path.abspath(word), git.top) for word in typed]
         others: list[Loss] = []
-        if words:
-            wanted = (
-                [choosing.from_copy(_named(name, known), paths, view)]
-                if name
-                else choosing.at_paths(paths, known, view)
-            )
-            sources, plan = choosing.as_asked(wanted, paths, view)
+        if name:
+            wanted = choosing.from_copy(_named(name, known), paths, view)
+            sources, plan = choosing.as_asked([wanted], paths, view)
+        elif paths:
+            sources, plan = choosing.as_asked(choosing.at_paths(paths, known, view), paths, view)
         else:
             sources, plan, others = choosing.latest_loss(known, view)
         left_out = unkept.around(view, known, [source.copy for source in sources])
