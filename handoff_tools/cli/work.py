@@ -192,6 +192,10 @@ def _after_undo(result: Undone, dry_run: bool) -> Iterator[str]:
     yield from ignored_in_words(result.ignored)
     if not (turn := result.turn) or not turn.end:
         return
+    if result.already_back and not result.steps:
+        yield f"Already as before that turn: {some_of(result.already_back, 8)}."
+    if result.steps and turn.is_cut_off:
+        yield "That turn has no recorded end, so edits that you made after it may be among these."
     start, end = turn.start, turn.end
     if start.branch != end.branch and start.commit:
         back = shlex.join(["git", "checkout", start.branch or start.commit[:12]])
@@ -199,6 +203,11 @@ def _after_undo(result: Undone, dry_run: bool) -> Iterator[str]:
         yield f"That turn switched to {place}. An undo moves no branch; {code(back)} goes back."
     elif start.commit != end.commit:
         yield f"In that turn HEAD moved to {end.commit[:7]}, and stays. An undo moves no branch."
+        if result.steps:
+            yield "To commit these files would revert what that turn committed or pulled."
+    if result.still_staged:
+        names = some_of(result.still_staged, 8)
+        yield f"Still staged in another version: {names}. Check `git status` before you commit."
     if result.operation:
         yield f"Git is in the middle of {result.operation}. `git status` says how to end it."
     if dry_run:

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from handoff_tools.git.objects import TreeEntry
-from handoff_tools.git.repository import Git, Region, literal
+from handoff_tools.git.repository import Git, Region, literal, literal_if_few
 from handoff_tools.git.work_tree import work_tree_around
 from handoff_tools.system.errors import GitError
 
@@ -111,6 +111,20 @@ def edited_in(git: Git, folder: str) -> set[str]:
     options = "-z", "--porcelain", "--no-renames", "--untracked-files=no"
     entries = git.records("status", *options, "--", *literal([folder]))
     return {os.path.basename(entry[3:]) for entry in entries if entry[:2] != "D "}
+
+
+def staged_otherwise(git: Git, paths: list[str]) -> list[str]:
+    """Those of `paths` with a staged change, which the file on disk does not match."""
+    if not (wanted := set(paths)):
+        return []
+    options = "-z", "--porcelain", "--no-renames", "--untracked-files=no"
+    entries = git.records("status", *options, "--", *literal_if_few(wanted))
+    states = {entry[3:]: entry[:2] for entry in entries if entry[3:] in wanted}
+    return [
+        path
+        for path, state in states.items()
+        if " " not in state or (state == "D " and os.path.lexists(git.top / path))
+    ]
 
 
 def staged_outside(git: Git, folder: str) -> Staged:

@@ -73,8 +73,9 @@ class Region(NamedTuple):
 class Git:
     """A work tree's repository. Paths are relative to the top of the work tree."""
 
-    def __init__(self, tree: WorkTree) -> None:
+    def __init__(self, tree: WorkTree, env: dict[str, str] | None = None) -> None:
         self.top, self.git_dir, self.common_dir = map(Path, tree)
+        self._env = env or {}
 
     def run_bytes(
         self,
@@ -140,6 +141,7 @@ class Git:
         """Start a command, with a pipe for each of its streams unless `stdin` is given."""
         command = ["git", *self._options_for(args[0]), *args]
         source = stdin or subprocess.PIPE
+        env = self._env | env
         if inherited := [name for name in os.environ.keys() - env if _INHERITED.fullmatch(name)]:
             command = ["env", *(word for name in inherited for word in ("-u", name)), *command]
         if args[0] in _ONLY_READ:

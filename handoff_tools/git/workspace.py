@@ -9,6 +9,7 @@ from pathlib import Path
 from handoff_tools.git import objects
 from handoff_tools.git.objects import Changes, TreeEntry
 from handoff_tools.git.repository import Git
+from handoff_tools.git.work_tree import WorkTree
 
 _NAME = "continuity-tmp"
 _FEW_BLOBS = 50
@@ -64,6 +65,15 @@ def _move_objects(source: Path, target: Path) -> None:
         # Git knows a pack by its index, so that goes last.
         for path in sorted(folder.iterdir(), key=lambda path: path.suffix == ".idx"):
             path.replace(target / folder.name / path.name)
+
+
+def stand_in(git: Git, folder: Path) -> Git:
+    """The same repository, with an empty work tree and an empty index in `folder`."""
+    top = folder / "stand-in"
+    top.mkdir()
+    env = {"GIT_DIR": git.git_dir, "GIT_WORK_TREE": top, "GIT_INDEX_FILE": folder / "no-index"}
+    tree = WorkTree(str(top), str(git.git_dir), str(git.common_dir))
+    return Git(tree, {name: str(place) for name, place in env.items()})
 
 
 def check_out(git: Git, files: Mapping[str, TreeEntry], folder: Path) -> Path:

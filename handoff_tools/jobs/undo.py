@@ -3,11 +3,11 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from handoff_tools.git import checkout
+from handoff_tools.git import checkout, index
 from handoff_tools.kept_work import copies, steps, turns, unkept
 from handoff_tools.kept_work.changing import change_files, end_turns
 from handoff_tools.kept_work.disk import Disk
-from handoff_tools.kept_work.steps import Step
+from handoff_tools.kept_work.steps import Plan, Step
 from handoff_tools.kept_work.turns import Turn
 from handoff_tools.kept_work.undoing import undoing
 from handoff_tools.project.project import Project
@@ -23,6 +23,8 @@ class Undone(NamedTuple):
     ignored: list[str]  # that this turn has destroyed, or a later one that was passed over
     steps: list[Step] = []
     left_alone: dict[str, str] = {}  # why, by path
+    already_back: list[str] = []
+    still_staged: list[str] = []
     operation: str = ""  # that git is in the middle of, such as "a merge"
 
 
@@ -36,17 +38,38 @@ def undo(project: Project, now: datetime, dry_run: bool) -> Undone:
     with WorkTreeView.locked(project, now) as view:
         journal = end_turns(view, dry_run)
         ignored: list[str] = []
+        reached: list[Turn] = []
         for turn in (turn for turn in reversed(journal.turns) if not turn.is_undone):
-            ignored += unkept.destroyed_ignored([turn], Disk(git))
-            wanted, left_alone = undoing(turn, journal, project)
-            if not (wanted or left_alone or turn.has_left_its_commit):
-                continue
+            reached.append(turn)
+            wanted, left_alone, already_back = undoing(turn, journal, project)
             plan = steps.plan(view, wanted)
+            if turn.was_tried and not plan.steps:
+                continue
+            ignored += unkept.destroyed_ignored([turn], Disk(git))
+            if not (wanted or left_alone or already_back or turn.has_left_its_commit):
+                continue
             if not dry_run:
-                turn.reversed_by = change_files(view, plan) if plan.steps else ""
-                turn.is_undone = True
+                _take_back(reached, plan, view)
                 journal.store()
-            operation = checkout.operation_under_way(git)
-            left_alone |= plan.obstacles
-            return Undone(turn, journal.count, ignored, plan.steps, left_alone, operation)
+            return Undone(
+                turn,
+                journal.count,
+                ignored,
+                plan.steps,
+                left_alone | plan.obstacles,
+                already_back,
+                index.staged_otherwise(git, [step.path for step in plan.steps if not dry_run]),
+                checkout.operation_under_way(git),
+            )
         return Undone(None, journal.count, ignored)
+
+
+def _take_back(reached: list[Turn], plan: Plan, view: WorkTreeView) -> None:
+    """Undo the last of these turns. The others were passed over on the way to it."""
+    turn = reached[-1]
+    if not plan.steps:  # a later run may do better, as on the right branch
+        turn.was_tried = True
+        return
+    turn.reversed_by = change_files(view, plan)
+    for each in reached:
+        each.is_undone = True

@@ -8,6 +8,7 @@ from handoff_tools.kept_work.losses import Loss
 from handoff_tools.kept_work.restoring import Wanted, is_below
 from handoff_tools.kept_work.steps import Plan
 from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.text import some_of
 from handoff_tools.view import WorkTreeView
 
 
@@ -77,6 +78,13 @@ def _nothing_at(path: str, lost: list[Loss], known: list[Copy], view: WorkTreeVi
     if loss := next((loss for loss in lost if is_below(loss.path, [path])), None):
         return f"A lost {path} is in {loss.copy.name}. Give that name before the path."
     own = [copy for copy in known if copies.was_made_here(copy, view.project)]
+    if others := [
+        copy.name for copy in restoring.copies_with_other_versions(path, own, view.project)
+    ]:
+        return (
+            f"No copy has lost changes to {path}. Other versions of it, the latest first, are in "
+            f"{some_of(others, 5)}. Give one of these names before the path."
+        )
     why = next(filter(None, (unkept.why_not_in(copy, path, view) for copy in own[:10])), "")
     return f"No copy has lost changes to {path}{why}. `continuity work list` shows the copies."
 

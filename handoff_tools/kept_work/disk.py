@@ -2,6 +2,7 @@
 
 import os
 import stat
+from contextlib import suppress
 from typing import NamedTuple
 
 from handoff_tools.git import objects
@@ -83,15 +84,12 @@ class Disk:
         except OSError:
             return 0
 
-    def signature(self, path: str) -> str:
-        """That of a file; empty if there is none."""
-        facts = self.facts(path)
-        return facts.signature if facts else ""
-
     def from_top(self, place: str) -> str:
         """The path of a file that is given from the root, perhaps through a symlink."""
         folder, name = os.path.split(place)
-        return os.path.relpath(os.path.join(os.path.realpath(folder), name), self._top)
+        with suppress(ValueError):  # an agent can give a name that no file can have
+            folder = os.path.realpath(folder)
+        return os.path.relpath(os.path.join(folder, name), self._top)
 
     def id_of(self, content: bytes) -> str:
         """The blob that holds some content."""

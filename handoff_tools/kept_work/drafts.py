@@ -89,7 +89,8 @@ class _Follower:
     def _was_moved(self, draft: Draft, blobs: dict[str, dict[str, str]], arrived: set[str]) -> bool:
         """Whether the next copy has the draft under a new name, and no file under the old one."""
         # A tracked file has a side before its deletion, and none once it is as HEAD has it.
-        is_deleted = not draft.base or blobs[BEFORE].get(draft.path) != ""
+        is_as_in_head = draft.path in blobs[BEFORE] and not blobs[BEFORE][draft.path]
+        is_deleted = not (draft.base and is_as_in_head)
         return is_deleted and draft.blob in arrived
 
 

@@ -66,7 +66,9 @@ class Journal:
         """Note that a session's turn is over. Any other session may have died in its own."""
         for turn in self.turns:
             if not turn.end:
-                self._end(turn, self._seen.quiet_since.get(turn.session, 0))
+                quiet_since = self._seen.quiet_since.get(turn.session, 0)
+                self._end(turn, quiet_since)
+                turn.is_cut_off = not quiet_since
             if turn.session == session:
                 _close(turn)
 
@@ -85,9 +87,9 @@ class Journal:
 
     def _end(self, turn: Turn, quiet_since: float) -> None:
         turn.end = self.state
-        turn.no_longer_ignored = self._no_longer_ignored(turn)
-        if turn.start.branch != self.state.branch:
-            turn.arrived_at = reflog.last_checked_out(self._view.moves, turn.start.date)
+        turn.is_cut_off = False
+        self._note_ignored(turn)
+        turn.arrived_at = self._arrival_of(turn)
         left_out = self.look.left_out
         changed = self._changed_since(turn.start.date.timestamp(), left_out)
         turn.unkept |= {path: left_out[path] for path in changed}
@@ -95,14 +97,21 @@ class Journal:
         paths = self._paths_that_may_differ(turn) if quiet_since else []
         turn.not_its_own = self._changed_since(quiet_since, paths)
 
-    def _no_longer_ignored(self, turn: Turn) -> list[str]:
-        """Apart from those that have moved with their folder."""
+    def _arrival_of(self, turn: Turn) -> str:
+        if self.state.branch and self.state.branch == turn.start.branch:
+            return ""
+        return reflog.last_checked_out(self._view.moves, turn.start.date)
+
+    def _note_ignored(self, turn: Turn) -> None:
+        """Which ignored files have gone or come to light, and which moved with their folder."""
         now = set(self.look.ignored)
-        arrived = {_name_of(path) for path in now.difference(turn.ignored)}
-        missing = (path for path in turn.ignored if path not in now)
-        return [
-            path for path in missing if self._disk.exists(path) or _name_of(path) not in arrived
-        ]
+        arrived = {_name_of(path): path for path in sorted(now.difference(turn.ignored))}
+        turn.no_longer_ignored = []
+        for path in (path for path in turn.ignored if path not in now):
+            if self._disk.exists(path) or _name_of(path) not in arrived:
+                turn.no_longer_ignored.append(path)
+            else:
+                turn.unkept[arrived[_name_of(path)]] = Reason.IGNORED
 
     def _note_written(self, turn: Turn) -> None:
         """Only the agent's own tools show an edit in a submodule, or to an ignored file."""

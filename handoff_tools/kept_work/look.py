@@ -83,7 +83,7 @@ def look_at(project: Project, takes_backlog: bool = False) -> Look:
     notes = Notes(
         left_out=dict(sorted(left_out.items())),
         overlooked=[change.path for change in changes if change.path in overlooked],
-        merged=_as_merged(git, found.staged, reader.disk),
+        merged=_as_merged(git, found.staged - reader.unmerged_before(changes), reader.disk),
     )
     contents = Contents(changes, notes, reader.blobs.values())
     return Look(contents, found.ignored, latest, last.was_clean, started, reader.signatures)
@@ -163,7 +163,7 @@ class _Reader:
         self._last = last
         self._kept = copies.side_of(git, latest, AFTER) if latest else {}
         self._kept_ids = {entry.id for entry in self._kept.values()}
-        self._lacked = copies.notes_of(git, [latest])[0].left_out if latest else {}
+        self._notes = copies.notes_of(git, [latest])[0] if latest else Notes()
         self._takes_backlog = takes_backlog
         self._room = limits.MOST_NEW_CONTENT
 
@@ -181,13 +181,18 @@ class _Reader:
             return blob
         return KeptFile(path, before, TreeEntry(facts.mode, blob), facts.permissions)
 
+    def unmerged_before(self, changes: list[KeptFile]) -> set[str]:
+        """The files that the latest copy has just so, and not as a merge had written them."""
+        same = {each.path for each in changes if each.after == self._kept.get(each.path)}
+        return same.difference(self._notes.merged)
+
     def _blob_of(self, path: str, facts: Facts, before: TreeEntry | None) -> str | Reason:
         if facts.size > limits.LARGEST_FILE:
             return Reason.LARGE
         if facts.signature == self._last.signatures.get(path):
             if path in self._kept and facts.changed < self._last.at - _COARSEST_CLOCK:
                 return self._kept[path].id
-            if self._lacked.get(path) is Reason.NO_ROOM and not self._takes_backlog:
+            if self._notes.left_out.get(path) is Reason.NO_ROOM and not self._takes_backlog:
                 return Reason.NO_ROOM
         if facts.size > self._room and path not in self._kept:  # known without reading it
             return Reason.NO_ROOM

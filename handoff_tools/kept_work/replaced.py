@@ -18,15 +18,13 @@ class Replaced(NamedTuple):
     files: dict[str, KeptFile]  # one that is missing has no `after`
     unkept: LeftOut  # the others
     uncommitted: set[str]  # those that are on disk, and differ from HEAD
-    signatures: dict[str, str]  # from before they were read
 
 
 def at(view: WorkTreeView, paths: list[str]) -> Replaced:
     """What stands at these paths."""
     git = copies.git_of(view.project)
     disk = Disk(git)
-    signatures = {path: disk.signature(path) for path in paths}
-    present = [path for path in paths if signatures[path]]
+    present = list(filter(disk.facts, paths))
     in_head = objects.files_in(git, "HEAD", paths)
     unkept = limits.behind_filters(git, present)
     files = {}
@@ -42,7 +40,7 @@ def at(view: WorkTreeView, paths: list[str]) -> Replaced:
         else:
             entry = TreeEntry(facts.mode, disk.id_of(content))
             files[path] = KeptFile(path, in_head.get(path), entry, facts.permissions)
-    return Replaced(files, unkept, set(present) - unchanged_among(view, in_head), signatures)
+    return Replaced(files, unkept, set(present) - unchanged_among(view, in_head))
 
 
 def keep(view: WorkTreeView, files: list[KeptFile]) -> str:

@@ -86,3 +86,16 @@ def copy_with_other_version(path: str, known: list[Copy], project: Project) -> C
         if entry and not found and not disk.holds(path, entry):
             found = copy
     return found
+
+
+def copies_with_other_versions(path: str, known: list[Copy], project: Project) -> list[Copy]:
+    """The latest copy of each version of a file, but for the one on disk."""
+    git = copies.git_of(project)
+    disk = Disk(git)
+    content = disk.content(path)
+    on_disk = "" if content is None else disk.id_of(content)
+    found: dict[str, Copy] = {}
+    for copy in known[:_MOST_TRIED]:
+        for entry in objects.files_in(git, copy.tree, [f"{AFTER}/{path}"]).values():
+            found.setdefault(entry.id, copy)
+    return [copy for blob, copy in found.items() if blob != on_disk]

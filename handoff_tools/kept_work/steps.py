@@ -101,15 +101,15 @@ def take(view: WorkTreeView, plan: Plan) -> str:
     with workspace.opened(git) as folder:
         ready = _prepare([step for step in plan.steps if step.entry], folder, git)
         for step in sorted(plan.steps, key=lambda step: step.entry is not None):
-            if Disk(git).signature(step.path) != present.signatures[step.path]:
+            was = present.files[step.path]
+            if not Disk(git).holds(step.path, was.after):
                 raise ContinuityError(
                     f"{step.path} has just changed, so it and the files after it were left as "
-                    "they are. Run the command again."
+                    f"they are. What was replaced so far is kept as {name}. Run the command again."
                 )
             if not step.entry:
                 _delete(git.top, step.path)
                 continue
-            was = present.files[step.path]
             # Git does not know that a file is private.
             if was.after and was.after.mode == step.entry.mode != LINK and not step.permissions:
                 ready[step.path].chmod(was.permissions)

@@ -30,10 +30,12 @@ class Turn(Record):
     start: State
     ignored: list[str] = []  # by git in the course of it; emptied once it cannot go on
     end: State | None = None
+    is_cut_off: bool = False  # then what the user did until `end` cannot be told from its own work
     no_longer_ignored: list[str] = []  # those that are gone at its end, or that git then sees
     arrived_at: str = ""  # the commit that it checked out, if it ended on another branch
     not_its_own: list[str] = []  # the files that changed after its last call
     unkept: LeftOut = {}  # the files that it changed, and that no copy has
+    was_tried: bool = False  # by an undo that could take no file back
     is_undone: bool = False
     reversed_by: str = ""  # the copy of what its undo has replaced
 

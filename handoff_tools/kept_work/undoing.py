@@ -17,6 +17,7 @@ from handoff_tools.system.errors import ContinuityError
 
 _EDITED = "it was edited after the turn"
 _MOVED = "it may have been moved from where no copy had it"
+_LEFT_BEHIND = "it had an edit that belongs to the branch that the turn left"
 _FILTERED = "only a filter such as LFS can write it; use `git restore`"
 
 
@@ -25,11 +26,12 @@ class Undoing(NamedTuple):
 
     steps: list[Step]
     left_alone: dict[str, str]
+    already_back: list[str]  # changed in the turn, and by now as they were before it
 
     def without(self, reasons: dict[str, str]) -> "Undoing":
         """The same, with these files left alone too."""
         steps = [step for step in self.steps if step.path not in reasons]
-        return Undoing(steps, self.left_alone | reasons)
+        return self._replace(steps=steps, left_alone=self.left_alone | reasons)
 
 
 class _Files(NamedTuple):
@@ -54,16 +56,16 @@ def undoing(turn: Turn, journal: Journal, project: Project) -> Undoing:
     committed = objects.changed_paths(git, start.commit, end.commit, project.users_files)
     paths = sorted({*committed, *start.changes, *end.changes})
     were, became, are = (_versions(files, paths, git) for files in (start, end, now))
-    found = Undoing([], _unkept(turn, start, end, disk))
+    found = Undoing([], _unkept(turn, start, end, disk), [])
     # These only seem new, since the turn has changed a `.gitignore`.
     uncovered = dict.fromkeys(turn.no_longer_ignored, Reason.IGNORED)
     not_its_own = set(turn.not_its_own)
-    for path in paths:
+    for path in (path for path in paths if not _are_alike(were[path], became[path])):
         was = were[path]
-        is_back = _are_alike(are[path], was) and not _reason(now, are[path], disk)
-        if _are_alike(was, became[path]) or is_back or _is_on_disk(was, disk):
-            continue
-        if limits.reason_for(path, uncovered):
+        if _is_as_it_was(was, are[path], now, disk):
+            if not _is_older(path, turn, disk):  # else a commit has only changed its line ends
+                found.already_back.append(path)
+        elif limits.reason_for(path, uncovered):
             found.left_alone[path] = Reason.IGNORED.in_words
         elif reason := _reason(start, was, disk) or _reason(end, became[path], disk):
             if not _is_older(path, turn, disk):
@@ -71,12 +73,13 @@ def undoing(turn: Turn, journal: Journal, project: Project) -> Undoing:
         elif path in not_its_own or _is_edited_since(became[path], are[path], now, disk):
             found.left_alone[path] = _EDITED
         else:
-            found.steps.append(was)
-    if not all(map(disk.exists, [*turn.no_longer_ignored, *start.left_out])):
-        found = found.without(_moved_from_elsewhere(found.steps, became, turn, disk))
+            found.steps.append(_step_back(was, became[path]))
+    found = found.without(_of_other_branch(found.steps, turn, start, git))
+    found = found.without(_moved_from_elsewhere(found.steps, became, turn, start, disk))
     found = found.without(_filtered(found.steps, git))
-    ignored = [path for path in look.ignored if path not in start.changes]
-    return found.without(uncovering.by(found.steps, ignored, git))
+    # A file that git saw at the turn's start is no secret, for as long as it is the same.
+    ignored = [p for p in look.ignored if not (p in start.changes and _is_on_disk(were[p], disk))]
+    return found.without(uncovering.by(found.steps, ignored, list(look.left_out), git))
 
 
 def _files_in(state: State, project: Project) -> _Files:
@@ -108,6 +111,15 @@ def _are_alike(one: Step, other: Step) -> bool:
     """Of a committed version, the permissions are unknown."""
     known = {one.permissions, other.permissions} - {0}
     return one.entry == other.entry and len(known) < 2
+
+
+def _is_as_it_was(was: Step, present: Step, now: _Files, disk: Disk) -> bool:
+    return (_are_alike(present, was) and not _reason(now, present, disk)) or _is_on_disk(was, disk)
+
+
+def _step_back(was: Step, became: Step) -> Step:
+    """Permissions that the turn did not change stay as they are now."""
+    return was._replace(permissions=0) if was.permissions == became.permissions else was
 
 
 def _is_on_disk(version: Step, disk: Disk) -> bool:
@@ -155,13 +167,33 @@ def _is_edited_since(became: Step, present: Step, now: _Files, disk: Disk) -> bo
     return not (is_known and present.entry == became.entry)
 
 
+def _of_other_branch(steps: list[Step], turn: Turn, start: _Files, git: Git) -> dict[str, str]:
+    """The files whose earlier edit the turn has committed, or not brought to its new branch."""
+    if not turn.has_left_its_commit:
+        return {}
+    edits = [start.changes[step.path] for step in steps if step.path in start.changes]
+    paths = [edit.path for edit in edits]
+    here = objects.files_in(git, start.commit, paths)
+    there = objects.files_in(git, f"refs/heads/{turn.start.branch}", paths)
+    return {
+        path: _LEFT_BEHIND
+        for path, before, after, _ in edits
+        if here.get(path) != before or there.get(path) == after
+    }
+
+
 def _moved_from_elsewhere(
-    steps: list[Step], became: dict[str, Step], turn: Turn, disk: Disk
+    steps: list[Step], became: dict[str, Step], turn: Turn, start: _Files, disk: Disk
 ) -> dict[str, str]:
-    """The files with content that is older than the turn, and that no step puts anywhere."""
+    """The files with content that is older than the turn, and that no step puts anywhere.
+
+    An unpacked archive looks the same. So a file still gets its earlier version back, unless
+    something that no copy had is gone.
+    """
+    is_anything_gone = not all(map(disk.exists, [*turn.no_longer_ignored, *start.left_out]))
     written = {step.entry.id for step in steps if step.entry}
     found = {}
-    for path in (step.path for step in steps):
+    for path in (step.path for step in steps if is_anything_gone or not step.entry):
         facts, entry = disk.facts(path), became[path].entry
         is_older = facts and facts.modified < turn.start.date.timestamp()
         if is_older and entry and entry.id not in written:

@@ -296,7 +296,16 @@ def test_an_aborted_merge_is_no_loss_but_its_resolution_is(box, agent):
     assert box.out("work", "restore").endswith(":\n  written app.py\n")
 
 
-def test_nor_is_what_a_rebase_has_stashed(box, agent):
+def test_what_was_staged_before_is_not_the_merges(box, agent):
+    box.commit("other.py", "1")
+    box.write("app.py", "an hour of work")
+    box.git("add", "app.py")
+    with agent.turn():
+        agent.run("git revert -n HEAD").run("git revert --abort")
+    assert box.out("work", "restore").endswith(":\n  written app.py\n")
+
+
+def test_what_a_rebase_has_stashed_is_no_loss(box, agent):
     box.commit("mine.py", "1\n")
     diverge(box)
     box.write("mine.py", "2\n")
@@ -342,12 +351,12 @@ def test_a_file_that_changes_during_a_restore_is_not_replaced(box, monkeypatch):
 
 def test_a_path_alone_gives_the_version_before_and_no_earlier_one(box, agent):
     box.write("app.py", "first")
-    save(box, minutes=1)
+    first = save(box, minutes=1)
     box.write("app.py", "mine")
     with agent.turn():
         agent.write("app.py", "the agent's")
     box.run("work", "restore", "app.py")
-    assert "No copy has lost changes" in box.refusal("work", "restore", "app.py")
+    assert f"{first}. Give one of these names" in box.refusal("work", "restore", "app.py")
     assert texts_of(box) == {"app.py": "mine"}
 
 

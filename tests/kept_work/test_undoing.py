@@ -105,7 +105,7 @@ def test_a_turn_that_was_killed_in_a_command(box, agent):
     agent.prompt().write("new.py", "1")
     agent.hook("PreToolUse", tool_name="Bash", tool_input={"command": "./generate"})
     box.write("app.py", "half generated")
-    box.run("work", "undo")
+    assert "That turn has no recorded end" in box.out("work", "undo")
     assert texts_of(box) == AS_COMMITTED
 
 
@@ -156,6 +156,16 @@ def test_a_turn_that_only_committed_is_passed_over(box, agent):
         agent.run("git commit -qam new")
     box.run("work", "undo")
     assert texts_of(box) == AS_COMMITTED
+    assert "taken back on purpose" in box.out("load")
+
+
+def test_a_turn_that_the_user_has_reverted_is_not(box, agent):
+    for name in "good.py", "app.py":
+        with agent.turn():
+            agent.write(name, "2")
+    box.git("checkout", "app.py")
+    assert "Already as before that turn: app.py." in box.out("work", "undo")
+    assert "deleted good.py" in box.out("work", "undo")
 
 
 @pytest.mark.parametrize("command", ["git checkout -qb new", "git branch -m new"])
@@ -166,17 +176,79 @@ def test_a_new_branch_stays_and_its_files_go_back(box, agent, command):
     assert texts_of(box) == AS_COMMITTED
 
 
-@pytest.mark.parametrize("edits", [True, False])
-def test_what_a_checkout_changed_is_left_to_a_checkout(box, agent, edits):
+def add_side_branch(box):
     box.git("checkout", "-qb", "side")
     box.commit("app.py", "the side's")
     box.git("checkout", "-q", "main")
+
+
+@pytest.mark.parametrize("edits", [True, False])
+def test_what_a_checkout_changed_is_left_to_a_checkout(box, agent, edits):
+    add_side_branch(box)
     with agent.turn():
         agent.write("earlier.py", "1")
     with agent.turn():
         agent.run("git checkout -q side").run("echo more >> app.py" if edits else "true")
     assert "`git checkout main` goes back" in box.out("work", "undo")
     assert texts_of(box) == {"app.py": "the side's", "earlier.py": "1"}
+
+
+def test_also_between_detached_heads(box, agent):
+    add_side_branch(box)
+    box.git("checkout", "-q", "--detach")
+    with agent.turn():
+        agent.run("git checkout -q --detach side").write("new.py", "1")
+    box.run("work", "undo")
+    assert texts_of(box) == {"app.py": "the side's"}
+
+
+def test_a_visit_to_another_branch_is_no_switch(box, agent):
+    add_side_branch(box)
+    with agent.turn():
+        agent.run("git checkout -q side")
+        Agent(box).start()
+        agent.run("git checkout -q main").write("new.py", "1")
+    box.run("work", "undo")
+    assert texts_of(box) == AS_COMMITTED
+
+
+def test_edits_that_stayed_on_their_branch_are_not_written_over_another(box, agent):
+    add_side_branch(box)
+    for name in "app.py", "committed.py", "carried.py":
+        box.write(name, "mine")
+    with agent.turn():
+        agent.run("git add app.py committed.py; git commit -qm wip; git checkout -q side")
+        agent.write("carried.py", "the agent's")
+    assert "Not taken back: app.py, committed.py, since each had" in box.out("work", "undo")
+    assert texts_of(box) == {"app.py": "the side's", "carried.py": "mine"}
+
+
+def test_an_undo_on_the_wrong_branch_does_not_use_the_turn_up(box, agent):
+    add_side_branch(box)
+    for name in "good.py", "app.py":
+        with agent.turn():
+            agent.write(name, "2").run("git add -A; git commit -qm step")
+    box.git("checkout", "-q", "side")
+    assert "No file can be taken back" in box.out("work", "undo")
+    box.git("checkout", "-q", "main")
+    assert "would revert what that turn committed" in box.out("work", "undo")
+    assert texts_of(box) == AS_COMMITTED | {"good.py": "2"}
+
+
+def test_hard_links_go_together(box, agent):
+    with agent.turn():
+        agent.write("a.txt", "1").run("ln a.txt b.txt")
+    box.run("work", "undo")
+    assert texts_of(box) == AS_COMMITTED
+
+
+@pytest.mark.parametrize("path", ["a\0b/c", "a\ud800/b"], ids=["nul", "surrogate"])
+def test_a_write_to_an_impossible_path_costs_no_turn(box, agent, path):
+    with agent.turn():
+        agent.write("new.py", "1")
+        agent.hook("PostToolUse", tool_name="Write", tool_input={"file_path": path})
+    box.run("work", "undo")
+    assert texts_of(box) == AS_COMMITTED
 
 
 def test_a_committed_swap_of_a_file_and_a_folder_can_be_reversed(box, agent):
@@ -197,6 +269,15 @@ def test_permissions_come_back_or_stay(box, agent):
         agent.run("chmod 644 key.pem").write("app.py", "2")
     box.run("work", "undo")
     assert tree_of(box) == before
+
+
+def test_a_file_that_was_made_private_since_stays_so(box, agent):
+    key = box.write("key.pem", "1")
+    with agent.turn():
+        agent.write("key.pem", "2")
+    key.chmod(0o600)
+    box.run("work", "undo")
+    assert tree_of(box)["key.pem"] == (b"1", 0o100600)
 
 
 @pytest.mark.parametrize("path", [".env", "nested/file"])
@@ -220,17 +301,72 @@ def test_a_file_that_was_moved_out_of_hiding_is_not_deleted(box, agent):
     assert texts_of(box) == AS_COMMITTED | {".gitignore": ".env\n", "env.local": "mine"}
 
 
-@pytest.mark.parametrize(
-    ("name", "rule"), [(".gitignore", ".env"), (".gitattributes", ".env filter=crypt")]
-)
-def test_an_undo_uncovers_no_secret(box, agent, name, rule):
+def test_nor_one_from_an_ignored_folder_or_from_outside(box, agent):
+    box.commit(".gitignore", "drafts/\n")
+    for name in "drafts/thesis.md", "drafts/other.md", "../letter.md":
+        box.write(name, name)
     with agent.turn():
-        agent.write(name, f"{rule}\n").write("new.py", "1")
-    box.write(".env", "marmoset")
+        agent.run("mv drafts/thesis.md ../letter.md .")
+    assert "Not taken back: letter.md, thesis.md, since each may" in box.out("work", "undo")
+    assert {"letter.md", "thesis.md"} < texts_of(box).keys()
+
+
+def test_but_an_edit_comes_back_from_under_an_older_file(box, agent):
+    box.write("../template", "old")
+    box.write("app.py", "mine")
+    with agent.turn():
+        agent.run("cp -p ../template app.py")
+    box.run("work", "undo")
+    assert texts_of(box) == {"app.py": "mine"}
+
+
+def test_an_ignored_file_that_moved_with_its_folder_is_named(box, agent):
+    box.commit(".gitignore", ".env\n")
+    box.commit("src/a.py", "1")
+    box.write("src/.env", "mine")
+    with agent.turn():
+        agent.run("git mv src lib")
+    said = box.out("work", "undo")
+    assert "Not taken back: lib/.env, since git ignored it." in said
+    assert "Still staged in another version: lib/a.py, src/a.py." in said
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        (".gitignore", "", ".env"),
+        (".gitignore", "", "config/"),
+        (".gitignore", "*.env\n!config/.env", "*.env"),
+        ("config/.gitignore", "", "/.env"),
+        (".gitattributes", "", ".env filter=crypt"),
+        (".gitattributes", "[attr]safe filter=crypt", "[attr]safe filter=crypt\n.env safe"),
+    ],
+)
+@pytest.mark.parametrize("had_sample", [True, False])
+def test_an_undo_uncovers_no_secret(box, agent, name, before, after, had_sample):
+    if before:
+        box.commit(name, f"{before}\n")
+    if had_sample:
+        box.write("config/.env", "change me")
+    with agent.turn():
+        agent.write(name, f"{after}\n").write("new.py", "1")
+    box.write("config/.env", "marmoset")
     said = box.out("work", "undo")
     assert "deleted new.py" in said
-    assert f"Not taken back: {name}" in said
+    assert f"Not taken back: {name}, since git would no longer" in said
     assert "marmoset" not in box.git("cat-file", "--batch-all-objects", "--batch")
+
+
+def test_a_rule_that_hides_nothing_goes_back(box, agent):
+    box.commit(".gitignore", "build/\n")
+    box.write(".git/info/exclude", ".env\n")
+    for name in "build/out", ".env", "run.log":
+        box.write(name, "1")
+    before = tree_of(box)
+    with agent.turn():
+        agent.write(".gitignore", "/build\n.env\n*.log\n").write(".gitattributes", "a filter=b\n")
+    box.run("work", "undo")
+    assert tree_of(box) == before
 
 
 def test_before_the_first_commit(place):
