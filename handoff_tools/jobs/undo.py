@@ -48,9 +48,11 @@ def undo(project: Project, now: datetime, dry_run: bool) -> Undone:
             ignored += unkept.destroyed_ignored([turn], Disk(git))
             if not (wanted or left_alone or already_back or turn.has_left_its_commit):
                 continue
+            still_staged = []
             if not dry_run:
                 _take_back(reached, plan, view)
                 journal.store()
+                still_staged = index.staged_otherwise(git, [step.path for step in plan.steps])
             return Undone(
                 turn,
                 journal.count,
@@ -58,7 +60,7 @@ def undo(project: Project, now: datetime, dry_run: bool) -> Undone:
                 plan.steps,
                 left_alone | plan.obstacles,
                 already_back,
-                index.staged_otherwise(git, [step.path for step in plan.steps if not dry_run]),
+                still_staged,
                 checkout.operation_under_way(git),
             )
         return Undone(None, journal.count, ignored)

@@ -78,9 +78,11 @@ def _nothing_at(path: str, lost: list[Loss], known: list[Copy], view: WorkTreeVi
     if loss := next((loss for loss in lost if is_below(loss.path, [path])), None):
         return f"A lost {path} is in {loss.copy.name}. Give that name before the path."
     own = [copy for copy in known if copies.was_made_here(copy, view.project)]
-    if others := [
-        copy.name for copy in restoring.copies_with_other_versions(path, own, view.project)
-    ]:
+    names: dict[str, str] = {}  # of the latest copy of each version, by its blob
+    for copy, other_version in restoring.traces_of(path, own, view.project):
+        if other_version:
+            names.setdefault(other_version, copy.name)
+    if others := list(names.values()):
         return (
             f"No copy has lost changes to {path}. Other versions of it, the latest first, are in "
             f"{some_of(others, 5)}. Give one of these names before the path."

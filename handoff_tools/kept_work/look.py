@@ -83,7 +83,7 @@ def look_at(project: Project, takes_backlog: bool = False) -> Look:
     notes = Notes(
         left_out=dict(sorted(left_out.items())),
         overlooked=[change.path for change in changes if change.path in overlooked],
-        merged=_as_merged(git, found.staged - reader.unmerged_before(changes), reader.disk),
+        merged=_as_merged(git, found.staged, changes, reader),
     )
     contents = Contents(changes, notes, reader.blobs.values())
     return Look(contents, found.ignored, latest, last.was_clean, started, reader.signatures)
@@ -122,11 +122,12 @@ def _overlooked(git: Git, project: Project, disk: Disk) -> dict[str, TreeEntry |
     return {path: entry for path, entry in in_head.items() if entry.mode in copies.FILE_MODES}
 
 
-def _as_merged(git: Git, staged: set[str], disk: Disk) -> list[str]:
+def _as_merged(git: Git, staged: set[str], changes: list[KeptFile], reader: "_Reader") -> list[str]:
     """The files that are as a merge under way has left them, conflict marks and all."""
     if not (stopped := checkout.merge_stopped_at(git)):
         return []
-    return sorted(path for path in staged if (f := disk.facts(path)) and f.changed <= stopped)
+    paths = staged - reader.unmerged_before(changes)
+    return sorted(path for path in paths if (f := reader.disk.facts(path)) and f.changed <= stopped)
 
 
 def _strangers_among(repositories: list[str], project: Project) -> list[str]:

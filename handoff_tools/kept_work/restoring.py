@@ -1,5 +1,6 @@
 """Works out which files a restore takes from which copies, and what it has to leave alone."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from handoff_tools.git import objects
@@ -68,34 +69,35 @@ def is_below(path: str, places: list[str]) -> bool:
     return any(place == "." or f"{path}/".startswith(f"{place}/") for place in places)
 
 
+class Trace(NamedTuple):
+    """What one copy has of a file."""
+
+    copy: Copy
+    other_version: str  # its blob, unless the copy has none or has the one on disk
+
+
+def traces_of(path: str, known: list[Copy], project: Project) -> Iterator[Trace]:
+    """Those in the latest copies that have anything at a path, the latest first."""
+    git = copies.git_of(project)
+    disk = Disk(git)
+    places = [f"{side}/{path}" for side in (*SIDES, ABSENT)]
+    for copy in known[:_MOST_TRIED]:
+        if sides := objects.files_in(git, copy.tree, places):
+            entry = sides.get(f"{AFTER}/{path}")
+            yield Trace(copy, entry.id if entry and not disk.holds(path, entry) else "")
+
+
 def copy_with_other_version(path: str, known: list[Copy], project: Project) -> Copy | None:
     """The latest copy with a version of a file that is not the one on disk.
 
     The search ends at the file's last restore, so that to repeat one goes no further back.
     """
-    git = copies.git_of(project)
-    disk = Disk(git)
     found = None
-    for copy in known[:_MOST_TRIED]:
+    for copy, other_version in traces_of(path, known, project):
         if found and copy.date < found.date:
             break
-        sides = objects.files_in(git, copy.tree, [f"{side}/{path}" for side in (*SIDES, ABSENT)])
-        if sides and copy.about.cause == "restore":
+        if copy.about.cause == "restore":
             return None
-        entry = sides.get(f"{AFTER}/{path}")
-        if entry and not found and not disk.holds(path, entry):
+        if other_version and not found:
             found = copy
     return found
-
-
-def copies_with_other_versions(path: str, known: list[Copy], project: Project) -> list[Copy]:
-    """The latest copy of each version of a file, but for the one on disk."""
-    git = copies.git_of(project)
-    disk = Disk(git)
-    content = disk.content(path)
-    on_disk = "" if content is None else disk.id_of(content)
-    found: dict[str, Copy] = {}
-    for copy in known[:_MOST_TRIED]:
-        for entry in objects.files_in(git, copy.tree, [f"{AFTER}/{path}"]).values():
-            found.setdefault(entry.id, copy)
-    return [copy for blob, copy in found.items() if blob != on_disk]
