@@ -7,6 +7,7 @@ from pathlib import Path
 
 from handoff_tools.git import checkout, history, index, objects, refs
 from handoff_tools.git.repository import Git
+from handoff_tools.project.places import SAMPLE_HANDOFF
 from handoff_tools.system.errors import GitError
 
 
@@ -39,7 +40,7 @@ class Branch:
         rules = [folder / ".gitattributes" for folder in folders]
         if not any(map(os.path.exists, [*rules, self.git.common_dir / "info/attributes"])):
             return ""
-        sample = f"{self._folder}/2000-01-01-00-00-manual.md"
+        sample = f"{self._folder}/{SAMPLE_HANDOFF}"
         return index.filters_of(self.git, [sample]).get(sample, "")
 
     @property

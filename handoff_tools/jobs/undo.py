@@ -68,10 +68,10 @@ def undo(project: Project, now: datetime, dry_run: bool) -> Undone:
 
 def _take_back(reached: list[Turn], plan: Plan, view: WorkTreeView) -> None:
     """Undo the last of these turns. The others were passed over on the way to it."""
-    turn = reached[-1]
     if not plan.steps:  # a later run may do better, as on the right branch
-        turn.was_tried = True
+        reached[-1].was_tried = True
         return
-    turn.reversed_by = change_files(view, plan)
-    for each in reached:
-        each.is_undone = True
+    replaced_in = change_files(view, plan)
+    for turn in reached:
+        turn.is_undone = True
+        turn.reversed_by = replaced_in

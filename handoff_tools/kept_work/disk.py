@@ -95,6 +95,10 @@ class Disk:
         """The blob that holds some content."""
         return objects.blob_id(content, self._null_id)
 
+    def id_with_unix_ends(self, content: bytes) -> str:
+        """The blob in which git may have committed it."""
+        return self.id_of(content.replace(b"\r\n", b"\n"))
+
     def exists(self, path: str) -> bool:
         """Whether anything stands at a path, a folder too."""
         return os.path.lexists(f"{self._top}/{path}")

@@ -5,70 +5,82 @@ The next copy would take that file in, and a commit or a sync could publish it.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from os.path import basename, dirname
+from os.path import basename
 
 from handoff_tools.git import index, objects, workspace
 from handoff_tools.git.repository import Git
-from handoff_tools.kept_work import limits
+from handoff_tools.kept_work import copies, limits
 from handoff_tools.kept_work.disk import Disk
+from handoff_tools.kept_work.look import Look
 from handoff_tools.kept_work.steps import Step
+from handoff_tools.project.places import ARCHIVE, SAMPLE_HANDOFF
+from handoff_tools.project.project import Project
 
 _IGNORE = ".gitignore"
 _ATTRIBUTES = ".gitattributes"
 
 
-def by(steps: list[Step], ignored: list[str], left_out: list[str], git: Git) -> dict[str, str]:
-    """Why each of those steps should not be taken, by path. Hold the archive's lock.
+def by(steps: list[Step], ignored: list[str], look: Look, project: Project) -> dict[str, str]:
+    """Why each of those steps should not be taken, by path. Hold the archive's lock."""
+    git = copies.git_of(project)
+    waiting = [step for step in steps if basename(step.path) in (_IGNORE, _ATTRIBUTES)]
+    has_attributes = any(basename(step.path) == _ATTRIBUTES for step in waiting)
+    hidden = {_IGNORE: ignored, _ATTRIBUTES: _encrypted(look, project) if has_attributes else []}
+    harmless: list[Step] = []
+    while True:  # a rule may have moved between files, so one step can make another harmless
+        found = {}
+        for step in waiting:
+            if harm := _harm_of(step, harmless, hidden[basename(step.path)], git):
+                found[step.path] = harm
+            else:
+                harmless.append(step)
+        if len(found) == len(waiting):
+            return found
+        waiting = [step for step in waiting if step.path in found]
 
-    Git now ignores `ignored`. `left_out` has the untracked files that may be behind a filter.
-    """
-    rules = {step.path: step for step in steps if basename(step.path) in (_IGNORE, _ATTRIBUTES)}
-    has_attributes = _ATTRIBUTES in map(basename, rules)
-    files = [*objects.files_in(git, "HEAD"), *left_out] if has_attributes else []
-    encrypted = list(limits.behind_filters(git, files))
-    found: dict[str, str] = {}
-    # A rule may have moved between files, so one that stays can make another harmful.
-    while rules and (more := _harmful(rules, ignored, encrypted, git)):
-        found |= more
-        rules = {path: step for path, step in rules.items() if path not in more}
-    return found
+
+def _encrypted(look: Look, project: Project) -> list[str]:
+    """The files that git may encrypt, with the ledger and the handoffs that are still to come."""
+    git = copies.git_of(project)
+    ours = [*project.ledgers(), project.path(ARCHIVE) / SAMPLE_HANDOFF]
+    places = [place.resolve() for place in ours]  # a ledger may lie outside the work tree
+    inside = [str(place.relative_to(git.top)) for place in places if place.is_relative_to(git.top)]
+    files = [*objects.files_in(git, "HEAD"), *look.left_out, *inside]
+    return list(limits.behind_filters(git, files))
 
 
-def _harmful(
-    rules: dict[str, Step], ignored: list[str], encrypted: list[str], git: Git
-) -> dict[str, str]:
-    with _rehearsal(rules, [*ignored, *encrypted], git) as after:
-        still_ignored = index.ignored(after, [path.removesuffix("/") for path in ignored])
-        still_encrypted = limits.behind_filters(after, encrypted)
-    found: dict[str, str] = {}
-    for path in (path for path in ignored if path.removesuffix("/") not in still_ignored):
-        for file in _rule_files_above(path, _IGNORE) & rules.keys():
-            found.setdefault(file, f"git would no longer ignore {path}")
-    for path in (path for path in encrypted if path not in still_encrypted):
-        for file in _rule_files_above(path, _ATTRIBUTES) & rules.keys():
-            found.setdefault(file, f"git would no longer filter {path}, which may be encrypted")
-    return found
+def _harm_of(step: Step, earlier: list[Step], hidden: list[str], git: Git) -> str:
+    """What it would uncover of the paths that its kind of rule hides; empty if nothing."""
+    name = basename(step.path)
+    paths = [path for path in hidden if path.startswith(step.path.removesuffix(name))]
+    if not paths:
+        return ""
+    with _rehearsal([*earlier, step], name, paths, git) as after:
+        if name == _IGNORE:
+            still = index.ignored(after, [path.removesuffix("/") for path in paths])
+            harm = "git would no longer ignore {}"
+        else:
+            still = set(limits.behind_filters(after, paths))
+            harm = "git would no longer filter {}, which may be encrypted"
+    return next((harm.format(path) for path in paths if path.removesuffix("/") not in still), "")
 
 
 @contextmanager
-def _rehearsal(rules: dict[str, Step], paths: list[str], git: Git) -> Iterator[Git]:
-    """A work tree with only the rules for these paths, as they would be after the steps."""
+def _rehearsal(steps: list[Step], name: str, paths: list[str], git: Git) -> Iterator[Git]:
+    """A work tree with only the rule files above these paths, as they would be after the steps."""
     disk = Disk(git)
-    names = _IGNORE, _ATTRIBUTES
-    files = {file for path in paths for name in names for file in _rule_files_above(path, name)}
-    with workspace.opened(git) as folder:
-        after = workspace.stand_in(git, folder)
-        for path in paths:
-            (after.top / dirname(path)).mkdir(parents=True, exist_ok=True)
-        for file in files:
-            if content := _written_by(rules[file], git) if file in rules else disk.content(file):
+    changed = {step.path: step for step in steps}
+    folders = {"", *(each for path in paths for each in limits.folders_of(path))}
+    with workspace.opened(git) as scratch:
+        after = workspace.stand_in(git, scratch)
+        for folder in sorted(folders):
+            (after.top / folder).mkdir(exist_ok=True)
+            file = folder + name
+            content = _written_by(changed[file], git) if file in changed else disk.content(file)
+            if content and f"{file}/" not in folders:
                 (after.top / file).write_bytes(content)
         yield after
 
 
 def _written_by(step: Step, git: Git) -> bytes | None:
     return next(objects.contents(git, [step.entry.id], limits.LARGEST_FILE)) if step.entry else None
-
-
-def _rule_files_above(path: str, name: str) -> set[str]:
-    return {folder + name for folder in ["", *limits.folders_of(path.removesuffix("/"))]}

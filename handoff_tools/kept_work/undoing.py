@@ -50,8 +50,7 @@ def undoing(turn: Turn, journal: Journal, project: Project) -> Undoing:
     look = journal.look
     changes = {change.path: change for change in look.contents.changes}
     now = _Files(journal.state.commit or objects.empty_tree(git), changes, look.left_out)
-    # What a checkout changed is the other branch's own, and only a checkout takes that back.
-    start = _files_in(turn.start._replace(commit=turn.arrived_at or turn.start.commit), project)
+    start = _start_of(turn, project)
     end = now if turn.end == journal.state else _files_in(turn.end, project)
     committed = objects.changed_paths(git, start.commit, end.commit, project.users_files)
     paths = sorted({*committed, *start.changes, *end.changes})
@@ -79,7 +78,22 @@ def undoing(turn: Turn, journal: Journal, project: Project) -> Undoing:
     found = found.without(_filtered(found.steps, git))
     # A file that git saw at the turn's start is no secret, for as long as it is the same.
     ignored = [p for p in look.ignored if not (p in start.changes and _is_on_disk(were[p], disk))]
-    return found.without(uncovering.by(found.steps, ignored, list(look.left_out), git))
+    return found.without(uncovering.by(found.steps, ignored, look, project))
+
+
+def _start_of(turn: Turn, project: Project) -> _Files:
+    """What a checkout changed is the other branch's own, and only a checkout takes that back.
+
+    So are the earlier edits that were committed on the branch that the turn left.
+    """
+    git = copies.git_of(project)
+    start = _files_in(turn.start._replace(commit=turn.arrived_at or turn.start.commit), project)
+    left = git.resolve(f"refs/heads/{turn.start.branch}")[0] if turn.has_left_its_commit else ""
+    if not left:
+        return start
+    committed = objects.files_in(git, left, list(start.changes))
+    changes = {p: change for p, change in start.changes.items() if change.after != committed.get(p)}
+    return start._replace(changes=changes)
 
 
 def _files_in(state: State, project: Project) -> _Files:
@@ -168,18 +182,12 @@ def _is_edited_since(became: Step, present: Step, now: _Files, disk: Disk) -> bo
 
 
 def _of_other_branch(steps: list[Step], turn: Turn, start: _Files, git: Git) -> dict[str, str]:
-    """The files whose earlier edit the turn has committed, or not brought to its new branch."""
+    """The files whose earlier edit was made to another version than the new branch has."""
     if not turn.has_left_its_commit:
         return {}
     edits = [start.changes[step.path] for step in steps if step.path in start.changes]
-    paths = [edit.path for edit in edits]
-    here = objects.files_in(git, start.commit, paths)
-    there = objects.files_in(git, f"refs/heads/{turn.start.branch}", paths)
-    return {
-        path: _LEFT_BEHIND
-        for path, before, after, _ in edits
-        if here.get(path) != before or there.get(path) == after
-    }
+    here = objects.files_in(git, start.commit, [edit.path for edit in edits])
+    return {edit.path: _LEFT_BEHIND for edit in edits if here.get(edit.path) != edit.before}
 
 
 def _moved_from_elsewhere(
@@ -196,8 +204,10 @@ def _moved_from_elsewhere(
     for path in (step.path for step in steps if is_anything_gone or not step.entry):
         facts, entry = disk.facts(path), became[path].entry
         is_older = facts and facts.modified < turn.start.date.timestamp()
-        if is_older and entry and entry.id not in written:
-            found[path] = _MOVED
+        if is_older and entry:
+            forms = {entry.id, disk.id_with_unix_ends(disk.content(path) or b"")}
+            if forms.isdisjoint(written):
+                found[path] = _MOVED
     return found
 
 

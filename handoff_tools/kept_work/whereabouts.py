@@ -72,7 +72,7 @@ class Whereabouts:
         head = self._in_head.get(path)
         if (head and head.mode != facts.mode) or (content := self._disk.content(path)) is None:
             return False
-        ids = {self._disk.id_of(content), self._id_with_unix_ends(content)}
+        ids = {self._disk.id_of(content), self._disk.id_with_unix_ends(content)}
         return not ids.isdisjoint(self._committed_blobs(path))
 
     def _is_committed_since(self, draft: Draft) -> bool:
@@ -99,9 +99,6 @@ class Whereabouts:
     def _head_of(self, path: str) -> str:
         return self._in_head[path].id if path in self._in_head else ""
 
-    def _id_with_unix_ends(self, content: bytes) -> str:
-        return self._disk.id_of(content.replace(b"\r\n", b"\n"))
-
     @cached_property
     def _uncommitted(self) -> list[Draft]:
         """Most are settled by a later commit, and need no more of git."""
@@ -116,7 +113,7 @@ class Whereabouts:
         blobs = list({draft.blob for draft in known})
         contents = objects.contents(self._git, blobs, LARGEST_FILE)
         return {
-            blob: self._id_with_unix_ends(content or b"")
+            blob: self._disk.id_with_unix_ends(content or b"")
             for blob, content in zip(blobs, contents, strict=True)
         }
 

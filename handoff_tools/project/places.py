@@ -18,6 +18,7 @@ MEMORY_WITHOUT_GIT = f"{ACTIVE}/.memory"
 PROJECT_RECORD = "project"  # in the memory folder; that it exists is the opt-in
 LEDGERS = OWN_LEDGER, "HANDOFF.md", "CONTINUITY.md"  # the first that exists is the ledger
 OUR_PATHS = SESSIONS, CACHE, SETTINGS  # no part of the user's own work
+SAMPLE_HANDOFF = "2000-01-01-00-00-manual.md"  # to ask git how it would treat a handoff
 ANY_MINUTE = "????-??-??-??-??-"  # in each of our lines in git's `info/exclude`
 IGNORE_ALL = "# Made by continuity.\n*\n"
 

@@ -218,9 +218,42 @@ def test_edits_that_stayed_on_their_branch_are_not_written_over_another(box, age
         box.write(name, "mine")
     with agent.turn():
         agent.run("git add app.py committed.py; git commit -qm wip; git checkout -q side")
-        agent.write("carried.py", "the agent's")
-    assert "Not taken back: app.py, committed.py, since each had" in box.out("work", "undo")
+        agent.write("carried.py", "the agent's").write("app.py", "the agent's")
+    box.run("work", "undo")
     assert texts_of(box) == {"app.py": "the side's", "carried.py": "mine"}
+
+
+def test_nor_is_one_that_a_checkout_has_destroyed(box, agent):
+    add_side_branch(box)
+    box.write("app.py", "mine")
+    with agent.turn():
+        agent.run("git checkout -qf side")
+    assert "Not taken back: app.py, since it had an edit" in box.out("work", "undo")
+    assert texts_of(box) == {"app.py": "the side's"}
+
+
+def test_a_reversal_opens_the_turns_that_the_undo_passed_over(box, agent):
+    for name in "earlier.py", "app.py":
+        with agent.turn():
+            agent.write(name, "the agent's")
+    reverse(box, box.out("work", "undo"))
+    box.write("app.py", "mine")
+    assert "No file can be taken back" in box.out("work", "undo")
+    said = box.out("work", "undo")
+    assert "`continuity work undo`: `earlier.py`." in box.out("load")
+    reverse(box, said)
+    box.write("app.py", "the agent's")
+    assert "written app.py" in box.out("work", "undo")
+
+
+def test_a_rename_goes_back_though_git_converts_line_ends(box, agent):
+    box.git("config", "core.autocrlf", "true")
+    box.shell("sh", "-c", "rm app.py; git checkout .")
+    before = tree_of(box)
+    with agent.turn():
+        agent.run("mv app.py main.py")
+    box.run("work", "undo")
+    assert tree_of(box) == before
 
 
 def test_an_undo_on_the_wrong_branch_does_not_use_the_turn_up(box, agent):
@@ -355,6 +388,33 @@ def test_an_undo_uncovers_no_secret(box, agent, name, before, after, had_sample)
     assert "deleted new.py" in said
     assert f"Not taken back: {name}, since git would no longer" in said
     assert "marmoset" not in box.git("cat-file", "--batch-all-objects", "--batch")
+
+
+def test_only_the_rule_file_that_hides_something_stays(box, agent):
+    box.commit(".gitignore", ".env\n")
+    with agent.turn():
+        agent.write(".gitignore", "").write("web/.gitignore", "lib/\n").write("web/lib/a.js", "1")
+    assert "Not taken back: web/.gitignore, since git would" in box.out("work", "undo")
+    assert texts_of(box)[".gitignore"] == ".env\n"
+
+
+def test_a_rule_that_has_moved_goes_back(box, agent):
+    box.commit("web/.gitignore", ".env\n")
+    box.write("web/.env", "mine")
+    before = tree_of(box)
+    with agent.turn():
+        agent.run("mv web/.gitignore .")
+    box.run("work", "undo")
+    assert tree_of(box) == before
+
+
+@pytest.mark.parametrize("folder", ["archive", "active"])
+def test_the_filter_over_handoffs_or_the_ledger_stays(box, agent, folder):
+    box.git("rm", "-rq", "--cached", "--ignore-unmatch", "conductor/sessions")
+    box.git("commit", "-qm", "untrack", "--allow-empty")
+    with agent.turn():
+        agent.write(".gitattributes", f"conductor/sessions/{folder}/*.md filter=crypt\n")
+    assert "Not taken back: .gitattributes, since git would" in box.out("work", "undo")
 
 
 def test_a_rule_that_hides_nothing_goes_back(box, agent):
