@@ -13,8 +13,17 @@ from handoff_tools.clients.base.jsonl import JsonlClient, Topic, literally
 from handoff_tools.clients.base.machine_text import typed_in
 from handoff_tools.sessions import events
 from handoff_tools.sessions.content import canonical, files_in_patch, strings_in, target_of, text_of
-from handoff_tools.sessions.events import Call, Entry, Event, Mark, Message, Note, Outcome, Result
-from handoff_tools.sessions.guidance import ToolUse
+from handoff_tools.sessions.events import (
+    Call,
+    Entry,
+    Event,
+    Mark,
+    Message,
+    Note,
+    Outcome,
+    Result,
+    ToolUse,
+)
 from handoff_tools.system.files import Json, read_json
 
 _SHELLS = ("Bash", "shell", "shell_command", "exec_command", "local_shell")

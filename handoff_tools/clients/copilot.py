@@ -21,8 +21,16 @@ from handoff_tools.clients.base.jsonl import JsonlClient, Topic, literally, matc
 from handoff_tools.clients.base.machine_text import typed_in
 from handoff_tools.sessions import events
 from handoff_tools.sessions.content import canonical, files_in_patch, strings_in, target_of, text_of
-from handoff_tools.sessions.events import Call, Entry, Event, Mark, Message, Process, Result
-from handoff_tools.sessions.guidance import ToolUse
+from handoff_tools.sessions.events import (
+    Call,
+    Entry,
+    Event,
+    Mark,
+    Message,
+    Process,
+    Result,
+    ToolUse,
+)
 from handoff_tools.system import database
 from handoff_tools.system.files import Json
 

@@ -14,8 +14,17 @@ from handoff_tools.clients.base.jsonl import JsonlClient, Topic, literally
 from handoff_tools.clients.base.machine_text import typed_in
 from handoff_tools.sessions import events
 from handoff_tools.sessions.content import canonical, strings_in, target_of, text_of
-from handoff_tools.sessions.events import Call, Entry, Event, Mark, Message, Outcome, Result, Start
-from handoff_tools.sessions.guidance import ToolUse
+from handoff_tools.sessions.events import (
+    Call,
+    Entry,
+    Event,
+    Mark,
+    Message,
+    Outcome,
+    Result,
+    Start,
+    ToolUse,
+)
 from handoff_tools.system.errors import DRIFT
 from handoff_tools.system.files import Json, read_json
 from handoff_tools.system.text import checksum

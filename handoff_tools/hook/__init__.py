@@ -15,8 +15,7 @@ from contextlib import suppress
 from handoff_tools.clients import NAMES, caller_of, client_named
 from handoff_tools.clients.base.client import Client
 from handoff_tools.clients.base.hook_event import PING, EventKind, HookEvent, HookReply
-from handoff_tools.hook.guide import HookCall, react
-from handoff_tools.hook.moved import tell_of_move
+from handoff_tools.hook.call import HookCall
 from handoff_tools.hook.occasions import occasion_at
 from handoff_tools.project import opt_out, places
 from handoff_tools.project.failures import clear_failure
@@ -92,6 +91,9 @@ def _work(call: HookCall, reply: HookReply) -> None:
 def _react(call: HookCall, reply: HookReply) -> None:
     if call.event.kind in ("command", "stop"):
         return  # words for the model would bear on the call, or force another turn
+    from handoff_tools.hook.guide import react
+    from handoff_tools.hook.moved import tell_of_move
+
     reaction = react(call)
     reply.context += reaction.advice
     if reaction.briefing:

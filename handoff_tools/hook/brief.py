@@ -9,7 +9,7 @@ from handoff_tools.briefing.render import render
 from handoff_tools.clients.base.hook_event import HookReply, Source
 from handoff_tools.evidence.repository import Found, find_tasks, surveys_around, tasks_in
 from handoff_tools.evidence.tasks import Survey
-from handoff_tools.hook.guide import HookCall
+from handoff_tools.hook.call import HookCall
 from handoff_tools.project import handovers
 from handoff_tools.project.project import Project
 from handoff_tools.system.errors import ContinuityError

@@ -2,7 +2,7 @@
 
 import os
 
-from handoff_tools.hook.guide import HookCall
+from handoff_tools.hook.call import HookCall
 from handoff_tools.hook.occasions import Occasion
 from handoff_tools.kept_work import copies, discarded
 from handoff_tools.kept_work.disk import Disk

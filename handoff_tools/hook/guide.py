@@ -3,10 +3,8 @@
 That is by far the commonest event, so this imports nothing that a handoff or a briefing needs.
 """
 
-from typing import TYPE_CHECKING, NamedTuple
-
-from handoff_tools.clients.base.client import Client
-from handoff_tools.clients.base.hook_event import BriefingMemory, HookEvent, Source
+from handoff_tools.clients.base.hook_event import BriefingMemory, Source
+from handoff_tools.hook.call import HookCall
 from handoff_tools.project import cache, places
 from handoff_tools.sessions import guidance
 from handoff_tools.sessions.faults import Fault
@@ -16,27 +14,7 @@ from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.text import checksum
 from handoff_tools.system.typed_json import Record
 
-if TYPE_CHECKING:
-    from datetime import datetime
-
 _MOST_CLAIMS = 30
-
-
-class HookCall(NamedTuple):
-    """One call of a hook. `installed_in` names the settings that made it."""
-
-    client: Client
-    event: HookEvent
-    root: str
-    installed_in: str
-    started: float  # seconds since the epoch
-
-    @property
-    def now(self) -> "datetime":
-        """When it started. Advice needs no date, and so does not wait for this import."""
-        from datetime import UTC, datetime
-
-        return datetime.fromtimestamp(self.started, UTC)
 
 
 class Reaction(Record):

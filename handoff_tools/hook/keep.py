@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 from handoff_tools.clients.base.hook_event import HookReply
 from handoff_tools.hook.background import leave_client
-from handoff_tools.hook.guide import HookCall
+from handoff_tools.hook.call import HookCall
 from handoff_tools.hook.occasions import Occasion
 from handoff_tools.kept_work import watch
 from handoff_tools.project import runs

@@ -2,9 +2,9 @@
 
 from handoff_tools.clients import title_of
 from handoff_tools.clients.base.hook_event import HookReply
-from handoff_tools.hook.guide import HookCall
+from handoff_tools.hook.call import HookCall
 from handoff_tools.project import handovers, places
-from handoff_tools.sessions.guidance import ADVICE_PREFIX
+from handoff_tools.sessions.events import ADVICE_PREFIX
 
 
 def tell_of_move(call: HookCall, reply: HookReply) -> None:

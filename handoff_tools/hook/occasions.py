@@ -8,7 +8,7 @@ import time
 from typing import NamedTuple
 
 from handoff_tools.clients.base.hook_event import HookEvent
-from handoff_tools.hook.guide import HookCall
+from handoff_tools.hook.call import HookCall
 from handoff_tools.kept_work import watch
 from handoff_tools.kept_work.causes import CopyCause
 from handoff_tools.kept_work.watch import Watch

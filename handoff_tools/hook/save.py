@@ -5,10 +5,11 @@ from handoff_tools.capture.plan import Cause, Request
 from handoff_tools.capture.run import capture
 from handoff_tools.clients.base.hook_event import HookReply
 from handoff_tools.handoffs.header import Trigger
-from handoff_tools.hook.guide import HookCall, Reaction
+from handoff_tools.hook.call import HookCall
+from handoff_tools.hook.guide import Reaction
 from handoff_tools.project.project import Project
+from handoff_tools.sessions.events import ADVICE_PREFIX
 from handoff_tools.sessions.faults import Fault
-from handoff_tools.sessions.guidance import ADVICE_PREFIX
 from handoff_tools.sessions.shell import as_shown
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.text import one_line

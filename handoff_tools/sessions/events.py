@@ -12,6 +12,7 @@ Process = Literal["unknown", "running", "exited", "gone"]
 # How the user's words came. Only a `prompt` begins a turn; `withdrawn` takes queued words back.
 Channel = Literal["prompt", "mid-turn", "refusal", "answer", "goal", "withdrawn"]
 LONGEST_COMMAND = 20_000  # characters; far more than is shown, so that no secret is cut in half
+ADVICE_PREFIX = "continuity: "  # marks what our hooks say in a session
 
 
 class Start(NamedTuple):
@@ -66,6 +67,16 @@ class Result(NamedTuple):
     id: str
     outcome: Outcome
     text: str
+
+
+class ToolUse(NamedTuple):
+    """A finished call. `agent` is empty on the main thread, and the others 0 where unknown."""
+
+    call: Call
+    result: Result
+    agent: str = ""
+    window: int = 0
+    compacts_at: float = 0
 
 
 class CommandReport(NamedTuple):

@@ -1,13 +1,19 @@
 """What to tell an agent straight after a tool call. Each occurrence is mentioned once."""
 
-from typing import NamedTuple
-
-from handoff_tools.sessions.events import Call, CommandReport, Event, Mark, Result, Usage
+from handoff_tools.sessions.events import (
+    ADVICE_PREFIX,
+    Call,
+    CommandReport,
+    Event,
+    Mark,
+    Result,
+    ToolUse,
+    Usage,
+)
 from handoff_tools.sessions.faults import Fault
 from handoff_tools.sessions.tracker import Brief, Streak, TrackedFault, Tracker, TrackerState
 from handoff_tools.system.typed_json import Record
 
-ADVICE_PREFIX = "continuity: "
 _RETRY = (
     "Its outcome is unknown. Check the state first (a process still running, partial changes), "
     "then retry. If that fails too, report it to the user."
@@ -27,16 +33,6 @@ _ADVICE = {
     "soon be compacted. Save the ledger now (`continuity save --done … --next …`), finish the "
     "current step, and read narrowly.",
 }
-
-
-class ToolUse(NamedTuple):
-    """A finished call. `agent` is empty on the main thread, and the others 0 where unknown."""
-
-    call: Call
-    result: Result
-    agent: str = ""
-    window: int = 0
-    compacts_at: float = 0
 
 
 class GuidanceMemory(Record):

@@ -125,6 +125,14 @@ def test_a_healthy_tool_call_loads_no_library(box):
     assert "datetime" not in imports
 
 
+def test_a_harmless_command_does_not_wait_for_guidance(box):
+    payload = {"hook_event_name": "PreToolUse", "tool_input": {"command": "ls"}}
+    command = sys.executable, "-X", "importtime", BIN / "continuity-hook", "claude"
+    imports = box.shell(*command, stdin=json.dumps(payload)).stderr.split()
+    assert "handoff_tools.sessions.destruction" in imports
+    assert not {"handoff_tools.sessions.guidance", "git", "datetime"} & set(imports)
+
+
 def test_a_hook_whose_time_runs_out_still_briefs_the_ledger(box, home):
     box.save(next=["finish the parser"])
     real = Path(shutil.which("git")).resolve()

@@ -13,8 +13,7 @@ from handoff_tools.clients.base.hook_event import (
     HookReply,
     Source,
 )
-from handoff_tools.sessions.events import Entry, Event, Process, Start
-from handoff_tools.sessions.guidance import ToolUse
+from handoff_tools.sessions.events import Entry, Event, Process, Start, ToolUse
 from handoff_tools.system.files import Json
 from handoff_tools.system.text import checksum
 from handoff_tools.system.typed_json import Record

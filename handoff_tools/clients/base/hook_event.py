@@ -2,8 +2,7 @@
 
 from typing import Literal
 
-from handoff_tools.sessions.events import Usage
-from handoff_tools.sessions.guidance import ADVICE_PREFIX, ToolUse
+from handoff_tools.sessions.events import ADVICE_PREFIX, ToolUse, Usage
 from handoff_tools.system.typed_json import Record
 
 # `command`: a tool is about to run. `tool`: one has run. `stop`: the turn is over.

@@ -9,8 +9,7 @@ from handoff_tools.clients.base.client import Client, Cursor, Transcript
 from handoff_tools.clients.base.hook_event import BriefingMemory, EventKind, HookEvent, Source
 from handoff_tools.clients.base.hook_settings import HookFile
 from handoff_tools.clients.opencode import reader, store
-from handoff_tools.sessions.events import Entry, Event, Start, Usage
-from handoff_tools.sessions.guidance import ToolUse
+from handoff_tools.sessions.events import Entry, Event, Start, ToolUse, Usage
 from handoff_tools.system.files import Json
 
 _FILE = "opencode.db"

@@ -7,8 +7,7 @@ from typing import Any
 from handoff_tools.clients.base.machine_text import typed_in
 from handoff_tools.sessions import events
 from handoff_tools.sessions.content import canonical, files_in_patch, strings_in, target_of, text_of
-from handoff_tools.sessions.events import Call, Event, Mark, Message, Result
-from handoff_tools.sessions.guidance import ADVICE_PREFIX
+from handoff_tools.sessions.events import ADVICE_PREFIX, Call, Event, Mark, Message, Result
 from handoff_tools.system.files import Json
 
 
