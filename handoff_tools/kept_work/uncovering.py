@@ -43,9 +43,8 @@ def _encrypted(look: Look, project: Project) -> list[str]:
     """The files that git may encrypt, with the ledger and the handoffs that are still to come."""
     git = copies.git_of(project)
     ours = [*project.ledgers(), project.path(ARCHIVE) / SAMPLE_HANDOFF]
-    places = [place.resolve() for place in ours]  # a ledger may lie outside the work tree
-    inside = [str(place.relative_to(git.top)) for place in places if place.is_relative_to(git.top)]
-    files = [*objects.files_in(git, "HEAD"), *look.left_out, *inside]
+    our_files = [project.prefix + project.relative(path) for path in ours]
+    files = [*objects.files_in(git, "HEAD"), *look.left_out, *our_files]
     return list(limits.behind_filters(git, files))
 
 
