@@ -41,7 +41,7 @@ def undo(project: Project, now: datetime, dry_run: bool) -> Undone:
         reached: list[Turn] = []
         for turn in (turn for turn in reversed(journal.turns) if not turn.is_undone):
             reached.append(turn)
-            wanted, left_alone, already_back = undoing(turn, journal, project)
+            wanted, left_alone, already_back = undoing(turn, journal, view)
             plan = steps.plan(view, wanted)
             if turn.was_tried and not plan.steps:
                 continue

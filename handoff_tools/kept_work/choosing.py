@@ -79,9 +79,9 @@ def _nothing_at(path: str, lost: list[Loss], known: list[Copy], view: WorkTreeVi
         return f"A lost {path} is in {loss.copy.name}. Give that name before the path."
     own = [copy for copy in known if copies.was_made_here(copy, view.project)]
     names: dict[str, str] = {}  # of the latest copy of each version, by its blob
-    for copy, other_version in restoring.traces_of(path, own, view.project):
-        if other_version:
-            names.setdefault(other_version, copy.name)
+    for copy, other_blob in restoring.traces_of(path, own, view.project):
+        if other_blob:
+            names.setdefault(other_blob, copy.name)
     if others := list(names.values()):
         return (
             f"No copy has lost changes to {path}. Other versions of it, the latest first, are in "

@@ -90,6 +90,9 @@ class Journal:
         turn.is_cut_off = False
         self._note_ignored(turn)
         turn.arrived_at = self._arrival_of(turn)
+        turn.left_at = ""
+        if turn.has_left_its_commit:
+            turn.left_at = self._git.resolve(f"refs/heads/{turn.start.branch}")[0]
         left_out = self.look.left_out
         changed = self._changed_since(turn.start.date.timestamp(), left_out)
         turn.unkept |= {path: left_out[path] for path in changed}

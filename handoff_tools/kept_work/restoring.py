@@ -73,11 +73,11 @@ class Trace(NamedTuple):
     """What one copy has of a file."""
 
     copy: Copy
-    other_version: str  # its blob, unless the copy has none or has the one on disk
+    other_blob: str  # empty if the copy has no version, or the one on disk
 
 
 def traces_of(path: str, known: list[Copy], project: Project) -> Iterator[Trace]:
-    """Those in the latest copies that have anything at a path, the latest first."""
+    """A trace for each recent copy that has anything at a path, the latest first."""
     git = copies.git_of(project)
     disk = Disk(git)
     places = [f"{side}/{path}" for side in (*SIDES, ABSENT)]
@@ -93,11 +93,11 @@ def copy_with_other_version(path: str, known: list[Copy], project: Project) -> C
     The search ends at the file's last restore, so that to repeat one goes no further back.
     """
     found = None
-    for copy, other_version in traces_of(path, known, project):
+    for copy, other_blob in traces_of(path, known, project):
         if found and copy.date < found.date:
             break
         if copy.about.cause == "restore":
             return None
-        if other_version and not found:
+        if other_blob and not found:
             found = copy
     return found

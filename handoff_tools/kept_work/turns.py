@@ -33,11 +33,12 @@ class Turn(Record):
     is_cut_off: bool = False  # then what the user did until `end` cannot be told from its own work
     no_longer_ignored: list[str] = []  # those that are gone at its end, or that git then sees
     arrived_at: str = ""  # the commit that it checked out, if it ended on another branch
+    left_at: str = ""  # then also the tip, at its end, of the branch that it began on
     not_its_own: list[str] = []  # the files that changed after its last call
     unkept: LeftOut = {}  # the files that it changed, and that no copy has
     was_tried: bool = False  # by an undo that could take no file back
     is_undone: bool = False
-    reversed_by: str = ""  # the copy of what its undo has replaced
+    reversed_by: str = ""  # the copy kept by the undo that took it back, or passed it over
 
     @property
     def may_have_changed_files(self) -> bool:
@@ -75,7 +76,7 @@ def of(project: Project) -> list[Turn]:
 
 
 def note_restore(project: Project, copy: str) -> None:
-    """Let a turn be undone again, if this copy has reversed its undo."""
+    """Let the turns be undone again whose undo this copy has reversed."""
     record = file_of(project).load()
     for turn in (turn for turn in record.turns if turn.reversed_by == copy):
         turn.is_undone = False

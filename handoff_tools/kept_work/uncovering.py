@@ -4,7 +4,7 @@ The next copy would take that file in, and a commit or a sync could publish it.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from os.path import basename
 
 from handoff_tools.git import index, objects, workspace
@@ -15,13 +15,17 @@ from handoff_tools.kept_work.look import Look
 from handoff_tools.kept_work.steps import Step
 from handoff_tools.project.places import ARCHIVE, SAMPLE_HANDOFF
 from handoff_tools.project.project import Project
+from handoff_tools.system.errors import ContinuityError
 
 _IGNORE = ".gitignore"
 _ATTRIBUTES = ".gitattributes"
 
 
 def by(steps: list[Step], ignored: list[str], look: Look, project: Project) -> dict[str, str]:
-    """Why each of those steps should not be taken, by path. Hold the archive's lock."""
+    """Why each of those steps should not be taken, by path. Hold the archive's lock.
+
+    `ignored` are the files and folders that have to stay ignored.
+    """
     git = copies.git_of(project)
     waiting = [step for step in steps if basename(step.path) in (_IGNORE, _ATTRIBUTES)]
     has_attributes = any(basename(step.path) == _ATTRIBUTES for step in waiting)
@@ -42,9 +46,10 @@ def by(steps: list[Step], ignored: list[str], look: Look, project: Project) -> d
 def _encrypted(look: Look, project: Project) -> list[str]:
     """The files that git may encrypt, with the ledger and the handoffs that are still to come."""
     git = copies.git_of(project)
-    ours = [*project.ledgers(), project.path(ARCHIVE) / SAMPLE_HANDOFF]
-    our_files = [project.prefix + project.relative(path) for path in ours]
-    files = [*objects.files_in(git, "HEAD"), *look.left_out, *our_files]
+    ours = [f"{ARCHIVE}/{SAMPLE_HANDOFF}"]
+    with suppress(ContinuityError):  # a ledger that we refuse to read is no reason not to undo
+        ours += map(project.relative, project.ledgers() or [project.ledger])
+    files = [*objects.files_in(git, "HEAD"), *look.left_out, *(project.prefix + p for p in ours)]
     return list(limits.behind_filters(git, files))
 
 

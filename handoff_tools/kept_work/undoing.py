@@ -9,11 +9,12 @@ from handoff_tools.kept_work.copies import FILE_MODES, KeptFile
 from handoff_tools.kept_work.disk import Disk
 from handoff_tools.kept_work.journal import Journal
 from handoff_tools.kept_work.limits import LeftOut, Reason
-from handoff_tools.kept_work.steps import Step
+from handoff_tools.kept_work.steps import Step, plan
 from handoff_tools.kept_work.turns import State, Turn
 from handoff_tools.project.project import Project
 from handoff_tools.system.dates import utc_minute
 from handoff_tools.system.errors import ContinuityError
+from handoff_tools.view import WorkTreeView
 
 _EDITED = "it was edited after the turn"
 _MOVED = "it may have been moved from where no copy had it"
@@ -42,9 +43,10 @@ class _Files(NamedTuple):
     left_out: LeftOut
 
 
-def undoing(turn: Turn, journal: Journal, project: Project) -> Undoing:
+def undoing(turn: Turn, journal: Journal, view: WorkTreeView) -> Undoing:
     """For one of the journal's turns that has an end."""
     assert turn.end
+    project = view.project
     git = copies.git_of(project)
     disk = Disk(git)
     look = journal.look
@@ -76,22 +78,24 @@ def undoing(turn: Turn, journal: Journal, project: Project) -> Undoing:
     found = found.without(_of_other_branch(found.steps, turn, start, git))
     found = found.without(_moved_from_elsewhere(found.steps, became, turn, start, disk))
     found = found.without(_filtered(found.steps, git))
+    # One rule file may go only because another comes back, so each step must be a possible one.
+    found = found.without(plan(view, found.steps).obstacles)
     # A file that git saw at the turn's start is no secret, for as long as it is the same.
     ignored = [p for p in look.ignored if not (p in start.changes and _is_on_disk(were[p], disk))]
     return found.without(uncovering.by(found.steps, ignored, look, project))
 
 
 def _start_of(turn: Turn, project: Project) -> _Files:
-    """What a checkout changed is the other branch's own, and only a checkout takes that back.
+    """The files to go back to: the edits from before the turn, on the commit that it checked out.
 
-    So are the earlier edits that were committed on the branch that the turn left.
+    Only a checkout takes a checkout back. Edits that the turn committed before it left their
+    branch are safe there, and do not come along.
     """
     git = copies.git_of(project)
     start = _files_in(turn.start._replace(commit=turn.arrived_at or turn.start.commit), project)
-    left = git.resolve(f"refs/heads/{turn.start.branch}")[0] if turn.has_left_its_commit else ""
-    if not left:
+    if not (turn.left_at and git.resolve(turn.left_at)[0]):
         return start
-    committed = objects.files_in(git, left, list(start.changes))
+    committed = objects.files_in(git, turn.left_at, list(start.changes))
     changes = {p: change for p, change in start.changes.items() if change.after != committed.get(p)}
     return start._replace(changes=changes)
 

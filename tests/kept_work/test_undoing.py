@@ -232,6 +232,17 @@ def test_nor_is_one_that_a_checkout_has_destroyed(box, agent):
     assert texts_of(box) == {"app.py": "the side's"}
 
 
+def test_a_commit_after_the_turn_is_not_taken_for_one_of_its_own(box, agent):
+    add_side_branch(box)
+    box.write("notes.md", "mine")
+    with agent.turn():
+        agent.run("git checkout -q side").write("junk.py", "1")
+    box.git("checkout", "-q", "main")
+    box.commit("notes.md", "mine")
+    box.run("work", "undo")
+    assert texts_of(box) == AS_COMMITTED | {"notes.md": "mine"}
+
+
 def test_a_reversal_opens_the_turns_that_the_undo_passed_over(box, agent):
     for name in "earlier.py", "app.py":
         with agent.turn():
@@ -415,6 +426,23 @@ def test_the_filter_over_handoffs_or_the_ledger_stays(box, agent, folder):
     with agent.turn():
         agent.write(".gitattributes", f"conductor/sessions/{folder}/*.md filter=crypt\n")
     assert "Not taken back: .gitattributes, since git would" in box.out("work", "undo")
+
+
+def test_a_moved_rule_stays_if_it_cannot_go_back(box, agent):
+    box.commit("web/.gitignore", ".env\n")
+    box.write("web/.env", "marmoset")
+    with agent.turn():
+        agent.run("mv web/.gitignore .")
+    box.write("web/.gitignore/in-the-way", "1")
+    assert ".gitignore, since git would no longer ignore" in box.out("work", "undo")
+    assert "marmoset" not in box.git("cat-file", "--batch-all-objects", "--batch")
+
+
+def test_a_refused_ledger_does_not_stop_an_undo(box, agent, home):
+    with agent.turn():
+        agent.write(".gitattributes", "*.png binary\n")
+    (box.root / "HANDOFF.md").symlink_to(box.write(home / "notes.md", "# Notes\n"))
+    assert "deleted .gitattributes" in box.out("work", "undo")
 
 
 def test_a_rule_that_hides_nothing_goes_back(box, agent):
