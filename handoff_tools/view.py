@@ -50,6 +50,7 @@ class WorkTreeView:
         project.prepare()
         with files.locked(project.git.common_dir if project.git else project.path(ARCHIVE)):
             project.identity.reload()  # the run before us may have drawn the id
+            project.forgotten.reload()  # or it may have been `forget`
             yield cls(project, now)
 
     @contextmanager

@@ -11,19 +11,25 @@ from pathlib import Path
 
 from handoff_tools.archive import ignoring
 from handoff_tools.archive.branch import Branch
-from handoff_tools.archive.fetched import Fetched, clones, handoffs_of
+from handoff_tools.archive.fetched import Clone, Fetched, clones, handoffs_of, plain_name
 from handoff_tools.archive.ref import Ref, second_name
 from handoff_tools.git import objects
 from handoff_tools.git.objects import blob_id
 from handoff_tools.handoffs import session_data
-from handoff_tools.handoffs.header import Handoff, Header, handoff_names, minute_of, read_header
+from handoff_tools.handoffs.header import (
+    LARGEST_HANDOFF,
+    Handoff,
+    Header,
+    handoff_names,
+    minute_of,
+    read_header,
+)
 from handoff_tools.project.places import ACTIVE, ARCHIVE, HANDOFF_DRAFT
 from handoff_tools.project.project import Project
 from handoff_tools.system import files
 from handoff_tools.system.errors import ContinuityError, GitError, explain
 from handoff_tools.system.text import unix_lines
 
-LARGEST_HANDOFF = 8 * 2**20  # no ledger within its own limit gives a larger one
 _LONGEST_READ = 2_300_000  # characters that are briefed and searched: a full ledger's
 _LARGEST_HELD = 2**15
 _LFS_POINTER = b"version https://git-lfs"
@@ -186,16 +192,36 @@ class Archive:
     def _text_of(self, name: str) -> str:
         return self.read(name).text
 
-    def newest_first(self) -> Iterator[list[Handoff]]:
-        """All handoffs, in order and in growing batches. Any dated in the future come last."""
-        present = bisect_right(self.names, minute_of(self._now + _CLOCK_SLACK) + "~")
+    def recent_names(self, most: int) -> list[str]:
+        """The latest names of this clone and of each other, sorted, so that none crowds one out.
+
+        A teammate's clone gets a tenth of `most`, unless its handoffs are the latest of all.
+        """
+        sources: dict[Clone | None, list[str]] = {}
+        for name in self.names if self.fetched else ():
+            each = self.fetched.get(name)
+            sources.setdefault(each.clone if each else None, []).append(name)
+        recent = set(self.names[-most:])
+        git = self._project.git
+        for clone, names in sources.items():
+            is_teammates = clone and git and clone.person != plain_name(git.person)
+            recent.update(names[-(most // 10 if is_teammates else most) :])
+        return sorted(recent)
+
+    def newest_first(self, names: list[str] | None = None) -> Iterator[list[Handoff]]:
+        """All handoffs, or those with these sorted names, in order and in growing batches.
+
+        Any dated in the future come last.
+        """
+        names = self.names if names is None else names
+        present = bisect_right(names, minute_of(self._now + _CLOCK_SLACK) + "~")
         size = 4
-        for first, end in (0, present), (present, len(self.names)):
+        for first, end in (0, present), (present, len(names)):
             while end > first:
                 # Names do not sort within their minute, so a batch takes whole minutes.
-                minute = self.names[max(first, end - size)][:_MINUTE]
-                start = max(first, bisect_left(self.names, minute))
-                batch = self.readable(self.names[start:end])
+                minute = names[max(first, end - size)][:_MINUTE]
+                start = max(first, bisect_left(names, minute))
+                batch = self.readable(names[start:end])
                 yield sorted(batch, key=Handoff.order, reverse=True)
                 end = start
                 size = min(2 * size, 500)
@@ -227,7 +253,11 @@ class Archive:
         return self._project.identity.has_written(header.worktree, header.sequence)
 
     def add(self, header: Header, text: str, mark: str) -> Path:
-        """Write a new handoff under a name that neither the folder nor the ref has."""
+        """Write a new handoff under a name that neither the folder nor the ref has.
+
+        Every handoff passes here, under the lock, so this is where forgotten text is stopped.
+        """
+        text = _without_forgotten(self._project, text)
         stem = f"{minute_of(self._now)}-{header.trigger}{mark}"
         names = (f"{stem}-{number}.md" if number > 1 else f"{stem}.md" for number in count(1))
         name = next(
@@ -251,6 +281,19 @@ class Archive:
 def holds_forgotten(project: Project, content: bytes) -> bool:
     """Whether a handoff's file holds any text that `forget` keeps out."""
     return bool(project.forgotten) and project.forgotten.are_in(session_data.readable(content))
+
+
+def _without_forgotten(project: Project, text: str) -> str:
+    """Its parts are redacted already, but putting them together can form a text anew."""
+    if not holds_forgotten(project, text.encode(errors="replace")):
+        return text
+    text = session_data.redacted(text, project.forgotten.redact)
+    if holds_forgotten(project, text.encode(errors="replace")):
+        raise ContinuityError(
+            "No handoff was written: `forget` keeps out a text that is part of a handoff's format. "
+            "docs/privacy.md says how to take that back."
+        )
+    return text
 
 
 def names_in(folder: Path) -> set[str]:

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 
-from handoff_tools.archive import fetched, ref_watch
-from handoff_tools.archive.archive import LARGEST_HANDOFF
-from handoff_tools.archive.fetched import Clone
+from handoff_tools.archive import ref_watch
 from handoff_tools.archive.ref_names import REF
 from handoff_tools.git import objects, refs
 from handoff_tools.git.repository import Git
+from handoff_tools.handoffs.header import LARGEST_HANDOFF
 from handoff_tools.project.project import Project
 from handoff_tools.system.record_file import RecordFile
 from handoff_tools.system.typed_json import Record
@@ -21,7 +20,7 @@ class _Erasing(Record):
 
 
 class _ErasedFetches(Record):
-    blobs: list[str] = []  # a mark does not know its text where a handoff has wrapped it
+    blobs: list[str] = []
 
 
 def holding(git: Git, holds: Callable[[bytes], bool]) -> dict[str, str]:
@@ -41,16 +40,9 @@ def rewrite(git: Git, project: Project, paths: set[str]) -> None:
     ref_watch.accept(project, commit)
 
 
-def erase_fetched(git: Git, project: Project, clone: Clone, blobs: set[str]) -> None:
-    """Take these handoffs out of our copy of a clone's ref, and note them for the next fetch."""
-    _erased_fetches(project).store(_ErasedFetches(blobs=sorted(erased_blobs(project) | blobs)))
-    discard(project, clone.commit)
-    fetched.erase(git, clone, project.prefix, blobs)
-
-
-def erased_blobs(project: Project) -> set[str]:
-    """The fetched handoffs that have been erased before."""
-    return set(_erased_fetches(project).load().blobs)
+def erased_by_format_2(project: Project) -> set[str]:
+    """The blobs of fetched handoffs. Its traces do not always know a text that was wrapped."""
+    return set(RecordFile(project.memory, "forgotten-fetched", _ErasedFetches).load().blobs)
 
 
 def discard(project: Project, commit: str) -> None:
@@ -75,7 +67,3 @@ def delete_objects(git: Git, project: Project) -> None:
 
 def _erasing(project: Project) -> RecordFile[_Erasing]:
     return RecordFile(project.memory, "erasing", _Erasing)
-
-
-def _erased_fetches(project: Project) -> RecordFile[_ErasedFetches]:
-    return RecordFile(project.memory, "forgotten-fetched", _ErasedFetches)

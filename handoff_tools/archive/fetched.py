@@ -9,13 +9,17 @@ from typing import NamedTuple
 from handoff_tools.archive.ref import MONTH
 from handoff_tools.archive.ref_names import FROM
 from handoff_tools.git import objects, refs
-from handoff_tools.git.objects import FILE, FOLDER
+from handoff_tools.git.objects import FILE, FOLDER, TreeEntry
 from handoff_tools.git.repository import Git
-from handoff_tools.handoffs.header import handoff_names
+from handoff_tools.handoffs.header import LARGEST_HANDOFF, handoff_names
 from handoff_tools.system import files
 from handoff_tools.system.text import one_line, printable
 
-MARKS = "tasks"  # a folder of what a clone publishes
+# The folders of what a clone publishes.
+HANDOFFS = "handoffs"
+KEPT_WORK = "work"
+MARKS = "tasks"
+
 CLONE_ID = "[0-9a-z][0-9a-z-]{0,39}"
 # A name is shown inside commands that an agent may run.
 _PATH = re.compile(rf"{MONTH}/\w[\w.+-]{{0,180}}")
@@ -40,8 +44,12 @@ class Fetched(NamedTuple):
 
     name: str
     blob: str
-    whose: str
-    person: str
+    clone: Clone
+
+    @property
+    def whose(self) -> str:
+        """Who it says it is from."""
+        return self.clone.whose
 
 
 def sync_folder(git: Git) -> str:
@@ -82,22 +90,35 @@ def marks_of(git: Git, clone: Clone) -> list[str]:
 
 
 def handoffs_of(git: Git, clone: Clone, prefix: str) -> list[Fetched]:
-    """One project's handoffs. No recursion, as a few nested trees can list millions of paths."""
-    root = f"{clone.commit}:handoffs/{prefix}"
+    """One project's handoffs."""
+    entries = _in_months(git, clone, prefix)
+    return [Fetched(path.partition("/")[2], entries[path].id, clone) for path in _plain(entries)]
+
+
+def odd_ones(git: Git, clone: Clone, prefix: str) -> list[str]:
+    """The paths of what stands among them and cannot be read."""
+    entries = _in_months(git, clone, prefix)
+    plain = _plain(entries)
+    sizes = objects.sizes_of(git, [entries[path].id for path in plain])
+    readable = {path for path, size in zip(plain, sizes, strict=True) if size <= LARGEST_HANDOFF}
+    return [path for path in entries if path not in readable]
+
+
+def _in_months(git: Git, clone: Clone, prefix: str) -> dict[str, TreeEntry]:
+    """No recursion, as a few nested trees can list millions of paths."""
+    root = f"{clone.commit}:{HANDOFFS}/{prefix}"
     months = [
         name
         for name, entry in objects.children(git, root).items()
         if entry.mode == FOLDER and re.fullmatch(MONTH, name, re.ASCII)
     ]
-    if not months:
-        return []
-    found = [
-        Fetched(path.partition("/")[2], entry.id, clone.whose, clone.person)
-        for path, entry in objects.children(git, root, months[-_MOST_MONTHS:]).items()
-        if entry.mode == FILE and _PATH.fullmatch(path)
-    ]
-    names = handoff_names([each.name for each in found])
-    return [each for each in found if each.name in names]
+    return objects.children(git, root, months[-_MOST_MONTHS:]) if months else {}
+
+
+def _plain(entries: dict[str, TreeEntry]) -> list[str]:
+    paths = [path for path, each in entries.items() if each.mode == FILE and _PATH.fullmatch(path)]
+    names = handoff_names([path.partition("/")[2] for path in paths])
+    return [path for path in paths if path.partition("/")[2] in names]
 
 
 def holding(
@@ -109,8 +130,8 @@ def holding(
     return [each for each in found if each.blob in blobs]
 
 
-def erase(git: Git, clone: Clone, prefix: str, blobs: set[str]) -> None:
-    """Make our copy of a clone's ref one commit without these handoffs, still in its name."""
+def without(git: Git, handoffs: str, prefix: str, blobs: set[str]) -> str:
+    """A clone's tree of handoffs, without these of one project."""
 
     def without_blobs(tree: str, folders: list[str]) -> str:
         kept = {}
@@ -121,7 +142,4 @@ def erase(git: Git, clone: Clone, prefix: str, blobs: set[str]) -> None:
                 kept[name] = entry
         return objects.make_tree(git, kept)
 
-    folders = ["handoffs", *map(re.escape, prefix.split("/")[:-1]), MONTH]
-    tree = without_blobs(clone.commit, folders)
-    commit = objects.commit_in_name_of(git, clone.person, tree, "forget")
-    refs.replace_history(git, FROM + clone.id, commit, clone.commit)
+    return without_blobs(handoffs, [*map(re.escape, prefix.split("/")[:-1]), MONTH])

@@ -5,7 +5,12 @@ import re
 from datetime import datetime, timedelta
 from itertools import islice
 
-from handoff_tools.briefing.lost_work import gone_on_purpose, lost_work, taken_back_lately
+from handoff_tools.briefing.lost_work import (
+    absent_commits,
+    gone_on_purpose,
+    lost_work,
+    taken_back_lately,
+)
 from handoff_tools.briefing.model import Briefing, Drift, LostWork
 from handoff_tools.git import history, index, reflog
 from handoff_tools.git.reflog import Position
@@ -70,7 +75,8 @@ def since(then: Position | None, view: WorkTreeView, briefing: Briefing) -> Drif
         paths = [project.prefix + path for path in undone]
         ignored = set() if drift.branches else index.ignored(git, paths)
         drift = drift._replace(undone=tuple(p for p in undone if project.prefix + p not in ignored))
-    return drift._replace(lost=lost, taken_back=tuple(taken_back_lately(view)))
+    absent = absent_commits(briefing.choice.subject, view)
+    return drift._replace(lost=lost, taken_back=tuple(taken_back_lately(view)), absent=absent)
 
 
 def _lost(view: WorkTreeView, briefing: Briefing) -> tuple[LostWork, ...]:

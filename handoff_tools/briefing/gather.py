@@ -45,7 +45,9 @@ from handoff_tools.project import runs
 from handoff_tools.project.places import OWN_LEDGER
 from handoff_tools.project.project import Project
 from handoff_tools.schedule import health
+from handoff_tools.sync import outcomes
 from handoff_tools.system.errors import ContinuityError, GitError
+from handoff_tools.system.text import one_line
 from handoff_tools.tasks.choosing import Choice
 from handoff_tools.tasks.task import Task, last_active
 from handoff_tools.view import WorkTreeView
@@ -53,6 +55,7 @@ from handoff_tools.view import WorkTreeView
 _MOST_DEADLINES = 500  # that are read for their date
 _LOOK_BACK = 100  # handoffs
 _STILL_LOOKED_FOR = timedelta(days=1)  # in the work tree that a session has left
+_LONGEST_FAILURE = 400  # characters; `status` has the whole
 _MOST_CHECKED = 8  # stored sessions, for damage
 
 
@@ -301,5 +304,6 @@ def _failures(view: WorkTreeView) -> list[str]:
     lines = [view.git_failure]
     with suppress(ContinuityError, OSError, ValueError):
         lines += sharing.problems(view) + runs.failures(project, now)
+        lines.append(one_line(outcomes.problem(project, now), _LONGEST_FAILURE))
         lines += [health.trouble(project, job, now) for job in health.installed(project)[:1]]
     return lines

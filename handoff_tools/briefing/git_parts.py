@@ -12,7 +12,15 @@ _MOST_PATHS = 8
 
 def lost_work(drift: Drift) -> list[str]:
     """Edits that are no longer in the work tree, and how to get them back."""
-    lines = list(map(_lost_in_copy, drift.lost))
+    lines = []
+    if absent := drift.absent:
+        lines.append(
+            f"This work tree lacks {count(absent.number, 'commit')} of the task, from the other "
+            f"clone. Get them before you edit: the user can run `continuity continue "
+            f"{absent.task_id}`, which brings its uncommitted files too, or you can run "
+            f"`git merge {absent.ref}` on its branch."
+        )
+    lines += map(_lost_in_copy, drift.lost)
     if drift.taken_back:
         lines.append(
             "The latest changes to these files were taken back on purpose, with "

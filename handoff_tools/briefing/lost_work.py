@@ -3,12 +3,15 @@
 from contextlib import suppress
 from itertools import takewhile
 
-from handoff_tools.briefing.model import LostWork
+from handoff_tools.briefing.model import AbsentCommits, LostWork
+from handoff_tools.git import branches
 from handoff_tools.kept_work import copies, discarded, losses, restoring, turns
 from handoff_tools.kept_work.losses import Loss
 from handoff_tools.kept_work.turns import Turn
 from handoff_tools.kept_work.unkept import STILL_MISSED
+from handoff_tools.sync import heads
 from handoff_tools.system.errors import ContinuityError
+from handoff_tools.tasks.task import Task
 from handoff_tools.view import WorkTreeView
 
 _LATEST_COPIES = 300
@@ -30,6 +33,19 @@ def lost_work(view: WorkTreeView, scratch: list[str]) -> list[LostWork]:
         with suppress(ContinuityError):
             told.append(_as_told(group, view))
     return told
+
+
+def absent_commits(task: Task | None, view: WorkTreeView) -> AbsentCommits | None:
+    """Those that another clone has made for a task, unless they have come here in any form."""
+    git = view.git
+    if not (git and task and task.elsewhere and task.elsewhere.is_synced):
+        return None
+    name = heads.name_for(task.branch, task.elsewhere.work_tree)
+    commit = heads.fetched_commit(git, task.elsewhere.clone, name)
+    if not commit or branches.arrival(git, commit, view.head, view.project.users_files).has_arrived:
+        return None
+    ref = heads.fetched_ref(task.elsewhere.clone, name)
+    return AbsentCommits(branches.count_beyond(git, commit, "HEAD"), ref, task.id)
 
 
 def taken_back_lately(view: WorkTreeView) -> list[str]:

@@ -85,6 +85,14 @@ class LostWork(NamedTuple):
     author: str  # if it came from another clone
 
 
+class AbsentCommits(NamedTuple):
+    """Those of a task from another clone, which `sync` has fetched and HEAD lacks."""
+
+    number: int
+    ref: str
+    task_id: str
+
+
 class Drift(NamedTuple):
     """How the work tree has moved since the record was last touched."""
 
@@ -95,6 +103,7 @@ class Drift(NamedTuple):
     undone: tuple[str, ...] = ()  # files whose recorded changes are gone, and in no commit or copy
     lost: tuple[LostWork, ...] = ()
     taken_back: tuple[str, ...] = ()  # files whose latest changes were undone on purpose
+    absent: AbsentCommits | None = None
 
 
 @dataclass

@@ -9,6 +9,7 @@ from handoff_tools.capture.plan import Cause, Observation, Request, plan
 from handoff_tools.clients.base.client import Transcript
 from handoff_tools.handoffs.header import AUTOMATIC
 from handoff_tools.ledger import shared_rules
+from handoff_tools.project import cache
 from handoff_tools.project.places import SESSIONS
 from handoff_tools.project.project import Project
 from handoff_tools.project.settings import Share
@@ -25,6 +26,7 @@ def capture(
     dry_run: bool = False,
 ) -> Report:
     """Write and commit whatever is due in one work tree."""
+    forgotten = project.forgotten.version
     sources = read_sources(project, request, transcript, now)
     report = Report(project, error=sources.error)
     if sources.catalog and not dry_run:
@@ -37,6 +39,9 @@ def capture(
         _decide(sources, request, WorkTreeView(project, now), report)
         return report
     with WorkTreeView.locked(project, now) as view:
+        if project.forgotten.version != forgotten:  # `forget` has run since they were read
+            cache.clear(str(project.root))
+            sources = read_sources(project, request, transcript, now)
         seen = _decide(sources, request, view, report)
         if report.due:
             _write_due(sources, seen, view, report)

@@ -73,10 +73,18 @@ def _say_what_stays(found: job.Whereabouts) -> None:
         say(f"It is still in the ledger {shown(ledger)}. Take it out by hand.")
     if found.refs:
         say(f"It is still in the history of {', '.join(found.refs)}. Rewrite that as for any file.")
-    if found.is_packed:
-        say("Git's packs still hold it. `git gc --prune=now` erases it, and dropped stashes too.")
+    if not found.is_history_searched:
+        say("The history of your branches was not searched, since this clone lacks parts of it.")
+    if found.is_still_in_git:
+        say(
+            "Git's packs, or a commit of yours, still hold it. `git gc --prune=now` erases what no "
+            "commit needs, and dropped stashes too."
+        )
     for clone in found.fetched:
-        say(f"It came from {clone.whose}. Run `forget` and `sync` there too.")
+        if clone.id in found.former_ids:
+            say(f"It is published under this clone's former id {clone.id}. Run `continuity sync`.")
+        else:
+            say(f"It came from {clone.whose}. Run `forget` and `sync` there too.")
     for address in found.synced_to:
-        say(f"`continuity sync {address}` replaces this clone's ref there.")
+        say(f"`continuity sync {address}` takes it out of what this clone has published there.")
     say("Remotes that you pushed it to, and the clients' own transcripts, are not changed.")

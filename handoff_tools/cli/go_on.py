@@ -16,10 +16,12 @@ from handoff_tools.clients import NAMES, title_of
 from handoff_tools.evidence.repository import Found
 from handoff_tools.jobs import go_on as job
 from handoff_tools.jobs.go_on import Candidates, Launch
+from handoff_tools.kept_work import limits
 from handoff_tools.system.errors import ContinuityError
-from handoff_tools.system.text import one_line, printable
+from handoff_tools.system.text import count, one_line, printable, some_of
 
 _MOST_OFFERED = 9
+_MOST_LISTED = 40  # files
 
 
 def go_on(
@@ -52,14 +54,17 @@ def go_on(
     launch = job.plan_launch(found, client, arguments)
     about = f"{launch.task.id} “{one_line(launch.task.title, 60)}” in {title_of(launch.client)}"
     if dry_run:
-        say("\n".join([f"Would continue {about}.", *_steps(launch)]))
+        say("\n".join([f"Would continue {about}.", *_what_comes(launch), *_steps(launch)]))
+        output.warn(_what_is_missing(launch))
         return
     if launch.task.state == "running" and not launch.task.is_held:
         output.warn(["Its last session is running or was killed. If it is running, stop it."])
+    if lines := _what_comes(launch):
+        say("\n".join([f"The task is {about}.", *lines]))
+    output.warn(_what_is_missing(launch))
     if not yes:
         _confirm(launch)
-    job.prepare(launch, now)
-    say(f"Continuing {about}.")
+    say("\n".join([*job.prepare(launch, now), f"Continuing {about}."]))
     job.start(launch)
 
 
@@ -88,6 +93,49 @@ def _chosen(candidates: Candidates, here: Path, now: datetime, may_ask: bool) ->
     return choices[answer]
 
 
+def _what_comes(launch: Launch) -> list[str]:
+    """What another clone's task would bring into the work tree."""
+    if not (launch.delivery and launch.delivery.changes_anything):
+        return []
+    code, commit, moves_head, new_commits, files = launch.delivery
+    lines = [f"From {code.clone.whose} come:"]
+    if moves_head:
+        place = f"the branch {code.branch}" if code.branch else "a detached HEAD"
+        lines.append(f"  {place}, at {commit[:7]}, with {count(new_commits, 'new commit')}")
+    for verb, paths in {
+        "written": [change.path for change in files.brought if change.after],
+        "deleted": [change.path for change in files.brought if not change.after],
+    }.items():
+        if paths:
+            number = count(len(paths), "uncommitted file")
+            lines.append(f"  {number}, to be {verb}: {_listed(paths)}")
+    if files.replaced:
+        lines.append(
+            f"Replaced after a copy, and unchanged since synced: {_listed(files.replaced)}"
+        )
+    return lines
+
+
+def _what_is_missing(launch: Launch) -> list[str]:
+    if not launch.delivery:
+        return []
+    code = launch.delivery.code
+    lines = limits.in_words("Not brought", {**code.left_out, **launch.delivery.files.left})
+    missing = [] if code.commit else ["commits"]
+    if launch.task.uncommitted and not (code.copy or code.ref):
+        missing.append("uncommitted files")
+    if missing:
+        lines.append(
+            f"The task's {' and '.join(missing)} have not come. `continuity sync --work` publishes "
+            "them there."
+        )
+    return lines
+
+
+def _listed(paths: list[str]) -> str:
+    return some_of([one_line(path, 200) for path in paths], _MOST_LISTED)
+
+
 def _steps(launch: Launch) -> list[str]:
     steps = [f"  Asks first: {question}" for question in _questions(launch)]
     return [*steps, f"  Folder: {launch.folder}", f"  Command: {shlex.join(launch.command)}"]
@@ -100,6 +148,8 @@ def _questions(launch: Launch) -> list[str]:
         questions.append(f"{title_of(task.facts.client)} still has this task open. Go on anyway?")
     if launch.switch_to:
         questions.append(f"Switch {launch.view.project.root} to the branch {launch.switch_to}?")
+    if launch.delivery and launch.delivery.changes_anything:
+        questions.append(f"Bring that into {launch.view.project.root}?")
     return questions
 
 

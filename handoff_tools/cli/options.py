@@ -84,8 +84,9 @@ Branch = Annotated[str | None, _text("--branch", "Only this branch.", "NAME")]
 def here(**flags: Any) -> tuple[Project, datetime]:
     """The project around the current folder, under these settings, and the time."""
     project = Project.find(**flags)
-    if opt_out.is_asked():  # a session with no hooks can still say so
-        opt_out.note(str(project.root), project.tree, session_id_in_environment())
+    # A session with no hooks can still say so.
+    if opt_out.is_asked() and (session_id := session_id_in_environment()):
+        opt_out.note(str(project.root), project.tree, opt_out.key_of(session_id))
     return project, datetime.now(UTC)
 
 

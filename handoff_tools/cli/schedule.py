@@ -10,6 +10,7 @@ from handoff_tools.jobs import schedule
 from handoff_tools.project.project import Project
 from handoff_tools.schedule import health
 from handoff_tools.schedule.expression import SNAPSHOTS, Schedule
+from handoff_tools.sync import consent
 from handoff_tools.system.dates import utc_minute
 from handoff_tools.system.errors import ContinuityError
 
@@ -26,6 +27,8 @@ def install_schedule(
     if change.before == change.after:
         verb = "Already installed"
     say("\n".join([f"{verb} in your crontab:", *change.after]))
+    if remote := consent.of(project).auto:
+        say(f"Each snapshot publishes on {remote}. `continuity sync --no-auto` ends that.")
     if not project.git:
         say("No cleanup is scheduled: outside git, a deletion would be final.")
 

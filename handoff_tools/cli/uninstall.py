@@ -24,10 +24,12 @@ def uninstall(
     verb = "Would remove" if dry_run else "Removed"
     if removal.cron_lines:
         say(f"{verb} {count(len(removal.cron_lines), 'line')} from your crontab")
+    for remote in removal.auto_syncs:
+        say(f"{'Would end' if dry_run else 'Ended'} automatic sync with {remote}")
     has_failed = say_removals(removal.settings, dry_run)
     for path in removal.caches:
         say(f"{verb} {shown(path)}")
-    if not (removal.cron_lines or removal.caches or removal.settings):
+    if not (removal.cron_lines or removal.caches or removal.settings or removal.auto_syncs):
         say("Nothing of ours was installed.")
     users_files = [] if everywhere else settings_files(Project.last_seen_at(folder), user=True)
     if any(file.mentions_us for file in users_files):

@@ -28,6 +28,7 @@ from handoff_tools.system.text import code, count, some_of
 _CAUSES = {
     "asked": "by hand",
     "init": "at init",
+    "sync": "at a sync",
     "session-start": "at a session's start",
     "turn-start": "at a turn's start",
     "turn-end": "at a turn's end",

@@ -110,7 +110,9 @@ class Archived:
         if self.is_own(entry):
             return None
         if fetched := self._view.archive.fetched.get(entry.name):
-            return Elsewhere(entry.work_tree, self._teammate(fetched.person), is_synced=True)
+            return Elsewhere(
+                entry.work_tree, self._teammate(fetched.clone.person), fetched.clone.id
+            )
         if entry.committer is None:
             entry.committer = _committer_of(entry.name, self._view)
             self._is_changed = True
@@ -144,7 +146,7 @@ class Archived:
             index = self._index = _Index(
                 fingerprint=index.fingerprint
             )  # an earlier one may now be the latest
-        recent = archive.names[-_LOOK_BACK:]
+        recent = archive.recent_names(_LOOK_BACK)
         new = sorted(set(recent).difference(index.seen))
         if not new:
             return

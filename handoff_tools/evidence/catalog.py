@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from handoff_tools.clients import all_clients
 from handoff_tools.clients.base.client import Transcript
 from handoff_tools.clients.homes import homes_of
+from handoff_tools.evidence import forks
 from handoff_tools.evidence.belonging import Beginning, Surroundings
 from handoff_tools.evidence.reading import Readings, key_of
 from handoff_tools.project import opt_out
@@ -29,6 +30,7 @@ class _Listing(Record):
     has_come_here: bool = False  # from above or beside,
     searched_version: str = ""  # or had not, in this version
     opt_out_keys: list[str] = []  # of its session, and of the one that it was forked from
+    opening: str = ""  # as in `forks.py`, once any session is off
     finished_version: str = ""  # that is archived, with nothing left to happen in it
     gist_version: str = ""
     gist: str = ""  # as JSON, since a snapshot has no use for it
@@ -50,34 +52,30 @@ class Catalog:
         self._now = now
         self.surroundings = Surroundings(project)
         self._readings = Readings(project, timeout)
+        self._fingerprint = project.cache_fingerprint
         self._listings: dict[str, _Listing] = {}
         with suppress(ContinuityError):
             stored = self._file().load()
-            if stored.fingerprint == project.cache_fingerprint:
+            if stored.fingerprint == self._fingerprint:
                 self._listings = stored.transcripts
         self._are_listings_changed = False
+        self._has_noted_off = False
 
     def recent(self, within: timedelta = RECENT, with_siblings: bool = False) -> list[Transcript]:
         """The sessions that people have had in this work tree, the last written first.
 
         One that began in another work tree counts only `with_siblings`, as that one archives it.
         """
-        roots = self.surroundings.roots(with_siblings)
-        candidates: set[Transcript] = set()
-        for client in all_clients():
-            for home in homes_of(client, self._project.memory):
-                candidates.update(client.transcripts(roots, home))
-        oldest = self._now.timestamp() - within.total_seconds()
         found = []
-        for transcript in candidates:
+        for transcript in self._candidates(within, with_siblings):
             with suppress(OSError):  # clients delete their old transcripts at any time
-                if transcript.modified > oldest and self._is_ours(transcript, with_siblings):
+                if self._is_ours(transcript, with_siblings):
                     found.append(transcript)
-        return sorted(found, key=lambda transcript: transcript.modified, reverse=True)
+        return found[::-1]
 
     def session(self, transcript: Transcript) -> Session:
         """What a session has done, through its subagents too."""
-        if self._is_off(transcript):
+        if self.is_off(transcript):
             return Session(transcript.client.name)
         session, has_subagents = self._readings.session(transcript)
         beginning = self._listing(transcript).beginning
@@ -92,7 +90,7 @@ class Catalog:
     def known_gist(self, transcript: Transcript) -> Session | None:
         """A session's gist, if that takes no reading."""
         listing = self._listing(transcript)
-        if listing.gist_version == transcript.version and not self._is_off(transcript):
+        if listing.gist_version == transcript.version and not self.is_off(transcript):
             with suppress(ValueError):
                 return from_json(Session, json.loads(listing.gist))
         return None
@@ -124,10 +122,18 @@ class Catalog:
             if self._are_listings_changed:
                 oldest = (self._now - RECENT).timestamp()
                 recent = {k: each for k, each in self._listings.items() if each.modified >= oldest}
-                self._file().store(
-                    _Listings(fingerprint=self._project.cache_fingerprint, transcripts=recent)
-                )
+                self._file().store(_Listings(fingerprint=self._fingerprint, transcripts=recent))
                 self._are_listings_changed = False
+
+    def _candidates(self, within: timedelta, with_siblings: bool) -> list[Transcript]:
+        """Those that may have begun here, the last written last."""
+        roots = self.surroundings.roots(with_siblings)
+        found: set[Transcript] = set()
+        for client in all_clients():
+            for home in homes_of(client, self._project.memory):
+                found.update(client.transcripts(roots, home))
+        oldest = self._now.timestamp() - within.total_seconds()
+        return sorted((t for t in found if t.modified > oldest), key=lambda t: t.modified)
 
     def _file(self) -> CacheFile[_Listings]:
         return CacheFile(self.surroundings.root, "transcripts", _Listings)
@@ -148,7 +154,7 @@ class Catalog:
     def _is_ours(self, transcript: Transcript, with_siblings: bool) -> bool:
         listing = self._listing(transcript)
         wanted = ("here", "above", "beside") if with_siblings else ("here", "above")
-        if listing.beginning not in wanted or self._is_off(transcript):
+        if listing.beginning not in wanted or self.is_off(transcript):
             return False
         if listing.beginning == "here" or listing.has_come_here:
             return True
@@ -169,9 +175,38 @@ class Catalog:
             return self.surroundings.was_edited_by(session)
         return self.surroundings.root in self.surroundings.homes_of(session)
 
-    def _is_off(self, transcript: Transcript) -> bool:
-        listing = self._listing(transcript)
-        keys = listing.opt_out_keys
-        if listing.beginning == "above" and any(map(opt_out.is_noted_by_user, keys)):
+    def is_off(self, transcript: Transcript) -> bool:
+        """Whether it is off, or a fork of one that is. Then it is noted so, for its hooks too."""
+        root, tree = self.surroundings.root, self._project.tree
+        if not opt_out.has_any(root, tree):
+            return False
+        if not self._has_noted_off:
+            self._has_noted_off = True
+            for each in self._candidates(RECENT, with_siblings=True):
+                with suppress(OSError):
+                    self._note_if_off(each)
+        if self._note_if_off(transcript):
             return True
-        return any(opt_out.is_noted(self.surroundings.root, self._project.tree, k) for k in keys)
+        since = forks.private_since(transcript, self._opening_of(transcript), tree)
+        if since is None:
+            return False
+        for key in self._listing(transcript).opt_out_keys[:1]:
+            opt_out.note(root, tree, key, since)
+        return True
+
+    def _note_if_off(self, transcript: Transcript) -> bool:
+        """Whether it, or the parent that it names, is off. Then its own forks will be known."""
+        root, tree = self.surroundings.root, self._project.tree
+        keys = self._listing(transcript).opt_out_keys
+        if not (note := next(filter(None, (opt_out.noted(root, tree, k) for k in keys)), None)):
+            return False
+        opt_out.note(root, tree, keys[0], note.since)
+        forks.note_off(transcript, self._opening_of(transcript), note.since, tree)
+        return True
+
+    def _opening_of(self, transcript: Transcript) -> str:
+        listing = self._listing(transcript)
+        if not listing.opening and (opening := forks.opening_of(transcript)):
+            listing.opening = opening
+            self._are_listings_changed = True
+        return listing.opening

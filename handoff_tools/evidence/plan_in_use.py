@@ -102,7 +102,8 @@ def _merged(view: WorkTreeView) -> Handoff | None:
 
 
 def _recent(view: WorkTreeView) -> Iterator[Handoff]:
-    return islice(chain.from_iterable(view.archive.newest_first()), _LOOK_BACK)
+    archive = view.archive
+    return chain.from_iterable(archive.newest_first(archive.recent_names(_LOOK_BACK)))
 
 
 def _newer_from_elsewhere(

@@ -28,6 +28,7 @@ class _Reading(Record):
 
     fingerprint: int = 0
     version: str = ""  # of the transcript, if it was read to its end
+    seal: str = ""
     session: Session | None = None
     cursor: Cursor | None = None
     fold: Json = {}  # a `FoldState`. It is large, and decoded only to read on
@@ -75,7 +76,7 @@ class Readings:
         if known.session and known.cursor:
             if known.version == transcript.version:
                 return replace(known.session), known.cursor
-            if client.can_go_on(transcript, known.session.position):
+            if known.cursor.end and known.seal == client.seal(transcript, known.cursor.end):
                 with suppress(ValueError):
                     state = from_json(FoldState, known.fold)
                     cursor = known.cursor
@@ -85,6 +86,7 @@ class Readings:
         self._new_readings[key] = _Reading(
             fingerprint=self._fingerprint,
             version="" if session.is_partial else transcript.version,
+            seal=client.seal(transcript, cursor.end),
             session=replace(session),
             cursor=cursor,
             fold=to_json(fold.state(), omit_defaults=True),

@@ -64,8 +64,11 @@ class SessionFinder:
     def add_handoffs(self) -> None:
         """The sessions that only the archive tells of, but for those of other work trees."""
         entries = sorted(self._archived.sessions.items(), key=lambda each: each[1].order)
-        for id, entry in entries[-_MOST:]:
-            if not self._archived.is_of_sibling(entry):
+        latest = {entry.name for _, entry in entries[-_MOST:]}
+        if len(entries) > _MOST:  # the sessions of a busy clone must not hide another's
+            latest.update(self._view.archive.recent_names(_MOST))
+        for id, entry in entries:
+            if entry.name in latest and not self._archived.is_of_sibling(entry):
                 self.add_handoff(id, entry)
 
     def add_predecessors(self) -> None:

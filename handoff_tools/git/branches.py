@@ -90,5 +90,30 @@ def switch_to(git: Git, branch: str) -> None:
     git.run("switch", "--quiet", "--no-guess", "--no-overwrite-ignore", "--", branch)
 
 
+def switch_forward(git: Git, branch: str, commit: str) -> None:
+    """The same for a branch that is made at a commit or moved on to it, or with none, the commit.
+
+    A new branch follows its namesake on a remote, as it would after `git switch`.
+    """
+    is_new = bool(branch) and not git.resolve(f"refs/heads/{branch}")[0]
+    where = f"--force-create={branch}" if branch else "--detach"
+    git.run("switch", "--quiet", "--no-overwrite-ignore", where, commit)
+    if is_new and git.resolve(upstream := f"refs/remotes/origin/{branch}")[0]:
+        git.run("branch", "--quiet", f"--set-upstream-to={upstream}", ok=(0, 1, 128))
+
+
+def is_name(git: Git, text: str) -> bool:
+    """Whether a text, which may be a stranger's, can be given to git as a branch."""
+    if text.startswith(("-", "refs/")) or text in ("HEAD", "@") or not text.isprintable():
+        return False
+    ref = f"refs/heads/{text}"
+    return git.run("check-ref-format", "--normalize", ref, ok=(0, 1)) == ref
+
+
+def count_beyond(git: Git, commit: str, *others: str) -> int:
+    """How many commits lead to this one, and to none of the `others`."""
+    return int(git.run("rev-list", "--count", "--ignore-missing", commit, "--not", *others, "--"))
+
+
 def _log(git: Git, *arguments: str) -> str:
     return git.run("log", "--no-show-signature", *arguments)

@@ -31,6 +31,25 @@ class Commit(NamedTuple):
     paths: list[str]
 
 
+class Unpushed(NamedTuple):
+    """What a commit needs that no remote-tracking branch has."""
+
+    paths: dict[str, str]  # one for each object, by its id; empty for a commit or its tree
+    bases: list[str]  # the pushed commits that it builds on
+
+
+def unpushed(git: Git, commit: str) -> Unpushed:
+    """Those of a commit."""
+    found = Unpushed({}, [])
+    listing = git.run("rev-list", "--objects", "--boundary", commit, "--not", "--remotes", "--")
+    for boundary, id, path in re.findall(r"(?m)^(-?)([0-9a-f]{40,64}) ?(.*)$", listing):
+        if boundary:
+            found.bases.append(id)
+        else:
+            found.paths[id] = path
+    return found
+
+
 def is_commit_id(text: str) -> bool:
     """Whether a text, which may come from a stranger's file, can be given to git as a commit."""
     return bool(re.fullmatch("[0-9a-f]{7,64}", text))

@@ -140,9 +140,10 @@ def overlooked(git: Git, region: Region) -> list[str]:
     return list(map(os.fsdecode, re.findall(rb"\0[Sa-z] ([^\0]+)", b"\0" + listing)))
 
 
-def stage(git: Git, paths: list[str]) -> None:
+def stage(git: Git, paths: list[str], or_removal: bool = False) -> None:
     """Put these files, as they are on disk, into the index."""
-    git.run("update-index", "--add", "-z", "--stdin", stdin=_each_ended(paths))
+    removal = ["--remove"] if or_removal else []
+    git.run("update-index", "--add", *removal, "-z", "--stdin", stdin=_each_ended(paths))
 
 
 def stage_removal(git: Git, paths: list[str]) -> None:

@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from handoff_tools.git.repository import Git, Region, literal_if_few
+from handoff_tools.git.repository import Author, Git, Region, literal_if_few
 from handoff_tools.system.errors import GitError
 
 SUBJECT = "continuity: "  # starts the message of each of our commits
@@ -63,9 +63,22 @@ def _listing(git: Git, *arguments: str) -> dict[str, TreeEntry]:
     return found
 
 
+def folders_in(git: Git, tree: str) -> list[str]:
+    """The folders below a tree, at any depth."""
+    return list(_listing(git, "-r", "-d", tree))
+
+
 def names_at(git: Git, tree: str) -> set[str]:
     """The names of a tree's children. For thousands, it is several times faster than `children`."""
     return set(git.records("ls-tree", "-z", "--name-only", tree, ok=(0, 128)))
+
+
+def sizes_of(git: Git, ids: list[str]) -> list[int]:
+    """That of each object, in bytes; 0 for one that is missing."""
+    answers = git.run(
+        "cat-file", "--batch-check=%(objectsize)", stdin="".join(f"{id}\n" for id in ids)
+    )
+    return [int(size) if size.isdecimal() else 0 for size in answers.split("\n")[: len(ids)]]
 
 
 def blobs_by_name(git: Git, tree: str, folders: str) -> dict[str, str]:
@@ -180,14 +193,18 @@ def signed_commit(git: Git, commit: str, parent: str, what: str) -> str:
     return git.run("commit-tree", "-S", *parents, f"{commit}^{{tree}}", stdin=f"{SUBJECT}{what}\n")
 
 
-def commit_in_name_of(git: Git, person: str, tree: str, what: str, parent: str = "") -> str:
-    """An unsigned commit of a tree. It gives away the person's name, and no address."""
-    name = person if re.search(r"\w", person) else "someone"
+def commit_by(
+    git: Git, author: Author, tree: str, what: str, parent: str = "", signs: bool = False
+) -> str:
+    """A commit of a tree."""
+    name = author.name if re.search(r"\w", author.name) else "someone"
     options = []
     for role in "author", "committer":
-        options += ["-c", f"{role}.name={name}", "-c", f"{role}.email={_NO_ADDRESS}"]
+        options += ["-c", f"{role}.name={name}"]
+        options += ["-c", f"{role}.email={author.address or _NO_ADDRESS}"]
+    signature = "-S" if signs else "--no-gpg-sign"
     parents = ["-p", parent] if parent else []
-    return git.run(*options, "commit-tree", "--no-gpg-sign", *parents, "-m", SUBJECT + what, tree)
+    return git.run(*options, "commit-tree", signature, *parents, "-m", SUBJECT + what, tree)
 
 
 def changed_paths(git: Git, old: str, new: str, region: Region) -> list[str]:
@@ -220,9 +237,10 @@ def only_adds(git: Git, old: str, new: str) -> bool:
     return False
 
 
-def empty_file(git: Git) -> TreeEntry:
-    """A file with nothing in it, whose name says all."""
-    return TreeEntry(FILE, git.run("hash-object", "-w", "--stdin"))
+def store(git: Git, content: bytes) -> TreeEntry:
+    """A file with this content."""
+    blob = git.run_bytes("hash-object", "-w", "--stdin", stdin=content)
+    return TreeEntry(FILE, blob.decode().strip())
 
 
 def empty_tree(git: Git) -> str:

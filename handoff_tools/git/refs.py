@@ -1,6 +1,7 @@
 """Reads and moves refs."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -21,6 +22,17 @@ class Tip(NamedTuple):
 def move(git: Git, ref: str, new: str, old: str) -> None:
     """Move one of our refs. Raises GitError unless it stands at `old`."""
     git.run("update-ref", "--no-deref", ref, new, old)
+
+
+def put(git: Git, ref: str, commit: str) -> None:
+    """Set one of our refs, wherever it stood."""
+    git.run("update-ref", "--no-deref", ref, commit)
+
+
+def delete(git: Git, names: Iterable[str]) -> None:
+    """Delete some of our refs."""
+    if commands := "".join(f"delete {ref}\n" for ref in names):
+        git.run("update-ref", "--no-deref", "--stdin", stdin=commands)
 
 
 def move_branch(git: Git, branch: str, new: str, old: str, what: str) -> None:
@@ -45,12 +57,18 @@ def tips_under(git: Git, prefix: str) -> list[Tip]:
     return tips
 
 
-def containing(git: Git, commits: list[str]) -> list[str]:
-    """The short names of the refs whose history has any of these commits."""
+def objects_under(git: Git, prefix: str) -> dict[str, str]:
+    """What each ref with this prefix points to."""
+    words = git.run("for-each-ref", "--format=%(refname)%0a%(objectname)", prefix).split("\n")
+    return dict(zip(words[::2], words[1::2], strict=False))
+
+
+def containing(git: Git, commits: list[str], *prefixes: str) -> list[str]:
+    """The short names of the refs, or those with `prefixes`, that have any of these commits."""
     if not commits:
         return []
     tests = (f"--contains={commit}" for commit in commits[-_MOST_COMMITS:])
-    return git.run("for-each-ref", "--format=%(refname:short)", *tests).split()
+    return git.run("for-each-ref", "--format=%(refname:short)", *tests, *prefixes).split()
 
 
 def is_ancestor(git: Git, commit: str, ref: str) -> bool:

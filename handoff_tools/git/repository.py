@@ -23,9 +23,6 @@ _CONFIG = (
 _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "CONTINUITY_NO": "false"}
 # A partial clone would fetch what it lacks. Older versions of git know only the second of these.
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
-_NO_PROMPT = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
-_NO_STALL = {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "60"}
-_BATCH_SSH = "-o BatchMode=yes -o ConnectTimeout=20 -o ServerAliveInterval=15"
 _FIRE_NO_HOOK = {"config", "cat-file", "ls-tree", "ls-files", "symbolic-ref", "log", "rev-list"}
 _ONLY_READ = {
     *_FIRE_NO_HOOK,
@@ -55,6 +52,13 @@ class Finished(NamedTuple):
     code: int
     output: str
     errors: str
+
+
+class Author(NamedTuple):
+    """In whose name a commit is made. Either part may be unknown."""
+
+    name: str
+    address: str = ""
 
 
 class Region(NamedTuple):
@@ -107,29 +111,31 @@ class Git:
         """The same, for output that ends each record with NUL."""
         return self.run(*args, stdin=stdin, ok=ok).split("\0")[:-1]
 
-    def online(self, args: tuple[str, ...], may_prompt: bool, timeout: int) -> Finished:
-        """Run a command that may use the network. One that may prompt has no timeout."""
-        env = _NO_STALL | ({"GIT_TERMINAL_PROMPT": "1"} if may_prompt else self._no_prompt())
-        process = self.start(args, env, may_prompt)
+    def run_bounded(self, args: tuple[str, ...], limit: int) -> str | None:
+        """The output of a reading command; None if it fails, or says over `limit` bytes."""
+        with self.start(args) as process:
+            assert process.stdout
+            output = process.stdout.read(limit + 1)
+            if len(output) > limit:
+                process.kill()
+                return None
+            process.communicate()
+        return None if process.returncode else os.fsdecode(output)
+
+    def online(
+        self, args: tuple[str, ...], env: dict[str, str], needs_terminal: bool, timeout: int
+    ) -> Finished:
+        """Run a command that may use the network. One that has the terminal has no timeout."""
+        process = self.start(args, env, needs_terminal)
         try:
-            output, errors = process.communicate(b"", timeout=None if may_prompt else timeout)
+            output, errors = process.communicate(b"", timeout=None if needs_terminal else timeout)
         except subprocess.TimeoutExpired:
             return Finished(1, "", f"timed out after {timeout} seconds")
         finally:
-            if process.poll() is None and not may_prompt:  # its ssh goes with it
+            if process.poll() is None and not needs_terminal:  # its ssh goes with it
                 with suppress(OSError):
                     os.killpg(process.pid, signal.SIGTERM)
         return Finished(process.returncode, os.fsdecode(output), errors.decode(errors="replace"))
-
-    def _no_prompt(self) -> dict[str, str]:
-        """The variables that keep git and ssh from asking anything."""
-        ssh = os.environ.get("GIT_SSH_COMMAND") or self.config.get("core.sshcommand")
-        if not ssh and "GIT_SSH" not in os.environ:
-            ssh = "ssh"
-        # Another program may not know these options. With no terminal it cannot ask either.
-        if ssh and re.match(r"(\S*/)?ssh(\s|$)", ssh):
-            return _NO_PROMPT | {"GIT_SSH_COMMAND": f"{ssh} {_BATCH_SSH}"}
-        return _NO_PROMPT
 
     def start(
         self,
@@ -202,6 +208,12 @@ class Git:
     def person(self) -> str:
         """The user's name, as their commits give it."""
         return self.config.get("committer.name") or self.config.get("user.name", "")
+
+    @property
+    def author(self) -> Author:
+        """The same, with their address."""
+        address = self.config.get("committer.email") or self.config.get("user.email")
+        return Author(self.person, address or os.environ.get("EMAIL", ""))
 
     @property
     def has_remote(self) -> bool:

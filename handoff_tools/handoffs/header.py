@@ -41,6 +41,7 @@ AUTOMATIC: dict[str, Status] = {
 }
 FORMAT = 3
 UNKNOWN = "unknown"
+LARGEST_HANDOFF = 8 * 2**20  # no ledger within its own limit gives a larger one
 _LONGEST_FRONT = 100_000  # characters
 
 _NAME = re.compile(

@@ -60,7 +60,7 @@ def _run(client: Client, installed_in: str) -> None:
         event = client.parse(payload)
         if event.name == PING:
             print(PING)
-        if not event.kind or _is_off(event) or not (root := _project(client, event.folder)):
+        if not event.kind or _is_off(client, event) or not (root := _project(client, event.folder)):
             return
         if event.kind == "end" and client.has_short_exit_timeout:
             from handoff_tools.hook.background import detach
@@ -149,13 +149,15 @@ def _read_payload() -> Json:
     raise ContinuityError("Its input was not a JSON object. Run `continuity hooks install` again.")
 
 
-def _is_off(event: HookEvent) -> bool:
+def _is_off(client: Client, event: HookEvent) -> bool:
     """Whether the session is never to be read."""
     root, tree = places.find_project(event.folder)
     if opt_out.is_asked():
-        opt_out.note(root, tree, event.session_id)
+        from handoff_tools.hook.off import note_off
+
+        note_off(client, event, root, tree)
         return True
-    return opt_out.is_noted(root, tree, opt_out.key_of(event.session_id))
+    return bool(opt_out.noted(root, tree, opt_out.key_of(event.session_id)))
 
 
 def _project(client: Client, folder: str) -> str:

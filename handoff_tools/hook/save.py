@@ -4,6 +4,7 @@ from handoff_tools.capture.outcome import Report
 from handoff_tools.capture.plan import Cause, Request
 from handoff_tools.capture.run import capture
 from handoff_tools.clients.base.hook_event import HookReply
+from handoff_tools.evidence.catalog import Catalog
 from handoff_tools.handoffs.header import Trigger
 from handoff_tools.hook.call import HookCall
 from handoff_tools.hook.guide import Reaction
@@ -19,6 +20,9 @@ def hand_off(call: HookCall, reaction: Reaction, reply: HookReply) -> None:
     """Write the handoff that a reaction calls for. An agent that is stuck is told its name."""
     project = Project.find(call.root)
     if reaction.stuck:
+        transcript = call.client.transcript_of(call.event)
+        if transcript and Catalog(project, call.now).is_off(transcript):  # as a fork may be
+            return
         summary = one_line(project.redactor.scrub(_stuck_summary(call, reaction.stuck)), 300)
         request = Request(Cause.STUCK_AGENT, Trigger.SCHEDULED, summary=summary)
         (path,) = _capture(project, request, call).written

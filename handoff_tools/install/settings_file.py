@@ -15,7 +15,7 @@ from handoff_tools.clients import all_clients
 from handoff_tools.clients.base.client import Client
 from handoff_tools.clients.base.hook_event import PING
 from handoff_tools.clients.base.hook_settings import COMMAND, PROGRAM
-from handoff_tools.project import known
+from handoff_tools.project import places
 from handoff_tools.project.project import Project
 from handoff_tools.system import files, programs
 from handoff_tools.system.errors import ContinuityError
@@ -53,7 +53,7 @@ class SettingsFile(NamedTuple):
     def before_us(self) -> RecordFile[BeforeUs]:
         """Where we remember how it stood."""
         name = f"settings/{checksum(str(self.path)):08x}"
-        return RecordFile(known.state_folder(), name, BeforeUs)
+        return RecordFile(places.state_folder(), name, BeforeUs)
 
     @property
     def mentions_us(self) -> bool:

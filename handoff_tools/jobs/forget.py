@@ -1,29 +1,30 @@
 """Erases the handoffs that hold a text, and keeps that text out from then on."""
 
-import re
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from handoff_tools.archive import erasure, fetched
-from handoff_tools.archive.archive import LARGEST_HANDOFF, names_in
+from handoff_tools.archive import erasure, fetched, projects
+from handoff_tools.archive.archive import names_in
 from handoff_tools.archive.branch import Waiting
 from handoff_tools.archive.fetched import Clone, Fetched
-from handoff_tools.archive.ref_names import OURS, WORK
+from handoff_tools.archive.ref_names import OURS, SENT, WORK
 from handoff_tools.git import history, objects, refs, workspace
 from handoff_tools.git.repository import Git
 from handoff_tools.handoffs import session_data
+from handoff_tools.handoffs.header import LARGEST_HANDOFF
 from handoff_tools.kept_work import erasing
 from handoff_tools.kept_work.erasing import FileInCopy
 from handoff_tools.ledger import originals, shared_rules
 from handoff_tools.ledger.updating import draft_of
+from handoff_tools.privacy.phrase import Phrase
 from handoff_tools.project import cache
 from handoff_tools.project.ledger_backup import backup_file
 from handoff_tools.project.places import ACTIVE, ARCHIVE, HANDOFF_DRAFT, LEDGERS
 from handoff_tools.project.project import Project
-from handoff_tools.sync import consent
+from handoff_tools.sync import clone_record, consent, incoming
 from handoff_tools.system import files
 from handoff_tools.system.errors import ContinuityError, GitError
 from handoff_tools.system.text import count
@@ -45,8 +46,10 @@ class Whereabouts:
     rules: list[shared_rules.Rule] = field(default_factory=list)  # that the clone keeps
     ledgers: list[Path] = field(default_factory=list)
     refs: list[str] = field(default_factory=list)  # branches, here and on remotes, and others
-    is_packed: bool = False
-    synced_to: list[str] = field(default_factory=list)  # addresses that have what we erased
+    is_history_searched: bool = True
+    is_still_in_git: bool = False  # in a pack, or in a commit of the user's
+    former_ids: list[str] = field(default_factory=list)  # of this clone, among those `fetched`
+    synced_to: list[str] = field(default_factory=list)  # addresses that may have it
 
     @property
     def is_ours_to_erase(self) -> bool:
@@ -61,94 +64,117 @@ class Whereabouts:
 
 
 def find(project: Project, text: str) -> Whereabouts:
-    """Look for a text, and change nothing."""
-    if len(text) < _SHORTEST:
-        raise ContinuityError(f"Give at least {_SHORTEST} characters: less would match too much.")
-    pattern = re.compile(_pattern_for(text).encode(errors="replace"))
-
-    def holds(content: bytes) -> bool:
-        return bool(pattern.search(session_data.readable(content)))
-
-    def holding(paths: Iterable[Path]) -> list[Path]:
-        return [path for path in paths if holds(path.read_bytes())]
-
-    found = Whereabouts()
-    for tree in project.work_trees:
-        folder = tree.path(ARCHIVE)
-        found.files += holding(folder / name for name in sorted(names_in(folder)))
-        found.ledgers += holding(tree.ledgers())
-    kept = (path for tree in project.work_trees for path in originals.all_of(tree))
-    found.originals = holding(dict.fromkeys(kept))
-    found.rules = shared_rules.with_text(project, holds)
-    for path in _drafts(project):
-        with suppress(FileNotFoundError):  # its run was alive after all
-            found.drafts += holding([path])
-    if git := project.git:
-        found.in_ref = erasure.holding(git, holds)
-        for clone in fetched.clones(git):
-            if held := fetched.holding(git, clone, project.prefix, holds, 4 * LARGEST_HANDOFF):
-                found.fetched[clone] = held
-        found.kept = erasing.holding(git, holds)
-        found.refs = _refs_with(git, holds, project)
-    return found
-
-
-def _pattern_for(text: str) -> str:
-    """A text as a handoff may have it: wrapped, indented, quoted or in a table."""
-    words = (re.escape(word).replace(r"\|", r"\\?\|") for word in text.split())
-    return r"(?:\s|<br>|>)+".join(words)
+    """Look for a text in all projects of the repository, and change nothing."""
+    return _find(projects.of_repository(project), _phrase_of(text))
 
 
 def forget(project: Project, text: str, now: datetime) -> Whereabouts:
-    """Erase what we can. The mark comes first, so that nothing brings the text back meanwhile."""
+    """Erase what we can. The trace comes first, so that nothing brings the text back meanwhile."""
+    phrase = _phrase_of(text)
     git = project.git
-    addresses = list(consent.of(project).agreed)
-    no_sync = fetched.locked(git) if git and addresses else nullcontext()
-    with no_sync, WorkTreeView.locked(project, now):
-        found = find(project, text)
-        project.forgotten.add(text)
-        for tree in project.work_trees:
-            paths = [path for path in found.files if path.parent == tree.path(ARCHIVE)]
-            _remove_files(WorkTreeView(tree, now), paths)
-            cache.clear(str(tree.root))
-            backup = backup_file(tree.work_tree_memory)
-            backup.delete()
-            files.delete_drafts(backup.path)
+    everyone = projects.of_repository(project)
+    addresses = [address for each in everyone for address in consent.of(each).agreed]
+    may_sync = git and (addresses or fetched.may_have_any(git))
+    with (
+        fetched.locked(git) if git and may_sync else nullcontext(),
+        WorkTreeView.locked(project, now),
+    ):
+        found = _find(everyone, phrase)
+        project.remember_to_keep_out(phrase)
+        for each in everyone:
+            _erase_from_project(each, found, now)
         for path in found.drafts:
             with files.locked(path.parent):  # a `save` may be about to put it in place
                 path.unlink(missing_ok=True)
         for path in found.originals:
-            originals.erase(_pattern_for(text), path)
-        shared_rules.erase(project, found.rules)
+            originals.erase(project, path)
         if git:
-            _erase_from_git(git, project, found)
-    if found.in_ref or found.kept:
-        found.synced_to = addresses
+            _erase_from_git(git, everyone, found)
+    found.synced_to = list(dict.fromkeys(addresses))
     return found
 
 
-def _drafts(project: Project) -> list[Path]:
+def _phrase_of(text: str) -> Phrase:
+    if len((phrase := Phrase.of(text)).words) < _SHORTEST:
+        raise ContinuityError(f"Give at least {_SHORTEST} characters: less would match too much.")
+    return phrase
+
+
+def _find(everyone: list[Project], phrase: Phrase) -> Whereabouts:
+    def holds(content: bytes) -> bool:
+        return phrase.is_in(session_data.readable(content))
+
+    def holding(paths: Iterable[Path]) -> list[Path]:
+        return [path for path in dict.fromkeys(paths) if holds(path.read_bytes())]
+
+    found = Whereabouts()
+    trees = [tree for project in everyone for tree in project.work_trees]
+    for tree in trees:
+        folder = tree.path(ARCHIVE)
+        found.files += holding(folder / name for name in sorted(names_in(folder)))
+        found.ledgers += holding(tree.ledgers())
+    found.originals = holding(path for tree in trees for path in originals.all_of(tree))
+    found.rules = [rule for each in everyone for rule in shared_rules.with_text(each, holds)]
+    for path in _drafts(trees):
+        with suppress(FileNotFoundError):  # its run was alive after all
+            found.drafts += holding([path])
+    if git := everyone[0].git:
+        _find_in_git(git, everyone, holds, found)
+    return found
+
+
+def _find_in_git(
+    git: Git, everyone: list[Project], holds: Callable[[bytes], bool], found: Whereabouts
+) -> None:
+    found.in_ref = erasure.holding(git, holds)
+    found.kept = erasing.holding(git, holds)
+    found.former_ids = clone_record.load(git).former_ids
+    for clone in fetched.clones(git):
+        for project in everyone:
+            if held := fetched.holding(git, clone, project.prefix, holds, 4 * LARGEST_HANDOFF):
+                found.fetched.setdefault(clone, []).extend(held)
+    try:
+        found.refs = _refs_with(git, holds, everyone)
+    except GitError:  # a partial clone lacks most of its history
+        found.is_history_searched = False
+
+
+def _drafts(trees: list[Project]) -> list[Path]:
     """The handoffs and ledgers that killed runs have written, but not put in place."""
     paths = []
-    for tree in project.work_trees:
+    for tree in trees:
         paths += [tree.path(ACTIVE) / HANDOFF_DRAFT, *originals.drafts_of_all(tree)]
         paths += map(draft_of, [tree.ledger, *tree.ledgers()])
     return [path for path in dict.fromkeys(paths) if path.is_file() and not path.is_symlink()]
 
 
-def _erase_from_git(git: Git, project: Project, found: Whereabouts) -> None:
+def _erase_from_project(project: Project, found: Whereabouts, now: datetime) -> None:
+    project.forgotten.reload()
+    for tree in project.work_trees:
+        paths = [path for path in found.files if path.parent == tree.path(ARCHIVE)]
+        _remove_files(WorkTreeView(tree, now), paths)
+        cache.clear(str(tree.root))
+        backup = backup_file(tree.work_tree_memory)
+        backup.delete()
+        files.delete_drafts(backup.path)
+    shared_rules.erase(project, found.rules)
+
+
+def _erase_from_git(git: Git, everyone: list[Project], found: Whereabouts) -> None:
+    project = everyone[0]
     workspace.clear(git)
-    blobs = list(found.in_ref.values())
+    refs.delete(git, refs.objects_under(git, SENT))
     if found.in_ref:
         erasure.rewrite(git, project, set(found.in_ref))
     if found.kept:
         erasure.discard(project, git.resolve(WORK)[0])
         erasing.erase(git, found.kept)
-    for clone, handoffs in found.fetched.items():
-        erasure.erase_fetched(git, project, clone, {each.blob for each in handoffs})
-        blobs += [each.blob for each in handoffs]
+    for clone in fetched.clones(git):
+        incoming.take_in(everyone, clone)
     erasure.delete_objects(git, project)
-    found.is_packed = bool(blobs) and not found.refs and any(git.resolve(*blobs))
+    blobs = [*found.in_ref.values(), *(file.blob for file in found.kept)]
+    blobs += [each.blob for handoffs in found.fetched.values() for each in handoffs]
+    found.is_still_in_git = bool(blobs) and not found.refs and any(git.resolve(*blobs))
 
 
 def _remove_files(view: WorkTreeView, paths: list[Path]) -> None:
@@ -160,10 +186,14 @@ def _remove_files(view: WorkTreeView, paths: list[Path]) -> None:
         path.unlink(missing_ok=True)
 
 
-def _refs_with(git: Git, holds: Callable[[bytes], bool], project: Project) -> list[str]:
+def _refs_with(git: Git, holds: Callable[[bytes], bool], everyone: list[Project]) -> list[str]:
     """The user's refs whose history has it. Git is not given the text, as `ps` would show it."""
-    places = {"conductor", *LEDGERS, *(tree.relative(tree.ledger) for tree in project.work_trees)}
-    paths = [project.prefix + place for place in sorted(places)]
+    paths = [
+        tree.prefix + place
+        for project in everyone
+        for tree in project.work_trees
+        for place in ("conductor", *LEDGERS, tree.relative(tree.ledger))
+    ]
     versions = [each for each in history.versions_of(git, paths, but_refs=OURS) if each.blob]
     blobs = objects.blobs_holding(git, (each.blob for each in versions), holds, LARGEST_HANDOFF)
     return refs.containing(git, [each.commit for each in versions if each.blob in blobs])

@@ -7,11 +7,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from handoff_tools.clients import NAMES, client_named, resume_command_for, title_of
+from handoff_tools.evidence import fetched_code
+from handoff_tools.evidence.fetched_code import FetchedCode
 from handoff_tools.evidence.repository import Found, find_tasks, surveys_around, tasks_in
 from handoff_tools.evidence.tasks import LISTING_TIMEOUT, Survey
 from handoff_tools.git import branches, checkout, index
 from handoff_tools.git.repository import Region
+from handoff_tools.jobs import bring
+from handoff_tools.jobs.bring import Delivery
+from handoff_tools.jobs.resume import resume
 from handoff_tools.jobs.tasks import mark
+from handoff_tools.ledger.file import Ledger
 from handoff_tools.project import handovers
 from handoff_tools.project.project import Project
 from handoff_tools.sessions.words import first_prompt
@@ -37,6 +43,7 @@ class Launch(NamedTuple):
     view: WorkTreeView  # of the work tree that it starts in
     folder: Path
     switch_to: str = ""  # a local branch, by git's own name for it
+    delivery: Delivery | None = None  # for a task from another clone
     is_resume: bool = False
 
 
@@ -50,7 +57,11 @@ def candidates(project: Project, name: str | None, now: datetime) -> Candidates:
     if not tasks:
         raise ContinuityError("No task is open. `continuity tasks --all` lists the settled ones.")
     lead = here.choice().lead
-    tasks.sort(key=lambda each: not (lead and lead.id in each.task.ids))
+    own = [each.task for each in tasks if not each.task.teammate]
+    # On a machine that has just synced, the user's one task may be on any branch.
+    if len(own) == 1 and (not lead or lead.teammate):
+        lead = own[0]
+    tasks.sort(key=lambda each: (not (lead and lead.id in each.task.ids), bool(each.task.teammate)))
     return Candidates(tasks, has_lead=bool(lead) or len(tasks) == 1)
 
 
@@ -58,26 +69,57 @@ def plan_launch(found: Found, wanted: str | None, arguments: list[str]) -> Launc
     """How to start the `wanted` client, or the one that fits, with these further arguments."""
     task = found.task
     client = _client_for(found, wanted)
-    view, switch_to = _work_tree_for(found)
+    delivery = None
+    if code := fetched_code.of(task, found.survey):
+        view, delivery = _delivery_of(code, found.survey)
+        switch_to = ""
+    else:
+        view, switch_to = _work_tree_for(found)
     root = view.project.root
-    resume = resume_command_for(client, task.facts.id)
-    is_same = resume and client == task.facts.client and root == found.root
+    again = resume_command_for(client, task.facts.id)
+    is_same = again and client == task.facts.client and root == found.root
     if is_same and (folder := _folder_to_resume_in(found)):
-        return Launch(task, client, resume + arguments, view, folder, switch_to, is_resume=True)
+        return Launch(task, client, again + arguments, view, folder, switch_to, delivery, True)
     command = client_named(client).start_command(first_prompt(task.id)) + arguments
-    return Launch(task, client, command, view, _inside(root, task.folder), switch_to)
+    return Launch(task, client, command, view, _inside(root, task.folder), switch_to, delivery)
 
 
-def prepare(launch: Launch, now: datetime) -> None:
-    """Switch the branch, reopen the task, and leave word for the hooks."""
+def prepare(launch: Launch, now: datetime) -> list[str]:
+    """Bring or switch the branch, reopen the task, and leave word for the hooks. Returns notes."""
     task = launch.task
     project = launch.view.project
+    notes = []
     if launch.switch_to and project.git:
         branches.switch_to(project.git, launch.switch_to)
+    if launch.delivery:
+        notes = bring.deliver(launch.delivery, project, now)
+        notes += _take_up_plan(task, Project(project.root, project.tree), now)
     if task.settled_by == "closed":
         mark(project, [task], now, is_closed=False)
-    if not project.has_opted_in:  # then no hook will ask
-        return
+    if project.has_opted_in:  # else no hook will ask
+        _leave_word(launch, now)
+    return notes
+
+
+def _take_up_plan(task: Task, project: Project, now: datetime) -> list[str]:
+    """Make the other clone's plan the ledger, or the session would edit an older one."""
+    if not (task.plan and task.plan.elsewhere) or task.plan.is_replaced:
+        return []
+    view = WorkTreeView(project, now)
+    try:
+        if not (ledger := Ledger.read(project, now)) or ledger.is_unused:
+            return []  # the handoff stands in for it
+        if ledger.digest != view.archive.read(task.plan.handoff).header.ledger:
+            resume(project, task.plan.handoff, now)
+            return [f"The ledger now has the plan from {task.plan.handoff}; its own is archived."]
+    except ContinuityError as error:
+        return [f"The ledger keeps its own plan. {error}"]
+    return []
+
+
+def _leave_word(launch: Launch, now: datetime) -> None:
+    task = launch.task
+    project = launch.view.project
     handover = handovers.Handover(task_id=task.id, client=launch.client, time=now.timestamp())
     if launch.is_resume:
         handovers.take_word(project.memory, task.facts.id)
@@ -145,36 +187,60 @@ def _work_tree_for(found: Found) -> tuple[WorkTreeView, str]:
     has_come_along = task.uncommitted and not task.elsewhere
     if not view.git or task.branch in ("", view.branch_name) or has_come_along:
         return view, ""
-    if not branch and task.elsewhere and task.elsewhere.is_synced:
-        raise ContinuityError(
-            f"The task is on the branch {task.branch!r}, which this clone lacks. Fetch it and "
-            "check it out, then run again."
-        )
     if not branch or task.settled_by == "merged":
         return view, ""
-    for tree in view.project.work_trees:
-        if (other := WorkTreeView(tree, view.now)).branch_name == task.branch:
-            return other, ""
-    if obstacle := _obstacle_to_switching(survey):
+    if other := _checked_out(task.branch, view):
+        return other, ""
+    if obstacle := _activity_in(survey) or _work_in_the_way(survey, set()):
         raise ContinuityError(f"The task is on the branch {task.branch!r}, but {obstacle}.")
     return view, branch
 
 
-def _obstacle_to_switching(survey: Survey) -> str:
-    view = survey.view
-    if not view.git:
-        return ""
-    if operation := checkout.operation_under_way(view.git):
+def _delivery_of(code: FetchedCode, survey: Survey) -> tuple[WorkTreeView, Delivery]:
+    """The work tree that has the task's branch, or else this one, and what it would get."""
+    if (
+        other := _checked_out(code.branch, survey.view)
+    ) and other.project is not survey.view.project:
+        survey = Survey(other)
+    delivery = bring.plan(code, survey.view)
+    obstacle = _activity_in(survey) if delivery.changes_anything else ""
+    if delivery.moves_head and code.branch != survey.view.branch_name:
+        obstacle = obstacle or _work_in_the_way(survey, delivery.files.accounted_for)
+    if obstacle:
+        raise ContinuityError(f"The task's code is from {code.clone.whose}, but {obstacle}.")
+    return survey.view, delivery
+
+
+def _checked_out(branch: str, view: WorkTreeView) -> WorkTreeView | None:
+    views = (WorkTreeView(tree, view.now) for tree in view.project.work_trees if branch)
+    return next((each for each in views if each.branch_name == branch), None)
+
+
+def _activity_in(survey: Survey) -> str:
+    """Why a work tree's files must not change just now; empty if they may."""
+    git = survey.view.git
+    if git and (operation := checkout.operation_under_way(git)):
         return f"{operation} is under way here. Finish it first"
     here = (task for task in survey.tasks if not task.elsewhere)
     at_work = (t for t in here if t.state == "running" or (t.is_held and t.facts.is_open_ended))
     if other := next(at_work, None):
         return f"an agent may be at work on {other.id} here. Let it finish, or close that task"
+    return ""
+
+
+def _work_in_the_way(survey: Survey, but: set[str]) -> str:
+    """What a switch would carry to another branch, apart from these files; empty if nothing."""
+    view = survey.view
+    if not view.git:
+        return ""
     of_tasks = {path for task in survey.tasks if not task.elsewhere for path in task.uncommitted}
     changes = index.status(view.git, Region("", view.project.users_files.left_out)).changes
     prefix = view.project.prefix
     in_the_way = [
-        c.path for c in changes if c.note != "untracked" or c.path.removeprefix(prefix) in of_tasks
+        c.path
+        for c in changes
+        if c.note != "untracked" or c.path.removeprefix(prefix) in of_tasks
+        if c.path not in but
     ]
     if in_the_way:
         return (

@@ -3,7 +3,7 @@
 from datetime import datetime
 from pathlib import Path
 
-from handoff_tools.archive.archive import LARGEST_HANDOFF
+from handoff_tools.handoffs.header import LARGEST_HANDOFF
 from handoff_tools.ledger.file import LARGEST_LEDGER, Ledger
 from handoff_tools.privacy.thinking import without_tags
 from handoff_tools.project.places import ARCHIVE

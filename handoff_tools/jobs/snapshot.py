@@ -6,9 +6,9 @@ from handoff_tools.capture.outcome import Report
 from handoff_tools.capture.plan import Cause, Request
 from handoff_tools.capture.run import capture_everywhere
 from handoff_tools.handoffs.header import Trigger
-from handoff_tools.jobs import sync
 from handoff_tools.project import runs
 from handoff_tools.project.project import Project
+from handoff_tools.sync import consent
 
 
 def snapshot_all(
@@ -23,5 +23,8 @@ def snapshot_all(
         runs.note_outcome(report.project, "snapshot", report.error, now)
     if scheduled and reports:  # a run by hand proves nothing of cron
         runs.note_run(project.home, "scheduled", now)
-        reports[0].notes += sync.on_schedule(project, now)
+        if consent.of(project).auto:
+            from handoff_tools.jobs.sync import on_schedule  # slow to import
+
+            reports[0].notes += on_schedule(project, now)
     return reports

@@ -22,6 +22,7 @@ from handoff_tools.project.settings import setting_in_words
 from handoff_tools.schedule import health
 from handoff_tools.schedule.expression import Schedule
 from handoff_tools.search.index import sqlite
+from handoff_tools.sync import consent, outcomes
 from handoff_tools.system.dates import duration, utc_minute
 from handoff_tools.system.errors import ContinuityError, explain
 from handoff_tools.system.text import count, one_line
@@ -51,6 +52,7 @@ def status(project: Project, now: datetime) -> list[StatusLine]:
         "schedule": _schedule,
         "hooks": _hooks,
         "work": _work,
+        "sync": _sync,
         "index": _index,
         "failures": _failures,
     }
@@ -219,6 +221,23 @@ def _work(view: WorkTreeView) -> _Lines:
         yield "note", f"`keep_work` is off. {line}"
     for note in unkept.in_words(unkept.around(view, known, [])):
         yield "note", note
+
+
+def _sync(view: WorkTreeView) -> _Lines:
+    project = view.project
+    auto = consent.of(project).auto
+    record = outcomes.of(project)
+    if not (auto or record.arrived or record.failure):
+        return
+    mode = f"Automatic, with {auto}." if auto else "By hand."
+    last = "No sync is known to have arrived."
+    if record.arrived:
+        last = f"The last sync that arrived: {utc_minute(record.arrived)}, on {record.remote}."
+    yield "note" if record.failure or not record.arrived else "ok", f"{mode} {last}"
+    if failure := record.failure:
+        yield "problem" if failure.is_problem(view.now) else "note", failure.in_words
+    for warning in record.warnings:
+        yield "note", warning
 
 
 def _index(view: WorkTreeView) -> _Lines:

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from handoff_tools.clients import all_clients
-from handoff_tools.jobs import hooks, schedule
+from handoff_tools.jobs import auto_sync, hooks, schedule
 from handoff_tools.project import cache, known
 from handoff_tools.project.places import CACHE
 from handoff_tools.project.project import Project
 from handoff_tools.schedule import crontab, lines
+from handoff_tools.sync import consent
 from handoff_tools.system.errors import ContinuityError, explain
 
 
@@ -20,6 +21,7 @@ class Removal:
     cron_lines: list[str] = field(default_factory=list)
     settings: list[hooks.HookEdit] = field(default_factory=list)
     caches: list[Path] = field(default_factory=list)
+    auto_syncs: list[str] = field(default_factory=list)  # the labels of their remotes
     errors: list[str] = field(default_factory=list)
 
 
@@ -52,6 +54,10 @@ def uninstall(root: str, everywhere: bool, dry_run: bool) -> Removal:
 
 def _clear(project: Project, removal: Removal, dry_run: bool) -> None:
     if os.path.isdir(project.root):
+        if project.git and (remote := consent.of(project).auto):
+            removal.auto_syncs.append(remote)
+            if not dry_run:
+                auto_sync.end(project)
         # In the home folder, a project's settings would be the user's own.
         if project.has_opted_in or project.root != Path.home():
             removal.settings += hooks.remove(project, all_clients(), user=False, dry_run=dry_run)

@@ -6,6 +6,7 @@ CopyCause = Literal[
     "asked",
     "init",
     "handoff",
+    "sync",
     "session-start",
     "turn-start",
     "turn-end",

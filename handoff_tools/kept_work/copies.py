@@ -10,17 +10,19 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from handoff_tools.archive import fetched
+from handoff_tools.archive.fetched import KEPT_WORK, Clone
 from handoff_tools.archive.ref_names import WORK
 from handoff_tools.git import objects, refs, workspace
 from handoff_tools.git.objects import EXECUTABLE, FILE, FOLDER, LINK, Changes, TreeEntry
-from handoff_tools.git.repository import Git, Region
+from handoff_tools.git.repository import Git
 from handoff_tools.kept_work.causes import CopyCause
 from handoff_tools.kept_work.limits import LeftOut, Reason
+from handoff_tools.project.places import OUR_PATHS
 from handoff_tools.project.project import Project
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.text import count
@@ -35,7 +37,7 @@ ERASED = f"{LOCAL}/erased"  # has an empty file for each one that `forget` has t
 ABSENT = f"{LOCAL}/absent"  # likewise for each that neither HEAD nor the work tree had
 NAME = r"\d{4}(?:-\d\d){5}-[0-9a-f]{4}"
 FORMAT = 3
-_ABOUT = "about.json"
+ABOUT = "about.json"
 _NOTES = f"{LOCAL}/notes.json"
 _LARGEST_JSON = 16 * 2**20
 _MANY = 100  # files with the same permissions, which then stand once
@@ -137,7 +139,7 @@ def of(project: Project, most: int | None = None) -> list[Copy]:
         return []
     found = list(_copies_in(git, WORK, "", most))
     for clone in fetched.clones(git):
-        found += _copies_in(git, f"{clone.commit}:work", clone.whose, most)
+        found += of_fetched(git, clone, most)
     return _latest_first(copy for copy in found if copy.about.project == project.prefix)
 
 
@@ -146,10 +148,20 @@ def of_clone(git: Git, most: int | None = None) -> list[Copy]:
     return _latest_first(_copies_in(git, WORK, "", most))
 
 
+def of_fetched(git: Git, clone: Clone, most: int | None = None) -> list[Copy]:
+    """The same for another clone."""
+    return _latest_first(_copies_in(git, f"{clone.commit}:{KEPT_WORK}", clone.whose, most))
+
+
 def named(git: Git, name: str) -> Copy | None:
     """One that this clone has made, unless it is gone."""
     tree = git.resolve(f"{WORK}:{name}")[0] if name else ""
-    return next(_described(git, {name: tree}, ""), None) if tree else None
+    return described(git, name, tree) if tree else None
+
+
+def described(git: Git, name: str, tree: str) -> Copy | None:
+    """The copy that a tree holds; None if that is damaged."""
+    return next(_described(git, {name: tree}, ""), None)
 
 
 def trees_in(git: Git, root: str) -> dict[str, str]:
@@ -170,7 +182,7 @@ def _copies_in(git: Git, root: str, author: str, most: int | None) -> Iterator[C
 
 
 def _described(git: Git, trees: dict[str, str], author: str) -> Iterator[Copy]:
-    abouts = _read_each(git, list(trees.values()), _ABOUT, About)
+    abouts = _read_each(git, list(trees.values()), ABOUT, About)
     for (name, tree), about in zip(trees.items(), abouts, strict=True):
         if about:
             about.branch = about.branch[:200]
@@ -202,6 +214,24 @@ def notes_of(git: Git, found: list[Copy]) -> list[Notes]:
     return [notes or Notes() for notes in _read_each(git, trees, _NOTES, Notes)]
 
 
+def notes_file(git: Git, left_out: LeftOut) -> dict[str, TreeEntry]:
+    """The file by which a copy tells what it lacks, under its path."""
+    return {_NOTES: objects.store(git, json.dumps(to_json(Notes(left_out))).encode())}
+
+
+def about_without(git: Git, copy: Copy, paths: set[str], redact: Callable[[str], str]) -> TreeEntry:
+    """Its `ABOUT`, once these files are taken out."""
+    branch = redact(copy.about.branch)
+    if not paths and branch == copy.about.branch:
+        return TreeEntry(FILE, git.resolve(f"{copy.tree}:{ABOUT}")[0])
+    known = _read_each(git, [copy.tree], ABOUT, _Permissions)[0] or _Permissions()
+    known.permissions = {p: bits for p, bits in known.permissions.items() if p not in paths}
+    # The digest would let a reader test a guess at what they held.
+    changed = {"branch": branch, "files": max(0, copy.about.files - len(paths)), "digest": "-"}
+    facts = to_json(copy.about, omit_defaults=True) | to_json(known) | changed
+    return objects.store(git, json.dumps(facts).encode())
+
+
 def left_out_of(git: Git, copy: Copy) -> LeftOut:
     """All that a copy lacks, with what has been erased from it since."""
     erased = objects.files_in(git, f"{copy.tree}:{ERASED}")
@@ -218,14 +248,14 @@ def changes_in(copy: Copy, project: Project) -> list[KeptFile]:
     git = git_of(project)
     before, after = side_of(git, copy, BEFORE), side_of(git, copy, AFTER)
     absent = side_of(git, copy, ABSENT) if copy.about.cause == "restore" else {}
-    region = project.users_files
+    modes = (FILE, EXECUTABLE) if copy.author else FILE_MODES
     for path, entry in [*before.items(), *after.items(), *absent.items()]:
-        if entry.mode not in FILE_MODES or not _is_users(path, region):
+        if entry.mode not in modes or not is_users(path, project.prefix):
             raise ContinuityError(
                 f"The copy {copy.name} holds {path!r}, which is no file of this project. "
                 "Nothing was changed. Name another copy."
             )
-    known = _read_each(git, [copy.tree], _ABOUT, _Permissions)[0] or _Permissions()
+    known = _read_each(git, [copy.tree], ABOUT, _Permissions)[0] or _Permissions()
     changes = []
     for path in sorted(before | after | absent):
         usual = known.usual_permissions.get(after[path].mode, 0) if path in after else 0
@@ -234,12 +264,13 @@ def changes_in(copy: Copy, project: Project) -> list[KeptFile]:
     return changes
 
 
-def _is_users(path: str, region: Region) -> bool:
+def is_users(path: str, prefix: str) -> bool:
+    """Whether a path can be that of one of the user's files, in the project with this folder."""
     # macOS ignores letter case and these marks in a name.
     name = re.sub("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]", "", path).lower()
-    ours = tuple(f"{each}/".lower() for each in region.left_out)
+    ours = tuple(f"{prefix}{each}/".lower() for each in OUR_PATHS)
     is_plain = {"", ".", "..", ".git"}.isdisjoint(name.split("/"))
-    return is_plain and path.startswith(region.prefix) and not f"{name}/".startswith(ours)
+    return is_plain and path.startswith(prefix) and not f"{name}/".startswith(ours)
 
 
 def describe(
@@ -266,7 +297,7 @@ def add(git: Git, about: About, contents: Contents, like: Copy | None = None) ->
     facts = to_json(about, omit_defaults=True) | to_json(_permissions_of(contents.changes))
     text = json.dumps(facts).encode()
     name = _free_name(git, about.date)
-    files: dict[str, bytes | TreeEntry] = {_ABOUT: text}
+    files: dict[str, bytes | TreeEntry] = {ABOUT: text}
     if any(contents.notes):
         files[_NOTES] = json.dumps(to_json(contents.notes)).encode()
     files |= {f"{BEFORE}/{each.path}": each.before for each in contents.changes if each.before}

@@ -17,6 +17,7 @@ class FileInCopy(NamedTuple):
 
     copy: str
     path: str
+    blob: str  # one of its versions that hold the text
 
     def place(self, folder: str) -> str:
         """Where it stands in the ref, in one of its copy's folders."""
@@ -29,13 +30,15 @@ def holding(git: Git, holds: Callable[[bytes], bool]) -> list[FileInCopy]:
     versions = [_versions_among(each) for each in objects.changes_along(git, list(trees.values()))]
     ids = (entry.id for changed in versions for entry in changed.values() if entry)
     blobs = objects.blobs_holding(git, ids, holds, LARGEST_FILE)
-    found = set()
-    places: set[str] = set()  # that hold it, in the copy at hand
+    found = {}
+    places: dict[str, str] = {}  # that hold it in the copy at hand, with their blobs
     for name, changed in zip(trees, versions, strict=True):
-        places -= changed.keys()
-        places |= {place for place, entry in changed.items() if entry and entry.id in blobs}
-        found |= {FileInCopy(name, place.partition("/")[2]) for place in places}
-    return sorted(found)
+        places = {place: blob for place, blob in places.items() if place not in changed}
+        places |= {place: each.id for place, each in changed.items() if each and each.id in blobs}
+        # `after` sorts last here, and is the one that no commit of the user's has.
+        for place, blob in sorted(places.items(), reverse=True):
+            found[name, place.partition("/")[2]] = blob
+    return [FileInCopy(name, path, blob) for (name, path), blob in sorted(found.items())]
 
 
 def _versions_among(places: dict[str, TreeEntry | None]) -> dict[str, TreeEntry | None]:

@@ -26,6 +26,7 @@ class Reason(StrEnum):
     FORGOTTEN = "forgotten"
     UNREADABLE = "unreadable"
     IGNORED = "ignored"
+    UNSAFE = "unsafe"  # in a fetched copy
 
     @property
     def in_words(self) -> str:
@@ -42,6 +43,7 @@ _WORDS = {
     Reason.FORGOTTEN: "it holds forgotten text",
     Reason.UNREADABLE: "it cannot be read",
     Reason.IGNORED: "git ignored it",
+    Reason.UNSAFE: "it is a symlink, over 5 MiB, or outside the project's own files",
 }
 # By path. A folder ends in a slash, and stands for those files in it that the copy lacks.
 LeftOut = dict[str, Reason]

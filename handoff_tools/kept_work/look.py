@@ -9,7 +9,7 @@ from typing import NamedTuple
 from handoff_tools.git import checkout, index, objects
 from handoff_tools.git.objects import TreeEntry
 from handoff_tools.git.repository import Git
-from handoff_tools.kept_work import copies, limits
+from handoff_tools.kept_work import copies, ever_ignored, limits
 from handoff_tools.kept_work.copies import AFTER, Contents, Copy, KeptFile, Notes
 from handoff_tools.kept_work.disk import Disk, Facts
 from handoff_tools.kept_work.limits import Crowds, LeftOut, Reason
@@ -93,11 +93,20 @@ def remember(project: Project, look: Look, copy: str) -> None:
     """Note a look, once `copy` is the work tree's latest."""
     last = LastLook(at=look.at, copy=copy, signatures=look.signatures, was_clean=look.is_clean)
     _file(project).try_to_store(last)
+    ever_ignored.note(project, look.ignored)
 
 
 def was_last_clean(project: Project) -> bool:
     """Whether a look has found nothing uncommitted since the work tree's latest copy."""
     return _file(project).load().was_clean
+
+
+def present_copy(project: Project) -> Copy | None:
+    """A work tree's latest copy, unless nothing has been uncommitted since."""
+    last = _file(project).load()
+    if last.was_clean:
+        return None
+    return copies.named(copies.git_of(project), last.copy) or _latest_copy(project)
 
 
 def _file(project: Project) -> RecordFile[LastLook]:

@@ -1,11 +1,13 @@
 """Which kept versions are lost: in no commit and no stash, and gone from their file."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from handoff_tools.kept_work import copies
+from handoff_tools.kept_work import copies, travelled
 from handoff_tools.kept_work.copies import Copy
+from handoff_tools.kept_work.disk import Disk
 from handoff_tools.kept_work.drafts import Draft, Run, last_held, runs_in
 from handoff_tools.kept_work.look import was_last_clean
 from handoff_tools.kept_work.whereabouts import Whereabouts
@@ -51,10 +53,23 @@ def _of_strangers(view: WorkTreeView, known: list[Copy]) -> list[Loss]:
         # What another clone had before its latest copy is its own to miss.
         latest = [copy for copy in line if copy.is_of_work_tree][:1]
         with suppress(ContinuityError, OSError):  # one bad copy must not hide the others
-            if author and latest:
-                copies.changes_in(latest[0], view.project)
-            found += _losses_in(latest if author else line, view)
+            if not author:
+                found += _losses_in(line, view)
+            elif latest:
+                found += _not_yet_here(latest[0], view)
     return sorted(found, key=lambda loss: loss.copy.date, reverse=True)
+
+
+def _not_yet_here(copy: Copy, view: WorkTreeView) -> Iterator[Loss]:
+    """What a fetched copy has. An edit that has travelled, and is older, is not in its way."""
+    entries = {change.path: change.after for change in copies.changes_in(copy, view.project)}
+    known = travelled.of(view.project)
+    disk = Disk(copies.git_of(view.project))
+    for loss in _losses_in([copy], view):
+        if not loss.is_edited:
+            yield loss
+        elif not known.is_behind(loss.path, entries[loss.path], copy):
+            yield loss._replace(is_edited=not known.is_unchanged(loss.path, disk))
 
 
 def by_copy(losses: list[Loss]) -> list[list[Loss]]:

@@ -46,6 +46,13 @@ def wanted_from(copy: Copy, changes: list[KeptFile], project: Project) -> Wanted
     return wanted
 
 
+def conflicts_with(commit: str, changes: list[KeptFile], git: Git) -> list[str]:
+    """The files whose changes cannot be merged with what a commit has."""
+    then = objects.files_in(git, commit, [change.path for change in changes])
+    moved = (c for c in changes if then.get(c.path) not in (None, c.before, c.after))
+    return [change.path for change in moved if _merged(change, then[change.path], git) is None]
+
+
 def wanted_for(lost: list[Loss], project: Project) -> Wanted:
     """The same for losses of one copy."""
     copy = lost[0].copy

@@ -3,11 +3,14 @@
 The next copy would take that file in, and a commit or a sync could publish it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from os.path import basename
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from handoff_tools.git import index, objects, workspace
+from handoff_tools.git.objects import TreeEntry
 from handoff_tools.git.repository import Git
 from handoff_tools.kept_work import copies, limits
 from handoff_tools.kept_work.disk import Disk
@@ -22,7 +25,7 @@ _ATTRIBUTES = ".gitattributes"
 
 
 def by(steps: list[Step], ignored: list[str], look: Look, project: Project) -> dict[str, str]:
-    """Why each of those steps should not be taken, by path. Hold the archive's lock.
+    """Why each of those steps should not be taken, by path.
 
     `ignored` are the files and folders that have to stay ignored.
     """
@@ -41,6 +44,15 @@ def by(steps: list[Step], ignored: list[str], look: Look, project: Project) -> d
         if len(found) == len(waiting):
             return found
         waiting = [step for step in waiting if step.path in found]
+
+
+def ignored_under(versions: Mapping[str, TreeEntry], paths: list[str], git: Git) -> set[str]:
+    """Those of `paths` that git would ignore if the rule files among `versions` were so again."""
+    steps = [Step(path, entry) for path, entry in versions.items() if basename(path) == _IGNORE]
+    if not (steps and paths):
+        return set()
+    with _rehearsal(steps, _IGNORE, paths, git) as then:
+        return index.ignored(then, paths)
 
 
 def _encrypted(look: Look, project: Project) -> list[str]:
@@ -75,8 +87,8 @@ def _rehearsal(steps: list[Step], name: str, paths: list[str], git: Git) -> Iter
     disk = Disk(git)
     changed = {step.path: step for step in steps}
     folders = {"", *(each for path in paths for each in limits.folders_of(path))}
-    with workspace.opened(git) as scratch:
-        after = workspace.stand_in(git, scratch)
+    with TemporaryDirectory() as scratch:
+        after = workspace.stand_in(git, Path(scratch).resolve())
         for folder in sorted(folders):
             (after.top / folder).mkdir(exist_ok=True)
             file = folder + name

@@ -3,14 +3,11 @@
 They are kept under git's own folder, from where nothing publishes them.
 """
 
-import re
 from pathlib import Path
 from typing import NamedTuple
 
 from handoff_tools.git import index
 from handoff_tools.ledger.file import LARGEST_LEDGER, Ledger
-from handoff_tools.privacy.private_tags import replaced_around_tags
-from handoff_tools.privacy.secrets import REDACTED
 from handoff_tools.project import places
 from handoff_tools.project.project import Project
 from handoff_tools.system import files
@@ -28,17 +25,15 @@ def keep(ledger: Ledger) -> None:
         places.ignored_folder(str(project.root), places.ACTIVE)
         folder = _folder_without_git(project)
     folder.mkdir(parents=True, exist_ok=True)
-    text = ledger.text
-    for forgotten in project.forgotten.found_in(text):
-        text = replaced_around_tags(re.escape(forgotten), REDACTED, text)
+    text = project.forgotten.redact(ledger.text)
     name = _name(ledger.name, ledger.digest, was_tracked=is_tracked(project))
     files.write(folder / name, text.encode(), permissions=0o600)
 
 
-def erase(pattern: str, path: Path) -> None:
-    """Take a text out of a kept ledger. The rest stays, as it is nowhere else."""
+def erase(project: Project, path: Path) -> None:
+    """Take forgotten texts out of a kept ledger. The rest stays, as it is nowhere else."""
     text = path.read_bytes().decode(errors="replace")
-    files.write(path, replaced_around_tags(pattern, REDACTED, text).encode())
+    files.write(path, project.forgotten.redact(text).encode())
 
 
 class Original(NamedTuple):

@@ -2,17 +2,19 @@
 
 import hashlib
 import os
+import re
+from collections.abc import Callable
 from typing import NamedTuple
 
+from handoff_tools.privacy.phrase import Phrase, plain_form
+from handoff_tools.privacy.private_tags import replaced_around_tags
 from handoff_tools.privacy.secrets import REDACTED
-from handoff_tools.system.record_file import RecordFile
-from handoff_tools.system.typed_json import Record
 
 _LOW_BITS = bytes(byte & 3 for byte in range(256))
 _SHAPE = 4  # bytes
 
 
-class _Mark(NamedTuple):
+class Trace(NamedTuple):
     """A salted hash of a text. `shape` is 8 bits of its start."""
 
     size: int
@@ -20,7 +22,14 @@ class _Mark(NamedTuple):
     salt: str
     digest: str
 
-    def found_in(self, data: bytes) -> bytes:
+    @classmethod
+    def of(cls, phrase: Phrase) -> "Trace":
+        """A new one."""
+        data = phrase.words.encode(errors="replace")
+        salt = os.urandom(16).hex()
+        return cls(len(data), data[:_SHAPE].translate(_LOW_BITS).hex(), salt, _digest(salt, data))
+
+    def found_in(self, data: bytes) -> str:
         """The text, if `data` holds it. Only what begins in its shape has to be hashed."""
         shapes = data.translate(_LOW_BITS)
         shape = bytes.fromhex(self.shape)
@@ -28,58 +37,58 @@ class _Mark(NamedTuple):
         while (start := shapes.find(shape, start + 1)) >= 0:
             candidate = data[start : start + self.size]
             if _digest(self.salt, candidate) == self.digest:
-                return candidate
-        return b""
-
-
-class _ForgottenRecord(Record):
-    marks: list[tuple[int, str, str, str]] = []  # each `_Mark`, in the shape that format 2 set
+                return candidate.decode()
+        return ""
 
 
 class Forgotten:
-    """Those of the project that has this memory folder. It is false while there are none."""
+    """Those of which `load` gives the traces. It is false while there are none."""
 
-    def __init__(self, memory_folder: str) -> None:
-        self._file = RecordFile(memory_folder, "forgotten", _ForgottenRecord)
-        self._marks = self._load()
+    def __init__(self, load: Callable[[], set[Trace]]) -> None:
+        self._load = load
+        self.traces = load()
 
     def __bool__(self) -> bool:
-        return bool(self._marks)
+        return bool(self.traces)
 
     @property
     def version(self) -> str:
         """A text that changes whenever one is added."""
-        return " ".join(mark.salt for mark in self._marks)
+        return " ".join(sorted(trace.salt for trace in self.traces))
 
-    def add(self, text: str) -> None:
-        """Keep a text out from now on."""
-        data = text.encode(errors="replace")
-        self._marks = self._load()
-        if not self.are_in(data):
-            salt = os.urandom(16).hex()
-            shape = data[:_SHAPE].translate(_LOW_BITS).hex()
-            self._marks.append(_Mark(len(data), shape, salt, _digest(salt, data)))
-            self._file.store(_ForgottenRecord(marks=[(*mark,) for mark in self._marks]))
+    @property
+    def is_outdated(self) -> bool:
+        """Whether another run has added one since they were loaded."""
+        return self._load() != self.traces
+
+    def reload(self) -> None:
+        """Take in what has been added."""
+        self.traces = self._load()
 
     def are_in(self, data: bytes) -> bool:
         """Whether `data` holds any of them."""
-        return any(mark.found_in(data) for mark in self._marks)
-
-    def found_in(self, text: str) -> list[str]:
-        """Those of them that `text` holds."""
-        data = text.encode(errors="replace")
-        return [found.decode() for mark in self._marks if (found := mark.found_in(data))]
+        return bool(self.traces and self._patterns_for(data.decode(errors="replace")))
 
     def redact(self, text: str) -> str:
         """`text` with each of them replaced."""
-        for mark in self._marks:
-            data = text.encode(errors="replace")
-            if found := mark.found_in(data):
-                text = data.replace(found, REDACTED.encode()).decode()
+        for pattern in self._patterns_for(text):
+            text = replaced_around_tags(pattern, REDACTED, text)
         return text
 
-    def _load(self) -> list[_Mark]:
-        return [_Mark(*mark) for mark in self._file.load().marks]
+    def _patterns_for(self, text: str) -> list[str]:
+        """A regular expression for each of them that a text holds, the longest first."""
+        if not self.traces:
+            return []
+        exact = text.encode(errors="replace")
+        plain = plain_form(text).encode(errors="replace")
+        patterns = []
+        for trace in sorted(self.traces, reverse=True):
+            if words := trace.found_in(plain):
+                patterns.append(Phrase(words).pattern)
+            # Format 2 hashed a text as it was typed, which need not be its plain form.
+            elif exact != plain and (typed := trace.found_in(exact)):
+                patterns.append(re.escape(typed))
+        return patterns
 
 
 def _digest(salt: str, data: bytes) -> str:

@@ -40,4 +40,5 @@ class Redactor:
         for path, short in self._short_paths().items():
             if len(path) > 2 and path in text:
                 text = re.sub(rf"(?<![\w/]){re.escape(path)}(?:(?<=/)|(?![\w-]|\.\w))", short, text)
+                text = self._forgotten.redact(text)  # the user may have named it by its short path
         return text.strip()

@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 
+from handoff_tools.project.places import state_folder
 from handoff_tools.system.record_file import RecordFile
 from handoff_tools.system.text import checksum
 from handoff_tools.system.typed_json import Record
@@ -10,14 +11,6 @@ from handoff_tools.system.typed_json import Record
 
 class _Listed(Record):
     root: str = ""
-
-
-def state_folder() -> str:
-    """Where we remember things for the user, beyond any one project."""
-    base = os.environ.get("XDG_STATE_HOME", "")
-    if not os.path.isabs(base):
-        base = os.path.expanduser("~/.local/state")
-    return f"{base}/continuity"
 
 
 def note(root: str) -> None:

@@ -9,8 +9,11 @@ from handoff_tools.system.text import checksum
 from handoff_tools.system.typed_json import Record
 
 
-class _OptOut(Record):
+class OptOut(Record):
+    """A session is off."""
+
     off: bool = True
+    since: float = 0  # its earlier words were said in the open, before it was resumed or forked
 
 
 def is_asked() -> bool:
@@ -18,36 +21,35 @@ def is_asked() -> bool:
     return os.environ.get("CONTINUITY_OFF", "").lower() not in ("", "0", "false", "no")
 
 
-def note(root: str, tree: WorkTree | None, session_id: str) -> None:
-    """Remember to leave a session out. In git, that holds before any project has opted in."""
-    if not session_id:
-        return
-    _users_file(key_of(session_id)).try_to_store(_OptOut())
-    if tree or places.has_opted_in(root, tree):
-        _file(root, tree, key_of(session_id)).try_to_store(_OptOut())
+def note(root: str, tree: WorkTree | None, key: str, since: float = 0) -> OptOut:
+    """Remember to leave a session out, in any project. The first note of it holds."""
+    record = noted(root, tree, key) or OptOut(since=since)
+    for folder in folders(tree):
+        RecordFile(folder, key, OptOut).try_to_store(record)
+    if not tree and places.has_opted_in(root, tree):
+        RecordFile(places.memory_folder(root, tree), key, OptOut).try_to_store(record)
+    return record
 
 
-def is_noted(root: str, tree: WorkTree | None, key: str) -> bool:
-    """Whether the session with this key is left out, in any project of the repository."""
-    return _file(root, tree, key).exists()
+def noted(root: str, tree: WorkTree | None, key: str) -> OptOut | None:
+    """The note of the session with this key, if it is left out."""
+    for folder in *folders(tree), f"{root}/{places.MEMORY_WITHOUT_GIT}":
+        if (file := RecordFile(folder, key, OptOut)).exists():
+            return file.load()
+    return None
 
 
-def is_noted_by_user(key: str) -> bool:
-    """The same for a session that began above the repository, and so was noted elsewhere."""
-    return _users_file(key).exists()
+def has_any(root: str, tree: WorkTree | None) -> bool:
+    """False if no session can be off."""
+    return any(map(os.path.isdir, [*folders(tree), f"{root}/{places.MEMORY_WITHOUT_GIT}"]))
+
+
+def folders(tree: WorkTree | None) -> list[str]:
+    """Where notes go: the user's outlive a clone, and the clone's hold under any environment."""
+    users = f"{places.state_folder()}/off"
+    return [users, f"{tree.common_dir}/continuity/off"] if tree else [users]
 
 
 def key_of(session_id: str) -> str:
     """A session's id, fit for a file's name."""
     return f"{checksum(session_id):08x}"
-
-
-def _users_file(key: str) -> RecordFile[_OptOut]:
-    from handoff_tools.project.known import state_folder  # which a healthy hook does without
-
-    return RecordFile(f"{state_folder()}/off", key, _OptOut)
-
-
-def _file(root: str, tree: WorkTree | None, key: str) -> RecordFile[_OptOut]:
-    folder = f"{tree.common_dir}/continuity/off" if tree else places.memory_folder(root, tree)
-    return RecordFile(folder, key, _OptOut)

@@ -52,6 +52,11 @@ def has_opted_in(root: str, tree: WorkTree | None) -> bool:
     return any(os.path.isdir(f"{folder}/{SESSIONS}") for folder in counterparts(root, tree))
 
 
+def clone_memory_folder(root: str, tree: WorkTree | None) -> str:
+    """Where a clone remembers what holds for all its projects."""
+    return f"{tree.common_dir}/continuity" if tree else memory_folder(root, tree)
+
+
 def memory_folder(root: str, tree: WorkTree | None) -> str:
     """Where a clone remembers a project, for all its work trees.
 
@@ -66,6 +71,14 @@ def work_tree_memory_folder(root: str, tree: WorkTree | None) -> str:
     """The same, for what concerns one work tree alone."""
     memory = memory_folder(root, tree)
     return f"{tree.git_dir}/continuity/{os.path.basename(memory)}" if tree else memory
+
+
+def state_folder() -> str:
+    """Where we remember things for the user, beyond any one project."""
+    base = os.environ.get("XDG_STATE_HOME", "")
+    if not os.path.isabs(base):
+        base = os.path.expanduser("~/.local/state")
+    return f"{base}/continuity"
 
 
 def inside(root: str, path: str, follow_tracked: bool = False) -> str:

@@ -4,7 +4,7 @@ import os
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,10 @@ from handoff_tools import __version__
 from handoff_tools.git import index
 from handoff_tools.git.repository import Git, Region
 from handoff_tools.git.work_tree import WorkTree, work_tree_around
-from handoff_tools.privacy.forgotten import Forgotten
+from handoff_tools.privacy.forgotten import Forgotten, Trace
+from handoff_tools.privacy.phrase import Phrase
 from handoff_tools.privacy.redactor import Redactor
-from handoff_tools.project import known, older, places, settings, trust
+from handoff_tools.project import known, older, places, settings, traces, trust
 from handoff_tools.project.identity import Identity
 from handoff_tools.project.ledger_backup import LedgerBackup, backup_file
 from handoff_tools.project.places import ACTIVE, ARCHIVE, CACHE, LEDGERS
@@ -25,7 +26,7 @@ from handoff_tools.system.record_file import RecordFile
 from handoff_tools.system.text import checksum
 from handoff_tools.system.typed_json import Record
 
-_CACHE_FORMAT = 7
+_CACHE_FORMAT = 8
 
 
 class _ProjectRecord(Record):
@@ -231,7 +232,7 @@ class Project:
             return not (self.git and self.git.tracks(self.prefix + CACHE, but=".gitignore"))
         return False
 
-    @cached_property
+    @property
     def cache_fingerprint(self) -> int:
         """A checksum of all that decides what the cache holds of a transcript or a handoff.
 
@@ -243,8 +244,8 @@ class Project:
 
     @property
     def may_cache(self) -> bool:
-        """Whether text may be written to the cache."""
-        return self.has_opted_in and self.has_own_cache
+        """Whether text may be written to the cache. Not what was read before a `forget`."""
+        return self.has_opted_in and self.has_own_cache and not self.forgotten.is_outdated
 
     def prepare(self) -> None:
         """Make the folders, and remember that the project has opted in."""
@@ -261,6 +262,7 @@ class Project:
             files.write(self.path(ACTIVE) / lost.name, lost.text.encode())
         self.identity.remember()
         known.note(str(self.home.root))
+        traces.spread(str(self.root), self.tree, self.forgotten.traces)
 
     def remember_settings(self) -> None:
         """Make the settings in force outlast their file, in a project that has opted in."""
@@ -286,7 +288,14 @@ class Project:
     @cached_property
     def forgotten(self) -> Forgotten:
         """What `forget` keeps out."""
-        return Forgotten(self.memory)
+        return Forgotten(partial(traces.load, str(self.root), self.tree))
+
+    def remember_to_keep_out(self, phrase: Phrase) -> None:
+        """Add a text to that."""
+        self.forgotten.reload()
+        if not self.forgotten.are_in(phrase.words.encode(errors="replace")):
+            traces.add(str(self.root), self.tree, Trace.of(phrase))
+            self.forgotten.reload()
 
     @cached_property
     def redactor(self) -> Redactor:

@@ -133,6 +133,7 @@ def _value(key: str, value: Any) -> Any:
 
 def _pattern(value: Any) -> str:
     try:
-        return str(re.compile(value).pattern)
+        # Between double quotes, TOML reads `\b` as a backspace, which no redacted text holds.
+        return str(re.compile(value).pattern).replace("\b", r"\b")
     except (re.error, TypeError, OverflowError, RecursionError) as error:
         raise ValueError(f"redact holds {value!r}, which is not a regular expression") from error

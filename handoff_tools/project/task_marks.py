@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from handoff_tools.project import places
 from handoff_tools.project.project import Project
 from handoff_tools.system import files
 from handoff_tools.system.record_file import RecordFile
@@ -80,5 +81,5 @@ def _edited(project: Project) -> Iterator[TaskMarks]:
 
 
 def _file(project: Project) -> RecordFile[TaskMarks]:
-    folder = f"{project.tree.common_dir}/continuity" if project.tree else project.memory
+    folder = places.clone_memory_folder(str(project.root), project.tree)
     return RecordFile(folder, "tasks", TaskMarks)

@@ -23,6 +23,7 @@ class Start(NamedTuple):
     depth: int = 0  # of delegation; 0 is a session that a person started
     is_headless: bool = False
     parent: str = ""  # the session that it was forked from
+    forked: float = 0  # since the epoch, if known: any earlier row is a copy of another session's
 
 
 class Place(NamedTuple):

@@ -1,197 +1,210 @@
-"""Moves handoffs through a git remote. Each clone writes only its own ref, so nothing is merged."""
+"""One visit to a remote. Each clone writes only its own refs, so nothing is merged."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from itertools import islice
 
 from handoff_tools.archive import fetched
-from handoff_tools.archive.fetched import CLONE_ID, MARKS
-from handoff_tools.archive.ref_names import CLONES, FROM, REF
-from handoff_tools.git import objects
-from handoff_tools.git.objects import FOLDER, TreeEntry
-from handoff_tools.git.remote import Connection, RemoteFailure, push_url
+from handoff_tools.archive.fetched import CLONE_ID, HANDOFFS, KEPT_WORK
+from handoff_tools.archive.ref_names import CLONES, FETCHED_HEADS, FROM, HEADS, OURS, REF, SENT
+from handoff_tools.git import objects, refs
+from handoff_tools.git.remote import Connection, Prompts, Update, connected
 from handoff_tools.git.repository import Git
-from handoff_tools.system.errors import ContinuityError
-from handoff_tools.system.record_file import RecordFile
-from handoff_tools.system.text import one_line, printable
-from handoff_tools.system.typed_json import Record
+from handoff_tools.sync import clone_record, heads
+from handoff_tools.sync.failures import NeedsCredentials, Offline, explained
+from handoff_tools.sync.outgoing import Outgoing, Parts
+from handoff_tools.sync.remotes import Remote
+from handoff_tools.system.errors import ContinuityError, GitError
+from handoff_tools.system.text import checksum, one_line
 
-_WANTS_CREDENTIALS = (
-    r"could not read (Username|Password)|unable to get password|Authentication failed"
-    r"|Permission denied \(|Host key verification failed"
-)
-_UNREACHABLE = (
-    r"Could not resolve|Failed to connect|Couldn't connect|timed out|unreachable|No route to"
-    r"|Connection (refused|reset|closed)|unable to (connect|look up)|hung up|early EOF|too slow"
-    r"|unexpected disconnect|Empty reply|returned error: 50[234]"
-)
+_MOST_HEADS = 200  # of one clone
 
 
-class Offline(ContinuityError):
-    """The remote cannot be reached just now."""
-
-
-class NeedsCredentials(ContinuityError):
-    """The remote wants what only a person can type."""
-
-
-class Remote(NamedTuple):
-    """`name` is empty where a URL was given."""
-
-    name: str
-    url: str
-
-    @property
-    def address(self) -> str:
-        """Its URL, fit to be shown and stored."""
-        return _without_credentials(self.url)
-
-    @property
-    def label(self) -> str:
-        """What the user calls it."""
-        return self.name or self.address
-
-
-def remote_for(git: Git, given: str) -> Remote:
-    """The remote with this name, URL or path."""
-    name = ""
-    if url := push_url(git, given):
-        name = given
-    elif ":" in given:
-        url = given
-    elif "/" in given or os.path.isdir(given):
-        url = os.path.abspath(os.path.expanduser(given))
-    else:
-        raise ContinuityError(
-            f"There is no remote named {given!r}. Add it with `git remote add`, or give another "
-            "name or a URL: `continuity sync REMOTE`."
-        )
-    if url.startswith("-"):
-        raise ContinuityError("A remote's URL cannot start with a dash. Check `git remote -v`.")
-    return Remote(name, url if ":" in url else os.path.normpath(git.top / os.path.expanduser(url)))
-
-
-class _CloneRecord(Record):
-    id: str = ""
-    inode: int = 0  # of git's folder, which a copy does not share
-    sent: dict[str, dict[str, str]] = {}  # by address: the tree of each commit that it may hold
-    got: dict[str, str] = {}  # by clone: the tip last fetched, which `forget` may have rewritten
+@contextmanager
+def visiting(
+    git: Git, remote: Remote, prompts: Prompts, variables: dict[str, str]
+) -> Iterator["Exchange"]:
+    """An exchange, with every other sync kept out."""
+    with fetched.locked(git), connected(git, remote.url, prompts, variables) as connection:
+        yield Exchange(git, remote, connection)
 
 
 class Exchange:
-    """One visit to a remote, under `fetched.locked`."""
+    """`warnings` name what it has passed over."""
 
-    def __init__(self, git: Git, remote: Remote, may_prompt: bool) -> None:
+    def __init__(self, git: Git, remote: Remote, connection: Connection) -> None:
         self._git = git
         self._remote = remote
-        self._connection = Connection(git, remote.url, may_prompt)
-        with _explained(remote):
-            tips = self._connection.tips_under(CLONES)
-        self._tips = {id: tip for id, tip in tips.items() if re.fullmatch(CLONE_ID, id)}
-        self._file = RecordFile(fetched.sync_folder(git), "clone", _CloneRecord)
-        self._record = self._file.load()
-        sent = self._record.sent.values()
-        self._trees = {commit: tree for trees in sent for commit, tree in trees.items()}
-        if self._needs_new_id():
-            inode = git.common_dir.stat().st_ino
-            self._record = _CloneRecord(id=os.urandom(6).hex(), inode=inode, got=self._record.got)
-            self._file.store(self._record)
+        self._connection = connection
+        self.warnings: list[str] = []
+        with explained(remote):
+            self._tips = connection.tips_under(OURS)
+        record = clone_record.load(git)
+        self.record = clone_record.with_own_id(git, record, self._tips.get(CLONES + record.id, ""))
+        clone_record.store(git, self.record)
 
-    def _needs_new_id(self) -> bool:
-        """Whether this clone has never synced, or is a copy of one that has."""
-        if self._record.inode != self._git.common_dir.stat().st_ino:
-            return True
-        # A disk image keeps its inodes. There, a tip that we never made gives the copy away.
-        tip = self._tips.get(self._record.id)
-        return bool(tip) and tip not in self._trees
+    # What comes in
 
-    def fetch(self) -> list[str]:
-        """Bring the other clones' refs up to date. The ids of those that had changed."""
-        record = self._record
+    def fetch(self) -> bool:
+        """Bring the other clones' refs up to date. Returns whether any had changed."""
+        record = self.record
         got = {each.id: record.got.get(each.id, each.commit) for each in fetched.clones(self._git)}
-        new = {id: tip for id, tip in self._tips.items() if id != record.id and tip != got.get(id)}
-        with _explained(self._remote):
-            self._connection.fetch({CLONES + id: FROM + id for id in new})
-        record.got = got | new
-        self._file.store(record)
-        return list(new)
+        tips = self._tips_of_others()
+        wanted = {CLONES + id: FROM + id for id, tip in tips.items() if tip != got.get(id)}
+        wanted |= self._changed_heads(list(tips))
+        arrived = self._fetch_each(wanted)
+        record.got = got | {id: tip for id, tip in tips.items() if CLONES + id in arrived}
+        clone_record.store(self._git, record)
+        clones = {CLONES + each.id for each in fetched.clones(self._git)}
+        no_commits = [ref for ref in arrived if ref.startswith(CLONES) and ref not in clones]
+        for ref in no_commits:
+            self._pass_over(ref, "it is no commit")
+        return len(arrived) > len(no_commits)
 
-    def published_copies(self) -> set[str]:
-        """The names of this clone's copies of uncommitted work that the remote has."""
-        tip = self._tips.get(self._record.id)
-        return objects.names_at(self._git, f"{tip}:work") if tip else set()
+    def _tips_of_others(self) -> dict[str, str]:
+        tips = self._under(CLONES)
+        tips.pop(self.record.id, "")
+        for id in [id for id in tips if not re.fullmatch(CLONE_ID, id)]:
+            self._pass_over(CLONES + id, "that is no clone's id")
+            del tips[id]
+        return tips
 
-    def push(self, work: str, marks: list[str]) -> bool:
-        """Publish the handoffs, and any tree of copies. False if the remote has just that."""
+    def _changed_heads(self, clones: list[str]) -> dict[str, str]:
+        """The refs to fetch for these clones' commits. What they have taken off is deleted."""
+        ours = refs.objects_under(self._git, FETCHED_HEADS)
+        wanted = {}
+        for id in clones:
+            theirs = dict(islice(self._under(f"{HEADS}{id}/").items(), _MOST_HEADS))
+            for name, tip in theirs.items():
+                if not heads.is_name(name):
+                    self._pass_over(f"{HEADS}{id}/{name}", "that is no branch's name")
+                elif ours.pop(heads.fetched_ref(id, name), "") != tip:
+                    wanted[f"{HEADS}{id}/{name}"] = heads.fetched_ref(id, name)
+            refs.delete(self._git, [ref for ref in ours if ref.startswith(f"{FETCHED_HEADS}{id}/")])
+        return wanted
+
+    def _fetch_each(self, wanted: dict[str, str]) -> list[str]:
+        """Fetch these, and return those that came. One that git rejects must not stop the rest."""
+        try:
+            with explained(self._remote):
+                self._connection.fetch(wanted)
+        except (Offline, NeedsCredentials):
+            raise
+        except ContinuityError as error:
+            if len(wanted) > 1:
+                return [ref for pair in wanted.items() for ref in self._fetch_each(dict([pair]))]
+            self.warnings.append(f"Not fetched: {', '.join(wanted)}. {error}")
+            return []
+        return list(wanted)
+
+    def _pass_over(self, ref: str, why: str) -> None:
+        self.warnings.append(f"Passed over {one_line(ref, 120)}, since {why}.")
+
+    # What goes out
+
+    def heads_of(self, id: str) -> dict[str, str]:
+        """The commit of each head that the remote has under an id."""
+        return self._under(f"{HEADS}{id}/")
+
+    def former_clones(self) -> list[fetched.Clone]:
+        """Our copies of what the remote has under this clone's former ids."""
+        record = self.record
+        return [
+            clone
+            for clone in fetched.clones(self._git)
+            if clone.id in record.former_ids
+            if self._tips.get(CLONES + clone.id, "") == record.got.get(clone.id)
+        ]
+
+    def push(self, outgoing: Outgoing, signs: bool) -> bool:
+        """Publish the clone's own ref. False if the remote has just that."""
         git = self._git
-        tip = self._tips.get(self._record.id, "")
-        (handoffs,) = git.resolve(f"{REF}^{{tree}}")
-        parts = {"handoffs": handoffs, "work": work}
-        if marks:
-            parts[MARKS] = objects.make_tree(git, dict.fromkeys(marks, objects.empty_file(git)))
-        entries = {name: TreeEntry(FOLDER, id) for name, id in parts.items() if id}
-        if not entries and not tip:
+        ref = CLONES + self.record.id
+        tip = self._tips.get(ref, "")
+        if not (outgoing.parts or tip):
             return False
-        tree = objects.make_tree(git, entries)
-        if tree == self._trees.get(tip):
+        tree = objects.make_tree(git, outgoing.parts)
+        if tree == self.record.tree_of(tip):
             return False
-        if tip and not handoffs and git.resolve(f"{tip}:handoffs")[0]:
+        if tip and HANDOFFS not in outgoing.parts and git.resolve(f"{tip}:{HANDOFFS}")[0]:
             raise ContinuityError(
                 f"{REF} has vanished, so the copy on {self._remote.label} was left alone. "
                 "`continuity status` says how to bring it back."
             )
-        # A parent keeps the push small, but would keep what was forgotten or has expired.
-        parent = tip if tip and objects.only_adds(git, tip, tree) else ""
-        commit = objects.commit_in_name_of(git, git.person, tree, "sync", parent)
+        commit = self._commit_of(outgoing.parts, tip, signs)
         # Noted first, since a push can arrive although its answer is lost.
-        known = {tip: self._trees[tip]} if tip else {}
-        self._record.sent[self._remote.address] = known | {commit: tree}
-        self._file.store(self._record)
-        with _explained(self._remote):
-            self._connection.push(CLONES + self._record.id, commit, tip)
+        known = {tip: self.record.tree_of(tip)} if tip else {}
+        self.record.sent[self._remote.address] = known | {commit: tree}
+        clone_record.store(git, self.record)
+        self._push({ref: Update(commit, tip)})
+        refs.put(git, f"{SENT}{checksum(self._remote.address):08x}", commit)
         return True
 
+    def push_former(self, outgoing: Outgoing, signs: bool) -> list[str]:
+        """Replace each former ref that holds what must not be published. Returns their ids."""
+        replaced = []
+        for clone, parts in outgoing.former.items():
+            tip = self._tips[CLONES + clone.id]
+            tree = objects.make_tree(self._git, parts)
+            if self._git.resolve(f"{tip}^{{tree}}") != [tree]:
+                commit = self._commit(tree, "", signs)
+                self._push({CLONES + clone.id: Update(commit, tip)})
+                replaced.append(clone.id)
+        return replaced
 
-@contextmanager
-def _explained(remote: Remote) -> Iterator[None]:
-    """Turn what git said of a failure into its cause and the next step."""
-    try:
-        yield
-    except RemoteFailure as failure:
-        raise _failure(remote, _without_credentials(failure.errors), failure.is_push) from None
+    def push_heads(self, outgoing: Outgoing) -> bool:
+        """Publish the commits, and take any others off. False if the remote has just these."""
+        new: dict[str, Update] = {}
+        gone: dict[str, Update] = {}
+        for id, wanted in outgoing.heads.items():
+            present = self.heads_of(id)
+            for name in wanted.keys() | present.keys():
+                update = Update(wanted.get(name, ""), present.get(name, ""))
+                if update.new != update.old:
+                    (new if update.new else gone)[f"{HEADS}{id}/{name}"] = update
+        # Apart, since a host that refuses one commit refuses the whole push.
+        self._push(gone)
+        self._push(new)
+        return bool(new or gone)
 
+    def try_pushing(self) -> None:
+        """Go as far as a push that sends nothing, for which a host asks who we are."""
+        ref = CLONES + self.record.id
+        commit = self._commit(objects.make_tree(self._git, {}), "", signs=False)
+        with explained(self._remote):
+            self._connection.push({ref: Update(commit, self._tips.get(ref, ""))}, dry_run=True)
 
-def _without_credentials(text: str) -> str:
-    """Over HTTP the user's name is often the token. Over ssh it is part of the address."""
-    text = re.sub(r"(?i)(https?://)[^/\s]*@", r"\1", text)
-    return re.sub(r"(://[^/:@\s]*):[^/\s]*@", r"\1@", text)
+    def _commit_of(self, parts: Parts, tip: str, signs: bool) -> str:
+        """Handoffs have a history, which keeps others' fetches small, for as long as none goes.
 
+        Kept work has none. It stands in a commit on top, which the next one replaces.
+        """
+        git = self._git
+        lasting = {name: entry for name, entry in parts.items() if name != KEPT_WORK}
+        tree = objects.make_tree(git, lasting)
+        earlier = git.resolve(f"{tip}^{{commit}}", f"{tip}^") if tip else []
+        base = next((c for c in earlier if c and objects.only_adds(git, c, tree)), "")
+        is_same = base and git.resolve(f"{base}^{{tree}}") == [tree]
+        commit = base if is_same else self._commit(tree, base, signs)
+        if KEPT_WORK in parts:
+            return self._commit(objects.make_tree(git, parts), commit, signs)
+        return commit
 
-def _failure(remote: Remote, errors: str, is_push: bool) -> ContinuityError:
-    lines = [line.strip() for line in printable(errors.replace("\r", "\n")).split("\n")]
-    lines = [line for line in lines if line and not line.startswith(("To ", "Warning:"))]
+    def _commit(self, tree: str, parent: str, signs: bool) -> str:
+        git = self._git
+        if signs and git.is_on("commit.gpgsign"):
+            try:
+                return objects.commit_by(git, git.author, tree, "sync", parent, signs=True)
+            except GitError as error:
+                self.warnings.append(f"The sync is not signed. {error}")
+        return objects.commit_by(git, git.author, tree, "sync", parent)
 
-    def cause(pattern: str) -> str:
-        line = next((line for line in lines if re.search(pattern, line)), "")
-        return one_line(re.sub(r"^(?:(?:remote|fatal|error): *)+", "", line), 200).rstrip(".")
+    def _push(self, updates: dict[str, Update]) -> None:
+        if updates:
+            with explained(self._remote):
+                self._connection.push(updates)
 
-    if why := cause(_WANTS_CREDENTIALS):
-        return NeedsCredentials(
-            f"{remote.label} wants credentials ({why}). Run `continuity sync` in a terminal, or "
-            "set up a credential helper or an ssh key that needs no prompt."
-        )
-    if why := cause(_UNREACHABLE):
-        return Offline(
-            f"Cannot reach {remote.label} ({why}). Nothing is lost; sync again when it is back."
-        )
-    if is_push:
-        return ContinuityError(
-            f"{remote.label} refused the push ({cause('^remote: +.') or cause('.')}). Check that "
-            "you may write refs/continuity/ there, or sync through another remote."
-        )
-    return ContinuityError(
-        f"Cannot read from {remote.label} ({cause('.') or 'no reason given'}). "
-        "Check its URL and your access, then sync again."
-    )
+    def _under(self, prefix: str) -> dict[str, str]:
+        tips = self._tips.items()
+        return {ref.removeprefix(prefix): tip for ref, tip in tips if ref.startswith(prefix)}

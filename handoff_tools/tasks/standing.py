@@ -130,8 +130,7 @@ def _passed_since(facts: Session, passes: dict[str, datetime]) -> list[str]:
 
 
 def _settlement(task: Task, evidence: Evidence) -> Settlement | None:
-    teammate = task.elsewhere.teammate if task.elsewhere else ""
-    closed = evidence.closed_at(task.closing_keys, teammate)
+    closed = evidence.closed_at(task.closing_keys, task.teammate)
     if closed and not _has_gone_on(task, closed):
         return "closed"
     plan = task.plan

@@ -26,7 +26,12 @@ class Elsewhere(NamedTuple):
 
     work_tree: str  # its id
     teammate: str = ""  # the person's name, unless that is the user's own
-    is_synced: bool = False  # so its branch need never have been in this clone
+    clone: str = ""  # the id of the one that `sync` has fetched it from
+
+    @property
+    def is_synced(self) -> bool:
+        """Whether it came that way, so that its branch need never have been in this clone."""
+        return bool(self.clone)
 
 
 class Plan(NamedTuple):
@@ -81,6 +86,11 @@ class Task:
     def is_held(self) -> bool:
         """Whether an agent's process is known to have it, and can work on it."""
         return self.facts.process == "running" and self.state != "limited"
+
+    @property
+    def teammate(self) -> str:
+        """Who last worked on it, unless that was the user."""
+        return self.elsewhere.teammate if self.elsewhere else ""
 
     @property
     def closing_keys(self) -> set[str]:

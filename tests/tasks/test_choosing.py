@@ -352,7 +352,7 @@ def test_what_the_fate_of_its_branch_settles(fate, files, settled_by):
     ],
 )
 def test_whose_closing_counts(marks, whose, is_closed):
-    elsewhere = {"a": Elsewhere("laptop", whose, is_synced=True)}
+    elsewhere = {"a": Elsewhere("laptop", whose, clone="c1")}
     (task,) = tasks([killed("a", 0)], closings={id_of_session("a"): marks}, elsewhere=elsewhere)
     assert (task.settled_by == "closed") == is_closed
 

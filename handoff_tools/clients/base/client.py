@@ -110,9 +110,9 @@ class Client(ABC):
         end = int(digits) if digits.isdecimal() else 0
         return end if self.position(transcript, end) == position else -1
 
-    def can_go_on(self, transcript: "Transcript", position: str) -> bool:
-        """Whether reading can be taken up at a position. Else it starts again."""
-        return self.end_of(transcript, position) > 0
+    def seal(self, transcript: "Transcript", end: int) -> str:
+        """What must be unchanged for reading to be taken up at `end`. Else it starts again."""
+        return self.position(transcript, end)
 
     @abstractmethod
     def recent_events(self, event: HookEvent, thorough: bool = False) -> list[Event]:

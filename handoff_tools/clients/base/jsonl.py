@@ -28,6 +28,7 @@ _FIRST_LINES = 20  # that begin a skim, and as many more with the user's words
 _SKIMMED = 200  # the latest lines of each topic
 _SAMPLES = 16  # of a file, by which a rewritten one is noticed
 _SAMPLE_SIZE = 2**14
+_SEALED_WHOLE = 64 * 2**20
 # What makes a line of the far past worth parsing: the user's words, or an edit or a todo.
 Topic = Literal["words", "progress"]
 
@@ -180,6 +181,19 @@ class JsonlClient(Client):
                 file.seek(start)
                 check = crc32(file.read(min(_SAMPLE_SIZE, end - start)), check)
         return f"{end}@{check:08x}"
+
+    def seal(self, transcript: Transcript, end: int) -> str:
+        """A position only samples the file, and would miss a word that the user has overwritten.
+
+        A huge file goes by its inode, which `sed -i` and most editors change.
+        """
+        if end > _SEALED_WHOLE:
+            return f"{self.position(transcript, end)}@{os.stat(transcript.path).st_ino}"
+        check = 0
+        with open(transcript.path, "rb") as file:
+            for start in range(0, end, _TAIL):
+                check = crc32(file.read(min(_TAIL, end - start)), check)
+        return f"{check:08x}"
 
     def recent_events(self, event: HookEvent, thorough: bool = False) -> list[Event]:
         if not (transcript := self.transcript_of(event)):

@@ -60,10 +60,13 @@ def start_of(file: str, id: str) -> Start | None:
     """Which session this is."""
     with database.reading(file, *_TABLES) as tables:
         row = dict(tables.execute("SELECT * FROM session WHERE id = ?", [id]).fetchone() or {})
+    if not row:
+        return None
     # `opencode run` forbids the agent to ask questions.
     is_headless = '"question","pattern":"*","action":"deny"' in str(row.get("permission"))
     depth = int(bool(row.get("parent_id")))
-    return Start(id, str(row.get("directory") or ""), depth, is_headless) if row else None
+    created = _time(row.get("time_created")) / 1000
+    return Start(id, str(row.get("directory") or ""), depth, is_headless, forked=created)
 
 
 def mentions(file: str, id: str, text: str) -> bool:

@@ -1,0 +1,54 @@
+"""Builds trees from lists of files, and lists trees that a stranger has built."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from handoff_tools.git.objects import FOLDER, TreeEntry
+from handoff_tools.git.repository import Git
+
+
+class Listing(NamedTuple):
+    """The files below a tree, by path."""
+
+    files: dict[str, TreeEntry]
+    sizes: dict[str, int]
+
+
+def listing(git: Git, tree: str, limit: int) -> Listing | None:
+    """None if it is damaged, or takes over `limit` bytes: ten small trees can list 10¹⁰ paths."""
+    output = git.run_bounded(("ls-tree", "-r", "-t", "-l", "-z", tree), limit)
+    if output is None:
+        return None
+    found = Listing({}, {})
+    for mode, id, size, path in re.findall(r"(\d+) \w+ (\w+) +(\S+)\t([^\0]*)\0", output):
+        if mode != FOLDER:
+            found.files[path] = TreeEntry(mode, id)
+            found.sizes[path] = int(size) if size.isdecimal() else 0
+    return found
+
+
+def differences(git: Git, old: str, new: str, limit: int) -> dict[str, TreeEntry | None] | None:
+    """What each file that differs is in `new`. None in the same cases."""
+    output = git.run_bounded(("diff-tree", "-r", "-t", "-z", "--no-renames", old, new), limit)
+    if output is None:
+        return None
+    changes = re.findall(r":(\d+) (\d+) \w+ (\w+) \w\0([^\0]*)\0", output)
+    return {
+        path: TreeEntry(mode, id) if int(mode) else None
+        for old_mode, mode, id, path in changes
+        if FOLDER not in (old_mode, mode)
+    }
+
+
+def of_files(git: Git, files: Mapping[str, TreeEntry]) -> str:
+    """The tree that has these files. Unlike a commit, it is the same object each time."""
+    from tempfile import TemporaryDirectory  # slow to import
+
+    lines = "".join(f"{mode} {id}\t{path}\0" for path, (mode, id) in files.items())
+    with TemporaryDirectory() as folder:
+        env = {"GIT_INDEX_FILE": f"{folder}/index"}
+        options = "--no-split-index", "-z", "--index-info"
+        git.run_bytes("update-index", *options, stdin=os.fsencode(lines), env=env)
+        return git.run_bytes("write-tree", env=env).decode().strip()

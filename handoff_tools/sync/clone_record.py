@@ -1,0 +1,65 @@
+"""What a clone remembers of its syncs: its ids, and what it has sent and got."""
+
+import os
+
+from handoff_tools.archive import fetched
+from handoff_tools.git.repository import Git
+from handoff_tools.project.places import state_folder
+from handoff_tools.system.record_file import RecordFile
+from handoff_tools.system.text import checksum
+from handoff_tools.system.typed_json import Record
+
+
+class CloneRecord(Record):
+    """Change it only under `fetched.locked`."""
+
+    id: str = ""
+    inode: int = 0  # of git's folder, which a copy does not share
+    former_ids: list[str] = []  # before it was moved, restored from a backup or cloned anew
+    sent: dict[str, dict[str, str]] = {}  # by address: the tree of each commit that it may hold
+    got: dict[str, str] = {}  # by clone: the tip last fetched, which we may have rewritten
+    checked: dict[str, str] = {}  # by clone: our copy of its ref, once `incoming.py` has seen it
+
+    def tree_of(self, commit: str) -> str:
+        """That of a commit that this clone has sent; empty for any other."""
+        return next((trees[commit] for trees in self.sent.values() if commit in trees), "")
+
+
+class _IdsAtPath(Record):
+    ids: list[str] = []
+
+
+def load(git: Git) -> CloneRecord:
+    """The record, with the ids of the clones that have stood at this path before."""
+    record = _file(git).load()
+    ids = dict.fromkeys([*record.former_ids, *_ids_at_path(git).load().ids])
+    record.former_ids = [id for id in ids if id != record.id]
+    return record
+
+
+def store(git: Git, record: CloneRecord) -> None:
+    """Replace the record."""
+    _file(git).store(record)
+    _ids_at_path(git).try_to_store(_IdsAtPath(ids=[*record.former_ids, record.id]))
+
+
+def with_own_id(git: Git, record: CloneRecord, tip: str) -> CloneRecord:
+    """The record under a new id, if this clone has never synced or is a copy of one that has.
+
+    `tip` is where a remote has the ref of its present id.
+    """
+    inode = git.common_dir.stat().st_ino
+    # A disk image keeps its inodes. There, a tip that we never made gives the copy away.
+    if record.inode == inode and (not tip or record.tree_of(tip)):
+        return record
+    former_ids = list(filter(None, [*record.former_ids, record.id]))
+    return CloneRecord(id=os.urandom(6).hex(), inode=inode, former_ids=former_ids, got=record.got)
+
+
+def _file(git: Git) -> RecordFile[CloneRecord]:
+    return RecordFile(fetched.sync_folder(git), "clone", CloneRecord)
+
+
+def _ids_at_path(git: Git) -> RecordFile[_IdsAtPath]:
+    name = f"{checksum(str(git.common_dir)):08x}"
+    return RecordFile(f"{state_folder()}/clones", name, _IdsAtPath)
