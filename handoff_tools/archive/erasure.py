@@ -58,7 +58,7 @@ def delete_objects(git: Git, project: Project) -> None:
     if not (record.commits or record.objects):
         return
     discarded = objects.needed_by(git, record.commits).union(record.objects)
-    ids = sorted(discarded & objects.unreachable(git))
+    ids = sorted(objects.unreachable(git, discarded))
     # Note the objects themselves, since git cannot walk a history that is half deleted.
     _erasing(project).store(_Erasing(objects=ids))
     objects.delete_loose(git, ids)

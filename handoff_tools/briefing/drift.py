@@ -75,7 +75,8 @@ def since(then: Position | None, view: WorkTreeView, briefing: Briefing) -> Drif
         paths = [project.prefix + path for path in undone]
         ignored = set() if drift.branches else index.ignored(git, paths)
         drift = drift._replace(undone=tuple(p for p in undone if project.prefix + p not in ignored))
-    absent = absent_commits(briefing.choice.subject, view)
+    if absent := absent_commits(briefing.choice.subject, view):
+        drift = drift._replace(is_rewritten=False)  # it has only not got that far
     return drift._replace(lost=lost, taken_back=tuple(taken_back_lately(view)), absent=absent)
 
 

@@ -45,6 +45,7 @@ from handoff_tools.project import runs
 from handoff_tools.project.places import OWN_LEDGER
 from handoff_tools.project.project import Project
 from handoff_tools.schedule import health
+from handoff_tools.sessions.words import task_named_in
 from handoff_tools.sync import outcomes
 from handoff_tools.system.errors import ContinuityError, GitError
 from handoff_tools.system.text import one_line
@@ -227,7 +228,8 @@ def _offer(handoff: Handoff, view: WorkTreeView) -> Offer:
     state = read_stored(handoff, view.project).state
     steps = [] if handoff.header.ledger_foreign else steps_of_handoff(handoff, state)
     session = stored_session(handoff, view.project)
-    said = [each.text for each in session.said if each.text] if session else []
+    spoken = (each.text for each in session.said if each.text) if session else ()
+    said = [text for text in spoken if not task_named_in(text)]
     return Offer(
         handoff.name,
         whose(handoff, view),

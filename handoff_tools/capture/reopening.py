@@ -6,12 +6,11 @@ from handoff_tools.capture.outcome import PrivateText
 from handoff_tools.handoffs.header import Handoff
 from handoff_tools.handoffs.stored import holds_just, read_stored
 from handoff_tools.ledger import originals
-from handoff_tools.ledger.file import Ledger, state_of
+from handoff_tools.ledger.file import Ledger, has_private_text, state_of
 from handoff_tools.ledger.originals import Original
 from handoff_tools.ledger.stamp import refreshed
 from handoff_tools.ledger.templates import ledger_of, with_notes
 from handoff_tools.project.project import Project
-from handoff_tools.system.text import unix_lines
 from handoff_tools.view import WorkTreeView
 
 
@@ -52,11 +51,6 @@ def holds_a_plan(handoff: Handoff, project: Project) -> bool:
     """Whether a handoff tells of more than a session."""
     state, summary = read_stored(handoff, project)
     return not state.is_empty or _is_worth_a_note(summary, handoff)
-
-
-def has_private_text(text: str, project: Project) -> bool:
-    """Whether a ledger holds anything that its handoff may not."""
-    return project.redact(text) != unix_lines(text)
 
 
 def _original_of(handoff: Handoff, on_disk: Ledger | None, project: Project) -> Original | None:

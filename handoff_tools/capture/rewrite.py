@@ -7,14 +7,14 @@ from datetime import datetime
 
 from handoff_tools.capture.outcome import Rewritten
 from handoff_tools.capture.plan import Cause, Request
-from handoff_tools.capture.reopening import has_private_text, holds_a_plan, reopened
+from handoff_tools.capture.reopening import holds_a_plan, reopened
 from handoff_tools.capture.run import capture
 from handoff_tools.evidence.plan_in_use import PlanInUse, own_plan, plan_in_use
 from handoff_tools.handoffs.header import Handoff, Trigger
 from handoff_tools.ledger import originals, shared_rules
 from handoff_tools.ledger.bookkeeping import bookkeeping_file
 from handoff_tools.ledger.editor import Editor
-from handoff_tools.ledger.file import Ledger, state_of
+from handoff_tools.ledger.file import Ledger, has_private_text, state_of
 from handoff_tools.ledger.stamp import refreshed
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.templates import ledger_of, new_ledger

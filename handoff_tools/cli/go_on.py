@@ -121,6 +121,8 @@ def _what_is_missing(launch: Launch) -> list[str]:
         return []
     code = launch.delivery.code
     lines = limits.in_words("Not brought", {**code.left_out, **launch.delivery.files.left})
+    if launch.delivery.changes_anything and (unmatched := launch.delivery.files.unmatched):
+        lines.append(f"These changes stay, though the other clone has none: {_listed(unmatched)}.")
     missing = [] if code.commit else ["commits"]
     if launch.task.uncommitted and not (code.copy or code.ref):
         missing.append("uncommitted files")

@@ -146,9 +146,7 @@ def _publish(project: Project, terms: Terms, now: datetime, starts_auto: bool) -
         return
     started = auto_sync.start(project, remote)
     if started.has_job:
-        say(
-            "The scheduled snapshot syncs from now on. `continuity status` shows whether it arrives."
-        )
+        say("The scheduled snapshot syncs from now on. `continuity status` shows how it goes.")
     elif started.trouble:
         output.warn([f"Only `continuity watch` will sync. A cron job could not: {started.trouble}"])
     else:

@@ -22,6 +22,7 @@ class FetchedCode(NamedTuple):
     """How the task's work tree stood there, as far as this clone can tell."""
 
     clone: Clone
+    handoff: str  # the name of the task's latest
     branch: str  # empty for a detached HEAD
     commit: str  # empty if it is not in this clone
     ref: str  # that holds it, if it has come by `sync`
@@ -48,12 +49,15 @@ def of(task: Task, survey: Survey) -> FetchedCode | None:
     copy = _copy_of(clone, branch, work_tree, git, view.project.prefix)
     left_out = copies.left_out_of(git, copy) if copy else {}
     if commit := heads.fetched_commit(git, clone.id, name):
-        return FetchedCode(clone, branch, commit, heads.fetched_ref(clone.id, name), copy, left_out)
+        ref = heads.fetched_ref(clone.id, name)
+        return FetchedCode(clone, handoff.name, branch, commit, ref, copy, left_out)
     # The user may have pushed and fetched it as usual.
     recorded = handoff.header.commit
     is_of_branch = handoff.header.branch == branch and history.is_commit_id(recorded)
     commit = git.resolve(f"{recorded}^{{commit}}")[0] if is_of_branch else ""
-    return FetchedCode(clone, branch, commit, "", copy, left_out)
+    if commit and commit != view.head and not branches.any_has(git, commit):
+        commit = ""
+    return FetchedCode(clone, handoff.name, branch, commit, "", copy, left_out)
 
 
 def _latest_handoff(task: Task, survey: Survey) -> Handoff | None:

@@ -5,11 +5,15 @@ from datetime import datetime
 from itertools import chain, islice
 from typing import NamedTuple
 
+from handoff_tools.archive.fetched import plain_name
 from handoff_tools.evidence.coverage import ledger_coverage
 from handoff_tools.git import index, reflog
 from handoff_tools.handoffs.header import Handoff
+from handoff_tools.handoffs.stored import read_stored
 from handoff_tools.ledger.bookkeeping import bookkeeping_file
-from handoff_tools.ledger.file import Ledger, unused_digest
+from handoff_tools.ledger.file import Ledger, has_private_text, unused_digest
+from handoff_tools.ledger.state import State
+from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.project.places import OWN_LEDGER
 from handoff_tools.view import WorkTreeView
 
@@ -40,7 +44,10 @@ def plan_in_use(view: WorkTreeView, ledger: Ledger | None) -> PlanInUse:
     if not written_on:
         since = ledger_coverage(ledger, view).active
         digest = ledger.digest if may_be_shared else ""
-        return PlanInUse(ledger, offer=_newer_from_elsewhere(view, since, digest))
+        newer = _newer_from_elsewhere(view, since, digest)
+        if newer and not may_be_shared and _carries_on(newer, ledger, view):
+            return PlanInUse(handoff=newer)
+        return PlanInUse(ledger, offer=newer)
     own = own_plan(view, here)
     newer = _newer_from_elsewhere(view, own.header.ledger_active if own else None)
     if own and not view.is_on_default_branch and not _predates_branch(own, view):
@@ -118,6 +125,31 @@ def _newer_from_elsewhere(
     is_same_ledger = bool(digest) and header.ledger == digest
     is_from_future = bool(header.date and header.date > view.now)
     return None if is_same_ledger or is_from_future else newest
+
+
+def _carries_on(handoff: Handoff, ledger: Ledger, view: WorkTreeView) -> bool:
+    """Whether the user's other clone has worked on with this very plan, and still has all of it."""
+    fetched = view.archive.fetched.get(handoff.name)
+    if not (fetched and view.git and fetched.clone.person == plain_name(view.git.person)):
+        return False
+    is_changed = handoff.header.ledger not in ("", ledger.digest)
+    if not is_changed or has_private_text(ledger.text, view.project):
+        return False
+    ours, theirs = ledger.state, read_stored(handoff, view.project).state
+    lasting = {item.text for item in ours.items if item.field is not Field.NOW}
+    has_all = lasting <= {item.text for item in theirs.items} and ours.rest.strip() in theirs.rest
+    is_further = _items_of(ours) != _items_of(theirs)
+    return bool(lasting) and has_all and is_further and not _goes_back(ours, theirs)
+
+
+def _items_of(state: State) -> set[tuple[Field, str]]:
+    return {(item.field, item.text) for item in state.items}
+
+
+def _goes_back(ours: State, theirs: State) -> bool:
+    """Whether what has been settled here is still open there."""
+    settled = ours.of(Field.DONE, Field.DROPPED, Field.RESOLVED)
+    return not {(item.field, item.text) for item in settled} <= _items_of(theirs)
 
 
 def _is_late_copy(handoff: Handoff, view: WorkTreeView, since: datetime | None) -> bool:

@@ -110,6 +110,11 @@ def is_name(git: Git, text: str) -> bool:
     return git.run("check-ref-format", "--normalize", ref, ok=(0, 1)) == ref
 
 
+def any_has(git: Git, commit: str) -> bool:
+    """Whether a commit is on any branch, here or on a remote."""
+    return not count_beyond(git, commit, "--branches", "--remotes")
+
+
 def count_beyond(git: Git, commit: str, *others: str) -> int:
     """How many commits lead to this one, and to none of the `others`."""
     return int(git.run("rev-list", "--count", "--ignore-missing", commit, "--not", *others, "--"))

@@ -283,9 +283,12 @@ def room_of(git: Git, commit: str) -> int:
     return sum(int(size) for size in sizes.split("\n") if size.isdecimal())
 
 
-def unreachable(git: Git) -> set[str]:
-    """The loose objects that no ref, reflog or index needs."""
-    return _ids_in(git.run("prune", "-n", "--expire=now"))
+def unreachable(git: Git, ids: set[str]) -> set[str]:
+    """Those of these objects that no ref, reflog or index needs. It may leave out packed ones."""
+    if not any(name.endswith((".promisor", ".partialclone")) for name in git.config):
+        return ids & _ids_in(git.run("prune", "-n", "--expire=now"))
+    # That stops at the first tree that a partial clone lacks.
+    return ids - needed_by(git, ["--all", "--reflog", "--indexed-objects"])
 
 
 def delete_loose(git: Git, ids: Iterable[str]) -> None:

@@ -63,12 +63,12 @@ def objects_under(git: Git, prefix: str) -> dict[str, str]:
     return dict(zip(words[::2], words[1::2], strict=False))
 
 
-def containing(git: Git, commits: list[str], *prefixes: str) -> list[str]:
-    """The short names of the refs, or those with `prefixes`, that have any of these commits."""
+def containing(git: Git, commits: list[str]) -> list[str]:
+    """The short names of the refs whose history has any of these commits."""
     if not commits:
         return []
     tests = (f"--contains={commit}" for commit in commits[-_MOST_COMMITS:])
-    return git.run("for-each-ref", "--format=%(refname:short)", *tests, *prefixes).split()
+    return git.run("for-each-ref", "--format=%(refname:short)", *tests).split()
 
 
 def is_ancestor(git: Git, commit: str, ref: str) -> bool:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from handoff_tools.git.objects import FOLDER, TreeEntry
 from handoff_tools.git.repository import Git
 
+_LARGEST_TREE = 64 * 2**20  # bytes of paths: about a million files
+
 
 class Listing(NamedTuple):
     """The files below a tree, by path."""
@@ -29,17 +31,16 @@ def listing(git: Git, tree: str, limit: int) -> Listing | None:
     return found
 
 
-def differences(git: Git, old: str, new: str, limit: int) -> dict[str, TreeEntry | None] | None:
-    """What each file that differs is in `new`. None in the same cases."""
-    output = git.run_bounded(("diff-tree", "-r", "-t", "-z", "--no-renames", old, new), limit)
-    if output is None:
-        return None
-    changes = re.findall(r":(\d+) (\d+) \w+ (\w+) \w\0([^\0]*)\0", output)
-    return {
-        path: TreeEntry(mode, id) if int(mode) else None
-        for old_mode, mode, id, path in changes
-        if FOLDER not in (old_mode, mode)
-    }
+def can_be_listed(git: Git, tree: str) -> bool:
+    """False in the same cases, with a limit that only such a tree reaches. Git cannot diff one."""
+    return git.run_bounded(("ls-tree", "-r", "-t", "--name-only", tree), _LARGEST_TREE) is not None
+
+
+def differences(git: Git, old: str, new: str) -> dict[str, TreeEntry | None]:
+    """What each file that differs is in `new`."""
+    output = git.run("diff-tree", "-r", "-z", "--no-renames", old, new)
+    changes = re.findall(r":\d+ (\d+) \w+ (\w+) \w\0([^\0]*)\0", output)
+    return {path: TreeEntry(mode, id) if int(mode) else None for mode, id, path in changes}
 
 
 def of_files(git: Git, files: Mapping[str, TreeEntry]) -> str:

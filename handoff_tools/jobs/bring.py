@@ -15,8 +15,6 @@ from handoff_tools.system.errors import ContinuityError, GitError
 from handoff_tools.system.text import count, some_of
 from handoff_tools.view import WorkTreeView
 
-_LONGEST_LISTING = 32 * 2**20  # bytes, of the files that the commits change
-
 
 class Delivery(NamedTuple):
     """All that will be done to a work tree."""
@@ -40,14 +38,7 @@ def plan(code: FetchedCode, view: WorkTreeView) -> Delivery:
     commit = _commit_for(code, ours, view, git)
     # With HEAD detached there, any branch will do here that has the commit.
     stays = commit == view.head and code.branch in ("", view.branch_name)
-    committed = trees.differences(
-        git, view.head or objects.empty_tree(git), commit, _LONGEST_LISTING
-    )
-    if committed is None:
-        raise ContinuityError(
-            f"The commits from {code.clone.whose} are damaged, or change too many files to check. "
-            f"Nothing was changed. Look at them with git: they end in {commit[:12]}."
-        )
+    committed = trees.differences(git, view.head or objects.empty_tree(git), commit)
     files = arriving.plan(view.project, commit, committed, code.copy)
     if files.in_the_way:
         raise ContinuityError(
@@ -73,7 +64,7 @@ def _commit_for(code: FetchedCode, ours: str, view: WorkTreeView, git: Git) -> s
         return theirs
     if not code.ref or branches.arrival(git, theirs, ours, view.project.users_files).has_arrived:
         return ours
-    if not code.branch and refs.containing(git, [ours], "refs/heads", "refs/remotes"):
+    if not code.branch and branches.any_has(git, ours):
         return theirs  # leaving a commit that a branch has loses nothing
     raise ContinuityError(
         f"{code.branch or 'HEAD'} has other commits here than on {code.clone.whose}, so nothing "
@@ -98,7 +89,8 @@ def deliver(delivery: Delivery, project: Project, now: datetime) -> list[str]:
             kept += [name] if writing.replaces_edits else []
             left = writing.obstacles
             travelled.note_arrival(project, copy)
-    lines = [f"What was there is kept as {name}." for name in kept if name]
+    names = " and ".join(filter(None, kept))
+    lines = [f"What was there is kept as {names}."] if names else []
     return lines + limits.in_words("Not brought", left)
 
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from handoff_tools.archive import fetched
 from handoff_tools.project import known, places
 from handoff_tools.project.project import Project
 from handoff_tools.system.errors import explain
@@ -34,7 +35,7 @@ def in_each_project(
 ) -> list[Result | Trouble]:
     """The results for the known projects, and for the one here. `timeout` is in seconds."""
     here = Project.find()
-    roots = {*known.roots(), *([str(here.home.root)] if here.has_opted_in else [])}
+    roots = {*known.roots(), *([str(here.home.root)] if _has_records(here) else [])}
     results: dict[Path, Result | Trouble] = {}
     with multiprocessing.get_context("fork").Pool(_WORKERS) as pool:
         arguments = {root: (job, root, timeout, per_work_tree) for root in sorted(roots)}
@@ -54,7 +55,7 @@ def _visit(
     trees = []
     with _guarded(Path(root), timeout, results):
         project = Project(Path(root), places.find_project(root)[1])
-        if os.path.isdir(root) and project.has_opted_in:
+        if os.path.isdir(root) and _has_records(project):
             trees = project.work_trees if per_work_tree else [project.home]
         else:
             advice = "It has been moved or deleted. `continuity uninstall -C PATH` forgets it."
@@ -63,6 +64,11 @@ def _visit(
         with _guarded(tree.root, timeout, results):
             results[tree.root] = job(tree)
     return results
+
+
+def _has_records(project: Project) -> bool:
+    """A fresh clone that has only synced has some too."""
+    return project.has_opted_in or bool(project.git and fetched.may_have_any(project.git))
 
 
 @contextmanager

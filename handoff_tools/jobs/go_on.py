@@ -17,7 +17,6 @@ from handoff_tools.jobs import bring
 from handoff_tools.jobs.bring import Delivery
 from handoff_tools.jobs.resume import resume
 from handoff_tools.jobs.tasks import mark
-from handoff_tools.ledger.file import Ledger
 from handoff_tools.project import handovers
 from handoff_tools.project.project import Project
 from handoff_tools.sessions.words import first_prompt
@@ -93,7 +92,8 @@ def prepare(launch: Launch, now: datetime) -> list[str]:
         branches.switch_to(project.git, launch.switch_to)
     if launch.delivery:
         notes = bring.deliver(launch.delivery, project, now)
-        notes += _take_up_plan(task, Project(project.root, project.tree), now)
+        project = Project(project.root, project.tree)  # the commits may have changed its settings
+        notes += _take_up_plan(task, launch.delivery.code.handoff, project, now)
     if task.settled_by == "closed":
         mark(project, [task], now, is_closed=False)
     if project.has_opted_in:  # else no hook will ask
@@ -101,20 +101,25 @@ def prepare(launch: Launch, now: datetime) -> list[str]:
     return notes
 
 
-def _take_up_plan(task: Task, project: Project, now: datetime) -> list[str]:
-    """Make the other clone's plan the ledger, or the session would edit an older one."""
-    if not (task.plan and task.plan.elsewhere) or task.plan.is_replaced:
+def _take_up_plan(task: Task, name: str, project: Project, now: datetime) -> list[str]:
+    """Make the plan in a task's latest handoff the ledger, in the place of an older one.
+
+    The ledger stays if it is the plan of another open task of this branch.
+    """
+    survey = Survey(WorkTreeView(project, now))
+    newer = survey.plan.offer or survey.plan.handoff
+    if not survey.ledger or survey.ledger.is_unused:  # then the handoff stands in for it
         return []
-    view = WorkTreeView(project, now)
+    if not (task.plan and newer and newer.name == name and newer.header.ledger):
+        return []
+    owner = next((each for each in survey.tasks if each.plan and each.plan.is_in_use), None)
+    if owner and owner.is_open and task.id not in owner.ids and not survey.plan.written_on:
+        return []
     try:
-        if not (ledger := Ledger.read(project, now)) or ledger.is_unused:
-            return []  # the handoff stands in for it
-        if ledger.digest != view.archive.read(task.plan.handoff).header.ledger:
-            resume(project, task.plan.handoff, now)
-            return [f"The ledger now has the plan from {task.plan.handoff}; its own is archived."]
+        archived_as = resume(project, name, now).archived_as
     except ContinuityError as error:
         return [f"The ledger keeps its own plan. {error}"]
-    return []
+    return [f"The ledger now has the plan from {name}. What it had is in {archived_as}."]
 
 
 def _leave_word(launch: Launch, now: datetime) -> None:

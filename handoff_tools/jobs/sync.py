@@ -18,6 +18,7 @@ from handoff_tools.git.repository import Git
 from handoff_tools.handoffs.stored import has_damaged_session
 from handoff_tools.kept_work import limits
 from handoff_tools.kept_work.keep import keep
+from handoff_tools.project import known
 from handoff_tools.project.project import Project
 from handoff_tools.sync import clone_record, consent, heads, incoming, outcomes
 from handoff_tools.sync.consent import Terms
@@ -156,6 +157,8 @@ def _fetch(exchange: Exchange, everyone: list[Project], now: datetime, result: S
     new = {name: each for name, each in view.archive.fetched.items() if each.blob not in before}
     result.arrived += [new[name] for name in sorted(new)]
     result.warnings += _faults_in(sorted(new)[-_MOST_CHECKED:], view)
+    if new:
+        known.note(str(project.home.root))  # for the board
     Archived(view).remember()  # so that the next briefing need not read them all
 
 

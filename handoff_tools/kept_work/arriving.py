@@ -21,6 +21,7 @@ class FilePlan(NamedTuple):
     brought: list[KeptFile]  # from the copy
     replaced: list[str]  # those of the last two whose present version is then only in a copy
     left: dict[str, str]  # why each of the copy's others is not brought
+    unmatched: list[str]  # unchanged since they travelled, and in neither the commits nor the copy
 
     @property
     def accounted_for(self) -> set[str]:
@@ -38,7 +39,10 @@ def plan(
     changes = {change.path: change for change in copies.changes_in(copy, project)} if copy else {}
     uncommitted = _uncommitted_among([*committed, *changes], project)
     staged = set(index.staged_otherwise(git, sorted(uncommitted)))
-    found = FilePlan([], [], [], [], [], {})
+    others = _uncommitted_among(sorted(known.versions.keys() - {*committed, *changes}), project)
+    found = FilePlan(
+        [], [], [], [], [], {}, sorted(p for p in others if known.is_unchanged(p, disk))
+    )
 
     def is_as_kept(path: str) -> bool:
         return path in changes and disk.holds(path, changes[path].after)

@@ -136,3 +136,8 @@ def state_of(text: str, project: Project) -> State:
     from handoff_tools.ledger.reader import read  # a search or an idle snapshot reads no field
 
     return read(project.redact(without_tags(text)))
+
+
+def has_private_text(text: str, project: Project) -> bool:
+    """Whether a ledger holds anything that its handoff may not."""
+    return project.redact(text) != unix_lines(text)

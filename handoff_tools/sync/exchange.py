@@ -8,7 +8,7 @@ from itertools import islice
 from handoff_tools.archive import fetched
 from handoff_tools.archive.fetched import CLONE_ID, HANDOFFS, KEPT_WORK
 from handoff_tools.archive.ref_names import CLONES, FETCHED_HEADS, FROM, HEADS, OURS, REF, SENT
-from handoff_tools.git import objects, refs
+from handoff_tools.git import objects, refs, trees
 from handoff_tools.git.remote import Connection, Prompts, Update, connected
 from handoff_tools.git.repository import Git
 from handoff_tools.sync import clone_record, heads
@@ -57,10 +57,14 @@ class Exchange:
         record.got = got | {id: tip for id, tip in tips.items() if CLONES + id in arrived}
         clone_record.store(self._git, record)
         clones = {CLONES + each.id for each in fetched.clones(self._git)}
-        no_commits = [ref for ref in arrived if ref.startswith(CLONES) and ref not in clones]
-        for ref in no_commits:
-            self._pass_over(ref, "it is no commit")
-        return len(arrived) > len(no_commits)
+        bad = [ref for ref in arrived if not (ref in clones or self._is_sound_head(wanted[ref]))]
+        for ref in bad:
+            self._pass_over(ref, "it is no commit, or one of too many files")
+        refs.delete(self._git, [wanted[ref] for ref in bad])
+        return len(arrived) > len(bad)
+
+    def _is_sound_head(self, ref: str) -> bool:
+        return ref.startswith(FETCHED_HEADS) and trees.can_be_listed(self._git, f"{ref}^{{commit}}")
 
     def _tips_of_others(self) -> dict[str, str]:
         tips = self._under(CLONES)
@@ -184,7 +188,8 @@ class Exchange:
         lasting = {name: entry for name, entry in parts.items() if name != KEPT_WORK}
         tree = objects.make_tree(git, lasting)
         earlier = git.resolve(f"{tip}^{{commit}}", f"{tip}^") if tip else []
-        base = next((c for c in earlier if c and objects.only_adds(git, c, tree)), "")
+        without_work = (c for c in earlier if c and not git.resolve(f"{c}:{KEPT_WORK}")[0])
+        base = next((c for c in without_work if objects.only_adds(git, c, tree)), "")
         is_same = base and git.resolve(f"{base}^{{tree}}") == [tree]
         commit = base if is_same else self._commit(tree, base, signs)
         if KEPT_WORK in parts:

@@ -23,6 +23,7 @@ _UNREACHABLE = (
 )
 # And these outweigh them: the host has answered, or a program is missing here.
 _NOT_THE_LINE = r"\[(remote )?rejected\]|(HTTP|returned error:) (4\d\d|500)|not found|No such file"
+_LEAD = r"^(?:(?:remote|fatal|error): *)+|^! (?=\[)|\w{40,64} -> \S+ "
 _NOISE = (
     r"To \S+$|Warning: Permanently added|hint:|error: failed to push some refs"
     r"|Everything up-to-date|Please make sure you have the correct|and the repository exists|\W*$"
@@ -54,10 +55,7 @@ def _failure(remote: Remote, errors: str, is_push: bool) -> ContinuityError:
     lines = [line.strip() for line in printable(errors.replace("\r", "\n")).split("\n")]
     lines = [line for line in lines if not re.match(_NOISE, line.removeprefix("remote:"))]
     gits_own = "\n".join(line for line in lines if not line.startswith("remote:"))
-    words = (
-        " ".join(re.sub(r"^(?:(?:remote|fatal|error): *)+", "", each).split()) for each in lines
-    )
-    why = both_ends(" / ".join(words), _LONGEST_REASON).rstrip(".") or "no reason given"
+    why = _reason_in(lines)
     if _NEW_HOST_KEY in gits_own:
         return ContinuityError(
             f"The host key of {remote.label} has changed, so ssh did not connect. Check the new "
@@ -80,3 +78,12 @@ def _failure(remote: Remote, errors: str, is_push: bool) -> ContinuityError:
     return ContinuityError(
         f"Cannot read from {remote.label} ({why}). Check its URL and your access, then sync again."
     )
+
+
+def _reason_in(lines: list[str]) -> str:
+    """All that was said, since a host's first line is often only a banner."""
+    if any(line.startswith("remote:") for line in lines):
+        lines = [line for line in lines if not line.endswith("hook declined)")]
+    bare = (re.sub(_LEAD, "", line) for line in lines)
+    reason = " / ".join(dict.fromkeys(" ".join(line.split()) for line in bare))
+    return both_ends(reason, _LONGEST_REASON).rstrip(".") or "no reason given"

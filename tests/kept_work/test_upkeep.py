@@ -73,12 +73,11 @@ def test_only_the_users_own_edit_shortens_their_life(box, is_own_edit):
     assert ("not in force for kept work" in box.out("status")) != is_own_edit
 
 
-def test_sync_publishes_no_commit_no_passing_draft_and_nothing_local(box, place):
+def test_sync_publishes_no_passing_draft_and_nothing_local(box, place):
     keeping(box).commit("local.ini", "password = none\n")
     box.commit(".gitignore", "ignored-name\n")
     box.git("clone", "-q", "--bare", ".", str(place / "origin.git"))
     origin = Sandbox(place / "origin.git")
-    box.commit("unpushed.py", "hidden commit\n")
     box.git("update-index", "--assume-unchanged", "local.ini")
     box.write("local.ini", "password = hidden setting\n")
     box.write("hidden-name.bin", "x" * (5 * 2**20 + 1))
@@ -86,13 +85,13 @@ def test_sync_publishes_no_commit_no_passing_draft_and_nothing_local(box, place)
     with agent.turn():
         agent.write("app.py", "shown\n")
     with agent.turn():
-        agent.write("unpushed.py", "hidden draft\n")
+        agent.write("draft.py", "hidden draft\n")
     box.run("work", "undo")
     box.run("sync", origin.root, "--work", "--yes")
     everything = origin.git("cat-file", "--batch-all-objects", "--batch")
     assert "shown" in everything
     assert "hidden" not in everything
-    (ref,) = origin.git("for-each-ref", "--format=%(refname)", "refs/continuity").split()
+    (ref,) = origin.git("for-each-ref", "--format=%(refname)", "refs/continuity/clones").split()
     box.write("app.py", "shown again\n")
     box.run("sync")
-    assert len(origin.git("ls-tree", f"{ref}:work").splitlines()) == 2
+    assert len(origin.git("ls-tree", f"{ref}:work").splitlines()) == 1

@@ -1,26 +1,7 @@
 """A teammate who has not upgraded gets format 3 handoffs, and must come to no harm."""
 
-import sys
-
 import pytest
-from sandbox import ROOT, Sandbox
 from story import Story
-
-RELEASE = "05267f9"  # of format 2
-
-
-@pytest.fixture
-def older(place):
-    """Runs that release's `continuity`, taken from this repository's history."""
-    source = Sandbox(place / "release")
-    if Sandbox(ROOT).shell("git", "cat-file", "-e", RELEASE, code=None).returncode:
-        pytest.skip(f"this clone lacks the commit {RELEASE}")
-    source.shell("sh", "-ec", f'git -C "$0" archive {RELEASE} handoff_tools | tar x', ROOT)
-    program = (
-        f"import sys; sys.path.insert(0, {str(source.root)!r}); import handoff_tools.cli as cli;"
-        "assert cli.__file__.startswith(sys.path[0]); cli.continuity()"
-    )
-    return lambda box, *words: box.shell(sys.executable, "-c", program, *words).stdout
 
 
 @pytest.mark.parametrize("notes", ["", "## Notes\nThe importer wants CRLF.\n"])

@@ -3,31 +3,8 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
+from machines import CLONES, published
 from sandbox import REF, Sandbox, ago, call
-
-CLONES = "refs/continuity/clones/"
-
-
-@pytest.fixture
-def clone(origin, place):
-    def make(name):
-        made = origin.clone(place / name)
-        made.git("config", "user.name", name.title())
-        return made
-
-    return make
-
-
-@pytest.fixture
-def laptop(clone):
-    made = clone("laptop")
-    made.run("init", "--share", "none")
-    return made
-
-
-def published(origin):
-    return origin.git("for-each-ref", "--format=%(objectname)", CLONES).split()
 
 
 def others_refs(box):
@@ -208,7 +185,7 @@ def test_auto(laptop, origin, home):
     done = laptop.run("snapshot", "--scheduled")
     assert "Cannot reach" in done.stdout + done.stderr
     assert "sync failed" not in laptop.out("load")
-    laptop.run("sync", "--no-auto", code=1)
+    laptop.run("sync", "--no-auto")
     done = laptop.run("snapshot", "--scheduled")
     assert "Cannot reach" not in done.stdout + done.stderr
 

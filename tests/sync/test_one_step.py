@@ -1,0 +1,216 @@
+"""`continue` on a machine that has synced."""
+
+import shutil
+
+import pytest
+from agent import texts_of
+from machines import leave_machine, started
+from manual import on_terminal
+from sandbox import ago, files_in
+from story import Story
+
+
+def send(source, target):
+    source.run("sync", "--work", "--yes")
+    leave_machine()
+    target.run("sync", "--fetch-only")
+
+
+def begun(laptop, *switch):
+    """A task with an unpushed commit, an edit, a new file and a deletion."""
+    laptop.commit("old.py", "old\n")
+    story = Story(laptop, 50).user("Add masked input. Do not touch the Windows code.")
+    if switch:
+        story.git("switch", *switch)
+    story.edit("core.py").commit("core.py").edit("app.py").edit("mask.py")
+    (laptop.root / "old.py").unlink()
+    return story.call("Bash", command="make slow").kill()
+
+
+def carried_on(server):
+    server.run("continue", "--yes")
+    return Story(server, 20).user(started())
+
+
+def state_of(box):
+    return box.git("rev-parse", "HEAD"), box.git("branch", "--show-current"), texts_of(box)
+
+
+@pytest.mark.parametrize("switch", [(), ("-c", "feat/mäsk"), ("--detach",)], ids=str)
+def test_it_brings_the_branch_the_commits_and_the_files(pair, switch):
+    laptop, server = pair
+    story = begun(laptop, *switch)
+    send(laptop, server)
+    assert [task["id"] for task in server.json("tasks")] == [story.task_id]
+    (row,) = (row for row in laptop.json("board") if row["path"] == str(server.root))
+    assert [task["id"] for task in row["tasks"]] == [story.task_id]
+    server.git("remote", "set-url", "origin", "/nowhere")
+    said = server.out("continue", "--yes")
+    assert "2 new commits" in said
+    assert "deleted: old.py" in said
+    assert state_of(server) == state_of(laptop)
+    assert "Windows code" in server.out("load", story.task_id)
+    assert "come:" not in server.out("continue")
+
+
+def test_nothing_comes_without_a_yes(pair):
+    laptop, server = pair
+    begun(laptop, "-c", "mask")
+    send(laptop, server)
+    before = files_in(server.root)
+    assert "mask.py" in server.out("continue", "--dry-run", "--yes")
+    assert "--yes" in server.refusal("continue")
+    assert "Bring that" in on_terminal(server, "continuity continue", typed="n\n")
+    assert (files_in(server.root), started()) == (before, "")
+
+
+@pytest.mark.parametrize("path", ["mask.py", "core.py", "app.py"])
+@pytest.mark.parametrize("is_ignored", [False, True])
+def test_other_work_is_never_overwritten(pair, path, is_ignored):
+    laptop, server = pair
+    begun(laptop)
+    send(laptop, server)
+    server.write(path, "the server's own\n")
+    if is_ignored:
+        server.write(".git/info/exclude", path)
+    before = state_of(server)
+    assert f"in the way (1 file: {path})" in server.refusal("continue", "--yes")
+    assert (state_of(server), started()) == (before, "")
+
+
+@pytest.mark.parametrize(
+    "how", ["edits", "commits", "commits on a new branch", "commits as it was"]
+)
+def test_back_again(pair, how):
+    laptop, server = pair
+    first = begun(laptop)
+    send(laptop, server)
+    published = texts_of(laptop)
+    story = carried_on(server)
+    if "branch" in how:
+        story.git("switch", "-c", "mask")
+    if "as it was" not in how:
+        story.edit("mask.py")
+    if "commits" in how:
+        story.commit("mask.py", "app.py", "old.py")
+    story.edit("paste.py").kill()
+    send(server, laptop)
+    said = laptop.out("continue", "--yes")
+    assert state_of(laptop) == state_of(server)
+    assert laptop.git("status", "--porcelain", "*.py") == server.git(
+        "status", "--porcelain", "*.py"
+    )
+    assert first.task_id in started()
+    if "as it was" not in how:
+        kept = said.split("kept as ")[1][:24]
+        assert published["mask.py"] in laptop.out("work", "diff", kept)
+
+
+def test_a_bare_restore_takes_the_newer_file_only_over_one_that_is_as_published(pair):
+    laptop, server = pair
+    begun(laptop)
+    send(laptop, server)
+    carried_on(server).edit("mask.py").edit("app.py").kill()
+    send(server, laptop)
+    laptop.write("app.py", "edited since\n")
+    assert "work restore" in laptop.out("load")
+    assert "app.py (edited since)" in laptop.out("work", "restore")
+    assert texts_of(laptop) == texts_of(server) | {"app.py": "edited since\n"}
+
+
+def test_a_version_that_was_left_behind_does_not_come_back(pair):
+    laptop, server = pair
+    begun(laptop)
+    send(laptop, server)
+    story = carried_on(server)
+    laptop.write("mask.py", "later\n")
+    laptop.run("sync")
+    story.edit("paste.py").kill()
+    send(server, laptop)
+    assert "mask.py, since it has had later changes here" in laptop.run("continue", "--yes").stderr
+    laptop.run("work", "restore")
+    assert texts_of(laptop) == texts_of(server) | {"mask.py": "later\n"}
+
+
+def test_commits_on_both_sides_must_be_joined_first(pair):
+    laptop, server = pair
+    begun(laptop)
+    send(laptop, server)
+    server.commit("own.py", "own\n")
+    before = state_of(server)
+    refusal = server.refusal("continue", "--yes")
+    assert state_of(server) == before
+    server.git(*refusal.split("`")[1].split()[1:])
+    server.run("continue", "--yes")
+    assert texts_of(server) == texts_of(laptop) | {"own.py": "own\n"}
+
+
+def test_settings_that_both_machines_have_made_are_not_in_the_way(pair):
+    laptop, server = pair
+    laptop.git("add", "-A")
+    begun(laptop, "-c", "mask")
+    server.run("init", "--keep-work")
+    send(laptop, server)
+    server.run("continue", "--yes")
+    assert server.git("status", "--porcelain") == laptop.git("status", "--porcelain")
+
+
+def test_it_goes_to_the_work_tree_that_has_the_branch(pair, place):
+    laptop, server = pair
+    begun(laptop, "-c", "mask")
+    tree = server.work_tree(place / "tree", "mask")
+    send(laptop, server)
+    server.run("continue", "--yes")
+    assert state_of(tree) == state_of(laptop)
+    assert server.git("status", "-sb") == "## main...origin/main"
+
+
+def test_without_work_it_says_what_has_not_come(pair):
+    laptop, server = pair
+    begun(laptop, "-c", "mask")
+    laptop.run("sync", "--yes")
+    leave_machine()
+    server.run("sync", "--fetch-only")
+    assert "`continuity sync --work` there" in server.refusal("continue", "--yes")
+    laptop.git("push", "-q", "origin", "mask")
+    server.git("fetch", "-q")
+    assert "uncommitted files have not come" in server.run("continue", "--yes").stderr
+    assert server.git("status", "-sb") == "## mask...origin/mask"
+
+
+@pytest.mark.parametrize("is_changed_here", [False, True])
+def test_the_plan_comes_back_too(pair, is_changed_here):
+    laptop, server = pair
+    laptop.save(ago(hours=2), goal="Masked input", next=["Backspace"], rules=["No new deps"])
+    send(laptop, server)
+    if is_changed_here:
+        laptop.save(ago(hours=1), next=["Arrow keys"])
+    server.run("continue", "--yes")
+    server.run("save", "--done", "Backspace", "--next", "Paste")
+    send(server, laptop)
+    # Unasked, the other plan leads only if it has all that this one has.
+    assert laptop.json("load")["next_action"] == ("Arrow keys" if is_changed_here else "Paste")
+    laptop.run("continue", "--yes")
+    assert laptop.json("load")["next_action"] == ("Arrow keys" if is_changed_here else "Paste")
+    assert ("Arrow keys" if is_changed_here else "Paste") in laptop.ledger.read_text()
+    assert "No new deps" in laptop.out("load")
+
+
+def test_busy_teammates_hide_nothing(pair, clone):
+    laptop, server = pair
+    story = begun(laptop, "-c", "mask")
+    laptop.save(story.time, goal="Masked input", next=["Backspace"])
+    laptop.run("sync", "--work", "--yes")
+    leave_machine()
+    mate = clone("mate")
+    mate.run("init", "--share", "none")
+    Story(mate, 1).user("Something else").edit("else.py").kill()
+    mate.run("snapshot")
+    (one,) = mate.handoffs()
+    for number in range(2_100):
+        shutil.copy(one, one.with_stem(f"{one.stem}-z{number}"))
+    send(mate, server)
+    assert story.task_id in server.out("board")
+    server.run("continue", "--yes")
+    assert story.task_id in started()
+    assert server.json("load")["next_action"] == "Backspace"
