@@ -129,7 +129,12 @@ def with_a_server(box):
     box.git("clone", "-q", "--bare", ".", "../shop.git")
     box.git("remote", "add", "origin", "../shop.git")
     box.git("clone", "-q", "../shop.git", "../server")
-    killed(box)
+    story = Story(box, 5)
+    story.id = "example"
+    story.user("Add partial refunds").git("switch", "-c", "refunds")
+    story.edit("schema.sql").commit("schema.sql").edit("refunds.py").kill()
+    box.run("init")
+    box.write(Path.home() / "bin/claude", "#!/bin/sh\n").chmod(0o755)
 
 
 # What has happened in the project before each page's `console` blocks run.

@@ -19,7 +19,7 @@ work tree and .git/continuity in the main one, which holds replaced ledgers unre
 def uninstall(
     everywhere: opt.Everywhere = False, dry_run: opt.DryRun = False, folder: opt.AnyDirectory = "."
 ) -> None:
-    """Remove the cron lines, hooks, skills and caches. Ledgers and history stay."""
+    """Remove the cron lines, hooks, skills and caches, and end automatic sync. History stays."""
     removal = job.uninstall(folder, everywhere, dry_run)
     verb = "Would remove" if dry_run else "Removed"
     if removal.cron_lines:

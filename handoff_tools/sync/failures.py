@@ -26,7 +26,8 @@ _NOT_THE_LINE = r"\[(remote )?rejected\]|(HTTP|returned error:) (4\d\d|500)|not 
 _LEAD = r"^(?:(?:remote|fatal|error): *)+|^! (?=\[)|\w{40,64} -> \S+ "
 _NOISE = (
     r"To \S+$|Warning: Permanently added|hint:|error: failed to push some refs"
-    r"|Everything up-to-date|Please make sure you have the correct|and the repository exists|\W*$"
+    r"|Everything up-to-date|fatal: Could not read from remote|Please make sure you have the"
+    r"|and the repository exists|\W*$"
 )
 
 
