@@ -11,7 +11,7 @@ from pathlib import Path
 
 from handoff_tools.archive import ignoring
 from handoff_tools.archive.branch import Branch
-from handoff_tools.archive.fetched import Clone, Fetched, clones, handoffs_of, plain_name
+from handoff_tools.archive.fetched import Clone, Fetched, clones, handoffs_of
 from handoff_tools.archive.ref import Ref, second_name
 from handoff_tools.git import objects
 from handoff_tools.git.objects import blob_id
@@ -204,7 +204,7 @@ class Archive:
         recent = set(self.names[-most:])
         git = self._project.git
         for clone, names in sources.items():
-            is_teammates = clone and git and clone.person != plain_name(git.person)
+            is_teammates = clone and git and not clone.is_users(git)
             recent.update(names[-(most // 10 if is_teammates else most) :])
         return sorted(recent)
 

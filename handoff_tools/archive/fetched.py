@@ -15,15 +15,18 @@ from handoff_tools.handoffs.header import LARGEST_HANDOFF, handoff_names
 from handoff_tools.system import files
 from handoff_tools.system.text import one_line, printable
 
-# The folders of what a clone publishes.
+# The parts of what a clone publishes.
 HANDOFFS = "handoffs"
 KEPT_WORK = "work"
 MARKS = "tasks"
+TAKEN = "taken"  # a file, as in `kept_work/travelled.py`
 
+SYNC_FOLDER = "continuity-sync"  # in git's own
 CLONE_ID = "[0-9a-z][0-9a-z-]{0,39}"
 # A name is shown inside commands that an agent may run.
 _PATH = re.compile(rf"{MONTH}/\w[\w.+-]{{0,180}}")
 _MOST_MONTHS = 240
+_LARGEST_TAKEN = 4 * 2**20
 
 
 class Clone(NamedTuple):
@@ -37,6 +40,10 @@ class Clone(NamedTuple):
     def whose(self) -> str:
         """Who it says it is. One person often has several clones."""
         return f"{self.person or 'someone'}, clone {self.id[:8]}"
+
+    def is_users(self, git: Git) -> bool:
+        """Whether it says that it is the user's own."""
+        return self.person == plain_name(git.person)
 
 
 class Fetched(NamedTuple):
@@ -54,7 +61,7 @@ class Fetched(NamedTuple):
 
 def sync_folder(git: Git) -> str:
     """Where a clone remembers its syncing. All its projects share that, as they share the refs."""
-    return f"{git.common_dir}/continuity-sync"
+    return f"{git.common_dir}/{SYNC_FOLDER}"
 
 
 def may_have_any(git: Git) -> bool:
@@ -87,6 +94,13 @@ def plain_name(person: str) -> str:
 def marks_of(git: Git, clone: Clone) -> list[str]:
     """The names under which a clone has published that it closed or reopened tasks."""
     return list(objects.children(git, f"{clone.commit}:{MARKS}"))
+
+
+def taken_by(git: Git, clone: Clone) -> set[str]:
+    """The keys of the versions of files that a clone says it has taken from others."""
+    (blob,) = git.resolve(f"{clone.commit}:{TAKEN}")
+    content = next(objects.contents(git, [blob], _LARGEST_TAKEN)) if blob else None
+    return set((content or b"").decode(errors="replace").split())
 
 
 def handoffs_of(git: Git, clone: Clone, prefix: str) -> list[Fetched]:

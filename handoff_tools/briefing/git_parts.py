@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from handoff_tools.briefing.model import Briefing, Drift, LostWork
+from handoff_tools.briefing.model import AbsentCommits, Briefing, Drift, LostWork
 from handoff_tools.git.index import GitStatus
 from handoff_tools.system.text import code, count, one_line
 
@@ -12,14 +12,7 @@ _MOST_PATHS = 8
 
 def lost_work(drift: Drift) -> list[str]:
     """Edits that are no longer in the work tree, and how to get them back."""
-    lines = []
-    if absent := drift.absent:
-        lines.append(
-            f"This work tree lacks {count(absent.number, 'commit')} of the task, from the other "
-            f"clone. Get them before you edit: the user can run `continuity continue "
-            f"{absent.task_id}`, which brings its uncommitted files too, or you can run "
-            f"`git merge {absent.ref}` on its branch."
-        )
+    lines = [absent_in_words(drift.absent)] if drift.absent else []
     lines += map(_lost_in_copy, drift.lost)
     if drift.taken_back:
         lines.append(
@@ -33,6 +26,21 @@ def lost_work(drift: Drift) -> list[str]:
             "`continuity work restore` brings them back only if a copy was kept."
         )
     return lines
+
+
+def absent_in_words(absent: AbsentCommits) -> str:
+    """Commits that have been fetched, and how to get them."""
+    lacks = (
+        f"This work tree lacks {count(absent.number, 'commit')} from {one_line(absent.whose, 80)}."
+    )
+    merge = f"`git merge --ff-only {absent.ref}`"
+    if not absent.task_id:
+        return f"{lacks} Unless they were dropped here on purpose, {merge} brings them."
+    return (
+        f"{lacks} Get them before you edit: the user can run `continuity continue "
+        f"{absent.task_id}`, which brings the uncommitted files too, or you can try {merge} on the "
+        "task's branch."
+    )
 
 
 def _lost_in_copy(lost: LostWork) -> str:

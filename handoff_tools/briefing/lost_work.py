@@ -3,8 +3,9 @@
 from contextlib import suppress
 from itertools import takewhile
 
+from handoff_tools.archive import fetched
 from handoff_tools.briefing.model import AbsentCommits, LostWork
-from handoff_tools.git import branches
+from handoff_tools.git import branches, refs
 from handoff_tools.kept_work import copies, discarded, losses, restoring, turns
 from handoff_tools.kept_work.losses import Loss
 from handoff_tools.kept_work.turns import Turn
@@ -36,16 +37,28 @@ def lost_work(view: WorkTreeView, scratch: list[str]) -> list[LostWork]:
 
 
 def absent_commits(task: Task | None, view: WorkTreeView) -> AbsentCommits | None:
-    """Those that another clone has made for a task, unless they have come here in any form."""
+    """Those that the task's clone, or another of the user's, has made on its branch.
+
+    Any that have come here by a rebase or a squash do not count.
+    """
     git = view.git
-    if not (git and task and task.elsewhere and task.elsewhere.is_synced):
+    if not (git and task and view.head):
         return None
-    name = heads.name_for(task.branch, task.elsewhere.work_tree)
-    commit = heads.fetched_commit(git, task.elsewhere.clone, name)
-    if not commit or branches.arrival(git, commit, view.head, view.project.users_files).has_arrived:
-        return None
-    ref = heads.fetched_ref(task.elsewhere.clone, name)
-    return AbsentCommits(branches.count_beyond(git, commit, "HEAD"), ref, task.id)
+    name = heads.name_for(task.branch, task.elsewhere.work_tree if task.elsewhere else "")
+    source = task.elsewhere.clone if task.elsewhere else ""
+    for clone in sorted(fetched.clones(git), key=lambda clone: clone.id != source):
+        is_tasks = clone.id == source
+        if not (is_tasks or (clone.is_users(git) and task.branch == view.branch_name)):
+            continue
+        commit = heads.fetched_commit(git, clone.id, name)
+        # Where both have gone on and the task is here, theirs may be what was amended since.
+        if not commit or not (is_tasks or refs.is_ancestor(git, view.head, commit)):
+            continue
+        if not branches.arrival(git, commit, view.head, view.project.users_files).has_arrived:
+            number = branches.count_beyond(git, commit, "HEAD")
+            ref = heads.fetched_ref(clone.id, name)
+            return AbsentCommits(number, clone.whose, ref, task.id if is_tasks else "")
+    return None
 
 
 def taken_back_lately(view: WorkTreeView) -> list[str]:

@@ -86,11 +86,12 @@ class LostWork(NamedTuple):
 
 
 class AbsentCommits(NamedTuple):
-    """Those of a task from another clone, which `sync` has fetched and HEAD lacks."""
+    """Another clone's, on a task's branch, which `sync` has fetched and HEAD lacks."""
 
     number: int
+    whose: str
     ref: str
-    task_id: str
+    task_id: str  # empty unless the task was last worked on there
 
 
 class Drift(NamedTuple):

@@ -9,6 +9,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from handoff_tools.briefing.git_parts import absent_in_words
+from handoff_tools.briefing.lost_work import absent_commits
 from handoff_tools.cli import options as opt
 from handoff_tools.cli import output, task_rows
 from handoff_tools.cli.output import can_ask, say
@@ -95,41 +97,40 @@ def _chosen(candidates: Candidates, here: Path, now: datetime, may_ask: bool) ->
 
 def _what_comes(launch: Launch) -> list[str]:
     """What another clone's task would bring into the work tree."""
-    if not (launch.delivery and launch.delivery.changes_anything):
+    if not ((delivery := launch.delivery) and delivery.changes_anything):
         return []
-    code, commit, moves_head, new_commits, files = launch.delivery
+    code, files = delivery.code, delivery.files
     lines = [f"From {code.clone.whose} come:"]
-    if moves_head:
+    if delivery.moves_head:
         place = f"the branch {code.branch}" if code.branch else "a detached HEAD"
-        lines.append(f"  {place}, at {commit[:7]}, with {count(new_commits, 'new commit')}")
-    for verb, paths in {
-        "written": [change.path for change in files.brought if change.after],
-        "deleted": [change.path for change in files.brought if not change.after],
-    }.items():
+        new = f", with {count(delivery.new_commits, 'new commit')}" if delivery.new_commits else ""
+        lines.append(f"  {place}, at {delivery.commit[:7]}{new}")
+    written = [change.path for change in files.brought if change.after]
+    deleted = [change.path for change in files.brought if not change.after]
+    for verb, paths in ("written", written), ("deleted", deleted), ("undone", files.dropped):
         if paths:
             number = count(len(paths), "uncommitted file")
             lines.append(f"  {number}, to be {verb}: {_listed(paths)}")
-    if files.replaced:
-        lines.append(
-            f"Replaced after a copy, and unchanged since synced: {_listed(files.replaced)}"
-        )
+    if older := files.replaced + files.dropped:
+        lines.append(f"These are as they were synced, and get a copy first: {_listed(older)}")
     return lines
 
 
 def _what_is_missing(launch: Launch) -> list[str]:
-    if not launch.delivery:
-        return []
-    code = launch.delivery.code
-    lines = limits.in_words("Not brought", {**code.left_out, **launch.delivery.files.left})
-    if launch.delivery.changes_anything and (unmatched := launch.delivery.files.unmatched):
-        lines.append(f"These changes stay, though the other clone has none: {_listed(unmatched)}.")
-    missing = [] if code.commit else ["commits"]
-    if launch.task.uncommitted and not (code.copy or code.ref):
-        missing.append("uncommitted files")
+    if not (delivery := launch.delivery):
+        if launch.obstacle:
+            return [launch.obstacle]
+        absent = None if launch.switch_to else absent_commits(launch.task, launch.view)
+        return [absent_in_words(absent)] if absent else []
+    code = delivery.code
+    lines = limits.in_words("Not brought", {**code.left_out, **delivery.files.left})
+    missing = ["latest commits"] if code.lacks_commits else []
+    if paths := [path for path in code.lacks_files if path not in code.left_out]:
+        missing.append(f"uncommitted files ({_listed(paths)})")
     if missing:
         lines.append(
-            f"The task's {' and '.join(missing)} have not come. `continuity sync --work` publishes "
-            "them there."
+            f"The task's {' and '.join(missing)} have not come. `continuity sync --work` there "
+            "publishes them, or says why not."
         )
     return lines
 

@@ -16,6 +16,7 @@ from handoff_tools.git.remote import Prompts, has_askpass
 from handoff_tools.jobs import auto_sync
 from handoff_tools.jobs import sync as job
 from handoff_tools.jobs.sync import Synced
+from handoff_tools.kept_work.copies import git_of
 from handoff_tools.project.project import Project
 from handoff_tools.sync import consent, outcomes
 from handoff_tools.sync.consent import Terms
@@ -63,6 +64,7 @@ def sync(
         say("\n".join([*lines, "Nothing was published or fetched, as this is a dry run."]))
     elif fetch_only:
         _exchange(partial(job.fetch, project, where, now), project, Terms(where))
+        consent.set_default(project, where)
     else:
         _publish(project, _agreed(project, terms, yes, now), now, starts_auto=bool(auto))
 
@@ -73,7 +75,7 @@ def _turn_off(project: Project, remote: str | None, work: bool | None, dry_run: 
     if dry_run:
         say("The scheduled snapshot would no longer sync.")
         return
-    job.git_of(project)
+    git_of(project)
     auto_sync.end(project)
     say("The scheduled snapshot no longer syncs. Nothing was published or fetched.")
     if work is False and consent.of(project).covers(terms := Terms(job.remote_of(project, remote))):
@@ -85,14 +87,13 @@ def _agreed(project: Project, terms: Terms, yes: bool, now: datetime) -> Terms:
     """Get the user's yes, and remember it. Returns the terms that it covers."""
     choices = consent.of(project)
     without_commits = terms._replace(with_commits=False)
-    if choices.covers(terms):
-        pass
-    elif choices.covers(without_commits) and not (yes or output.can_ask()):
+    can_agree = yes or output.can_ask()
+    if not choices.covers(terms) and choices.covers(without_commits) and not can_agree:
         output.warn(["Unpushed commits stay here. `continuity sync --work --yes` publishes them."])
         terms = without_commits
-    else:
+    if not choices.covers(terms):
         say("\n".join(_in_words(project, terms, now)))
-        if not (yes or output.can_ask()):
+        if not can_agree:
             raise ContinuityError(
                 "Nothing was published, as that needs your yes. Run it in a terminal, or add --yes."
             )
@@ -161,7 +162,7 @@ def _exchange(run: Callable[[Synced, Prompts], None], project: Project, terms: T
         with output.working(f"Syncing with {label}"):
             run(result, Prompts.NONE)
     except NeedsCredentials:
-        if not (output.can_ask() or has_askpass(job.git_of(project))):
+        if not (output.can_ask() or has_askpass(git_of(project))):
             raise
         run(result, Prompts.TERMINAL if output.can_ask() else Prompts.ASKPASS)
     finally:
@@ -183,7 +184,8 @@ def _say_what_travelled(result: Synced, terms: Terms) -> None:
         what = "handoffs and kept work" if terms.with_work else "handoffs"
         say(f"Published this clone's {what} on {label}.")
     if result.has_pushed_commits:
-        say(f"Brought this clone's commits on {label} up to date.")
+        done = f"This clone's commits on {label} are up to date."
+        say(done if terms.with_commits else f"Took this clone's commits off {label}.")
     for id in result.former_ids:
         say(f"Took what must not be published out of this clone's former ref {id}.")
     output.warn(result.warnings)

@@ -3,12 +3,13 @@
 import json
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import partial
 
 from handoff_tools.clients import all_clients
 from handoff_tools.clients.base.client import Transcript
 from handoff_tools.clients.homes import homes_of
-from handoff_tools.evidence import forks
 from handoff_tools.evidence.belonging import Beginning, Surroundings
+from handoff_tools.evidence.off import OffFacts, OffSessions
 from handoff_tools.evidence.reading import Readings, key_of
 from handoff_tools.project import opt_out
 from handoff_tools.project.cache import CacheFile
@@ -29,8 +30,7 @@ class _Listing(Record):
     beginning: Beginning | None = None  # None until its first rows have been understood
     has_come_here: bool = False  # from above or beside,
     searched_version: str = ""  # or had not, in this version
-    opt_out_keys: list[str] = []  # of its session, and of the one that it was forked from
-    opening: str = ""  # as in `forks.py`, once any session is off
+    off: OffFacts | None = None
     finished_version: str = ""  # that is archived, with nothing left to happen in it
     gist_version: str = ""
     gist: str = ""  # as JSON, since a snapshot has no use for it
@@ -59,7 +59,8 @@ class Catalog:
             if stored.fingerprint == self._fingerprint:
                 self._listings = stored.transcripts
         self._are_listings_changed = False
-        self._has_noted_off = False
+        nearby = partial(self._candidates, RECENT, with_siblings=True)
+        self.off = OffSessions(project, now.timestamp(), nearby, self._off_facts)
 
     def recent(self, within: timedelta = RECENT, with_siblings: bool = False) -> list[Transcript]:
         """The sessions that people have had in this work tree, the last written first.
@@ -75,7 +76,7 @@ class Catalog:
 
     def session(self, transcript: Transcript) -> Session:
         """What a session has done, through its subagents too."""
-        if self.is_off(transcript):
+        if self.off.has(transcript):
             return Session(transcript.client.name)
         session, has_subagents = self._readings.session(transcript)
         beginning = self._listing(transcript).beginning
@@ -90,7 +91,7 @@ class Catalog:
     def known_gist(self, transcript: Transcript) -> Session | None:
         """A session's gist, if that takes no reading."""
         listing = self._listing(transcript)
-        if listing.gist_version == transcript.version and not self.is_off(transcript):
+        if listing.gist_version == transcript.version and not self.off.has(transcript):
             with suppress(ValueError):
                 return from_json(Session, json.loads(listing.gist))
         return None
@@ -113,6 +114,7 @@ class Catalog:
 
     def remember(self) -> None:
         """Store what has been learnt, in a project that has opted in."""
+        self._are_listings_changed |= self.off.has_news
         if not (self._readings.has_news or self._are_listings_changed):
             return
         if not self._project.may_cache:
@@ -147,14 +149,16 @@ class Catalog:
         if listing.beginning is None and (start := transcript.client.start_of(transcript)):
             beginning = self.surroundings.beginning_in(start.folder)
             listing.beginning = "far" if start.depth else beginning
-            listing.opt_out_keys = [opt_out.key_of(id) for id in (start.id, start.parent) if id]
+            listing.off = OffFacts(
+                keys=[opt_out.key_of(id) for id in (start.id, start.parent) if id]
+            )
             self._are_listings_changed = True
         return listing
 
     def _is_ours(self, transcript: Transcript, with_siblings: bool) -> bool:
         listing = self._listing(transcript)
         wanted = ("here", "above", "beside") if with_siblings else ("here", "above")
-        if listing.beginning not in wanted or self.is_off(transcript):
+        if listing.beginning not in wanted or self.off.has(transcript):
             return False
         if listing.beginning == "here" or listing.has_come_here:
             return True
@@ -175,38 +179,7 @@ class Catalog:
             return self.surroundings.was_edited_by(session)
         return self.surroundings.root in self.surroundings.homes_of(session)
 
-    def is_off(self, transcript: Transcript) -> bool:
-        """Whether it is off, or a fork of one that is. Then it is noted so, for its hooks too."""
-        root, tree = self.surroundings.root, self._project.tree
-        if not opt_out.has_any(root, tree):
-            return False
-        if not self._has_noted_off:
-            self._has_noted_off = True
-            for each in self._candidates(RECENT, with_siblings=True):
-                with suppress(OSError):
-                    self._note_if_off(each)
-        if self._note_if_off(transcript):
-            return True
-        since = forks.private_since(transcript, self._opening_of(transcript), tree)
-        if since is None:
-            return False
-        for key in self._listing(transcript).opt_out_keys[:1]:
-            opt_out.note(root, tree, key, since)
-        return True
-
-    def _note_if_off(self, transcript: Transcript) -> bool:
-        """Whether it, or the parent that it names, is off. Then its own forks will be known."""
-        root, tree = self.surroundings.root, self._project.tree
-        keys = self._listing(transcript).opt_out_keys
-        if not (note := next(filter(None, (opt_out.noted(root, tree, k) for k in keys)), None)):
-            return False
-        opt_out.note(root, tree, keys[0], note.since)
-        forks.note_off(transcript, self._opening_of(transcript), note.since, tree)
-        return True
-
-    def _opening_of(self, transcript: Transcript) -> str:
+    def _off_facts(self, transcript: Transcript) -> OffFacts:
         listing = self._listing(transcript)
-        if not listing.opening and (opening := forks.opening_of(transcript)):
-            listing.opening = opening
-            self._are_listings_changed = True
-        return listing.opening
+        listing.off = listing.off or OffFacts()
+        return listing.off

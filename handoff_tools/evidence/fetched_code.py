@@ -1,5 +1,6 @@
 """The commits and the uncommitted files that have come with a task from another clone."""
 
+from datetime import datetime
 from typing import NamedTuple
 
 from handoff_tools.archive import fetched
@@ -7,13 +8,14 @@ from handoff_tools.archive.fetched import Clone
 from handoff_tools.evidence.tasks import Survey
 from handoff_tools.git import branches, history
 from handoff_tools.git.repository import Git
-from handoff_tools.handoffs.header import Handoff
+from handoff_tools.handoffs.header import Handoff, Header
 from handoff_tools.kept_work import copies
 from handoff_tools.kept_work.copies import Copy
 from handoff_tools.kept_work.limits import LeftOut
 from handoff_tools.sync import heads
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.tasks.task import Task, last_active
+from handoff_tools.view import WorkTreeView
 
 _LATEST_COPIES = 300
 
@@ -22,59 +24,107 @@ class FetchedCode(NamedTuple):
     """How the task's work tree stood there, as far as this clone can tell."""
 
     clone: Clone
-    handoff: str  # the name of the task's latest
+    handoff: str  # the name of the task's latest from there
+    date: datetime  # of that or of the copy, whichever is later
     branch: str  # empty for a detached HEAD
     commit: str  # empty if it is not in this clone
     ref: str  # that holds it, if it has come by `sync`
+    lacks_commits: bool  # that the handoff tells of
     copy: Copy | None
     left_out: LeftOut  # of that copy, when it was fetched
+    lacks_files: list[str]  # that the task had left uncommitted
+
+
+class _Stay(NamedTuple):
+    """A task's latest time in another work tree."""
+
+    handoff: Handoff
+    branch: str
+    uncommitted: list[str]
 
 
 def of(task: Task, survey: Survey) -> FetchedCode | None:
-    """None unless the task was last worked on in a clone that `sync` has fetched."""
+    """None unless the task has been worked on in a clone that `sync` has fetched."""
     view = survey.view
     git = view.git
-    if not (git and task.elsewhere and (handoff := _latest_handoff(task, survey))):
+    if not (git and fetched.may_have_any(git) and (stay := _latest_stay(task, survey))):
         return None
-    if not (clone := _clone_with(handoff, task.elsewhere.clone, git, view.project.prefix)):
+    handoff, branch, uncommitted = stay
+    header = handoff.header
+    name = heads.name_for(branch, header.worktree)
+    if not (clone := _clone_with(handoff, name, view, git)):
         return None
-    branch = task.branch
     if branch and not branches.is_name(git, branch):
         raise ContinuityError(
             f"The task is on the branch {branch!r}, which this clone lacks, and which is no name "
             f"for a branch. `continuity load {task.id}` briefs on it."
         )
-    work_tree = task.elsewhere.work_tree
-    name = heads.name_for(branch, work_tree)
-    copy = _copy_of(clone, branch, work_tree, git, view.project.prefix)
-    left_out = copies.left_out_of(git, copy) if copy else {}
-    if commit := heads.fetched_commit(git, clone.id, name):
-        ref = heads.fetched_ref(clone.id, name)
-        return FetchedCode(clone, handoff.name, branch, commit, ref, copy, left_out)
-    # The user may have pushed and fetched it as usual.
-    recorded = handoff.header.commit
-    is_of_branch = handoff.header.branch == branch and history.is_commit_id(recorded)
-    commit = git.resolve(f"{recorded}^{{commit}}")[0] if is_of_branch else ""
-    if commit and commit != view.head and not branches.any_has(git, commit):
-        commit = ""
-    return FetchedCode(clone, handoff.name, branch, commit, "", copy, left_out)
+    head = heads.fetched_commit(git, clone.id, name)
+    commit = head or _as_pushed(header, branch, view, git)
+    copy = _copy_of(clone, branch, header.worktree, git, view.project.prefix)
+    kept = copies.changes_in(copy, view.project) if copy else []
+    paths = {view.project.prefix + path for path in uncommitted} - {each.path for each in kept}
+    return FetchedCode(
+        clone=clone,
+        handoff=handoff.name,
+        date=max(filter(None, [header.date, copy and copy.date]), default=view.now),
+        branch=branch,
+        commit=commit,
+        ref=heads.fetched_ref(clone.id, name) if head else "",
+        lacks_commits=not commit or _is_older(commit, header, git),
+        copy=copy,
+        left_out=copies.left_out_of(git, copy) if copy else {},
+        lacks_files=sorted(paths) if commit in ("", header.commit) else [],
+    )
 
 
-def _latest_handoff(task: Task, survey: Survey) -> Handoff | None:
-    entry = survey.sessions.handoffs.get(task.facts.id)
-    name = entry.name if entry else ""
-    if task.plan and task.plan.written >= last_active(task.facts):
-        name = task.plan.handoff
-    return next(iter(survey.view.archive.readable([name])), None) if name else None
+def _latest_stay(task: Task, survey: Survey) -> _Stay | None:
+    sessions = [each for each in task.sessions if each.id in survey.sessions.elsewhere]
+    last = max(sessions, key=last_active, default=None)
+    plan = task.plan
+    if plan and plan.elsewhere and (not last or plan.written >= last_active(last)):
+        name, branch = plan.handoff, plan.branch
+    elif last:
+        name, branch = survey.sessions.handoffs[last.id].name, last.branch
+    else:
+        return None
+    handoff = next(iter(survey.view.archive.readable([name])), None)
+    branch = task.branch if task.elsewhere else branch
+    return handoff and _Stay(handoff, branch, last.uncommitted if last else [])
 
 
-def _clone_with(handoff: Handoff, id: str, git: Git, prefix: str) -> Clone | None:
-    """One that has come on the branch too does not count as fetched, and so names no clone."""
+def _clone_with(handoff: Handoff, head: str, view: WorkTreeView, git: Git) -> Clone | None:
+    """A clone that has drawn a new id has its handoffs under both. The one with code counts."""
+    origin = view.archive.fetched.get(handoff.name)
 
     def has_it(clone: Clone) -> bool:
-        return any(each.name == handoff.name for each in fetched.handoffs_of(git, clone, prefix))
+        published = fetched.handoffs_of(git, clone, view.project.prefix)
+        if origin:
+            return clone.person == origin.clone.person and origin.blob in {
+                h.blob for h in published
+            }
+        return any(each.name == handoff.name for each in published)  # it is on the branch too
 
-    return next((c for c in fetched.clones(git) if (c.id == id if id else has_it(c))), None)
+    def rank(clone: Clone) -> tuple[bool, int]:
+        has_code = heads.fetched_commit(git, clone.id, head) or copies.of_fetched(git, clone, 1)
+        return bool(has_code), history.committed_at(git, clone.commit)
+
+    return max(filter(has_it, fetched.clones(git)), key=rank, default=None)
+
+
+def _as_pushed(header: Header, branch: str, view: WorkTreeView, git: Git) -> str:
+    """A handoff's commit, if the user has pushed and fetched it as usual."""
+    if header.branch != branch or not history.is_commit_id(header.commit):
+        return ""
+    (commit,) = git.resolve(f"{header.commit}^{{commit}}")
+    return commit if commit and (commit == view.head or branches.any_has(git, commit)) else ""
+
+
+def _is_older(commit: str, header: Header, git: Git) -> bool:
+    """Whether a head is from before a handoff's commit, as when a host has refused that."""
+    if not (header.date and history.is_commit_id(header.commit)) or git.resolve(header.commit)[0]:
+        return False
+    return history.committed_at(git, commit) <= header.date.timestamp()
 
 
 def _copy_of(clone: Clone, branch: str, work_tree: str, git: Git, prefix: str) -> Copy | None:

@@ -37,7 +37,7 @@ def opening_of(transcript: Transcript) -> str:
     return next((prompt.key for prompt in _prompts_in(first)), "")
 
 
-def note_off(transcript: Transcript, opening: str, since: float, tree: WorkTree | None) -> None:
+def trace(transcript: Transcript, opening: str, since: float, tree: WorkTree | None) -> None:
     """Remember by what to know the forks of a session that has been off since that time."""
     start = transcript.client.start_of(transcript)
     if not (opening and start):
@@ -53,11 +53,14 @@ def note_off(transcript: Transcript, opening: str, since: float, tree: WorkTree 
         file.try_to_store(_Family(private=private))
 
 
-def private_since(transcript: Transcript, opening: str, tree: WorkTree | None) -> float | None:
-    """From when on a session holds words of one that is off; None if it holds none."""
-    if not (opening and (private := set(_private_in(opening, tree).values()))):
-        return None
-    return next((each.time for each in _prompts_of(transcript) if each.key in private), None)
+def private_prompts(opening: str, tree: WorkTree | None) -> set[str]:
+    """The keys of the prompts that make a session with this opening off."""
+    return set(_private_in(opening, tree).values()) if opening else set()
+
+
+def time_of_any(prompts: set[str], transcript: Transcript) -> float | None:
+    """That of the first of these prompts that a session holds; None if it holds none."""
+    return next((each.time for each in _prompts_of(transcript) if each.key in prompts), None)
 
 
 def _private_in(opening: str, tree: WorkTree | None) -> dict[str, str]:

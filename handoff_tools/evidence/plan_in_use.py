@@ -5,7 +5,6 @@ from datetime import datetime
 from itertools import chain, islice
 from typing import NamedTuple
 
-from handoff_tools.archive.fetched import plain_name
 from handoff_tools.evidence.coverage import ledger_coverage
 from handoff_tools.git import index, reflog
 from handoff_tools.handoffs.header import Handoff
@@ -130,7 +129,7 @@ def _newer_from_elsewhere(
 def _carries_on(handoff: Handoff, ledger: Ledger, view: WorkTreeView) -> bool:
     """Whether the user's other clone has worked on with this very plan, and still has all of it."""
     fetched = view.archive.fetched.get(handoff.name)
-    if not (fetched and view.git and fetched.clone.person == plain_name(view.git.person)):
+    if not (fetched and view.git and fetched.clone.is_users(view.git)):
         return False
     is_changed = handoff.header.ledger not in ("", ledger.digest)
     if not is_changed or has_private_text(ledger.text, view.project):

@@ -97,7 +97,8 @@ def switch_forward(git: Git, branch: str, commit: str) -> None:
     """
     is_new = bool(branch) and not git.resolve(f"refs/heads/{branch}")[0]
     where = f"--force-create={branch}" if branch else "--detach"
-    git.run("switch", "--quiet", "--no-overwrite-ignore", where, commit)
+    offline = {"GIT_LFS_SKIP_SMUDGE": "1"}
+    git.run_bytes("switch", "--quiet", "--no-overwrite-ignore", where, commit, env=offline)
     if is_new and git.resolve(upstream := f"refs/remotes/origin/{branch}")[0]:
         git.run("branch", "--quiet", f"--set-upstream-to={upstream}", ok=(0, 1, 128))
 

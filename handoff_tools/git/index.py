@@ -157,6 +157,19 @@ def unstage(git: Git, paths: list[str]) -> None:
     git.run("--literal-pathspecs", "reset", "-q", *from_stdin, stdin=_each_ended(paths))
 
 
+def put_back(git: Git, paths: list[str]) -> None:
+    """Make these files what the index has, or delete them if it lacks them. Nothing is kept."""
+    wanted = set(paths)
+    tracked = wanted.intersection(git.records("ls-files", "-z")) if paths else wanted
+    for path in wanted - tracked:
+        (git.top / path).unlink(missing_ok=True)
+    for path in tracked:
+        try:
+            git.run("checkout-index", "-u", "--force", "--", path)
+        except GitError:  # its filter fails, and a pointer is better than no file
+            (git.top / path).write_bytes(git.run_bytes("cat-file", "blob", f":0:{path}"))
+
+
 def ignored(git: Git, paths: list[str]) -> set[str]:
     """Those of `paths` that git ignores."""
     stdin = _each_ended([f"./{path}" for path in paths])

@@ -285,7 +285,7 @@ def room_of(git: Git, commit: str) -> int:
 
 def unreachable(git: Git, ids: set[str]) -> set[str]:
     """Those of these objects that no ref, reflog or index needs. It may leave out packed ones."""
-    if not any(name.endswith((".promisor", ".partialclone")) for name in git.config):
+    if not git.is_partial:
         return ids & _ids_in(git.run("prune", "-n", "--expire=now"))
     # That stops at the first tree that a partial clone lacks.
     return ids - needed_by(git, ["--all", "--reflog", "--indexed-objects"])

@@ -112,15 +112,17 @@ class Git:
         return self.run(*args, stdin=stdin, ok=ok).split("\0")[:-1]
 
     def run_bounded(self, args: tuple[str, ...], limit: int) -> str | None:
-        """The output of a reading command; None if it fails, or says over `limit` bytes."""
+        """The output of a reading command; None if it says over `limit` bytes."""
         with self.start(args) as process:
             assert process.stdout
             output = process.stdout.read(limit + 1)
             if len(output) > limit:
                 process.kill()
                 return None
-            process.communicate()
-        return None if process.returncode else os.fsdecode(output)
+            _, errors = process.communicate()
+        if process.returncode:
+            raise GitError(_complaint(errors.decode(errors="replace")))
+        return os.fsdecode(output)
 
     def online(
         self, args: tuple[str, ...], env: dict[str, str], needs_terminal: bool, timeout: int
@@ -219,6 +221,11 @@ class Git:
     def has_remote(self) -> bool:
         """Whether there is anywhere to push to or pull from."""
         return any(re.fullmatch(r"remote\..+\.url", name) for name in self.config)
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether it is a partial clone, which lacks objects that a remote has."""
+        return any(name.endswith((".promisor", ".partialclone")) for name in self.config)
 
     @property
     def is_writable(self) -> bool:

@@ -3,10 +3,12 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from handoff_tools.git.objects import FOLDER, TreeEntry
 from handoff_tools.git.repository import Git
+from handoff_tools.system.errors import GitError
 
 _LARGEST_TREE = 64 * 2**20  # bytes of paths: about a million files
 
@@ -20,7 +22,9 @@ class Listing(NamedTuple):
 
 def listing(git: Git, tree: str, limit: int) -> Listing | None:
     """None if it is damaged, or takes over `limit` bytes: ten small trees can list 10¹⁰ paths."""
-    output = git.run_bounded(("ls-tree", "-r", "-t", "-l", "-z", tree), limit)
+    output = None
+    with suppress(GitError):
+        output = git.run_bounded(("ls-tree", "-r", "-t", "-l", "-z", tree), limit)
     if output is None:
         return None
     found = Listing({}, {})
@@ -33,7 +37,11 @@ def listing(git: Git, tree: str, limit: int) -> Listing | None:
 
 def can_be_listed(git: Git, tree: str) -> bool:
     """False in the same cases, with a limit that only such a tree reaches. Git cannot diff one."""
-    return git.run_bounded(("ls-tree", "-r", "-t", "--name-only", tree), _LARGEST_TREE) is not None
+    try:
+        listed = git.run_bounded(("ls-tree", "-r", "-t", "--name-only", tree), _LARGEST_TREE)
+    except GitError:  # in a partial clone, what is missing has been pushed as usual
+        return git.is_partial and bool(git.resolve(tree)[0])
+    return listed is not None
 
 
 def differences(git: Git, old: str, new: str) -> dict[str, TreeEntry | None]:

@@ -21,4 +21,4 @@ def note_off(client: Client, event: HookEvent, root: str, tree: WorkTree | None)
     )
     with suppress(OSError, ContinuityError):  # a snapshot tries again
         if transcript := client.transcript_of(event):
-            forks.note_off(transcript, forks.opening_of(transcript), note.since, tree)
+            forks.trace(transcript, forks.opening_of(transcript), note.since, tree)

@@ -21,7 +21,7 @@ def hand_off(call: HookCall, reaction: Reaction, reply: HookReply) -> None:
     project = Project.find(call.root)
     if reaction.stuck:
         transcript = call.client.transcript_of(call.event)
-        if transcript and Catalog(project, call.now).is_off(transcript):  # as a fork may be
+        if transcript and Catalog(project, call.now).off.has(transcript):  # as a fork may be
             return
         summary = one_line(project.redactor.scrub(_stuck_summary(call, reaction.stuck)), 300)
         request = Request(Cause.STUCK_AGENT, Trigger.SCHEDULED, summary=summary)

@@ -1,18 +1,27 @@
-"""Brings a task's branch, commits and uncommitted files here, from what `sync` has fetched."""
+"""Brings a task's branch, commits, uncommitted files and plan here, from another clone."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from handoff_tools.evidence.fetched_code import FetchedCode
+from handoff_tools.evidence.tasks import Survey
 from handoff_tools.git import branches, index, objects, refs, trees
 from handoff_tools.git.repository import Git
-from handoff_tools.kept_work import arriving, copies, limits, restoring, steps, travelled
-from handoff_tools.kept_work.arriving import FilePlan
+from handoff_tools.jobs.resume import resume
+from handoff_tools.kept_work import copies, ever_ignored, limits, restoring, steps, travelled
+from handoff_tools.kept_work.arriving import FilePlan, Planner
 from handoff_tools.kept_work.changing import change_files
+from handoff_tools.kept_work.copies import Copy
+from handoff_tools.kept_work.disk import Disk
 from handoff_tools.kept_work.steps import Step
+from handoff_tools.kept_work.travelled import Lineage
+from handoff_tools.ledger import originals
 from handoff_tools.project.project import Project
 from handoff_tools.system.errors import ContinuityError, GitError
 from handoff_tools.system.text import count, some_of
+from handoff_tools.tasks.task import Task
 from handoff_tools.view import WorkTreeView
 
 
@@ -23,31 +32,49 @@ class Delivery(NamedTuple):
     commit: str  # where its branch will stand
     moves_head: bool
     new_commits: int
+    committed: list[str]  # the files that differ there from HEAD
     files: FilePlan
 
     @property
     def changes_anything(self) -> bool:
         """Whether it needs the user's yes."""
-        return self.moves_head or bool(self.files.brought)
+        return self.moves_head or bool(self.files.brought or self.files.dropped)
+
+
+def is_news(code: FetchedCode, view: WorkTreeView) -> bool:
+    """Whether there is a commit or a version in it that the work tree has never had."""
+    git = copies.git_of(view.project)
+    region = view.project.users_files
+    if code.ref and not branches.arrival(git, code.commit, view.head, region).has_arrived:
+        return True
+    lineage = Lineage(view.project, code.clone, code.date)
+    changes = copies.changes_in(code.copy, view.project) if code.copy else []
+    return not all(lineage.has_had(change.path, change.after) for change in changes)
 
 
 def plan(code: FetchedCode, view: WorkTreeView) -> Delivery:
     """Raises ContinuityError if that cannot be done without harm. It changes nothing."""
-    git = copies.git_of(view.project)
+    project = view.project
+    git = copies.git_of(project)
     ours = git.resolve(f"refs/heads/{code.branch}")[0] if code.branch else view.head
     commit = _commit_for(code, ours, view, git)
     # With HEAD detached there, any branch will do here that has the commit.
-    stays = commit == view.head and code.branch in ("", view.branch_name)
-    committed = trees.differences(git, view.head or objects.empty_tree(git), commit)
-    files = arriving.plan(view.project, commit, committed, code.copy)
+    moves_head = commit != view.head or code.branch not in ("", view.branch_name)
+    with _in_partial_clone(git, commit):
+        committed = trees.differences(git, view.head or objects.empty_tree(git), commit)
+    changes = copies.changes_in(code.copy, project) if code.copy else []
+    planner = Planner(project, Lineage(project, code.clone, code.date), committed, changes)
+    has_gone_on = code.copy or (code.ref and moves_head)
+    is_whole = not (code.lacks_commits or code.lacks_files or code.left_out)
+    files = planner.plan(commit, bool(has_gone_on) and is_whole and code.branch == view.branch_name)
     if files.in_the_way:
         raise ContinuityError(
             f"The task's code is from {code.clone.whose}, but uncommitted work is in the way "
             f"({count(len(files.in_the_way), 'file')}: {some_of(files.in_the_way, 5)}). "
-            "Nothing was changed. Commit, stash or move that first."
+            "Nothing was changed. Stash or move that first, and merge it in afterwards."
         )
     new = branches.count_beyond(git, commit, *filter(None, [view.head, ours]))
-    return Delivery(code, commit, not stays, new, files)
+    return Delivery(code, commit, moves_head, new, list(committed), files)
 
 
 def _commit_for(code: FetchedCode, ours: str, view: WorkTreeView, git: Git) -> str:
@@ -68,53 +95,36 @@ def _commit_for(code: FetchedCode, ours: str, view: WorkTreeView, git: Git) -> s
         return theirs  # leaving a commit that a branch has loses nothing
     raise ContinuityError(
         f"{code.branch or 'HEAD'} has other commits here than on {code.clone.whose}, so nothing "
-        f"was changed. Join them first, as with `git merge {code.ref}` on that branch."
+        f"was changed. On that branch, `git merge {code.ref}` joins them. If it was amended or "
+        "rebased there, `git reset --keep` with that ref takes theirs in the place of these."
     )
 
 
 def deliver(delivery: Delivery, project: Project, now: datetime) -> list[str]:
     """Do as planned. Returns lines on what was replaced or left."""
+    git = copies.git_of(project)
     with WorkTreeView.locked(project, now) as view:
         if plan(delivery.code, view) != delivery:
-            raise ContinuityError(
-                "The work tree has just changed, so it was left alone. Run again."
-            )
-        kept = [_move_head(delivery, view)] if delivery.moves_head else []
-        left = {}
+            raise ContinuityError("The work tree has just changed, and was left alone. Run again.")
+        ever_ignored.look(project)  # the commits may take a rule away
+        kept = [_set_aside(delivery.files.set_aside, view, git)]
+        notes = []
+        if delivery.moves_head:
+            _move_head(delivery, git, kept[0])
+            notes += _lfs_pointers(delivery.committed, git)
         if copy := delivery.code.copy:
             view = WorkTreeView(project, now + timedelta(milliseconds=2))  # so that copies sort
-            wanted = restoring.wanted_from(copy, delivery.files.brought, project)
-            writing = steps.plan(view, wanted.steps)
-            name = change_files(view, writing) if writing.steps else ""
-            kept += [name] if writing.replaces_edits else []
-            left = writing.obstacles
-            travelled.note_arrival(project, copy)
+            name, left = _write_files(copy, delivery.files, view)
+            kept.append(name)
+            notes += limits.in_words("Not brought", left)
     names = " and ".join(filter(None, kept))
-    lines = [f"What was there is kept as {names}."] if names else []
-    return lines + limits.in_words("Not brought", left)
-
-
-def _move_head(delivery: Delivery, view: WorkTreeView) -> str:
-    """Returns the name of the copy of what was set aside for that, if anything was."""
-    git = copies.git_of(view.project)
-    files = delivery.files
-    name = _set_aside(files.set_aside, view, git) if files.set_aside else ""
-    if files.same:  # git would take them for work in its way
-        index.stage(git, files.same, or_removal=True)
-    try:
-        branches.switch_forward(git, delivery.code.branch, delivery.commit)
-    except GitError as error:
-        if files.same and view.head:
-            index.unstage(git, files.same)
-        if not name:
-            raise
-        raise ContinuityError(
-            f"{error} `continuity work restore {name}` brings back the files that were set aside."
-        ) from error
-    return name
+    return [f"What was there is kept as {names}.", *notes] if names else notes
 
 
 def _set_aside(paths: list[str], view: WorkTreeView, git: Git) -> str:
+    """Put these back as HEAD has them. Returns the name of their copy, if there are any."""
+    if not paths:
+        return ""
     in_head = objects.files_in(git, "HEAD", paths)
     back = steps.plan(view, [Step(path, in_head.get(path), needs_checkout=True) for path in paths])
     if back.obstacles:
@@ -123,3 +133,84 @@ def _set_aside(paths: list[str], view: WorkTreeView, git: Git) -> str:
     name = change_files(view, back)
     index.unstage(git, paths)
     return name
+
+
+def _move_head(delivery: Delivery, git: Git, set_aside_in: str) -> None:
+    """Git can fail half way, as at a filter. What it has written by then is taken back."""
+    same = delivery.files.same
+    before = {path: Disk(git).facts(path) for path in delivery.committed}
+    if same:  # git would take them for work in its way
+        index.stage(git, same, or_removal=True)
+    try:
+        with _in_partial_clone(git, delivery.commit):
+            branches.switch_forward(git, delivery.code.branch, delivery.commit)
+    except ContinuityError as error:
+        disk = Disk(git)
+        written = [path for path, facts in before.items() if disk.facts(path) != facts]
+        if same:
+            index.unstage(git, same)
+        index.put_back(git, written)
+        advice = f" `continuity work restore {set_aside_in}` brings back what was set aside."
+        raise ContinuityError(
+            f"Nothing has come. {error}{advice if set_aside_in else ''}"
+        ) from error
+
+
+@contextmanager
+def _in_partial_clone(git: Git, commit: str) -> Iterator[None]:
+    try:
+        yield
+    except GitError as error:
+        if "promisor remote" not in str(error):
+            raise
+        raise ContinuityError(
+            "This partial clone lacks some of the branch's files, and `continue` uses no network. "
+            f"`git diff --stat HEAD {commit[:12]}` fetches them; then run again."
+        ) from error
+
+
+def _lfs_pointers(paths: list[str], git: Git) -> list[str]:
+    found = [path for path, name in index.filters_of(git, paths).items() if name == "lfs"]
+    return [f"Left as pointers, for `git lfs pull`: {some_of(found, 5)}."] if found else []
+
+
+def _write_files(copy: Copy, files: FilePlan, view: WorkTreeView) -> tuple[str, dict[str, str]]:
+    """Returns the name of the copy of any edits that were replaced, and why any file was not."""
+    writing = steps.plan(view, restoring.wanted_from(copy, files.brought, view.project).steps)
+    name = change_files(view, writing) if writing.steps else ""
+    travelled.note_taken(view.project, copy)
+    return name if writing.replaces_edits else "", writing.obstacles
+
+
+def take_up_plan(task: Task, name: str, project: Project, now: datetime) -> list[str]:
+    """Make the plan in a task's handoff the ledger, in the place of an older one. Returns notes."""
+    survey = Survey(WorkTreeView(project, now))
+    ledger = survey.ledger
+    digest = survey.view.archive.read(name).header.ledger
+    # With no ledger, the handoff stands in for one.
+    if not (task.plan and ledger) or ledger.is_unused or digest in ("", ledger.digest):
+        return []
+    is_only_committed = task.elsewhere and has_only_committed_plan(survey)
+    if not (is_only_committed or _is_overtaken(survey, task, name)):
+        return []
+    try:
+        archived_as = resume(project, name, now).archived_as
+    except ContinuityError as error:
+        return [f"The ledger keeps its own plan. {error}"]
+    return [f"The ledger now has the plan from {name}. What it had is in {archived_as}."]
+
+
+def has_only_committed_plan(survey: Survey) -> bool:
+    """Whether the ledger is as a checkout has written it, which makes it look newer than it is."""
+    if not (survey.ledger and originals.is_tracked(survey.view.project)):
+        return False
+    return all(change.path != survey.ledger.name for change in survey.view.status.changes)
+
+
+def _is_overtaken(survey: Survey, task: Task, name: str) -> bool:
+    """Whether the handoff is newer than the ledger, and that is no other open task's plan."""
+    newer = survey.plan.offer or survey.plan.handoff
+    if not (newer and newer.name == name):
+        return False
+    owner = next((each for each in survey.tasks if each.plan and each.plan.is_in_use), None)
+    return bool(survey.plan.written_on) or not (owner and owner.is_open) or task.id in owner.ids

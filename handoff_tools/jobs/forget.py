@@ -24,7 +24,7 @@ from handoff_tools.project import cache
 from handoff_tools.project.ledger_backup import backup_file
 from handoff_tools.project.places import ACTIVE, ARCHIVE, HANDOFF_DRAFT, LEDGERS
 from handoff_tools.project.project import Project
-from handoff_tools.sync import clone_record, consent, incoming
+from handoff_tools.sync import clone_record, consent, incoming, outcomes
 from handoff_tools.system import files
 from handoff_tools.system.errors import ContinuityError, GitError
 from handoff_tools.system.text import count
@@ -158,6 +158,8 @@ def _erase_from_project(project: Project, found: Whereabouts, now: datetime) -> 
         backup.delete()
         files.delete_drafts(backup.path)
     shared_rules.erase(project, found.rules)
+    is_published = found.in_ref or found.kept
+    outcomes.note_forgetting(project, list(consent.of(project).agreed) if is_published else [])
 
 
 def _erase_from_git(git: Git, everyone: list[Project], found: Whereabouts) -> None:

@@ -15,8 +15,8 @@ from handoff_tools.git import branches, checkout, index
 from handoff_tools.git.repository import Region
 from handoff_tools.jobs import bring
 from handoff_tools.jobs.bring import Delivery
-from handoff_tools.jobs.resume import resume
 from handoff_tools.jobs.tasks import mark
+from handoff_tools.kept_work import ever_ignored
 from handoff_tools.project import handovers
 from handoff_tools.project.project import Project
 from handoff_tools.sessions.words import first_prompt
@@ -43,6 +43,7 @@ class Launch(NamedTuple):
     folder: Path
     switch_to: str = ""  # a local branch, by git's own name for it
     delivery: Delivery | None = None  # for a task from another clone
+    obstacle: str = ""  # to a delivery, which the task can go on without
     is_resume: bool = False
 
 
@@ -56,9 +57,12 @@ def candidates(project: Project, name: str | None, now: datetime) -> Candidates:
     if not tasks:
         raise ContinuityError("No task is open. `continuity tasks --all` lists the settled ones.")
     lead = here.choice().lead
-    own = [each.task for each in tasks if not each.task.teammate]
     # On a machine that has just synced, the user's one task may be on any branch.
-    if len(own) == 1 and (not lead or lead.teammate):
+    is_weak = lead and (
+        lead.teammate or (not lead.sessions and bring.has_only_committed_plan(here))
+    )
+    own = [t for t, _ in tasks if not t.teammate and not (is_weak and lead and lead.id in t.ids)]
+    if len(own) == 1 and (not lead or is_weak):
         lead = own[0]
     tasks.sort(key=lambda each: (not (lead and lead.id in each.task.ids), bool(each.task.teammate)))
     return Candidates(tasks, has_lead=bool(lead) or len(tasks) == 1)
@@ -68,19 +72,27 @@ def plan_launch(found: Found, wanted: str | None, arguments: list[str]) -> Launc
     """How to start the `wanted` client, or the one that fits, with these further arguments."""
     task = found.task
     client = _client_for(found, wanted)
-    delivery = None
-    if code := fetched_code.of(task, found.survey):
+    delivery, switch_to, obstacle = None, "", ""
+    if task.elsewhere and (code := fetched_code.of(task, found.survey)):
         view, delivery = _delivery_of(code, found.survey)
-        switch_to = ""
     else:
         view, switch_to = _work_tree_for(found)
+        try:
+            delivery = (
+                _late_delivery(found) if view is found.survey.view and not switch_to else None
+            )
+        except ContinuityError as error:
+            obstacle = f"Work that another clone has done on this task has not come. {error}"
     root = view.project.root
     again = resume_command_for(client, task.facts.id)
     is_same = again and client == task.facts.client and root == found.root
     if is_same and (folder := _folder_to_resume_in(found)):
-        return Launch(task, client, again + arguments, view, folder, switch_to, delivery, True)
+        command = again + arguments
+        return Launch(task, client, command, view, folder, switch_to, delivery, obstacle, True)
     command = client_named(client).start_command(first_prompt(task.id)) + arguments
-    return Launch(task, client, command, view, _inside(root, task.folder), switch_to, delivery)
+    return Launch(
+        task, client, command, view, _inside(root, task.folder), switch_to, delivery, obstacle
+    )
 
 
 def prepare(launch: Launch, now: datetime) -> list[str]:
@@ -89,37 +101,18 @@ def prepare(launch: Launch, now: datetime) -> list[str]:
     project = launch.view.project
     notes = []
     if launch.switch_to and project.git:
+        if project.has_opted_in:
+            ever_ignored.look(project)  # the branch may lack a rule
         branches.switch_to(project.git, launch.switch_to)
     if launch.delivery:
         notes = bring.deliver(launch.delivery, project, now)
         project = Project(project.root, project.tree)  # the commits may have changed its settings
-        notes += _take_up_plan(task, launch.delivery.code.handoff, project, now)
+        notes += bring.take_up_plan(task, launch.delivery.code.handoff, project, now)
     if task.settled_by == "closed":
         mark(project, [task], now, is_closed=False)
     if project.has_opted_in:  # else no hook will ask
         _leave_word(launch, now)
     return notes
-
-
-def _take_up_plan(task: Task, name: str, project: Project, now: datetime) -> list[str]:
-    """Make the plan in a task's latest handoff the ledger, in the place of an older one.
-
-    The ledger stays if it is the plan of another open task of this branch.
-    """
-    survey = Survey(WorkTreeView(project, now))
-    newer = survey.plan.offer or survey.plan.handoff
-    if not survey.ledger or survey.ledger.is_unused:  # then the handoff stands in for it
-        return []
-    if not (task.plan and newer and newer.name == name and newer.header.ledger):
-        return []
-    owner = next((each for each in survey.tasks if each.plan and each.plan.is_in_use), None)
-    if owner and owner.is_open and task.id not in owner.ids and not survey.plan.written_on:
-        return []
-    try:
-        archived_as = resume(project, name, now).archived_as
-    except ContinuityError as error:
-        return [f"The ledger keeps its own plan. {error}"]
-    return [f"The ledger now has the plan from {name}. What it had is in {archived_as}."]
 
 
 def _leave_word(launch: Launch, now: datetime) -> None:
@@ -214,6 +207,15 @@ def _delivery_of(code: FetchedCode, survey: Survey) -> tuple[WorkTreeView, Deliv
     if obstacle:
         raise ContinuityError(f"The task's code is from {code.clone.whose}, but {obstacle}.")
     return survey.view, delivery
+
+
+def _late_delivery(found: Found) -> Delivery | None:
+    """What another clone has done on a task that was touched here before that had come."""
+    view = found.survey.view
+    code = fetched_code.of(found.task, found.survey)
+    if not (code and code.branch == view.branch_name and bring.is_news(code, view)):
+        return None
+    return _delivery_of(code, found.survey)[1]
 
 
 def _checked_out(branch: str, view: WorkTreeView) -> WorkTreeView | None:

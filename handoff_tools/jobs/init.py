@@ -1,11 +1,13 @@
 """Sets a project up. Run again, it changes only what it is told to."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
 from handoff_tools.archive import ignoring, ref_watch
 from handoff_tools.handoffs.header import Trigger
+from handoff_tools.kept_work import ever_ignored
 from handoff_tools.kept_work.keep import Kept, keep
 from handoff_tools.ledger.templates import new_ledger
 from handoff_tools.ledger.updating import update
@@ -14,6 +16,7 @@ from handoff_tools.project.places import SETTINGS
 from handoff_tools.project.project import Project
 from handoff_tools.project.settings import Share
 from handoff_tools.system import files
+from handoff_tools.system.errors import GitError
 from handoff_tools.view import WorkTreeView
 
 
@@ -68,6 +71,9 @@ def _without_defaults(values: settings.Values) -> settings.Values:
 def _apply(project: Project, settings_text: str, now: datetime) -> None:
     project.prepare()
     ref = WorkTreeView(project, now).archive.ref
+    if ref:
+        with suppress(GitError):
+            ever_ignored.look(project)
     if ref and ref_watch.lost_tip(project, ref):
         ref_watch.accept(project, ref.tip)
     # Now is the time: an agent's sandbox may not let its first handoff write to .git.

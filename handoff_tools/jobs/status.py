@@ -227,7 +227,7 @@ def _sync(view: WorkTreeView) -> _Lines:
     project = view.project
     auto = consent.of(project).auto
     record = outcomes.of(project)
-    if not (auto or record.arrived or record.failure):
+    if not (auto or record.arrived or record.failure or record.owed):
         return
     mode = f"Automatic, with {auto}." if auto else "By hand."
     last = "No sync is known to have arrived."
@@ -236,6 +236,8 @@ def _sync(view: WorkTreeView) -> _Lines:
     yield "note" if record.failure or not record.arrived else "ok", f"{mode} {last}"
     if failure := record.failure:
         yield "problem" if failure.is_problem(view.now) else "note", failure.in_words
+    for address in record.owed:
+        yield "note", f"A forgotten text may be published until `continuity sync {address}`."
     for warning in record.warnings:
         yield "note", warning
 

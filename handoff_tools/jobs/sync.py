@@ -14,9 +14,9 @@ from handoff_tools.evidence.archived import Archived
 from handoff_tools.evidence.tasks import Survey
 from handoff_tools.git import objects
 from handoff_tools.git.remote import Prompts
-from handoff_tools.git.repository import Git
 from handoff_tools.handoffs.stored import has_damaged_session
-from handoff_tools.kept_work import limits
+from handoff_tools.kept_work import ever_ignored, limits
+from handoff_tools.kept_work.copies import git_of
 from handoff_tools.kept_work.keep import keep
 from handoff_tools.project import known
 from handoff_tools.project.project import Project
@@ -26,7 +26,7 @@ from handoff_tools.sync.exchange import Exchange, visiting
 from handoff_tools.sync.failures import Offline
 from handoff_tools.sync.outgoing import Heads, Outgoing
 from handoff_tools.sync.remotes import Remote, remote_for
-from handoff_tools.system.errors import ContinuityError, explain
+from handoff_tools.system.errors import ContinuityError, GitError, explain
 from handoff_tools.view import WorkTreeView
 
 _MOST_CHECKED = 200  # of the handoffs that arrive
@@ -69,8 +69,6 @@ def catch_up(project: Project, now: datetime) -> list[str]:
 
     A sync moves no branch, so a handoff that belongs on one gets there with the next snapshot.
     """
-    if not project.has_opted_in:
-        return []
     reports = capture_everywhere(project, SNAPSHOT._replace(may_move_branch=False), now)
     failures = (why for report in reports for why in (report.error, report.commit_failure))
     return [f"The latest work may be missing: {why}" for why in failures if why]
@@ -83,6 +81,8 @@ def fetch(
     with visiting(git_of(project), remote, prompts, {}) as exchange:
         _fetch(exchange, projects.of_repository(project), now, result)
         result.warnings += exchange.warnings
+    if exchange.fetch_failure:
+        raise exchange.fetch_failure
 
 
 def sync(
@@ -113,7 +113,9 @@ def sync(
             result.has_pushed_commits |= exchange.push_heads(outgoing)
         finally:
             result.warnings = list(dict.fromkeys(result.warnings + exchange.warnings))
-    outcomes.note_arrival(project, remote.label, result.warnings, now)
+    if exchange.fetch_failure:
+        raise exchange.fetch_failure
+    outcomes.note_arrival(project, remote, result.warnings, now)
 
 
 def on_schedule(project: Project, now: datetime) -> list[str]:
@@ -177,18 +179,42 @@ def _faults_in(names: list[str], view: WorkTreeView) -> list[str]:
 def _outgoing(
     exchange: Exchange, everyone: list[Project], terms: Terms, now: datetime, result: Synced
 ) -> Outgoing:
+    """A sync of one project publishes new work of another only if that one's schedule would."""
+    remote = terms.remote
+    at_work = []
     candidates: Heads = {}
     for project in everyone:
-        if consent.of(project).terms_for(terms.remote).with_commits:
-            for tree in project.work_trees:
+        choices = consent.of(project)
+        agreed = choices.terms_for(remote)
+        if project is not everyone[0] and terms.takes_work_off and agreed.with_work:
+            result.warnings.append(f"The work of {project.root} stays. Give --no-work there too.")
+        if project is not everyone[0] and choices.auto != remote.label:
+            if agreed.with_commits:
+                candidates = (
+                    _still_here(exchange.heads_of(exchange.record.id), project) | candidates
+                )
+            continue
+        if agreed.with_work:
+            at_work.append(project)
+        for tree in project.work_trees:
+            if agreed.with_commits:
                 result.warnings += _keep_work(tree, now)
                 candidates |= _heads_of(WorkTreeView(tree, now))
-    outgoing = Outgoing(everyone, terms)
+            elif tree.has_opted_in:
+                with suppress(GitError):  # for the day that work is published
+                    ever_ignored.look(tree)
+    outgoing = Outgoing(everyone, terms, at_work, exchange.published_copies())
     outgoing.add_heads(exchange.record.id, candidates)
+    alive = clone_record.living_originals(exchange.record)
     for clone in exchange.former_clones():
-        outgoing.add_former(clone, exchange.heads_of(clone.id))
+        outgoing.add_former(clone, exchange.heads_of(clone.id), clone.id in alive)
     result.warnings += limits.in_words("Not published", outgoing.screen.withheld)
     return outgoing
+
+
+def _still_here(published: Heads, project: Project) -> Heads:
+    """Those that can be screened again."""
+    return {name: tip for name, tip in published.items() if git_of(project).resolve(tip)[0]}
 
 
 def _keep_work(tree: Project, now: datetime) -> list[str]:
@@ -212,10 +238,3 @@ def _heads_of(view: WorkTreeView) -> Heads:
         survey.remember()
         branches |= {task.branch for task in survey.tasks if task.is_open and not task.elsewhere}
     return found | {heads.name_for(name, id): local[name] for name in branches if name in local}
-
-
-def git_of(project: Project) -> Git:
-    """The repository, without which nothing syncs."""
-    if not project.git:
-        raise ContinuityError("This folder is not in a git repository. Run `git init` first.")
-    return project.git

@@ -72,9 +72,9 @@ def restore(project: Project, words: list[str], now: datetime, dry_run: bool) ->
             sources, plan, others = choosing.latest_loss(known, view)
         left_out = unkept.around(view, known, [source.copy for source in sources])
         replaced_in = "" if dry_run or not plan.steps else change_files(view, plan)
-        for source in sources:
-            if source.copy.author and not dry_run:
-                travelled.note_arrival(project, source.copy)
+        if not dry_run:
+            for source in sources:
+                travelled.note_taken(project, source.copy)
         if name and not (dry_run or paths):
             turns.note_restore(project, _named(name, known).name)
     return Restored(sources, left_out, replaced_in if plan.replaces_edits else "", others)

@@ -1,27 +1,29 @@
 """Holds another clone's commits and uncommitted files against what is uncommitted here."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from handoff_tools.git import index, objects
-from handoff_tools.git.objects import TreeEntry
+from handoff_tools.git.objects import LINK, TreeEntry
 from handoff_tools.git.repository import Region
-from handoff_tools.kept_work import copies, restoring, travelled
-from handoff_tools.kept_work.copies import Copy, KeptFile
+from handoff_tools.kept_work import copies, restoring
+from handoff_tools.kept_work.copies import KeptFile
 from handoff_tools.kept_work.disk import Disk
+from handoff_tools.kept_work.travelled import Lineage
 from handoff_tools.project.project import Project
 
 
-class FilePlan(NamedTuple):
+@dataclass
+class FilePlan:
     """What becomes of each file. Paths start at the top of the work tree."""
 
-    in_the_way: list[str]  # work of this side's; nothing is done while there is any
-    same: list[str]  # uncommitted, and just as the commits have them
-    set_aside: list[str]  # put back as HEAD has them, so that git can check the commits out
-    brought: list[KeptFile]  # from the copy
-    replaced: list[str]  # those of the last two whose present version is then only in a copy
-    left: dict[str, str]  # why each of the copy's others is not brought
-    unmatched: list[str]  # unchanged since they travelled, and in neither the commits nor the copy
+    in_the_way: list[str] = field(default_factory=list)  # nothing is done while there is any
+    same: list[str] = field(default_factory=list)  # uncommitted, and just as the commits have them
+    set_aside: list[str] = field(default_factory=list)  # first put back as HEAD has them
+    brought: list[KeptFile] = field(default_factory=list)  # then written, or deleted
+    replaced: list[str] = field(default_factory=list)  # whose version here gives way to theirs
+    dropped: list[str] = field(default_factory=list)  # whose changes they have taken, and undone
+    left: dict[str, str] = field(default_factory=dict)  # why each other change is not brought
 
     @property
     def accounted_for(self) -> set[str]:
@@ -29,61 +31,83 @@ class FilePlan(NamedTuple):
         return {*self.same, *self.set_aside, *(change.path for change in self.brought)}
 
 
-def plan(
-    project: Project, commit: str, committed: Mapping[str, TreeEntry | None], copy: Copy | None
-) -> FilePlan:
-    """For HEAD's move to `commit`, in which the `committed` files differ. It changes nothing."""
-    git = copies.git_of(project)
-    disk = Disk(git)
-    known = travelled.of(project)
-    changes = {change.path: change for change in copies.changes_in(copy, project)} if copy else {}
-    uncommitted = _uncommitted_among([*committed, *changes], project)
-    staged = set(index.staged_otherwise(git, sorted(uncommitted)))
-    others = _uncommitted_among(sorted(known.versions.keys() - {*committed, *changes}), project)
-    found = FilePlan(
-        [], [], [], [], [], {}, sorted(p for p in others if known.is_unchanged(p, disk))
-    )
+class Planner:
+    """For HEAD's move to a commit in which the `committed` files differ, and `changes` on top.
 
-    def is_as_kept(path: str) -> bool:
-        return path in changes and disk.holds(path, changes[path].after)
+    It changes nothing.
+    """
 
-    def replace(path: str) -> None:
-        if path in staged or not (is_as_kept(path) or known.is_unchanged(path, disk)):
-            found.in_the_way.append(path)
-        elif not is_as_kept(path):
-            found.replaced.append(path)
+    def __init__(
+        self,
+        project: Project,
+        lineage: Lineage,
+        committed: Mapping[str, TreeEntry | None],
+        changes: list[KeptFile],
+    ) -> None:
+        self._git = copies.git_of(project)
+        self._disk = Disk(self._git)
+        self._lineage = lineage
+        self._committed = committed
+        self._changes = {change.path: change for change in changes}
+        self._shared = lineage.shared()
+        self._uncommitted = self._uncommitted_among([*committed, *self._changes, *self._shared])
+        self._staged = set(index.staged_otherwise(self._git, sorted(self._uncommitted)))
+        self._plan = FilePlan()
 
-    for path in sorted(uncommitted.intersection(committed)):
-        if disk.holds(path, committed[path]) and path not in staged:
-            found.same.append(path)
+    def plan(self, commit: str, is_complete: bool) -> FilePlan:
+        """If what comes `is_complete`, a change that it lacks has been undone there."""
+        for path in sorted(self._uncommitted.intersection(self._committed)):
+            self._make_way_for_commit(path)
+        changes = list(self._changes.values())
+        then = objects.files_in(self._git, commit, list(self._changes)) if changes else {}
+        conflicts = set(restoring.conflicts_with(then, changes, self._git))
+        for change in changes:
+            self._bring(change, then.get(change.path), change.path in conflicts)
+        if is_complete:
+            others = self._uncommitted - {*self._committed, *self._changes, *self._staged}
+            self._plan.dropped = sorted(others)
+            self._plan.set_aside += self._plan.dropped
+        return self._plan
+
+    def _make_way_for_commit(self, path: str) -> None:
+        entry = self._committed[path]
+        if path in self._staged or not self._disk.holds(path, entry):
+            self._plan.set_aside.append(path)
+            self._give_way(path)
+        elif entry and entry.mode != LINK and objects.id_once_added(self._git, path) != entry.id:
+            self._plan.set_aside.append(path)  # git would change its line ends
         else:
-            found.set_aside.append(path)
-            replace(path)
-    if not copy:
-        return found
-    then = objects.files_in(git, commit, list(changes))
-    conflicts = set(restoring.conflicts_with(commit, list(changes.values()), git))
-    for path, change in changes.items():
-        stays = path in uncommitted and path not in committed
-        is_committed_since = then.get(path) != change.before
-        if then.get(path) == change.after or (stays and is_as_kept(path)):
-            continue
-        if (stays or is_committed_since) and known.is_behind(path, change.after, copy):
-            found.left[path] = "it has had later changes here"
-        elif path in conflicts:
-            found.left[path] = "it conflicts with the commits here"
+            self._plan.same.append(path)
+
+    def _bring(self, change: KeptFile, in_commit: TreeEntry | None, conflicts: bool) -> None:
+        path = change.path
+        is_edited = path in self._uncommitted and path not in self._committed
+        if in_commit == change.after or (is_edited and self._is_as_kept(path)):
+            return
+        has_moved_on = is_edited or in_commit != change.before
+        if has_moved_on and self._lineage.has_had(path, change.after):
+            self._plan.left[path] = "it has had later changes here"
+        elif conflicts:
+            self._plan.left[path] = "it conflicts with the commits here"
         else:
-            found.brought.append(change)
-            if stays:
-                replace(path)
-    return found
+            self._plan.brought.append(change)
+            if is_edited:
+                self._give_way(path)
 
+    def _give_way(self, path: str) -> None:
+        if path in self._staged:
+            self._plan.in_the_way.append(path)
+        elif not self._is_as_kept(path):
+            may_replace = self._lineage.may_replace(path)
+            (self._plan.replaced if may_replace else self._plan.in_the_way).append(path)
 
-def _uncommitted_among(paths: list[str], project: Project) -> set[str]:
-    """Those that differ from HEAD, also where git would not say so."""
-    git = copies.git_of(project)
-    disk = Disk(git)
-    everything = Region("", ())
-    changed = index.differences(git, everything).in_head.keys() | index.overlooked(git, everything)
-    in_head = objects.files_in(git, "HEAD", paths) if paths else {}
-    return {path for path in paths if path in changed or (path not in in_head and disk.facts(path))}
+    def _is_as_kept(self, path: str) -> bool:
+        return path in self._changes and self._disk.holds(path, self._changes[path].after)
+
+    def _uncommitted_among(self, paths: list[str]) -> set[str]:
+        """Those that differ from HEAD, also where git would not say so."""
+        git = self._git
+        everything = Region("", ())
+        changed = {*index.differences(git, everything).in_head, *index.overlooked(git, everything)}
+        in_head = objects.files_in(git, "HEAD", paths) if paths else {}
+        return {p for p in paths if p in changed or (p not in in_head and self._disk.facts(p))}

@@ -3,8 +3,7 @@
 from contextlib import suppress
 from datetime import timedelta
 
-from handoff_tools.git import index
-from handoff_tools.kept_work import copies, ever_ignored, steps, turns, watch
+from handoff_tools.kept_work import ever_ignored, steps, turns, watch
 from handoff_tools.kept_work.journal import Journal
 from handoff_tools.kept_work.keep import keep, store
 from handoff_tools.kept_work.look import look_at
@@ -20,10 +19,7 @@ def change_files(view: WorkTreeView, plan: Plan) -> str:
     project = view.project
     if any(turn.session for turn in turns.of(project)):
         end_turns(view, dry_run=False)
-    # One of the steps may take a rule away.
-    ever_ignored.note(
-        project, index.differences(copies.git_of(project), project.users_files).ignored
-    )
+    ever_ignored.look(project)  # one of the steps may take a rule away
     name = steps.take(view, plan)
     if project.keeps_work:
         # It shows that the files are back, even once they are edited. The restore is done without.

@@ -83,12 +83,17 @@ class _Permissions(Record):
 
 
 class Copy(NamedTuple):
-    """One copy. `author` is empty unless it was fetched from another clone."""
+    """One copy. `clone` is the other one that it was fetched from, if it was."""
 
     name: str
     tree: str
     about: About
-    author: str = ""
+    clone: Clone | None = None
+
+    @property
+    def author(self) -> str:
+        """Whose that clone is; empty for a copy of our own."""
+        return self.clone.whose if self.clone else ""
 
     @property
     def date(self) -> datetime:
@@ -121,9 +126,9 @@ class Contents(NamedTuple):
 
 
 def git_of(project: Project) -> Git:
-    """The repository, without which no work is kept."""
+    """The repository, without which no work is kept or synced."""
     if not project.git:
-        raise ContinuityError("Work is kept in git, and this folder is in none. Run `git init`.")
+        raise ContinuityError("This folder is not in a git repository. Run `git init` first.")
     return project.git
 
 
@@ -137,7 +142,7 @@ def of(project: Project, most: int | None = None) -> list[Copy]:
     git = git_of(project)
     if not may_exist(git):
         return []
-    found = list(_copies_in(git, WORK, "", most))
+    found = list(_copies_in(git, WORK, None, most))
     for clone in fetched.clones(git):
         found += of_fetched(git, clone, most)
     return _latest_first(copy for copy in found if copy.about.project == project.prefix)
@@ -145,12 +150,12 @@ def of(project: Project, most: int | None = None) -> list[Copy]:
 
 def of_clone(git: Git, most: int | None = None) -> list[Copy]:
     """Those that this clone has made, for any project, the latest first."""
-    return _latest_first(_copies_in(git, WORK, "", most))
+    return _latest_first(_copies_in(git, WORK, None, most))
 
 
 def of_fetched(git: Git, clone: Clone, most: int | None = None) -> list[Copy]:
     """The same for another clone."""
-    return _latest_first(_copies_in(git, f"{clone.commit}:{KEPT_WORK}", clone.whose, most))
+    return _latest_first(_copies_in(git, f"{clone.commit}:{KEPT_WORK}", clone, most))
 
 
 def named(git: Git, name: str) -> Copy | None:
@@ -161,7 +166,7 @@ def named(git: Git, name: str) -> Copy | None:
 
 def described(git: Git, name: str, tree: str) -> Copy | None:
     """The copy that a tree holds; None if that is damaged."""
-    return next(_described(git, {name: tree}, ""), None)
+    return next(_described(git, {name: tree}, None), None)
 
 
 def trees_in(git: Git, root: str) -> dict[str, str]:
@@ -176,18 +181,18 @@ def _latest_first(found: Iterable[Copy]) -> list[Copy]:
     return sorted(found, key=lambda copy: copy.date, reverse=True)
 
 
-def _copies_in(git: Git, root: str, author: str, most: int | None) -> Iterator[Copy]:
+def _copies_in(git: Git, root: str, clone: Clone | None, most: int | None) -> Iterator[Copy]:
     trees = sorted(trees_in(git, root).items(), reverse=True)[:most]
-    return _described(git, dict(trees), author)
+    return _described(git, dict(trees), clone)
 
 
-def _described(git: Git, trees: dict[str, str], author: str) -> Iterator[Copy]:
+def _described(git: Git, trees: dict[str, str], clone: Clone | None) -> Iterator[Copy]:
     abouts = _read_each(git, list(trees.values()), ABOUT, About)
     for (name, tree), about in zip(trees.items(), abouts, strict=True):
         if about:
             about.branch = about.branch[:200]
             about.cause = about.cause[:200]
-            yield Copy(name, tree, about, author)
+            yield Copy(name, tree, about, clone)
 
 
 def _read_each(git: Git, trees: list[str], path: str, kind: type[T]) -> list[T | None]:

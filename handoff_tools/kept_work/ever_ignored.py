@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Collection
+from contextlib import suppress
 
 from handoff_tools.git import index
 from handoff_tools.kept_work import copies, limits
 from handoff_tools.project.project import Project
+from handoff_tools.system import files
 from handoff_tools.system.record_file import RecordFile
 from handoff_tools.system.text import checksum
 from handoff_tools.system.typed_json import Record
@@ -21,16 +23,26 @@ class _LastSeen(Record):
     checksum: int = 0  # which spares most looks the reading of the whole list
 
 
+def look(project: Project) -> None:
+    """Remember the paths that git ignores in a work tree now."""
+    note(project, index.differences(copies.git_of(project), project.users_files).ignored)
+
+
 def note(project: Project, ignored: list[str]) -> None:
-    """Remember the paths that git ignores in a work tree now. Hold the archive's lock."""
+    """The same, for those that a look at the work tree has found."""
     last = RecordFile(project.work_tree_memory, "work/last-ignored", _LastSeen, durable=False)
     digest = checksum("\0".join(ignored))
     if not ignored or last.load().checksum == digest:
         return
     # What a build has made lies deeper than what a person has put there.
-    paths = sorted({*_file(project).load().paths, *ignored}, key=lambda p: (p.count("/"), p))
-    _file(project).try_to_store(_Seen(paths=paths[:_MOST]))
-    last.try_to_store(_LastSeen(checksum=digest))
+    with suppress(OSError):  # as in an agent's sandbox
+        os.makedirs(project.memory, exist_ok=True)
+        with files.locked(project.memory):
+            paths = sorted(
+                {*_file(project).load().paths, *ignored}, key=lambda p: (p.count("/"), p)
+            )
+            _file(project).store(_Seen(paths=paths[:_MOST]))
+        last.store(_LastSeen(checksum=digest))
 
 
 def among(paths: Collection[str], projects: list[Project]) -> set[str]:

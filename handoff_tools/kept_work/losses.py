@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from handoff_tools.kept_work import copies, travelled
+from handoff_tools.archive.fetched import Clone
+from handoff_tools.kept_work import copies
 from handoff_tools.kept_work.copies import Copy
-from handoff_tools.kept_work.disk import Disk
 from handoff_tools.kept_work.drafts import Draft, Run, last_held, runs_in
 from handoff_tools.kept_work.look import was_last_clean
+from handoff_tools.kept_work.travelled import Lineage
 from handoff_tools.kept_work.whereabouts import Whereabouts
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.view import WorkTreeView
@@ -55,21 +56,20 @@ def _of_strangers(view: WorkTreeView, known: list[Copy]) -> list[Loss]:
         with suppress(ContinuityError, OSError):  # one bad copy must not hide the others
             if not author:
                 found += _losses_in(line, view)
-            elif latest:
-                found += _not_yet_here(latest[0], view)
+            elif latest and (clone := latest[0].clone):
+                found += _not_yet_here(latest[0], clone, view)
     return sorted(found, key=lambda loss: loss.copy.date, reverse=True)
 
 
-def _not_yet_here(copy: Copy, view: WorkTreeView) -> Iterator[Loss]:
-    """What a fetched copy has. An edit that has travelled, and is older, is not in its way."""
+def _not_yet_here(copy: Copy, clone: Clone, view: WorkTreeView) -> Iterator[Loss]:
+    """What a fetched copy has. An edit that it has overtaken is not in its way."""
     entries = {change.path: change.after for change in copies.changes_in(copy, view.project)}
-    known = travelled.of(view.project)
-    disk = Disk(copies.git_of(view.project))
+    lineage = Lineage(view.project, clone, copy.date)
     for loss in _losses_in([copy], view):
         if not loss.is_edited:
             yield loss
-        elif not known.is_behind(loss.path, entries[loss.path], copy):
-            yield loss._replace(is_edited=not known.is_unchanged(loss.path, disk))
+        elif not lineage.has_had(loss.path, entries[loss.path]):
+            yield loss._replace(is_edited=not lineage.may_replace(loss.path))
 
 
 def by_copy(losses: list[Loss]) -> list[list[Loss]]:

@@ -46,9 +46,8 @@ def wanted_from(copy: Copy, changes: list[KeptFile], project: Project) -> Wanted
     return wanted
 
 
-def conflicts_with(commit: str, changes: list[KeptFile], git: Git) -> list[str]:
-    """The files whose changes cannot be merged with what a commit has."""
-    then = objects.files_in(git, commit, [change.path for change in changes])
+def conflicts_with(then: dict[str, TreeEntry], changes: list[KeptFile], git: Git) -> list[str]:
+    """The files whose changes cannot be merged with the versions that a commit has."""
     moved = (c for c in changes if then.get(c.path) not in (None, c.before, c.after))
     return [change.path for change in moved if _merged(change, then[change.path], git) is None]
 

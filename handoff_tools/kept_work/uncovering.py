@@ -3,14 +3,13 @@
 The next copy would take that file in, and a commit or a sync could publish it.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from os.path import basename
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from handoff_tools.git import index, objects, workspace
-from handoff_tools.git.objects import TreeEntry
 from handoff_tools.git.repository import Git
 from handoff_tools.kept_work import copies, limits
 from handoff_tools.kept_work.disk import Disk
@@ -46,10 +45,12 @@ def by(steps: list[Step], ignored: list[str], look: Look, project: Project) -> d
         waiting = [step for step in waiting if step.path in found]
 
 
-def ignored_under(versions: Mapping[str, TreeEntry], paths: list[str], git: Git) -> set[str]:
-    """Those of `paths` that git would ignore if the rule files among `versions` were so again."""
-    steps = [Step(path, entry) for path, entry in versions.items() if basename(path) == _IGNORE]
-    if not (steps and paths):
+def ignored_under(commit: str, paths: list[str], git: Git) -> set[str]:
+    """Those of `paths` that git would ignore with the rule files of a commit."""
+    folders = {"", *(each for path in paths for each in limits.folders_of(path))}
+    rules = objects.files_in(git, commit, [folder + _IGNORE for folder in folders]) if paths else {}
+    steps = [Step(path, entry) for path, entry in rules.items() if not Disk(git).holds(path, entry)]
+    if not steps:
         return set()
     with _rehearsal(steps, _IGNORE, paths, git) as then:
         return index.ignored(then, paths)

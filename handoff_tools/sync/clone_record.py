@@ -16,6 +16,8 @@ class CloneRecord(Record):
     id: str = ""
     inode: int = 0  # of git's folder, which a copy does not share
     former_ids: list[str] = []  # before it was moved, restored from a backup or cloned anew
+    path: str = ""  # of git's folder
+    originals: list[str] = []  # the same for each clone that this one is a copy of
     sent: dict[str, dict[str, str]] = {}  # by address: the tree of each commit that it may hold
     got: dict[str, str] = {}  # by clone: the tip last fetched, which we may have rewritten
     checked: dict[str, str] = {}  # by clone: our copy of its ref, once `incoming.py` has seen it
@@ -39,6 +41,7 @@ def load(git: Git) -> CloneRecord:
 
 def store(git: Git, record: CloneRecord) -> None:
     """Replace the record."""
+    record.path = str(git.common_dir)
     _file(git).store(record)
     _ids_at_path(git).try_to_store(_IdsAtPath(ids=[*record.former_ids, record.id]))
 
@@ -53,7 +56,17 @@ def with_own_id(git: Git, record: CloneRecord, tip: str) -> CloneRecord:
     if record.inode == inode and (not tip or record.tree_of(tip)):
         return record
     former_ids = list(filter(None, [*record.former_ids, record.id]))
-    return CloneRecord(id=os.urandom(6).hex(), inode=inode, former_ids=former_ids, got=record.got)
+    originals = [path for path in [*record.originals, record.path] if path]
+    id = os.urandom(6).hex()
+    return CloneRecord(
+        id=id, inode=inode, former_ids=former_ids, originals=originals, got=record.got
+    )
+
+
+def living_originals(record: CloneRecord) -> set[str]:
+    """The ids of the clones that this one is a copy of, and that are still on this machine."""
+    folders = (f"{path}/{fetched.SYNC_FOLDER}" for path in record.originals)
+    return {RecordFile(folder, "clone", CloneRecord).load().id for folder in folders}
 
 
 def _file(git: Git) -> RecordFile[CloneRecord]:

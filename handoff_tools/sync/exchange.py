@@ -6,19 +6,20 @@ from contextlib import contextmanager
 from itertools import islice
 
 from handoff_tools.archive import fetched
-from handoff_tools.archive.fetched import CLONE_ID, HANDOFFS, KEPT_WORK
+from handoff_tools.archive.fetched import CLONE_ID, HANDOFFS, KEPT_WORK, TAKEN
 from handoff_tools.archive.ref_names import CLONES, FETCHED_HEADS, FROM, HEADS, OURS, REF, SENT
 from handoff_tools.git import objects, refs, trees
 from handoff_tools.git.remote import Connection, Prompts, Update, connected
 from handoff_tools.git.repository import Git
 from handoff_tools.sync import clone_record, heads
-from handoff_tools.sync.failures import NeedsCredentials, Offline, explained
+from handoff_tools.sync.failures import NeedsCredentials, Offline, Refused, explained
 from handoff_tools.sync.outgoing import Outgoing, Parts
 from handoff_tools.sync.remotes import Remote
 from handoff_tools.system.errors import ContinuityError, GitError
 from handoff_tools.system.text import checksum, one_line
 
 _MOST_HEADS = 200  # of one clone
+_BAD_REF = r"fsck|bad object|couldn't find remote ref"  # in git's words; the last is a race
 
 
 @contextmanager
@@ -38,6 +39,7 @@ class Exchange:
         self._remote = remote
         self._connection = connection
         self.warnings: list[str] = []
+        self.fetch_failure: ContinuityError | None = None  # which need not keep it from pushing
         with explained(remote):
             self._tips = connection.tips_under(OURS)
         record = clone_record.load(git)
@@ -76,17 +78,22 @@ class Exchange:
 
     def _changed_heads(self, clones: list[str]) -> dict[str, str]:
         """The refs to fetch for these clones' commits. What they have taken off is deleted."""
+        theirs = {
+            heads.fetched_ref(id, name): (f"{HEADS}{id}/{name}", tip)
+            for id in clones
+            for name, tip in self._named_heads(id).items()
+        }
         ours = refs.objects_under(self._git, FETCHED_HEADS)
-        wanted = {}
-        for id in clones:
-            theirs = dict(islice(self._under(f"{HEADS}{id}/").items(), _MOST_HEADS))
-            for name, tip in theirs.items():
-                if not heads.is_name(name):
-                    self._pass_over(f"{HEADS}{id}/{name}", "that is no branch's name")
-                elif ours.pop(heads.fetched_ref(id, name), "") != tip:
-                    wanted[f"{HEADS}{id}/{name}"] = heads.fetched_ref(id, name)
-            refs.delete(self._git, [ref for ref in ours if ref.startswith(f"{FETCHED_HEADS}{id}/")])
-        return wanted
+        of_these = tuple(f"{FETCHED_HEADS}{id}/" for id in clones)
+        refs.delete(self._git, [ref for ref in ours.keys() - theirs if ref.startswith(of_these)])
+        return {there: here for here, (there, tip) in theirs.items() if ours.get(here) != tip}
+
+    def _named_heads(self, id: str) -> dict[str, str]:
+        found = dict(islice(self.heads_of(id).items(), _MOST_HEADS))
+        for name in [name for name in found if not heads.is_name(name)]:
+            self._pass_over(f"{HEADS}{id}/{name}", "that is no branch's name")
+            del found[name]
+        return found
 
     def _fetch_each(self, wanted: dict[str, str]) -> list[str]:
         """Fetch these, and return those that came. One that git rejects must not stop the rest."""
@@ -98,7 +105,10 @@ class Exchange:
         except ContinuityError as error:
             if len(wanted) > 1:
                 return [ref for pair in wanted.items() for ref in self._fetch_each(dict([pair]))]
-            self.warnings.append(f"Not fetched: {', '.join(wanted)}. {error}")
+            if re.search(_BAD_REF, str(error)):
+                self.warnings.append(f"Not fetched: {', '.join(wanted)}. {error}")
+            else:
+                self.fetch_failure = error
             return []
         return list(wanted)
 
@@ -110,6 +120,11 @@ class Exchange:
     def heads_of(self, id: str) -> dict[str, str]:
         """The commit of each head that the remote has under an id."""
         return self._under(f"{HEADS}{id}/")
+
+    def published_copies(self) -> set[str]:
+        """The names of the copies that the remote has of this clone."""
+        tip = self._tips.get(CLONES + self.record.id)
+        return objects.names_at(self._git, f"{tip}:{KEPT_WORK}") if tip else set()
 
     def former_clones(self) -> list[fetched.Clone]:
         """Our copies of what the remote has under this clone's former ids."""
@@ -169,7 +184,17 @@ class Exchange:
                     (new if update.new else gone)[f"{HEADS}{id}/{name}"] = update
         # Apart, since a host that refuses one commit refuses the whole push.
         self._push(gone)
-        self._push(new)
+        try:
+            self._push(new)
+        except Refused as error:
+            is_shallow = "shallow update" in str(error)
+            advice = (
+                "`git fetch --unshallow` gets the history that it wants. " if is_shallow else ""
+            )
+            raise Refused(
+                f"The handoffs have arrived, but not the commits: {error} {advice}"
+                "`continuity sync --no-work` stops the attempts."
+            ) from error
         return bool(new or gone)
 
     def try_pushing(self) -> None:
@@ -185,16 +210,24 @@ class Exchange:
         Kept work has none. It stands in a commit on top, which the next one replaces.
         """
         git = self._git
-        lasting = {name: entry for name, entry in parts.items() if name != KEPT_WORK}
+        lasting = {name: entry for name, entry in parts.items() if name not in (KEPT_WORK, TAKEN)}
         tree = objects.make_tree(git, lasting)
-        earlier = git.resolve(f"{tip}^{{commit}}", f"{tip}^") if tip else []
-        without_work = (c for c in earlier if c and not git.resolve(f"{c}:{KEPT_WORK}")[0])
-        base = next((c for c in without_work if objects.only_adds(git, c, tree)), "")
+        base = self._last_without_work(tip)
+        if base and not objects.only_adds(git, base, tree):
+            base = ""
         is_same = base and git.resolve(f"{base}^{{tree}}") == [tree]
         commit = base if is_same else self._commit(tree, base, signs)
-        if KEPT_WORK in parts:
+        if parts != lasting:
             return self._commit(objects.make_tree(git, parts), commit, signs)
         return commit
+
+    def _last_without_work(self, tip: str) -> str:
+        """The tip or its parent; empty if both hold work, as they can in format 2."""
+        git = self._git
+        for commit in git.resolve(f"{tip}^{{commit}}", f"{tip}^") if tip else []:
+            if commit and not any(git.resolve(f"{commit}:{KEPT_WORK}", f"{commit}:{TAKEN}")):
+                return commit
+        return ""
 
     def _commit(self, tree: str, parent: str, signs: bool) -> str:
         git = self._git

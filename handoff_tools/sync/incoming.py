@@ -9,7 +9,7 @@ from functools import partial
 
 from handoff_tools.archive import erasure, fetched
 from handoff_tools.archive.archive import holds_forgotten
-from handoff_tools.archive.fetched import HANDOFFS, KEPT_WORK, Clone
+from handoff_tools.archive.fetched import HANDOFFS, KEPT_WORK, TAKEN, Clone
 from handoff_tools.archive.ref_names import FROM
 from handoff_tools.git import objects, refs, trees
 from handoff_tools.git.objects import EXECUTABLE, FILE, FOLDER, TreeEntry
@@ -20,9 +20,11 @@ from handoff_tools.kept_work import copies
 from handoff_tools.kept_work.copies import ABOUT, NAME, SIDES
 from handoff_tools.kept_work.limits import LARGEST_FILE, Reason
 from handoff_tools.project.project import Project
+from handoff_tools.sync import clone_record
 from handoff_tools.system.text import one_line, some_of
 
 _LONGEST_LISTING = 8 * 2**20  # bytes, of one copy: about 30,000 files
+_ENTRY = 70  # bytes in a listing, besides a file's path
 _LARGEST_ABOUT = 2**20
 _ROOM = 64 * 2**20  # for both, in all copies of one clone
 _LONGEST_PATH = 1_000  # bytes
@@ -34,22 +36,29 @@ def take_in(projects: list[Project], clone: Clone) -> list[str]:
     project = projects[0]
     git = copies.git_of(project)
     before = objects.children(git, clone.commit)
-    parts = {name: entry for name, entry in before.items() if entry.mode == FOLDER}
+    parts = {name: entry for name, entry in before.items() if entry.mode == FOLDER or name == TAKEN}
     work = _Work(project)
     if KEPT_WORK in parts:
         parts[KEPT_WORK] = TreeEntry(FOLDER, work.checked(parts[KEPT_WORK].id))
+    holds_forgotten_text = work.holds_forgotten_text
     for each in projects:
         if blobs := _forgotten_handoffs(each, clone):
             tree = fetched.without(git, parts[HANDOFFS].id, each.prefix, blobs)
             parts[HANDOFFS] = TreeEntry(FOLDER, tree)
+            holds_forgotten_text = True
     if parts != before:
         tree = objects.make_tree(git, {k: entry for k, entry in parts.items() if "/" not in k})
         commit = objects.commit_by(git, Author(clone.person), tree, "take in")
         erasure.discard(project, clone.commit)
         refs.replace_history(git, FROM + clone.id, commit, clone.commit)
     odd = [name for each in projects for name in fetched.odd_ones(git, clone, each.prefix)]
-    reasons = {"no handoff of ours is so named, so large or a symlink": odd} | work.passed_over
-    return [passed_over(names, clone.whose, why) for why, names in reasons.items() if names]
+    reasons = {"no handoff of ours is so named, so large or a symlink": odd} | work.rejected
+    lines = [passed_over(names, clone.whose, why) for why, names in reasons.items() if names]
+    if holds_forgotten_text and clone.id not in clone_record.load(git).former_ids:
+        lines.append(
+            f"{clone.whose} still publishes forgotten text. Run `forget` and `sync` there."
+        )
+    return lines
 
 
 def passed_over(names: list[str], whose: str, why: str) -> str:
@@ -69,14 +78,19 @@ def _forgotten_handoffs(project: Project, clone: Clone) -> set[str]:
     return found | (blobs & erasure.erased_by_format_2(project))
 
 
+class _BadCopy(Exception):
+    """Why a whole copy is passed over."""
+
+
 class _Work:
-    """Checks the copies of one clone. `passed_over` has their names or paths, by the reason."""
+    """Checks the copies of one clone. `rejected` has their names or paths, by the reason."""
 
     def __init__(self, project: Project) -> None:
         self._git = copies.git_of(project)
         self._forgotten = project.forgotten
         self._room = _ROOM
-        self.passed_over: dict[str, list[str]] = {}
+        self.rejected: dict[str, list[str]] = {}
+        self.holds_forgotten_text = False
 
     def checked(self, root: str) -> str:
         """The folder of copies, with only what is harmless."""
@@ -84,23 +98,26 @@ class _Work:
         kept = {}
         for name, entry in sorted(before.items(), reverse=True):
             if entry.mode != FOLDER or not re.fullmatch(NAME, name, re.ASCII):
-                self._pass_over(name, "no copy is so named")
-            elif tree := self._copy(name, entry.id):
-                kept[name] = TreeEntry(FOLDER, tree)
+                self._reject(name, "no copy is so named")
+                continue
+            try:
+                kept[name] = TreeEntry(FOLDER, self._copy(name, entry.id))
+            except _BadCopy as why:
+                self._reject(name, str(why))
         return root if kept == before else objects.make_tree(self._git, kept)
 
     def _copy(self, name: str, tree: str) -> str:
-        """The tree to keep for a copy; empty if none."""
+        """The tree to keep for a copy."""
         listing = trees.listing(self._git, tree, _LONGEST_LISTING) if self._room > 0 else None
-        self._room -= sum(len(p) + 70 for p in listing.files) if listing else _LONGEST_LISTING
+        self._room -= sum(len(p) + _ENTRY for p in listing.files) if listing else _LONGEST_LISTING
         if not listing or listing.sizes.get(ABOUT, 0) > _LARGEST_ABOUT:
-            return self._pass_over(name, "that copy is too large, or nested too deeply")
+            raise _BadCopy("that copy is too large, or nested too deeply")
         self._room -= listing.sizes.get(ABOUT, 0)
         copy = copies.described(self._git, name, tree) if ABOUT in listing.files else None
         if not copy:
-            return self._pass_over(name, "that copy is damaged")
+            raise _BadCopy("that copy is damaged")
         if copy.about.branch.startswith("-"):
-            return self._pass_over(name, f"its branch {one_line(copy.about.branch, 80)!a} is none")
+            raise _BadCopy(f"its branch {one_line(copy.about.branch, 80)!a} is none")
         versions = {p: entry for p, entry in listing.files.items() if p.partition("/")[0] in SIDES}
         left_out = dict(self._to_leave_out(versions, listing, copy.about.project))
         if not left_out and len(versions) + 1 == len(listing.files):
@@ -120,7 +137,7 @@ class _Work:
             is_plain = entry.mode in (FILE, EXECUTABLE) and _can_be_written(path)
             is_large = place.startswith(copies.AFTER) and listing.sizes[place] > LARGEST_FILE
             if not (is_plain and copies.is_users(path, prefix)) or is_large:
-                self._pass_over(path, Reason.UNSAFE.in_words)
+                self._reject(path, Reason.UNSAFE.in_words)
                 yield path, Reason.UNSAFE
             elif self._forgotten:
                 blobs[place] = entry.id
@@ -129,13 +146,13 @@ class _Work:
         )
         for place, blob in blobs.items():
             if blob in holding:
+                self.holds_forgotten_text = True
                 yield place.partition("/")[2], Reason.FORGOTTEN
 
-    def _pass_over(self, name: str, why: str) -> str:
-        names = self.passed_over.setdefault(why, [])
+    def _reject(self, name: str, why: str) -> None:
+        names = self.rejected.setdefault(why, [])
         if name not in names[-_MOST_NAMED:]:
             names.append(name)
-        return ""
 
 
 def _can_be_written(path: str) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from handoff_tools.project import runs
 from handoff_tools.project.failures import clear_failure
 from handoff_tools.project.project import Project
+from handoff_tools.sync.remotes import Remote
 from handoff_tools.system.dates import utc_minute
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.record_file import RecordFile
@@ -46,6 +47,7 @@ class Outcomes(Record):
     remote: str = ""  # its label
     warnings: list[str] = []  # of what it left out or passed over
     failure: Failure | None = None
+    owed: list[str] = []  # the addresses that may still have a text that was forgotten since
 
 
 def of(project: Project) -> Outcomes:
@@ -53,11 +55,23 @@ def of(project: Project) -> Outcomes:
     return _file(project).load()
 
 
-def note_arrival(project: Project, remote: str, warnings: list[str], now: datetime) -> None:
+def note_arrival(project: Project, remote: Remote, warnings: list[str], now: datetime) -> None:
     """Note that the remote has all that it should."""
     redacted = list(map(project.redact, warnings[:_MOST_WARNINGS]))
-    _file(project).try_to_store(Outcomes(arrived=now, remote=remote, warnings=redacted))
+    owed = [address for address in of(project).owed if address != remote.address]
+    _file(project).try_to_store(
+        Outcomes(arrived=now, remote=remote.label, warnings=redacted, owed=owed)
+    )
     _drop_failure_of_format_2(project)
+
+
+def note_forgetting(project: Project, addresses: list[str]) -> None:
+    """Note that these remotes need a sync, and take the text out of what has been noted."""
+    record = of(project)
+    record.owed = sorted({*record.owed, *addresses})
+    record.warnings = list(map(project.redact, record.warnings))
+    if record.owed or record.warnings:
+        _file(project).try_to_store(record)
 
 
 def note_failure(

@@ -1,8 +1,9 @@
 """Chooses what a sync publishes, by what the user has agreed to, and has the screen pass it."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from handoff_tools.archive.fetched import HANDOFFS, KEPT_WORK, MARKS, Clone
+from handoff_tools.archive.fetched import HANDOFFS, KEPT_WORK, MARKS, TAKEN, Clone
 from handoff_tools.archive.ref_names import REF, WORK
 from handoff_tools.git import objects, trees
 from handoff_tools.git.objects import FOLDER, TreeEntry
@@ -17,7 +18,7 @@ from handoff_tools.sync.screen import Screen
 Parts = dict[str, TreeEntry]  # the folders of a clone's ref
 Heads = dict[str, str]  # commits, by the names of `heads.py`
 
-_LONGEST_LISTING = 64 * 2**20  # bytes
+_MOST_HANDOFFS_LISTED = 64 * 2**20  # bytes
 
 
 class Published(NamedTuple):
@@ -30,15 +31,23 @@ class Published(NamedTuple):
 class Outgoing:
     """All that the remote is to hold of this clone. The first of `projects` is the one that syncs.
 
-    Each project has a consent of its own, which covers its own kept work.
+    Each has a consent of its own. Only those that are `at_work` publish a new copy. Of the others'
+    copies, those that are `published` stay for as long as their consent does.
     """
 
-    def __init__(self, projects: list[Project], terms: Terms) -> None:
+    def __init__(
+        self, projects: list[Project], terms: Terms, at_work: list[Project], published: set[str]
+    ) -> None:
         self._projects = projects
         self._terms = terms
         self._git = copies.git_of(projects[0])
         self.screen = Screen(projects)
-        self.copies = [each for project in projects for each in self._copies_of(project)]
+        self._new = [each for project in at_work for each in self._latest_copies(project)]
+        agreed = {p.prefix for p in projects if consent.of(p).terms_for(terms.remote).with_work}
+        self._agreed = [project for project in projects if project.prefix in agreed]
+        others = agreed - {project.prefix for project in at_work}
+        named = (copies.named(self._git, name) for name in sorted(published) if others)
+        self._earlier = [copy for copy in named if copy and copy.about.project in others]
         self.parts = self._parts()
         self.former: dict[Clone, Parts] = {}
         self.heads: dict[str, Heads] = {}  # by the clone's id, or a former one
@@ -48,18 +57,19 @@ class Outgoing:
         passes = self.screen.passes
         self.heads[id] = {name: tip for name, tip in candidates.items() if passes(name, tip)}
 
-    def add_former(self, clone: Clone, published: Heads) -> None:
+    def add_former(self, clone: Clone, published: Heads, is_alive: bool) -> None:
         """Hold what stands under a former id against today's rules.
 
         What passes stays, as it may be nowhere else, unless the user asks to take work off.
+        Even then it does if the clone that this one is a copy of `is_alive`.
         """
         git = self._git
         parts = objects.children(git, clone.commit)
         if HANDOFFS in parts and (
-            found := trees.listing(git, parts[HANDOFFS].id, _LONGEST_LISTING)
+            found := trees.listing(git, parts[HANDOFFS].id, _MOST_HANDOFFS_LISTED)
         ):
             parts[HANDOFFS] = _folder(self.screen.handoffs(parts[HANDOFFS].id, found.files))
-        if self._terms.takes_work_off:
+        if self._terms.takes_work_off and not is_alive:
             parts.pop(KEPT_WORK, None)
             published = {}
         elif KEPT_WORK in parts:
@@ -73,8 +83,8 @@ class Outgoing:
     def remember(self) -> None:
         """Note what has been published, once it has."""
         self.screen.remember()
-        for work_tree, copy in self.copies:
-            travelled.note(work_tree, copy, copies.changes_in(copy, work_tree))
+        for work_tree, copy in self._new:
+            travelled.note_published(work_tree, copy)
 
     def _parts(self) -> Parts:
         git = self._git
@@ -84,19 +94,23 @@ class Outgoing:
             parts[HANDOFFS] = _folder(
                 self.screen.handoffs(handoffs, objects.files_in(git, handoffs))
             )
-        if self.copies or (work and self._terms.with_work):
-            kept = {copy.name: _folder(copy.tree) for _, copy in self.copies}
+        if work and self._agreed:
+            kept = {copy.name: _folder(copy.tree) for _, copy in self._new}
+            kept |= {copy.name: _folder(self.screen.copy(copy)) for copy in self._earlier}
             parts[KEPT_WORK] = _folder(objects.make_tree(git, kept))
+        trees_at_work = (tree for project in self._agreed for tree in project.work_trees)
+        if taken := sorted({key for tree in trees_at_work for key in travelled.taken(tree)}):
+            parts[TAKEN] = objects.store(git, "\n".join(taken).encode())
         if marks := task_marks.to_publish(self._projects[0]):
             empty = objects.store(git, b"")
             parts[MARKS] = _folder(objects.make_tree(git, dict.fromkeys(marks, empty)))
         return parts
 
-    def _copies_of(self, project: Project) -> list[Published]:
-        if not consent.of(project).terms_for(self._terms.remote).with_work:
-            return []
-        latest = ((tree, look.present_copy(tree)) for tree in project.work_trees)
-        return [Published(t, c._replace(tree=self.screen.copy(c))) for t, c in latest if c]
+    def _latest_copies(self, project: Project) -> Iterator[Published]:
+        for tree in project.work_trees:
+            if copy := look.present_copy(tree):
+                (head,) = copies.git_of(tree).resolve("HEAD")
+                yield Published(tree, copy._replace(tree=self.screen.copy(copy, head or "HEAD")))
 
 
 def _folder(tree: str) -> TreeEntry:

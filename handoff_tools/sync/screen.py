@@ -1,12 +1,13 @@
 """The rules for what may leave the machine. All that a sync publishes has passed them."""
 
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
 from handoff_tools.archive import fetched
-from handoff_tools.git import history, objects, trees
+from handoff_tools.git import branches, history, objects, trees
 from handoff_tools.git.objects import LINK, TreeEntry
 from handoff_tools.handoffs import session_data
 from handoff_tools.handoffs.header import LARGEST_HANDOFF
@@ -22,6 +23,8 @@ from handoff_tools.system.text import checksum, one_line
 from handoff_tools.system.typed_json import Record
 
 _LARGEST_SEARCHED = 4 * LARGEST_HANDOFF
+# Markdown and its backups, and a commit, which has no path.
+_PROSE = r"(?i)\.(md|mdx|markdown)\b[^/]*$|^$"
 _FORGOTTEN = "it holds forgotten text"
 _PRIVATE = "it holds <private> text"
 _IGNORED = "git ignores it, or once did"
@@ -63,14 +66,16 @@ class Screen:
         harmless = {path: entry for path, entry in files.items() if path not in harm}
         return trees.of_files(self._git, harmless) if harm else tree
 
-    def copy(self, copy: Copy) -> str:
-        """The tree of a copy, with no more than the user's code."""
+    def copy(self, copy: Copy, head: str = "HEAD") -> str:
+        """The tree of a copy that was made on the commit `head`, with only the user's code."""
         git = self._git
         sides = {side: copies.side_of(git, copy, side) for side in SIDES}
         versions = [(path, entry) for files in sides.values() for path, entry in files.items()]
         harm = self._harm_in(_File(path, entry.id) for path, entry in versions)
         harm |= {path: "it is a symlink" for path, entry in versions if entry.mode == LINK}
-        harm |= dict.fromkeys(self._ignored_in(sides[BEFORE], sides[AFTER]), _IGNORED)
+        ignored = self._once_ignored(sides[AFTER].keys() - sides[BEFORE].keys(), head)
+        ignored |= ever_ignored.now_among(sides[AFTER].keys() & sides[BEFORE], self._projects)
+        harm |= dict.fromkeys(ignored, _IGNORED)
         # People mark a file so because it holds their own settings, or their password.
         for path in copies.notes_of(git, [copy])[0].overlooked:
             harm[path] = "it is marked assume-unchanged or skip-worktree"
@@ -89,8 +94,10 @@ class Screen:
             return False
         unpushed = history.unpushed(self._git, commit)
         harm = self._harm_in(_File(path, id) for id, path in unpushed.paths.items())
-        # Ours are in git's `info/exclude`.
-        paths = {path for path in unpushed.paths.values() if path and ARCHIVE not in path}
+        # A handoff is ignored until it is committed, and no secret for that.
+        paths = {
+            path for path in unpushed.paths.values() if path and f"/{ARCHIVE}" not in f"/{path}"
+        }
         for path in ever_ignored.among(paths, self._projects):
             if not any(history.existing_at(self._git, base, [path]) for base in unpushed.bases):
                 harm[path] = _IGNORED
@@ -114,19 +121,26 @@ class Screen:
                 paths |= {tree.prefix + tree.relative(path) for path in tree.ledgers()}
         return paths
 
-    def _ignored_in(self, before: dict[str, TreeEntry], after: dict[str, TreeEntry]) -> set[str]:
-        """Those of a copy's files that git ignores or ignored, if only by the committed rules."""
-        new = after.keys() - before.keys()
-        ignored = ever_ignored.now_among(after.keys(), self._projects)
-        ignored |= ever_ignored.among(new, self._projects)
-        return ignored | uncovering.ignored_under(before, sorted(new), self._git)
+    def _once_ignored(self, paths: set[str], commit: str) -> set[str]:
+        """Those that git ignores or was seen to, or that the committed rules would have it ignore.
+
+        The default branch has the rules that an older one still lacks.
+        """
+        found = ever_ignored.among(paths, self._projects)
+        for rules in dict.fromkeys([commit, *self._default_tips] if paths else []):
+            found |= uncovering.ignored_under(rules, sorted(paths), self._git)
+        return found
+
+    @cached_property
+    def _default_tips(self) -> list[str]:
+        return branches.tips(self._git).default_tips
 
     def _harm_in(self, files: Iterable[_File]) -> dict[str, str]:
         """What is wrong with each of these files that holds something to keep out, by path."""
         harm = {}
         unread = {}
         for file in files:
-            is_prose = file.path.lower().endswith(".md") or file.path in self._ledgers
+            is_prose = bool(re.search(_PROSE, file.path)) or file.path in self._ledgers
             key = f"{file.blob[:16]}{checksum(file.path):x}"
             if key in self._known:
                 self._cleared.add(key)

@@ -13,10 +13,10 @@ from handoff_tools.kept_work.copies import git_of
 from handoff_tools.project.project import Project
 from handoff_tools.schedule import health
 from handoff_tools.sync.exchange import visiting
-from handoff_tools.sync.remotes import Remote, remote_for, without_credentials
+from handoff_tools.sync.remotes import Remote, remote_for
 from handoff_tools.system.errors import ContinuityError, explain
 
-# They say where programs, agents, proxies and certificates are. None of them holds a secret.
+# They say where programs, agents, proxies and certificates are.
 _NEEDED = (
     r"SSH_AUTH_SOCK|GIT_SSH(_COMMAND|_VARIANT)?|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR)"
     r"|DBUS_SESSION_BUS_ADDRESS|XDG_(RUNTIME_DIR|CACHE_HOME)|(?i:(https?|all|no)_proxy)"
@@ -32,8 +32,9 @@ def variables_of_shell() -> dict[str, str]:
 
 
 def _may_hold_password(name: str, value: str) -> bool:
-    is_proxy = name.lower().endswith("_proxy")
-    return (is_proxy and "@" in value) or without_credentials(value) != value
+    if name == "GIT_SSH_COMMAND":  # ssh takes none as an argument, but a wrapper may
+        return " " in value and not re.match(r"(\S*/)?ssh ", value)
+    return name.lower().endswith("_proxy") and "@" in value
 
 
 def trouble(project: Project, remote: Remote, variables: dict[str, str]) -> str:
@@ -51,7 +52,9 @@ def trouble(project: Project, remote: Remote, variables: dict[str, str]) -> str:
         errors="surrogateescape",
         check=False,
     )
-    return trial.stderr.strip().rpartition("\n")[2] or "It was killed." if trial.returncode else ""
+    if not trial.returncode:
+        return ""
+    return trial.stderr.strip().rpartition("\n")[2] or "It was killed."
 
 
 def _try() -> None:

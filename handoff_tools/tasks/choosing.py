@@ -82,6 +82,7 @@ def _priority(task: Task, standpoint: Standpoint) -> tuple[object, ...]:
         is_real,
         is_real or has_worked(facts),
         _is_on_branch(task, standpoint),
+        not task.teammate,
         not facts.is_headless,
         _nearness(task, standpoint.folder) if task.is_open else 0,
         task.active,

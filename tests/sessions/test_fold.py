@@ -25,9 +25,7 @@ FAILS = ran("pytest", "FAILED tests/test_fees.py::test_cap\n1 failed", "failed")
 @pytest.fixture
 def fold(place):
     def folded(events, state=None):
-        fold = Fold(
-            state or FoldState.at_start("claude"), Redactor((), Forgotten(str(place)), dict)
-        )
+        fold = Fold(state or FoldState.at_start("claude"), Redactor((), Forgotten(set), dict))
         for event in events:
             fold.see(Entry(1, 1, "", [event]))
         return fold

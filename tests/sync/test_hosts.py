@@ -65,7 +65,7 @@ def test_laptop_server_laptop(pair, host, helper, by_cron):
     sync(server)
     leave_machine()
     sync(laptop)
-    assert "lacks 1 commit" in laptop.out("load")
+    assert "lacks 1 commit from Tester" in laptop.out("load")
     laptop.run("continue", "--yes")
     assert first.task_id in started()
     assert laptop.git("rev-parse", "HEAD") == server.git("rev-parse", "HEAD")
@@ -272,3 +272,16 @@ def test_commits_carry_the_users_identity_and_by_hand_their_signature(laptop, or
     signer.write_text("#!/bin/sh\nexit 1\n")
     laptop.run("handoff", "three")
     assert "not signed" in laptop.run("sync").stderr
+
+
+def test_a_fetch_that_fails_is_a_problem_and_does_not_stop_the_push(laptop, clone, origin):
+    laptop.run("sync", "--yes", "--auto")
+    server = clone("server")
+    server.run("handoff", "theirs", "--share", "none")
+    server.run("sync", "--yes")
+    id = origin.git("for-each-ref", "--format=%(refname:lstrip=3)", "refs/continuity/clones")
+    laptop.write(f".git/refs/continuity/from/{id}.lock", "")
+    laptop.run("handoff", "ours")
+    laptop.run("snapshot", "--scheduled")
+    assert len(published(origin)) == 2
+    assert ".lock" in laptop.out("status", code=3)

@@ -4,10 +4,12 @@ import shutil
 
 import pytest
 from agent import texts_of
-from machines import leave_machine, started
+from machines import all_published, leave_machine, started
 from manual import on_terminal
 from sandbox import ago, files_in
 from story import Story
+
+from handoff_tools.sessions.words import first_prompt
 
 
 def send(source, target):
@@ -123,8 +125,9 @@ def test_a_version_that_was_left_behind_does_not_come_back(pair):
     begun(laptop)
     send(laptop, server)
     story = carried_on(server)
-    laptop.write("mask.py", "later\n")
-    laptop.run("sync")
+    for number in range(12):
+        laptop.write("mask.py", f"draft {number}\n" if number < 11 else "later\n")
+        laptop.run("sync")
     story.edit("paste.py").kill()
     send(server, laptop)
     assert "mask.py, since it has had later changes here" in laptop.run("continue", "--yes").stderr
@@ -174,7 +177,7 @@ def test_without_work_it_says_what_has_not_come(pair):
     assert "`continuity sync --work` there" in server.refusal("continue", "--yes")
     laptop.git("push", "-q", "origin", "mask")
     server.git("fetch", "-q")
-    assert "uncommitted files have not come" in server.run("continue", "--yes").stderr
+    assert "mask.py) have not come" in server.run("continue", "--yes").stderr
     assert server.git("status", "-sb") == "## mask...origin/mask"
 
 
@@ -214,3 +217,143 @@ def test_busy_teammates_hide_nothing(pair, clone):
     server.run("continue", "--yes")
     assert story.task_id in started()
     assert server.json("load")["next_action"] == "Backspace"
+
+
+@pytest.mark.parametrize("first", ["laptop", "server"])
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_edits_that_were_made_side_by_side_stop_it(pair, first, is_committed):
+    laptop, server = pair
+    begun(laptop)
+    send(laptop, server)
+    story = carried_on(server).edit("mask.py")
+    if is_committed:
+        story.commit("mask.py")
+    laptop.write("mask.py", "meanwhile\n")
+    for box in pair if first == "laptop" else pair[::-1]:
+        box.run("sync", "--work", "--yes")
+    send(server, laptop)
+    assert "in the way (1 file: mask.py)" in laptop.refusal("continue", "--yes")
+    laptop.run("work", "restore")
+    assert texts_of(laptop)["mask.py"] == "meanwhile\n"
+
+
+def test_what_was_undone_there_is_undone_here(pair):
+    laptop, server = pair
+    begun(laptop)
+    send(laptop, server)
+    story = carried_on(server)
+    server.git("checkout", "app.py", "old.py")
+    (server.root / "mask.py").rename(server.root / "masks.py")
+    story.edit("paste.py").kill()
+    laptop.write("own.py", "never taken\n")
+    laptop.run("sync")
+    send(server, laptop)
+    assert "undone: app.py, mask.py, old.py" in laptop.out("continue", "--yes")
+    assert texts_of(laptop) == texts_of(server) | {"own.py": "never taken\n"}
+
+
+def test_twice_round_three_machines(pair, clone):
+    boxes = [*pair, clone("desk", "Tester")]
+    begun(boxes[0])
+    for hop in range(6):
+        source, target = boxes[hop % 3], boxes[(hop + 1) % 3]
+        send(source, target)
+        target.run("continue", "--yes")
+        assert state_of(target) == state_of(source)
+        Story(target, 30 - hop).user(started()).edit("mask.py").kill()
+
+
+def test_a_teammates_work_never_takes_the_place_of_the_users(pair, clone):
+    laptop, mate = pair[0], clone("mate")
+    own = Story(laptop, 30).user("Add refunds").edit("app.py").kill()
+    laptop.run("sync", "--work", "--yes")
+    before = texts_of(laptop)
+    theirs = Story(mate, 5).user("Fix logging").edit("app.py").kill()
+    mate.run("sync", "--work", "--yes")
+    laptop.run("sync")
+    assert laptop.json("load")["task"] == own.task_id
+    laptop.run("work", "restore")
+    assert "in the way" in laptop.refusal("continue", theirs.task_id, "--yes")
+    assert texts_of(laptop) == before
+
+
+def test_a_task_that_was_touched_here_before_the_sync_still_gets_its_code(pair):
+    laptop, server = pair
+    first = begun(laptop)
+    send(laptop, server)
+    carried_on(server).edit("mask.py").commit("mask.py").edit("paste.py").kill()
+    send(server, laptop)
+    Story(laptop, 5).user(first_prompt(first.task_id)).call("Bash", command="ls").kill()
+    assert "lacks 1 commit" in laptop.out("load")
+    laptop.run("continue", "--yes")
+    assert state_of(laptop) == state_of(server)
+    (laptop.root / "paste.py").unlink()
+    assert not laptop.run("continue").stderr
+    assert "paste.py" not in texts_of(laptop)
+
+
+def test_a_commit_by_hand_there_is_told_of(pair):
+    laptop, server = pair
+    begun(laptop)
+    send(laptop, server)
+    server.run("continue", "--yes")
+    server.commit("by_hand.py", "x\n")
+    server.run("sync", "--work", "--yes")
+    laptop.run("sync")
+    assert "lacks 1 commit" in laptop.run("continue").stderr
+
+
+def test_what_a_host_or_the_screen_has_held_back_is_named(pair, origin):
+    laptop, server = pair
+    story = begun(laptop)
+    laptop.run("sync", "--work", "--yes")
+    origin.write("hooks/pre-receive", "#!/bin/sh\n! grep -q /commits/\n").chmod(0o755)
+    story.commit("mask.py").edit("app.py")
+    assert "not the commits" in laptop.refusal("sync")
+    leave_machine()
+    server.run("sync", "--fetch-only")
+    assert "latest commits" in server.run("continue", "--dry-run").stderr
+
+    (origin.root / "hooks/pre-receive").unlink()
+    Story(laptop, 5).user(first_prompt(story.task_id)).edit("notes.md").kill()
+    laptop.write("notes.md", "<private>x</private>")
+    send(laptop, server)
+    assert "files (notes.md) have not come" in server.run("continue", "--yes").stderr
+
+
+def test_a_checkout_that_fails_half_way_is_taken_back(pair):
+    laptop, server = pair
+    laptop.commit("z.bin", "x\n")
+    begun(laptop, "-c", "mask")
+    send(laptop, server)
+    server.write(".git/info/attributes", "*.bin filter=broken\n")
+    for name, value in {"clean": "cat", "smudge": "false", "required": "true"}.items():
+        server.git("config", f"filter.broken.{name}", value)
+    before = state_of(server)
+    assert "Nothing has come" in server.refusal("continue", "--yes")
+    assert (state_of(server), server.git("status", "--porcelain")) == (before, "")
+
+
+def test_a_branch_without_a_rule_does_not_uncover_a_secret(pair, origin):
+    laptop, server = pair
+    begun(laptop, "-c", "mask")
+    send(laptop, server)
+    server.git("switch", "-qc", "other")
+    server.commit(".gitignore", ".env\n")
+    server.write(".env", "walrus\n")
+    server.run("continue", "--yes")
+    server.run("sync", "--work", "--yes")
+    assert "walrus" not in all_published(origin)
+
+
+def test_a_committed_ledger_gives_way_to_the_tasks_plan(pair, origin, clone):
+    laptop = pair[0]
+    laptop.ledger.unlink()
+    laptop.commit("HANDOFF.md", "## Goal\nOld\n\n## Next\n- Old step\n")
+    laptop.git("push", "-q")
+    story = begun(laptop, "-c", "mask")
+    story.save(goal="Masked input", next="Backspace")
+    send(laptop, desk := clone("desk", "Tester"))
+    desk.run("continue", "--yes")
+    assert story.task_id in started()
+    assert "Masked input" in (desk.root / "HANDOFF.md").read_text()

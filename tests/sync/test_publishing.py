@@ -115,13 +115,28 @@ def older_branch(box):
     box.git("switch", "-qc", "old", "HEAD~")
 
 
+def older_branch_with_no_copy_before(box):
+    box.commit(".gitignore", ".env\n")
+    box.git("switch", "-qc", "old", "HEAD~")
+
+
+def ignored_only_at_a_plain_sync(box):
+    rules = box.write(".gitignore", ".env\n")
+    box.run("sync", "--yes")
+    rules.unlink()
+
+
 def committed_there(box):
     older_branch(box)
     box.commit(".env", "walrus\n")
 
 
 @pytest.mark.parametrize(
-    "story", [ignored_later, rule_removed, older_rules_restored, older_branch, committed_there]
+    "story",
+    [
+        *(ignored_later, rule_removed, older_rules_restored, older_branch, committed_there),
+        *(older_branch_with_no_copy_before, ignored_only_at_a_plain_sync),
+    ],
 )
 def test_a_file_that_git_ignores_or_ignored_stays(laptop, origin, story):
     laptop.write("draft.py", "otter\n")
@@ -148,7 +163,8 @@ def test_an_older_copy_is_held_against_todays_rules(laptop, origin, older):
 @pytest.mark.parametrize("ledger", ["HANDOFF.md", "docs/plan.txt"])
 def test_a_ledger_travels_only_in_handoffs(laptop, origin, ledger):
     laptop.write(ledger, "## Next\n- Ship <private>walrus</private>\n")
-    laptop.write("notes.md", "<private>otter</private>\n")
+    for name in "notes.md", "notes.md~", "notes.MD.bak":
+        laptop.write(name, "<private>otter</private>\n")
     laptop.run("init", "--ledger", ledger)
     assert "notes.md" in laptop.run("sync", "--work", "--yes").stderr
     laptop.git("add", ledger)
@@ -198,8 +214,13 @@ def test_each_project_has_its_own_yes_to_work(clone, origin):
         box.run("work", "save")
     api.run("sync", "--work", "--yes")
     web.run("sync", "--yes")
-    assert "api-draft" in all_published(origin)
-    assert "web-draft" not in all_published(origin)
+    api.commit("draft.py", "api-later\n")
+    api.write("draft.py", "api-later, and more\n")
+    assert "api stays" in web.run("sync", "--no-work").stderr
+    everything = all_published(origin)
+    assert "api-draft" in everything
+    assert "api-later" not in everything
+    assert "web-draft" not in everything
 
 
 @pytest.mark.parametrize("how", ["moved", "cloned anew", "older backup"])
@@ -262,3 +283,46 @@ def test_a_new_copy_does_not_make_others_fetch_the_handoffs_again(laptop, clone)
         server.run("sync", "--fetch-only")
         sizes.append(packed_bytes(Sandbox(server.root / ".git")))
     assert 0 < sizes[1] - sizes[0] < 10_000
+
+
+def test_private_text_in_a_commits_message_stays(laptop, origin):
+    laptop.git("commit", "--allow-empty", "-qm", "For <private>walrus</private>")
+    assert "a message" in laptop.run("sync", "--work", "--yes").stderr
+    assert "walrus" not in all_published(origin)
+
+
+def test_a_copy_leaves_the_work_of_its_living_original(laptop, origin, place):
+    laptop.write("draft.py", "otter\n")
+    laptop.run("sync", "--work", "--yes")
+    Sandbox(shutil.copytree(laptop.root, place / "copy")).run("sync", "--no-work")
+    assert "otter" in all_published(origin)
+    assert "Nothing new" in laptop.out("sync")
+
+
+def test_where_forgotten_text_stays_published_is_told(laptop, clone, place):
+    laptop.git("init", "-q", "--bare", place / "second.git")
+    server = clone("server")
+    for box in server, laptop:
+        box.run("handoff", "--summary", "walrus", "--share", "none")
+    server.run("sync", "--yes")
+    laptop.run("sync", place / "second.git", "--yes")
+    laptop.run("forget", "walrus", "--yes")
+    assert "still publishes forgotten text" in laptop.run("sync", "origin", "--yes").stderr
+    assert "second.git`" in laptop.out("status")
+    laptop.run("sync", place / "second.git")
+    assert "second.git`" not in laptop.out("status")
+
+
+def test_the_first_sync_takes_a_session_along_without_init(clone, origin):
+    box = clone("fresh")
+    box.place_session([("user", "Count the ocelots")])
+    box.run("sync", "--yes")
+    assert "ocelots" in all_published(origin)
+
+
+def test_fetch_only_chooses_the_remote_for_the_way_back(laptop, origin, place):
+    laptop.git("init", "-q", "--bare", place / "private.git")
+    laptop.run("sync", place / "private.git", "--fetch-only")
+    laptop.run("handoff", "one")
+    assert "private.git" in laptop.out("sync", "--yes")
+    assert not published(origin)
