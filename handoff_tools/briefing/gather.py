@@ -21,7 +21,7 @@ from handoff_tools.briefing.outline import outline, outline_of_handoff
 from handoff_tools.briefing.quote import passages
 from handoff_tools.evidence import sharing
 from handoff_tools.evidence.archived import whose
-from handoff_tools.evidence.plan_in_use import PlanInUse, from_elsewhere
+from handoff_tools.evidence.plan_in_use import PlanInUse, from_elsewhere, holds_session_alone
 from handoff_tools.evidence.plans import steps_of_handoff
 from handoff_tools.evidence.tasks import Survey, task_of_handoff
 from handoff_tools.git import checkout
@@ -64,7 +64,10 @@ def gather(survey: Survey, recipient: Recipient, asked: Task | None = None) -> B
     """The briefing for a work tree, or on the task that was `asked` for. It changes no record."""
     view = survey.view
     plan = _record_for(asked, survey)
-    briefing = outline(plan, _in_full(survey.choice(asked), survey), view)
+    choice = survey.choice(asked)
+    if _is_of_teammates_session(plan, choice, survey):
+        plan = PlanInUse()
+    briefing = outline(plan, _in_full(choice, survey), view)
     survey.remember()
     briefing.is_asked_for = asked is not None
     briefing.recipient = recipient
@@ -105,6 +108,14 @@ def _record_for(asked: Task | None, survey: Survey) -> PlanInUse:
     if asked.plan.handoff:
         return PlanInUse(handoff=survey.view.archive.read(asked.plan.handoff))
     return PlanInUse(survey.ledger, written_on=survey.plan.written_on)
+
+
+def _is_of_teammates_session(plan: PlanInUse, choice: Choice, survey: Survey) -> bool:
+    """Whether the record is only that, while the user has a task of their own to be told of."""
+    if not (plan.handoff and holds_session_alone(plan.handoff)):
+        return False
+    source = survey.sessions.elsewhere.get(plan.handoff.header.session_id)
+    return bool(source and source.teammate and choice.told and not choice.told.teammate)
 
 
 def _in_full(choice: Choice, survey: Survey) -> Choice:

@@ -272,6 +272,7 @@ def test_a_teammates_work_never_takes_the_place_of_the_users(pair, clone):
     mate.run("sync", "--work", "--yes")
     laptop.run("sync")
     assert laptop.json("load")["task"] == own.task_id
+    assert "synced from" not in laptop.out("load")
     laptop.run("work", "restore")
     assert "in the way" in laptop.refusal("continue", theirs.task_id, "--yes")
     assert texts_of(laptop) == before
