@@ -78,6 +78,7 @@ class Git:
     """A work tree's repository. Paths are relative to the top of the work tree."""
 
     def __init__(self, tree: WorkTree, env: dict[str, str] | None = None) -> None:
+        self.tree = tree
         self.top, self.git_dir, self.common_dir = map(Path, tree)
         self._env = env or {}
 

@@ -48,7 +48,7 @@ class Whereabouts:
     refs: list[str] = field(default_factory=list)  # branches, here and on remotes, and others
     is_history_searched: bool = True
     is_still_in_git: bool = False  # in a pack, or in a commit of the user's
-    former_ids: list[str] = field(default_factory=list)  # of this clone, among those `fetched`
+    former_ids: set[str] = field(default_factory=set)  # of this clone, among those `fetched`
     synced_to: list[str] = field(default_factory=list)  # addresses that may have it
 
     @property
@@ -128,7 +128,7 @@ def _find_in_git(
 ) -> None:
     found.in_ref = erasure.holding(git, holds)
     found.kept = erasing.holding(git, holds)
-    found.former_ids = clone_record.load(git).former_ids
+    found.former_ids = clone_record.former_ids(git)
     for clone in fetched.clones(git):
         for project in everyone:
             if held := fetched.holding(git, clone, project.prefix, holds, 4 * LARGEST_HANDOFF):

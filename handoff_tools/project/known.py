@@ -1,9 +1,7 @@
 """The user's projects, listed under their state folder. Ordinary use rebuilds the list."""
 
-import os
-from contextlib import suppress
-
 from handoff_tools.project.places import state_folder
+from handoff_tools.system import files
 from handoff_tools.system.record_file import RecordFile
 from handoff_tools.system.text import checksum
 from handoff_tools.system.typed_json import Record
@@ -25,9 +23,7 @@ def drop(root: str) -> None:
 
 def roots() -> list[str]:
     """Every project's folder, whether or not it is still there."""
-    names = []
-    with suppress(OSError):
-        names = os.listdir(f"{state_folder()}/projects")
+    names = files.names_in(f"{state_folder()}/projects")
     return sorted({_file(name.removesuffix(".json")).load().root for name in names} - {""})
 
 

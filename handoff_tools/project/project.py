@@ -15,7 +15,7 @@ from handoff_tools.git.work_tree import WorkTree, work_tree_around
 from handoff_tools.privacy.forgotten import Forgotten, Trace
 from handoff_tools.privacy.phrase import Phrase
 from handoff_tools.privacy.redactor import Redactor
-from handoff_tools.project import known, older, places, settings, traces, trust
+from handoff_tools.project import clone_ids, known, older, places, settings, traces, trust
 from handoff_tools.project.identity import Identity
 from handoff_tools.project.ledger_backup import LedgerBackup, backup_file
 from handoff_tools.project.places import ACTIVE, ARCHIVE, CACHE, LEDGERS
@@ -263,6 +263,8 @@ class Project:
         self.identity.remember()
         known.note(str(self.home.root))
         traces.spread(str(self.root), self.tree, self.forgotten.traces)
+        if self.tree:
+            clone_ids.note(self.tree)
 
     def remember_settings(self) -> None:
         """Make the settings in force outlast their file, in a project that has opted in."""

@@ -5,13 +5,13 @@ by the path, and so hold for a new clone there. Each has a file of its own, so n
 """
 
 import os
-from contextlib import suppress
 
 from handoff_tools.git import index
 from handoff_tools.git.repository import Git
 from handoff_tools.git.work_tree import WorkTree
 from handoff_tools.privacy.forgotten import Trace
 from handoff_tools.project import places
+from handoff_tools.system.files import names_in
 from handoff_tools.system.record_file import RecordFile
 from handoff_tools.system.text import checksum
 from handoff_tools.system.typed_json import Record
@@ -28,7 +28,7 @@ def load(root: str, tree: WorkTree | None) -> set[Trace]:
     files = [file for folder in _folders(root, tree) for file in _files_in(folder)]
     memories = places.clone_memory_folder(root, tree)
     # Format 2 had one file in the memory of each project.
-    older = [f"{memories}/{name}" for name in _names_in(memories)] if tree else [memories]
+    older = [f"{memories}/{name}" for name in names_in(memories)] if tree else [memories]
     files += [RecordFile(folder, _NAME, _Traces) for folder in older]
     if tree:
         files += _from_before_git(root, tree)
@@ -69,10 +69,4 @@ def _file(folder: str, trace: Trace) -> RecordFile[_Traces]:
 
 
 def _files_in(folder: str) -> list[RecordFile[_Traces]]:
-    return [RecordFile(folder, name.removesuffix(".json"), _Traces) for name in _names_in(folder)]
-
-
-def _names_in(folder: str) -> list[str]:
-    with suppress(OSError):
-        return os.listdir(folder)
-    return []
+    return [RecordFile(folder, name.removesuffix(".json"), _Traces) for name in names_in(folder)]

@@ -4,9 +4,8 @@ import os
 
 from handoff_tools.archive import fetched
 from handoff_tools.git.repository import Git
-from handoff_tools.project.places import state_folder
+from handoff_tools.project import clone_ids
 from handoff_tools.system.record_file import RecordFile
-from handoff_tools.system.text import checksum
 from handoff_tools.system.typed_json import Record
 
 
@@ -15,7 +14,6 @@ class CloneRecord(Record):
 
     id: str = ""
     inode: int = 0  # of git's folder, which a copy does not share
-    former_ids: list[str] = []  # before it was moved, restored from a backup or cloned anew
     path: str = ""  # of git's folder
     originals: list[str] = []  # the same for each clone that this one is a copy of
     sent: dict[str, dict[str, str]] = {}  # by address: the tree of each commit that it may hold
@@ -27,23 +25,21 @@ class CloneRecord(Record):
         return next((trees[commit] for trees in self.sent.values() if commit in trees), "")
 
 
-class _IdsAtPath(Record):
-    ids: list[str] = []
-
-
 def load(git: Git) -> CloneRecord:
-    """The record, with the ids of the clones that have stood at this path before."""
-    record = _file(git).load()
-    ids = dict.fromkeys([*record.former_ids, *_ids_at_path(git).load().ids])
-    record.former_ids = [id for id in ids if id != record.id]
-    return record
+    """The record."""
+    return _file(git).load()
 
 
 def store(git: Git, record: CloneRecord) -> None:
     """Replace the record."""
     record.path = str(git.common_dir)
+    clone_ids.note(git.tree, filter(None, [load(git).id, record.id]))
     _file(git).store(record)
-    _ids_at_path(git).try_to_store(_IdsAtPath(ids=[*record.former_ids, record.id]))
+
+
+def former_ids(git: Git) -> set[str]:
+    """Those from before the clone was moved, restored from a backup or cloned anew."""
+    return clone_ids.of(git.tree) - {load(git).id}
 
 
 def with_own_id(git: Git, record: CloneRecord, tip: str) -> CloneRecord:
@@ -55,12 +51,9 @@ def with_own_id(git: Git, record: CloneRecord, tip: str) -> CloneRecord:
     # A disk image keeps its inodes. There, a tip that we never made gives the copy away.
     if record.inode == inode and (not tip or record.tree_of(tip)):
         return record
-    former_ids = list(filter(None, [*record.former_ids, record.id]))
     originals = [path for path in [*record.originals, record.path] if path]
     id = os.urandom(6).hex()
-    return CloneRecord(
-        id=id, inode=inode, former_ids=former_ids, originals=originals, got=record.got
-    )
+    return CloneRecord(id=id, inode=inode, originals=originals, got=record.got)
 
 
 def living_originals(record: CloneRecord) -> set[str]:
@@ -71,8 +64,3 @@ def living_originals(record: CloneRecord) -> set[str]:
 
 def _file(git: Git) -> RecordFile[CloneRecord]:
     return RecordFile(fetched.sync_folder(git), "clone", CloneRecord)
-
-
-def _ids_at_path(git: Git) -> RecordFile[_IdsAtPath]:
-    name = f"{checksum(str(git.common_dir)):08x}"
-    return RecordFile(f"{state_folder()}/clones", name, _IdsAtPath)

@@ -38,6 +38,7 @@ class Exchange:
         self._git = git
         self._remote = remote
         self._connection = connection
+        self._sent = f"{SENT}{checksum(remote.address):08x}"
         self.warnings: list[str] = []
         self.fetch_failure: ContinuityError | None = None  # which need not keep it from pushing
         with explained(remote):
@@ -129,10 +130,11 @@ class Exchange:
     def former_clones(self) -> list[fetched.Clone]:
         """Our copies of what the remote has under this clone's former ids."""
         record = self.record
+        former_ids = clone_record.former_ids(self._git)
         return [
             clone
             for clone in fetched.clones(self._git)
-            if clone.id in record.former_ids
+            if clone.id in former_ids
             if self._tips.get(CLONES + clone.id, "") == record.got.get(clone.id)
         ]
 
@@ -157,7 +159,7 @@ class Exchange:
         self.record.sent[self._remote.address] = known | {commit: tree}
         clone_record.store(git, self.record)
         self._push({ref: Update(commit, tip)})
-        refs.put(git, f"{SENT}{checksum(self._remote.address):08x}", commit)
+        refs.put(git, self._sent, commit)
         return True
 
     def push_former(self, outgoing: Outgoing, signs: bool) -> list[str]:
@@ -212,7 +214,8 @@ class Exchange:
         git = self._git
         lasting = {name: entry for name, entry in parts.items() if name not in (KEPT_WORK, TAKEN)}
         tree = objects.make_tree(git, lasting)
-        base = self._last_without_work(tip)
+        # Unless a ref of ours has held that history, `forget` may have deleted parts of it.
+        base = self._last_without_work(tip) if git.resolve(self._sent) == [tip] else ""
         if base and not objects.only_adds(git, base, tree):
             base = ""
         is_same = base and git.resolve(f"{base}^{{tree}}") == [tree]

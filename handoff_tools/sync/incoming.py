@@ -54,7 +54,7 @@ def take_in(projects: list[Project], clone: Clone) -> list[str]:
     odd = [name for each in projects for name in fetched.odd_ones(git, clone, each.prefix)]
     reasons = {"no handoff of ours is so named, so large or a symlink": odd} | work.rejected
     lines = [passed_over(names, clone.whose, why) for why, names in reasons.items() if names]
-    if holds_forgotten_text and clone.id not in clone_record.load(git).former_ids:
+    if holds_forgotten_text and clone.id not in clone_record.former_ids(git):
         lines.append(
             f"{clone.whose} still publishes forgotten text. Run `forget` and `sync` there."
         )

@@ -67,6 +67,13 @@ def delete_drafts(path: AnyPath) -> None:
                 os.unlink(os.path.join(folder, other))
 
 
+def names_in(folder: AnyPath) -> list[str]:
+    """What a folder holds; nothing if it cannot be read."""
+    with suppress(OSError):
+        return os.listdir(folder)
+    return []
+
+
 def read_text(path: AnyPath, limit: int) -> str:
     """A UTF-8 file, with its BOM and line ends as they are."""
     if os.path.exists(path) and not os.path.isfile(path):

@@ -167,3 +167,4 @@ def test_no_marked_word_gets_out(seed, origin, place):
     assert play.spoken[-1] in everything
     everything += play.all_handoffs()
     assert not [word for word in play.marked if word in everything]
+    play.box.git("fsck")

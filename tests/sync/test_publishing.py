@@ -223,7 +223,7 @@ def test_each_project_has_its_own_yes_to_work(clone, origin):
     assert "web-draft" not in everything
 
 
-@pytest.mark.parametrize("how", ["moved", "cloned anew", "older backup"])
+@pytest.mark.parametrize("how", ["moved", "cloned anew", "renamed and cloned anew", "older backup"])
 def test_a_clone_answers_for_its_former_ref(laptop, origin, place, how):
     laptop.run("handoff", "--summary", "harmless")
     laptop.run("sync", "--yes", "--work")
@@ -234,7 +234,10 @@ def test_a_clone_answers_for_its_former_ref(laptop, origin, place, how):
     laptop.run("sync")
     if how == "moved":
         moved(laptop, place)
-    elif how == "cloned anew":
+    elif "cloned anew" in how:
+        if "renamed" in how:
+            laptop = Sandbox(laptop.root.rename(place / "renamed"))
+            laptop.run("snapshot")
         shutil.rmtree(laptop.root)
         origin.clone(laptop.root)
     else:
@@ -326,3 +329,15 @@ def test_fetch_only_chooses_the_remote_for_the_way_back(laptop, origin, place):
     laptop.run("handoff", "one")
     assert "private.git" in laptop.out("sync", "--yes")
     assert not published(origin)
+
+
+def test_forget_between_syncs_leaves_the_repository_whole(laptop):
+    for summary in "one", "two":
+        laptop.run("handoff", "--summary", summary)
+        laptop.run("sync", "--yes")
+    laptop.run("handoff", "--summary", "walrus")
+    laptop.run("forget", "walrus", "--yes")
+    laptop.run("handoff", "--summary", "three")
+    laptop.run("sync")
+    laptop.git("fsck")
+    laptop.git("gc", "-q")
