@@ -19,14 +19,14 @@ from handoff_tools.system.text import one_line, printable
 HANDOFFS = "handoffs"
 KEPT_WORK = "work"
 MARKS = "tasks"
-TAKEN = "taken"  # a file, as in `kept_work/travelled.py`
+LINEAGE = "lineage.json"  # a file, as in `kept_work/travelled.py`
 
 SYNC_FOLDER = "continuity-sync"  # in git's own
 CLONE_ID = "[0-9a-z][0-9a-z-]{0,39}"
 # A name is shown inside commands that an agent may run.
 _PATH = re.compile(rf"{MONTH}/\w[\w.+-]{{0,180}}")
 _MOST_MONTHS = 240
-_LARGEST_TAKEN = 4 * 2**20
+_LARGEST_LINEAGE = 4 * 2**20
 
 
 class Clone(NamedTuple):
@@ -96,11 +96,10 @@ def marks_of(git: Git, clone: Clone) -> list[str]:
     return list(objects.children(git, f"{clone.commit}:{MARKS}"))
 
 
-def taken_by(git: Git, clone: Clone) -> set[str]:
-    """The keys of the versions of files that a clone says it has taken from others."""
-    (blob,) = git.resolve(f"{clone.commit}:{TAKEN}")
-    content = next(objects.contents(git, [blob], _LARGEST_TAKEN)) if blob else None
-    return set((content or b"").decode(errors="replace").split())
+def lineage_of(git: Git, clone: Clone) -> bytes:
+    """That file of a clone's; empty if it is missing or too large."""
+    (blob,) = git.resolve(f"{clone.commit}:{LINEAGE}")
+    return (blob and next(objects.contents(git, [blob], _LARGEST_LINEAGE))) or b""
 
 
 def handoffs_of(git: Git, clone: Clone, prefix: str) -> list[Fetched]:

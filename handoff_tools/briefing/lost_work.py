@@ -37,10 +37,7 @@ def lost_work(view: WorkTreeView, scratch: list[str]) -> list[LostWork]:
 
 
 def absent_commits(task: Task | None, view: WorkTreeView) -> AbsentCommits | None:
-    """Those that the task's clone, or another of the user's, has made on its branch.
-
-    Any that have come here by a rebase or a squash do not count.
-    """
+    """Those that the task's clone, or another of the user's, has made on its branch."""
     git = view.git
     if not (git and task and view.head):
         return None
@@ -51,10 +48,10 @@ def absent_commits(task: Task | None, view: WorkTreeView) -> AbsentCommits | Non
         if not (is_tasks or (clone.is_users(git) and task.branch == view.branch_name)):
             continue
         commit = heads.fetched_commit(git, clone.id, name)
-        # Where both have gone on and the task is here, theirs may be what was amended since.
+        # Where both have gone on and the task is here, theirs are another task's.
         if not commit or not (is_tasks or refs.is_ancestor(git, view.head, commit)):
             continue
-        if not branches.arrival(git, commit, view.head, view.project.users_files).has_arrived:
+        if not heads.has_come(git, commit, view.branch_name, view.project.users_files):
             number = branches.count_beyond(git, commit, "HEAD")
             ref = heads.fetched_ref(clone.id, name)
             return AbsentCommits(number, clone.whose, ref, task.id if is_tasks else "")

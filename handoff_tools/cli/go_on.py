@@ -107,10 +107,16 @@ def _what_comes(launch: Launch) -> list[str]:
         lines.append(f"  {place}, at {delivery.commit[:7]}{new}")
     written = [change.path for change in files.brought if change.after]
     deleted = [change.path for change in files.brought if not change.after]
-    for verb, paths in ("written", written), ("deleted", deleted), ("undone", files.dropped):
+    for verb, paths in (
+        ("written", written),
+        ("deleted", deleted),
+        ("undone or deleted, as there", files.dropped),
+    ):
         if paths:
             number = count(len(paths), "uncommitted file")
             lines.append(f"  {number}, to be {verb}: {_listed(paths)}")
+    if delivery.takes_plan:
+        lines.append("  its plan, in the place of any older one in the ledger")
     if older := files.replaced + files.dropped:
         lines.append(f"These are as they were synced, and get a copy first: {_listed(older)}")
     return lines

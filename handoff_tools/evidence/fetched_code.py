@@ -27,6 +27,7 @@ class FetchedCode(NamedTuple):
     handoff: str  # the name of the task's latest from there
     date: datetime  # of that or of the copy, whichever is later
     branch: str  # empty for a detached HEAD
+    branches: set[str]  # all that the task has been on
     commit: str  # empty if it is not in this clone
     ref: str  # that holds it, if it has come by `sync`
     lacks_commits: bool  # that the handoff tells of
@@ -69,6 +70,7 @@ def of(task: Task, survey: Survey) -> FetchedCode | None:
         handoff=handoff.name,
         date=max(filter(None, [header.date, copy and copy.date]), default=view.now),
         branch=branch,
+        branches={branch, *(each.branch for each in task.sessions)},
         commit=commit,
         ref=heads.fetched_ref(clone.id, name) if head else "",
         lacks_commits=not commit or _is_older(commit, header, git),

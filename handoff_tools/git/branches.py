@@ -116,6 +116,14 @@ def any_has(git: Git, commit: str) -> bool:
     return not count_beyond(git, commit, "--branches", "--remotes")
 
 
+def has_had(git: Git, branch: str, commit: str) -> bool:
+    """Whether a branch has a commit, or had it before an amend or a reset."""
+    ref = f"refs/heads/{branch}"
+    limit = f"--max-count={_MOST_COMMITS}"
+    earlier = git.run("rev-list", "--walk-reflogs", limit, ref, "--", ok=(0, 128)).split()
+    return not count_beyond(git, commit, ref, *earlier)
+
+
 def count_beyond(git: Git, commit: str, *others: str) -> int:
     """How many commits lead to this one, and to none of the `others`."""
     return int(git.run("rev-list", "--count", "--ignore-missing", commit, "--not", *others, "--"))

@@ -74,7 +74,7 @@ def plan_launch(found: Found, wanted: str | None, arguments: list[str]) -> Launc
     client = _client_for(found, wanted)
     delivery, switch_to, obstacle = None, "", ""
     if task.elsewhere and (code := fetched_code.of(task, found.survey)):
-        view, delivery = _delivery_of(code, found.survey)
+        view, delivery = _delivery_of(code, found)
     else:
         view, switch_to = _work_tree_for(found)
         try:
@@ -86,12 +86,18 @@ def plan_launch(found: Found, wanted: str | None, arguments: list[str]) -> Launc
     root = view.project.root
     again = resume_command_for(client, task.facts.id)
     is_same = again and client == task.facts.client and root == found.root
-    if is_same and (folder := _folder_to_resume_in(found)):
-        command = again + arguments
-        return Launch(task, client, command, view, folder, switch_to, delivery, obstacle, True)
-    command = client_named(client).start_command(first_prompt(task.id)) + arguments
+    resume_in = _folder_to_resume_in(found) if is_same else None
+    command = again if resume_in else client_named(client).start_command(first_prompt(task.id))
     return Launch(
-        task, client, command, view, _inside(root, task.folder), switch_to, delivery, obstacle
+        task,
+        client,
+        command + arguments,
+        view,
+        folder=resume_in or _inside(root, task.folder),
+        switch_to=switch_to,
+        delivery=delivery,
+        obstacle=obstacle,
+        is_resume=bool(resume_in),
     )
 
 
@@ -106,6 +112,7 @@ def prepare(launch: Launch, now: datetime) -> list[str]:
         branches.switch_to(project.git, launch.switch_to)
     if launch.delivery:
         notes = bring.deliver(launch.delivery, project, now)
+    if launch.delivery and launch.delivery.takes_plan:
         project = Project(project.root, project.tree)  # the commits may have changed its settings
         notes += bring.take_up_plan(task, launch.delivery.code.handoff, project, now)
     if task.settled_by == "closed":
@@ -194,13 +201,14 @@ def _work_tree_for(found: Found) -> tuple[WorkTreeView, str]:
     return view, branch
 
 
-def _delivery_of(code: FetchedCode, survey: Survey) -> tuple[WorkTreeView, Delivery]:
+def _delivery_of(code: FetchedCode, found: Found) -> tuple[WorkTreeView, Delivery]:
     """The work tree that has the task's branch, or else this one, and what it would get."""
+    task, survey = found
     if (
         other := _checked_out(code.branch, survey.view)
     ) and other.project is not survey.view.project:
         survey = Survey(other)
-    delivery = bring.plan(code, survey.view)
+    delivery = bring.with_plan(bring.plan(code, survey.view), task, survey)
     obstacle = _activity_in(survey) if delivery.changes_anything else ""
     if delivery.moves_head and code.branch != survey.view.branch_name:
         obstacle = obstacle or _work_in_the_way(survey, delivery.files.accounted_for)
@@ -215,7 +223,7 @@ def _late_delivery(found: Found) -> Delivery | None:
     code = fetched_code.of(found.task, found.survey)
     if not (code and code.branch == view.branch_name and bring.is_news(code, view)):
         return None
-    return _delivery_of(code, found.survey)[1]
+    return _delivery_of(code, found)[1]
 
 
 def _checked_out(branch: str, view: WorkTreeView) -> WorkTreeView | None:

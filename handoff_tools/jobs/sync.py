@@ -203,7 +203,7 @@ def _outgoing(
             elif tree.has_opted_in:
                 with suppress(GitError):  # for the day that work is published
                     ever_ignored.look(tree)
-    outgoing = Outgoing(everyone, terms, at_work, exchange.published_copies())
+    outgoing = Outgoing(everyone, terms, at_work, exchange.published_copies(), now)
     outgoing.add_heads(exchange.record.id, candidates)
     alive = clone_record.living_originals(exchange.record)
     for clone in exchange.former_clones():

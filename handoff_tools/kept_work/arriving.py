@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 
 from handoff_tools.git import index, objects
 from handoff_tools.git.objects import LINK, TreeEntry
-from handoff_tools.git.repository import Region
 from handoff_tools.kept_work import copies, restoring
 from handoff_tools.kept_work.copies import KeptFile
-from handoff_tools.kept_work.disk import Disk
+from handoff_tools.kept_work.disk import Disk, uncommitted_among
 from handoff_tools.kept_work.travelled import Lineage
 from handoff_tools.project.project import Project
 
@@ -34,28 +33,29 @@ class FilePlan:
 class Planner:
     """For HEAD's move to a commit in which the `committed` files differ, and `changes` on top.
 
-    It changes nothing.
+    The changes to the `undone` files are to go. With no `lineage`, no edit gives way.
     """
 
     def __init__(
         self,
         project: Project,
-        lineage: Lineage,
+        lineage: Lineage | None,
         committed: Mapping[str, TreeEntry | None],
         changes: list[KeptFile],
+        undone: list[str],
     ) -> None:
         self._git = copies.git_of(project)
         self._disk = Disk(self._git)
         self._lineage = lineage
         self._committed = committed
         self._changes = {change.path: change for change in changes}
-        self._shared = lineage.shared()
-        self._uncommitted = self._uncommitted_among([*committed, *self._changes, *self._shared])
+        self._undone = set(undone).difference(committed, self._changes)
+        self._uncommitted = uncommitted_among(self._git, [*committed, *self._changes, *undone])
         self._staged = set(index.staged_otherwise(self._git, sorted(self._uncommitted)))
         self._plan = FilePlan()
 
-    def plan(self, commit: str, is_complete: bool) -> FilePlan:
-        """If what comes `is_complete`, a change that it lacks has been undone there."""
+    def plan(self, commit: str) -> FilePlan:
+        """Work it out, and change nothing."""
         for path in sorted(self._uncommitted.intersection(self._committed)):
             self._make_way_for_commit(path)
         changes = list(self._changes.values())
@@ -63,10 +63,8 @@ class Planner:
         conflicts = set(restoring.conflicts_with(then, changes, self._git))
         for change in changes:
             self._bring(change, then.get(change.path), change.path in conflicts)
-        if is_complete:
-            others = self._uncommitted - {*self._committed, *self._changes, *self._staged}
-            self._plan.dropped = sorted(others)
-            self._plan.set_aside += self._plan.dropped
+        self._plan.dropped = sorted((self._undone & self._uncommitted) - self._staged)
+        self._plan.set_aside += self._plan.dropped
         return self._plan
 
     def _make_way_for_commit(self, path: str) -> None:
@@ -84,8 +82,8 @@ class Planner:
         is_edited = path in self._uncommitted and path not in self._committed
         if in_commit == change.after or (is_edited and self._is_as_kept(path)):
             return
-        has_moved_on = is_edited or in_commit != change.before
-        if has_moved_on and self._lineage.has_had(path, change.after):
+        has_moved_on = not self._is_overtaken(path) if is_edited else in_commit != change.before
+        if has_moved_on and self._lineage and self._lineage.has_had(path, change.after):
             self._plan.left[path] = "it has had later changes here"
         elif conflicts:
             self._plan.left[path] = "it conflicts with the commits here"
@@ -98,16 +96,13 @@ class Planner:
         if path in self._staged:
             self._plan.in_the_way.append(path)
         elif not self._is_as_kept(path):
-            may_replace = self._lineage.may_replace(path)
-            (self._plan.replaced if may_replace else self._plan.in_the_way).append(path)
+            (self._plan.replaced if self._is_overtaken(path) else self._plan.in_the_way).append(
+                path
+            )
+
+    def _is_overtaken(self, path: str) -> bool:
+        entry = self._changes[path].after if path in self._changes else self._committed[path]
+        return bool(self._lineage and self._lineage.may_replace(path, entry))
 
     def _is_as_kept(self, path: str) -> bool:
         return path in self._changes and self._disk.holds(path, self._changes[path].after)
-
-    def _uncommitted_among(self, paths: list[str]) -> set[str]:
-        """Those that differ from HEAD, also where git would not say so."""
-        git = self._git
-        everything = Region("", ())
-        changed = {*index.differences(git, everything).in_head, *index.overlooked(git, everything)}
-        in_head = objects.files_in(git, "HEAD", paths) if paths else {}
-        return {p for p in paths if p in changed or (p not in in_head and self._disk.facts(p))}

@@ -5,9 +5,9 @@ import stat
 from contextlib import suppress
 from typing import NamedTuple
 
-from handoff_tools.git import objects
+from handoff_tools.git import index, objects
 from handoff_tools.git.objects import EXECUTABLE, FILE, LINK, TreeEntry
-from handoff_tools.git.repository import Git
+from handoff_tools.git.repository import Git, Region
 from handoff_tools.kept_work.limits import LARGEST_FILE
 
 
@@ -102,3 +102,14 @@ class Disk:
     def exists(self, path: str) -> bool:
         """Whether anything stands at a path, a folder too."""
         return os.path.lexists(f"{self._top}/{path}")
+
+
+def uncommitted_among(git: Git, paths: list[str]) -> set[str]:
+    """Those of these files that differ from HEAD, also where git would not say so."""
+    if not paths:
+        return set()
+    disk = Disk(git)
+    everything = Region("", ())
+    changed = {*index.differences(git, everything).in_head, *index.overlooked(git, everything)}
+    in_head = objects.files_in(git, "HEAD", paths)
+    return {path for path in paths if path in changed or (path not in in_head and disk.facts(path))}

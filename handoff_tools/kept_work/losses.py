@@ -66,10 +66,10 @@ def _not_yet_here(copy: Copy, clone: Clone, view: WorkTreeView) -> Iterator[Loss
     entries = {change.path: change.after for change in copies.changes_in(copy, view.project)}
     lineage = Lineage(view.project, clone, copy.date)
     for loss in _losses_in([copy], view):
-        if not loss.is_edited:
-            yield loss
+        if not loss.is_edited or lineage.may_replace(loss.path, entries[loss.path]):
+            yield loss._replace(is_edited=False)
         elif not lineage.has_had(loss.path, entries[loss.path]):
-            yield loss._replace(is_edited=not lineage.may_replace(loss.path))
+            yield loss
 
 
 def by_copy(losses: list[Loss]) -> list[list[Loss]]:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from itertools import islice
 
 from handoff_tools.archive import fetched
-from handoff_tools.archive.fetched import CLONE_ID, HANDOFFS, KEPT_WORK, TAKEN
+from handoff_tools.archive.fetched import CLONE_ID, HANDOFFS, KEPT_WORK, LINEAGE
 from handoff_tools.archive.ref_names import CLONES, FETCHED_HEADS, FROM, HEADS, OURS, REF, SENT
 from handoff_tools.git import objects, refs, trees
 from handoff_tools.git.remote import Connection, Prompts, Update, connected
@@ -212,7 +212,7 @@ class Exchange:
         Kept work has none. It stands in a commit on top, which the next one replaces.
         """
         git = self._git
-        lasting = {name: entry for name, entry in parts.items() if name not in (KEPT_WORK, TAKEN)}
+        lasting = {name: entry for name, entry in parts.items() if name not in (KEPT_WORK, LINEAGE)}
         tree = objects.make_tree(git, lasting)
         # Unless a ref of ours has held that history, `forget` may have deleted parts of it.
         base = self._last_without_work(tip) if git.resolve(self._sent) == [tip] else ""
@@ -228,7 +228,7 @@ class Exchange:
         """The tip or its parent; empty if both hold work, as they can in format 2."""
         git = self._git
         for commit in git.resolve(f"{tip}^{{commit}}", f"{tip}^") if tip else []:
-            if commit and not any(git.resolve(f"{commit}:{KEPT_WORK}", f"{commit}:{TAKEN}")):
+            if commit and not any(git.resolve(f"{commit}:{KEPT_WORK}", f"{commit}:{LINEAGE}")):
                 return commit
         return ""
 

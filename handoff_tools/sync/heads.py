@@ -7,7 +7,8 @@ import re
 from urllib.parse import quote, unquote
 
 from handoff_tools.archive.ref_names import FETCHED_HEADS
-from handoff_tools.git.repository import Git
+from handoff_tools.git import branches
+from handoff_tools.git.repository import Git, Region
 
 _BRANCH = "branch-"
 _NAME = rf"(?:{_BRANCH}(?!-)|detached-)[\w%.~-]{{1,200}}"
@@ -37,3 +38,11 @@ def fetched_ref(clone: str, name: str) -> str:
 def fetched_commit(git: Git, clone: str, name: str) -> str:
     """Its commit; empty if that clone has published none."""
     return git.resolve(f"{fetched_ref(clone, name)}^{{commit}}")[0] if is_name(name) else ""
+
+
+def has_come(git: Git, commit: str, branch: str, region: Region) -> bool:
+    """Whether a branch, or with none HEAD, has a commit in any form, or the user has dropped it."""
+    (ours,) = git.resolve(f"refs/heads/{branch}" if branch else "HEAD")
+    if branch and branches.has_had(git, branch, commit):
+        return True
+    return bool(ours) and branches.arrival(git, commit, ours, region).has_arrived

@@ -9,7 +9,7 @@ from functools import partial
 
 from handoff_tools.archive import erasure, fetched
 from handoff_tools.archive.archive import holds_forgotten
-from handoff_tools.archive.fetched import HANDOFFS, KEPT_WORK, TAKEN, Clone
+from handoff_tools.archive.fetched import HANDOFFS, KEPT_WORK, LINEAGE, Clone
 from handoff_tools.archive.ref_names import FROM
 from handoff_tools.git import objects, refs, trees
 from handoff_tools.git.objects import EXECUTABLE, FILE, FOLDER, TreeEntry
@@ -36,7 +36,10 @@ def take_in(projects: list[Project], clone: Clone) -> list[str]:
     project = projects[0]
     git = copies.git_of(project)
     before = objects.children(git, clone.commit)
-    parts = {name: entry for name, entry in before.items() if entry.mode == FOLDER or name == TAKEN}
+    parts = {name: entry for name, entry in before.items() if entry.mode == FOLDER}
+    parts.pop(LINEAGE, None)
+    if LINEAGE in before and before[LINEAGE].mode == FILE and fetched.lineage_of(git, clone):
+        parts[LINEAGE] = before[LINEAGE]
     work = _Work(project)
     if KEPT_WORK in parts:
         parts[KEPT_WORK] = TreeEntry(FOLDER, work.checked(parts[KEPT_WORK].id))
@@ -53,6 +56,7 @@ def take_in(projects: list[Project], clone: Clone) -> list[str]:
         refs.replace_history(git, FROM + clone.id, commit, clone.commit)
     odd = [name for each in projects for name in fetched.odd_ones(git, clone, each.prefix)]
     reasons = {"no handoff of ours is so named, so large or a symlink": odd} | work.rejected
+    reasons["no clone publishes that"] = sorted(before.keys() - parts.keys())
     lines = [passed_over(names, clone.whose, why) for why, names in reasons.items() if names]
     if holds_forgotten_text and clone.id not in clone_record.former_ids(git):
         lines.append(

@@ -1,9 +1,10 @@
 """Chooses what a sync publishes, by what the user has agreed to, and has the screen pass it."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from typing import NamedTuple
 
-from handoff_tools.archive.fetched import HANDOFFS, KEPT_WORK, MARKS, TAKEN, Clone
+from handoff_tools.archive.fetched import HANDOFFS, KEPT_WORK, LINEAGE, MARKS, Clone
 from handoff_tools.archive.ref_names import REF, WORK
 from handoff_tools.git import objects, trees
 from handoff_tools.git.objects import FOLDER, TreeEntry
@@ -14,6 +15,7 @@ from handoff_tools.project.project import Project
 from handoff_tools.sync import consent, heads
 from handoff_tools.sync.consent import Terms
 from handoff_tools.sync.screen import Screen
+from handoff_tools.view import WorkTreeView
 
 Parts = dict[str, TreeEntry]  # the folders of a clone's ref
 Heads = dict[str, str]  # commits, by the names of `heads.py`
@@ -36,10 +38,16 @@ class Outgoing:
     """
 
     def __init__(
-        self, projects: list[Project], terms: Terms, at_work: list[Project], published: set[str]
+        self,
+        projects: list[Project],
+        terms: Terms,
+        at_work: list[Project],
+        published: set[str],
+        now: datetime,
     ) -> None:
         self._projects = projects
         self._terms = terms
+        self._now = now
         self._git = copies.git_of(projects[0])
         self.screen = Screen(projects)
         self._new = [each for project in at_work for each in self._latest_copies(project)]
@@ -71,6 +79,7 @@ class Outgoing:
             parts[HANDOFFS] = _folder(self.screen.handoffs(parts[HANDOFFS].id, found.files))
         if self._terms.takes_work_off and not is_alive:
             parts.pop(KEPT_WORK, None)
+            parts.pop(LINEAGE, None)
             published = {}
         elif KEPT_WORK in parts:
             kept = {c.name: _folder(self.screen.copy(c)) for c in copies.of_fetched(git, clone)}
@@ -98,9 +107,9 @@ class Outgoing:
             kept = {copy.name: _folder(copy.tree) for _, copy in self._new}
             kept |= {copy.name: _folder(self.screen.copy(copy)) for copy in self._earlier}
             parts[KEPT_WORK] = _folder(objects.make_tree(git, kept))
-        trees_at_work = (tree for project in self._agreed for tree in project.work_trees)
-        if taken := sorted({key for tree in trees_at_work for key in travelled.taken(tree)}):
-            parts[TAKEN] = objects.store(git, "\n".join(taken).encode())
+        views = [WorkTreeView(tree, self._now) for p in self._agreed for tree in p.work_trees]
+        if lineage := travelled.to_publish(views):
+            parts[LINEAGE] = objects.store(git, lineage)
         if marks := task_marks.to_publish(self._projects[0]):
             empty = objects.store(git, b"")
             parts[MARKS] = _folder(objects.make_tree(git, dict.fromkeys(marks, empty)))

@@ -98,7 +98,7 @@ class _Joiner:
         found = [
             earlier
             for earlier in {each.id: each for each in of_files}.values()
-            if files(earlier).carries_on(session, earlier)
+            if self._is_nearby(earlier, session) and files(earlier).carries_on(session, earlier)
         ]
         found += [e for e in of_steps if not saved.goal or e.saved.goal in ("", saved.goal)]
         groups = (self._group_of[each.id] for each in sorted(found, key=began))

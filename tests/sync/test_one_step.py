@@ -193,6 +193,8 @@ def test_the_plan_comes_back_too(pair, is_changed_here):
     send(server, laptop)
     # Unasked, the other plan leads only if it has all that this one has.
     assert laptop.json("load")["next_action"] == ("Arrow keys" if is_changed_here else "Paste")
+    assert ("its plan" in laptop.run("continue", code=None).stdout) != is_changed_here
+    assert "Paste" not in laptop.ledger.read_text()
     laptop.run("continue", "--yes")
     assert laptop.json("load")["next_action"] == ("Arrow keys" if is_changed_here else "Paste")
     assert ("Arrow keys" if is_changed_here else "Paste") in laptop.ledger.read_text()
@@ -248,7 +250,7 @@ def test_what_was_undone_there_is_undone_here(pair):
     laptop.write("own.py", "never taken\n")
     laptop.run("sync")
     send(server, laptop)
-    assert "undone: app.py, mask.py, old.py" in laptop.out("continue", "--yes")
+    assert "as there: app.py, mask.py, old.py" in laptop.out("continue", "--yes")
     assert texts_of(laptop) == texts_of(server) | {"own.py": "never taken\n"}
 
 
@@ -358,3 +360,88 @@ def test_a_committed_ledger_gives_way_to_the_tasks_plan(pair, origin, clone):
     desk.run("continue", "--yes")
     assert story.task_id in started()
     assert "Masked input" in (desk.root / "HANDOFF.md").read_text()
+
+
+@pytest.mark.parametrize(
+    "there",
+    [
+        "echo mask.py > .gitignore",
+        "truncate -s 6M mask.py",
+        "git stash -uq",
+        "git switch -qc other",
+    ],
+)
+def test_a_file_that_only_cannot_travel_stays(pair, there):
+    laptop, server = pair
+    begun(laptop)
+    send(laptop, server)
+    before = texts_of(laptop)["mask.py"]
+    carried_on(server).edit("paste.py").commit("paste.py").kill()
+    server.run("snapshot")
+    server.shell("sh", "-c", there)
+    send(server, laptop)
+    laptop.run("continue", "--yes")
+    assert texts_of(laptop)["mask.py"] == before
+    assert "paste.py" in texts_of(laptop)
+
+
+def test_the_edit_of_a_task_on_another_branch_is_in_the_way(pair):
+    laptop, server = pair
+    Story(laptop, 50).user("Add refunds").git("switch", "-c", "refunds").edit("app.py").kill()
+    laptop.run("sync", "--work", "--yes")
+    other = Story(server, 20).user("Fix logging").git("switch", "-c", "logging")
+    other.edit("app.py").commit("app.py").call("Bash", command="make").kill()
+    server.run("sync", "--work", "--yes")
+    laptop.run("sync")
+    assert len(laptop.json("tasks")) == 2
+    assert "in the way (1 file: app.py)" in laptop.refusal("continue", other.task_id, "--yes")
+
+
+@pytest.mark.parametrize(
+    "command", ["reset -q --keep HEAD~", "commit -q --amend --allow-empty -am x"]
+)
+def test_a_commit_that_was_dropped_here_does_not_come_again(pair, command):
+    laptop, server = pair
+    begun(laptop)
+    send(laptop, server)
+    carried_on(server).edit("bad.py").commit("bad.py").kill()
+    send(server, laptop)
+    laptop.run("continue", "--yes")
+    Story(laptop, 5).user(started()).edit("good.py").kill()
+    laptop.git(*command.split())
+    before = state_of(laptop)
+    assert "has not come" not in laptop.run("continue", "--yes").stderr
+    assert state_of(laptop) == before
+    assert "lacks" not in laptop.out("load")
+
+
+def test_going_back_to_an_earlier_version_travels(pair):
+    laptop, server = pair
+    begun(laptop)
+    laptop.git("add", "mask.py")
+    first = texts_of(laptop)["mask.py"]
+    send(laptop, server)
+    carried_on(server).edit("mask.py").kill()
+    send(server, laptop)
+    laptop.run("continue", "--yes")
+    assert laptop.git("status", "--porcelain", "mask.py") == "?? mask.py"
+    Story(laptop, 10).user(started()).edit("mask.py").kill()
+    laptop.write("mask.py", first)
+    send(laptop, server)
+    laptop.run("work", "restore")
+    server.run("continue", "--yes")
+    assert texts_of(server)["mask.py"] == texts_of(laptop)["mask.py"] == first
+
+
+def test_one_machines_edit_does_not_replace_anothers(pair, clone):
+    laptop, server, desk = *pair, clone("desk", "Tester")
+    begun(laptop)
+    for minutes, box in (30, server), (20, desk):
+        send(laptop, box)
+        box.run("continue", "--yes")
+        Story(box, minutes).user(started()).edit("mask.py").kill()
+        box.run("snapshot")
+    send(server, laptop)
+    laptop.run("continue", "--yes")
+    send(desk, laptop)
+    assert "in the way (1 file: mask.py)" in laptop.refusal("continue", "--yes")
