@@ -18,6 +18,7 @@ from handoff_tools.system.text import checksum
 from handoff_tools.system.typed_json import Record
 
 _FIRST_ROWS = 200
+_QUEUED = "mid-turn", "withdrawn"
 
 
 class _Prompt(NamedTuple):
@@ -76,7 +77,10 @@ def _prompts_of(transcript: Transcript) -> Iterator[_Prompt]:
 
 
 def _prompts_in(entries: Iterator[Entry]) -> Iterator[_Prompt]:
+    """Queued words do not count: Claude Code starts a fork with its own, and copies none."""
     for entry in entries:
-        texts = [e.text for e in entry.events if isinstance(e, Message) and e.author == "user"]
-        if texts and (time := instant(entry.time)):
-            yield _Prompt(time.timestamp(), f"{checksum(entry.time + texts[0]):08x}")
+        said = (e for e in entry.events if isinstance(e, Message) and e.author == "user")
+        text = next((each.text for each in said if each.channel not in _QUEUED), "")
+        stamp = entry.created or entry.time
+        if text and (time := instant(stamp)):
+            yield _Prompt(time.timestamp(), f"{checksum(stamp + text):08x}")

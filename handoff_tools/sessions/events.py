@@ -167,3 +167,4 @@ class Entry(NamedTuple):
     end: int
     time: str  # as the client wrote it, since few are ever needed
     events: list[Event]
+    created: str = ""  # the time that a fork's copy of the row keeps, if that is not `time`

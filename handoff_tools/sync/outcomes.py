@@ -2,16 +2,18 @@
 
 from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from handoff_tools.project import runs
 from handoff_tools.project.failures import clear_failure
 from handoff_tools.project.project import Project
-from handoff_tools.sync.remotes import Remote
 from handoff_tools.system.dates import utc_minute
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.record_file import RecordFile
 from handoff_tools.system.typed_json import Record
+
+if TYPE_CHECKING:  # a briefing does without
+    from handoff_tools.sync.remotes import Remote
 
 _OFFLINE_FOR = timedelta(days=3)  # of failed tries; then the host is more likely gone than the line
 _REPORTED_FOR = timedelta(days=7)
@@ -55,7 +57,7 @@ def of(project: Project) -> Outcomes:
     return _file(project).load()
 
 
-def note_arrival(project: Project, remote: Remote, warnings: list[str], now: datetime) -> None:
+def note_arrival(project: Project, remote: "Remote", warnings: list[str], now: datetime) -> None:
     """Note that the remote has all that it should."""
     redacted = list(map(project.redact, warnings[:_MOST_WARNINGS]))
     owed = [address for address in of(project).owed if address != remote.address]

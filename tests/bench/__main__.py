@@ -13,7 +13,7 @@ PARTS = {
     "scale": "large ledgers and transcripts, many sessions and work trees, and the board",
     "kept_work": "copies of uncommitted work, among 50,000 files",
     "crashes": "1,000 kills, and a user who commits beside our snapshots",
-    "rare_crashes": "kills of forget, resume, work, sync, hooks install and uninstall",
+    "rare_crashes": "kills of forget, resume, work, sync, continue, hooks install and uninstall",
     "fuzz": "the ledger reader, the transcript readers and the crontab editor",
     "fuzz_text": "the redactor, and the recogniser of destructive commands",
 }

@@ -11,7 +11,7 @@ from contextlib import suppress
 _IMPORTS = """
 import os, re, sys, git, frontmatter, handoff_tools.cli as cli
 from handoff_tools.cli import cleanup, forget, handoff, save, search, snapshot
-from handoff_tools.cli import hooks, init, resume, sync, uninstall, work
+from handoff_tools.cli import go_on, hooks, init, resume, sync, uninstall, work
 """
 _RUN = "getattr(cli, sys.argv.pop(1))()"
 _SAY_READY = "print(flush=True)\n"

@@ -1,4 +1,4 @@
-"""Kills the commands that erase, replace, keep, restore, publish and install, in new projects."""
+"""Kills the commands that erase, replace, keep, restore, move and install, in new projects."""
 
 import shutil
 import signal
@@ -8,8 +8,9 @@ from itertools import count
 from pathlib import Path
 from random import Random
 
+import machines
 from agent import WIPE, Agent, keeping, tree_of
-from sandbox import Sandbox
+from sandbox import Sandbox, ago
 
 from bench.killing import run_for, run_steps
 
@@ -94,6 +95,27 @@ def sync(box):
     yield len(box.json("log")) == len(other.json("log")) == 2
 
 
+def go_on(box):
+    """Back on the first machine, with a commit and a file to replace what it has published."""
+    machines.install("claude", "#!/bin/sh\n")
+    box.git("clone", "-q", "--bare", ".", remote := f"{box.root}.git")
+    other = box.clone(f"{box.root}-other")
+    box.save(ago(hours=1), goal="Ship", next=["Round"])
+    for path in "app.py", "draft.py":
+        box.write(path, "ours\n")
+    box.run("sync", remote, "--work", "--yes")
+    other.run("sync", remote, "--fetch-only")
+    other.run("continue", "--yes")
+    other.commit("app.py", "theirs\n")
+    other.write("draft.py", "theirs\n")
+    other.run("save", "--done", "Round", "--next", "Test")
+    other.run("sync", "--work", "--yes")
+    box.run("sync")
+    yield ["continue", "--yes"]
+    yield len(_kept(box, "ours")) >= 2
+    yield tree_of(box) == tree_of(other) and box.json("load")["next_action"] == "Test"
+
+
 def install(box):
     settings = box.write(".gemini/settings.json", '{"theme": "dark"}\n')
     box.run("init")
@@ -127,7 +149,7 @@ def _untracked(box):
     return box.git("ls-files", "--others", "--exclude-standard")
 
 
-SCENES = forget, resume, work_save, work_restore, work_undo, sync, install, uninstall
+SCENES = forget, resume, work_save, work_restore, work_undo, sync, go_on, install, uninstall
 
 
 @contextmanager

@@ -142,6 +142,19 @@ def test_claude_code_resumes_a_repair_with_the_turns_that_were_hidden(box, rig, 
         assert run.model_saw("aardvark") == is_seen
 
 
+@pytest.mark.parametrize(("client", "flag"), [("claude", "--fork-session"), ("opencode", "--fork")])
+@pytest.mark.parametrize("off", ["original", "fork"])
+def test_a_fork_is_off_if_it_holds_words_that_are(box, rig, client, flag, off):
+    first, second = ({"CONTINUITY_OFF": str(int(off == each))} for each in ("original", "fork"))
+    play(rig, client, "Remember the aardvark", env=first)
+    run = play(rig, client, "And the marmoset", resume="last", args=[flag], env=second)
+    assert run.model_saw("aardvark")
+    box.run("snapshot", env={"HOME": str(rig.home)})
+    told = "".join(path.read_text() for path in box.handoffs()) + loaded(box, rig)["briefing"]
+    assert "marmoset" not in told
+    assert ("aardvark" in told) == (off == "fork")
+
+
 def test_claude_code_in_the_background_and_in_a_work_tree(box, rig):
     failing = {"command": "sleep 1; ./absent-check", "run_in_background": True}
     serving = {"command": "sleep 300", "run_in_background": True}

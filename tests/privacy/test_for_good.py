@@ -37,7 +37,8 @@ def fork_of(story):
     rows = (
         json.loads(line) | {"sessionId": fork.id} for line in story.path.read_text().splitlines()
     )
-    fork.path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    with fork.queue("Go on").path.open("a") as file:
+        file.writelines(json.dumps(row) + "\n" for row in rows)
     fork.last = story.last
     return fork
 
@@ -188,7 +189,8 @@ def test_forks_in_opencode(box, off):
         changes = {
             "session": "id = 'fork', time_created = time_updated + 9000",
             "message": "id = id || 'f', session_id = 'fork'",
-            "part": "id = id || 'f', session_id = 'fork', message_id = message_id || 'f'",
+            "part": "id = id || 'f', session_id = 'fork', message_id = message_id || 'f', "
+            "time_created = time_created + 9000",
         }
         for table, change in changes.items():
             tables.execute(f"CREATE TEMP TABLE copied AS SELECT * FROM {table}")

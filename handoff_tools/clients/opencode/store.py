@@ -108,7 +108,7 @@ def entries(file: str, id: str, cursor: Cursor) -> Iterator[Entry]:
                 cursor.end = max(cursor.end, created, *(stage.time for stage in new))
                 cursor.line += 1
                 events = [event for stage in new for event in stage.events]
-                yield Entry(cursor.line, cursor.end, _stamp(cursor.end), events)
+                yield Entry(cursor.line, cursor.end, _stamp(cursor.end), events, _stamp(created))
 
 
 def _stamp(milliseconds: int) -> str:
