@@ -148,8 +148,9 @@ def _versions(
 
 
 def committed_at(git: Git, commit: str) -> int:
-    """When a commit was made."""
-    return int(_log(git, "-1", "--format=%ct", commit, "--", ok=(0,)))
+    """When a commit was made; 0 for one with no date, as a stranger's may be."""
+    time = _log(git, "-1", "--format=%ct", commit, "--", ok=(0,))
+    return int(time) if time.isdecimal() else 0
 
 
 def stashes(git: Git) -> list[str]:

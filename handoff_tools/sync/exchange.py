@@ -8,7 +8,7 @@ from itertools import islice
 from handoff_tools.archive import fetched
 from handoff_tools.archive.fetched import CLONE_ID, HANDOFFS, KEPT_WORK, LINEAGE
 from handoff_tools.archive.ref_names import CLONES, FETCHED_HEADS, FROM, HEADS, OURS, REF, SENT
-from handoff_tools.git import objects, refs, trees
+from handoff_tools.git import history, objects, refs, trees
 from handoff_tools.git.remote import Connection, Prompts, Update, connected
 from handoff_tools.git.repository import Git
 from handoff_tools.sync import clone_record, heads
@@ -62,12 +62,16 @@ class Exchange:
         clones = {CLONES + each.id for each in fetched.clones(self._git)}
         bad = [ref for ref in arrived if not (ref in clones or self._is_sound_head(wanted[ref]))]
         for ref in bad:
-            self._pass_over(ref, "it is no commit, or one of too many files")
+            self._pass_over(ref, "it is no commit, or one with no date or too many files")
         refs.delete(self._git, [wanted[ref] for ref in bad])
         return len(arrived) > len(bad)
 
     def _is_sound_head(self, ref: str) -> bool:
-        return ref.startswith(FETCHED_HEADS) and trees.can_be_listed(self._git, f"{ref}^{{commit}}")
+        git = self._git
+        is_listable = ref.startswith(FETCHED_HEADS) and trees.can_be_listed(
+            git, f"{ref}^{{commit}}"
+        )
+        return is_listable and history.committed_at(git, ref) > 0
 
     def _tips_of_others(self) -> dict[str, str]:
         tips = self._under(CLONES)

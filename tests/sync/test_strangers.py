@@ -1,6 +1,7 @@
 """Whatever another clone has published may be anything."""
 
 import json
+import re
 
 import pytest
 from machines import CLONES, leave_machine
@@ -152,3 +153,17 @@ def test_forget_reaches_fetched_work(pair):
     server.run("sync", "--fetch-only")
     assert "walrus" not in server.git("cat-file", "--batch-all-objects", "--batch")
     assert "otters" in server.out("work", "diff")
+
+
+def test_commits_with_no_date_do_not_stop_the_task(pair, origin):
+    laptop, server = pair
+    Story(laptop).user("Add CSV export").edit("csv.py").kill()
+    laptop.run("sync", "--work", "--yes")
+    leave_machine()
+    for ref in origin.git("for-each-ref", "--format=%(refname)", "refs/continuity").split():
+        text = re.sub(r"(?m)^(committer .*>).*", r"\1 never", origin.git("cat-file", "commit", ref))
+        options = "-t", "commit", "-w", "--literally", "--stdin"
+        origin.git("update-ref", ref, origin.git("hash-object", *options, stdin=text))
+    assert "no date" in server.run("sync", "--fetch-only").stderr
+    server.run("continue", "--yes")
+    assert (server.root / "csv.py").exists()
