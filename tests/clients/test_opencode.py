@@ -14,7 +14,7 @@ PLUGIN = ".opencode/plugins/continuity.js"
 # Calls the plugin as opencode does, and prints what the model would get.
 DRIVER = """
 const hooks = await (await import(process.argv[1])).Continuity({ directory: process.cwd() })
-const sessionID = "s1", system = [], result = { output: "out", metadata: { exit: 0 } }
+const sessionID = "s1", system = ["Own"], result = { output: "out", metadata: { exit: 0 } }
 for (const hook of Object.values(hooks)) await hook()
 await hooks["chat.message"]({ sessionID }, { message: { id: "m1" } })
 await hooks["tool.execute.before"]({ tool: "bash", sessionID }, { args: { command: "ls" } })
@@ -24,7 +24,7 @@ for (const callID of "abc") {
   await hooks.event({ event: { type: "message.part.updated", properties: { part } } })
   await hooks["experimental.chat.system.transform"]({ sessionID }, { system })
 }
-console.log(JSON.stringify([result.output, system.join()]))
+console.log(JSON.stringify([result.output, system]))
 """
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
 
@@ -36,9 +36,10 @@ def drive(box, edit=str):
 
 
 @needs_node
-def test_the_plugin_briefs_and_guides(box):
+def test_the_plugin_briefs_and_guides_within_the_one_system_message(box):
     box.save(next=["Water the aardvark"])
-    output, system = drive(box)
+    output, (system,) = drive(box)
+    assert system.startswith("Own\n\n# Continuity briefing")
     assert output == "out"
     assert system.count("Stop retrying") == 1
     assert "aardvark" in system
@@ -51,7 +52,7 @@ def test_the_plugin_outlasts_a_broken_hook(box, program):
         text = text.replace("continuity-hook opencode", program)
         return text.replace('"timeout": 30', '"timeout": 0.2')
 
-    assert drive(box, edit) == ["out", ""]
+    assert drive(box, edit) == ["out", ["Own"]]
 
 
 def test_an_edited_plugin_is_left_alone(box):

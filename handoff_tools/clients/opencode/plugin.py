@@ -80,7 +80,9 @@ export const Continuity = async ({ directory, client }) => {
       }
       const advice = [...own.failed.values()]
       own.failed.clear()
-      system.push(...[own.briefing, ...await Promise.all(advice)].filter(Boolean))
+      const texts = [own.briefing, ...await Promise.all(advice)].filter(Boolean)
+      // Each item becomes a message of its own, and Qwen's chat template refuses a second one.
+      if (texts.length) system[0] = [system[0], ...texts].filter(Boolean).join("\n\n")
     },
     "shell.env": ({ sessionID }, { env }) => {
       if (sessionID) env.OPENCODE_SESSION_ID = sessionID
