@@ -50,7 +50,7 @@ def test_the_architecture_page_names_only_files_that_exist():
         assert (PACKAGE / name).exists() or (ROOT / name).exists(), name
 
 
-@pytest.mark.parametrize("late_module", ["briefing/render.py", "clients/codex.py"])
+@pytest.mark.parametrize("late_module", ["briefing/render.py", "clients/codex/reader.py"])
 def test_the_import_contract_sees_what_the_hook_loads_late(place, late_module):
     copy = Sandbox(place / "copy")
     shutil.copytree(PACKAGE, copy.root / PACKAGE.name, ignore=shutil.ignore_patterns("*.pyc"))

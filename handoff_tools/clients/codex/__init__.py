@@ -1,0 +1,121 @@
+"""Codex CLI."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import ClassVar
+
+from handoff_tools.clients.base import background
+from handoff_tools.clients.base.client import Cursor, Transcript
+from handoff_tools.clients.base.hook_event import EventKind
+from handoff_tools.clients.base.jsonl import JsonlClient, Topic, literally
+from handoff_tools.clients.codex import calls, reader
+from handoff_tools.sessions import events
+from handoff_tools.sessions.content import strings_in, text_of
+from handoff_tools.sessions.events import (
+    Entry,
+    Event,
+    Result,
+    ToolUse,
+)
+from handoff_tools.system.files import Json, read_json
+
+
+class Codex(JsonlClient):
+    """It calls a session a thread, and a transcript a rollout."""
+
+    name = "codex"
+    title = "Codex"
+    home_variable = "CODEX_HOME"
+    turn_key = "turn_id"
+    session_variables = ("CODEX_SESSION_ID", "CODEX_THREAD_ID")
+    project_settings = ".codex/hooks.json"
+    user_settings = "hooks.json"
+    event_kinds: ClassVar[dict[str, EventKind]] = {
+        "SessionStart": "start",
+        "UserPromptSubmit": "prompt",
+        "PreToolUse": "command",
+        "PostToolUse": "tool",
+        "Stop": "stop",
+        "PreCompact": "compact",
+        "SessionEnd": "end",
+    }
+    step_left = (
+        "start `codex` here, trust the folder and accept its review of the hooks; "
+        "until then it skips them silently"
+    )
+    has_short_exit_timeout = True
+    id_keys = "subagents", *background.ID_KEYS
+
+    def patterns(self, roots: list[str], home: str) -> list[str]:
+        return ["sessions/*/*/*/*.jsonl", "archived_sessions/*.jsonl"]
+
+    def home_of(self, path: str) -> str:
+        return path.rpartition("/sessions/")[0] or path.rpartition("/archived_sessions/")[0]
+
+    def subagent_patterns(self, transcript: Transcript, memory: Json) -> list[str]:
+        home = literally(self.home_of(transcript.path))
+        return [
+            f"{home}/sessions/*/*/*/*{literally(id)}.jsonl" for id in memory.get("subagents", [])
+        ]
+
+    def topic_of(self, line: bytes) -> Topic | None:
+        head = line[:400]
+        if b"UserMessage" in head or b"user_message" in head or b"thread_" in head[:130]:
+            return "words"
+        if any(
+            word in head for word in (b"FileChange", b"patch_apply", b"update_plan", b'"compacted"')
+        ):
+            return "progress"
+        return None
+
+    def entries(
+        self, transcript: Transcript, cursor: Cursor, skim: bool = False
+    ) -> Iterator[Entry]:
+        """An import carries on the session that it copies, as a fork does."""
+        for entry in super().entries(transcript, cursor, skim):
+            if entry.events and isinstance(start := entry.events[0], events.Start):
+                parent = start.parent or _imported_from(self.home_of(transcript.path), start.id)
+                entry = entry._replace(events=[start._replace(parent=parent), *entry.events[1:]])
+            yield entry
+
+    def resume_command(self, session_id: str) -> list[str]:
+        return ["codex", "resume", session_id]
+
+    def recognises(self, record: Json) -> bool:
+        kinds = "session_meta", "response_item", "event_msg"
+        return "payload" in record and record.get("type") in kinds
+
+    def read(self, record: Json, memory: Json) -> Iterator[Event]:
+        return reader.read(record, memory)
+
+    def tool_use(self, payload: Json) -> ToolUse:
+        call = calls.call_of(
+            payload.get("tool_use_id"), payload["tool_name"], payload.get("tool_input")
+        )
+        response = payload.get("tool_response")
+        text = strings_in(response)
+        # A command's exit code is only in the transcript, so its outcome is left open here.
+        outcome = "lost" if response is None else calls.outcome_of(text)
+        if call.command and outcome != "lost":
+            outcome = (
+                "timeout" if re.match(calls.TIMED_OUT, text) or outcome == "timeout" else "returned"
+            )
+        return ToolUse(call, Result(call.id, outcome, text), str(payload.get("agent_id") or ""))
+
+    def timeout(self, kind: EventKind) -> int:
+        return 3 if kind == "end" else 30
+
+
+def _imported_from(home: str, thread_id: str) -> str:
+    """The id of the Claude Code session of which `/import` made a thread; empty if it did not."""
+    imports = read_json(f"{home}/external_agent_session_imports.json").get("records")
+    if not isinstance(imports, list):
+        return ""
+    for each in imports:
+        if isinstance(each, dict) and each.get("imported_thread_id") == thread_id:
+            return os.path.basename(text_of(each.get("source_path"))).removesuffix(".jsonl")
+    return ""
+
+
+CLIENT = Codex()
