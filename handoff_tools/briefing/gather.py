@@ -72,6 +72,8 @@ def gather(survey: Survey, recipient: Recipient, asked: Task | None = None) -> B
     briefing.is_asked_for = asked is not None
     briefing.recipient = recipient
     briefing.ledger_error = survey.ledger_error
+    briefing.troubles += survey.alarms
+    briefing.lacks_sessions = bool(survey.alarms)
     shared_rules.follow_edits_by_hand(view.project, view.now)
     briefing.rules = shared_rules.in_force(briefing.state, view.project, view.now)
     briefing.departures = _departures(survey)

@@ -135,6 +135,7 @@ class Briefing:
     dropped_promises: list[str] = field(default_factory=list)
     drift: Drift = field(default_factory=Drift)
     ledger_error: str = ""
+    lacks_sessions: bool = False  # some could not be read, as `troubles` tells
     troubles: list[str] = field(default_factory=list)
 
     @property

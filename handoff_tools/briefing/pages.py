@@ -40,7 +40,8 @@ def pages_of(task: Session, find: str = "") -> list[list[str]]:
 def _with_their_words(task: Session) -> list[TrailEntry]:
     """The trail, with what its marks stand for. Words whose mark is gone keep their order."""
     unplaced = [said for said in reversed(task.said) if said.text]
-    entries = [TrailEntry("report", task.assignment)] if task.assignment else []
+    assignment = TrailEntry("scheduled" if task.is_scheduled else "report", task.assignment)
+    entries = [assignment] if task.assignment else []
 
     def place_words_up_to(number: int) -> None:
         while unplaced and unplaced[-1].number <= number:

@@ -140,6 +140,8 @@ def _source(briefing: Briefing) -> str:
         return _ledger_source(briefing)
     if origin.kind == "sessions":
         return "From this work tree's sessions; nothing is written in a ledger."
+    if origin.kind == "nothing" and briefing.lacks_sessions:
+        return "There may be earlier work here, but it could not be read: see below."
     if origin.kind == "nothing":
         return (
             "Nothing is recorded for this work tree or branch. `continuity log` lists all handoffs."

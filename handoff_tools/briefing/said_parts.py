@@ -61,10 +61,11 @@ def what_was_said(briefing: Briefing) -> Part:
 
 
 def assignment(briefing: Briefing) -> Part:
-    """What another agent has asked for, unless that stands on top."""
+    """What another agent or a timer has asked for, unless that stands on top."""
     text = "" if briefing.is_in_short else briefing.task.assignment
     is_on_top = not (briefing.latest_words or briefing.ledger_action) and _fits_on_top([text])
-    return _words_part(Title.ASSIGNMENT, [Line(f"“{text}”")] if text and not is_on_top else [])
+    title = Title.SCHEDULED if briefing.task.is_scheduled else Title.ASSIGNMENT
+    return _words_part(title, [Line(f"“{text}”")] if text and not is_on_top else [])
 
 
 def marks(briefing: Briefing) -> dict[int, str]:
@@ -129,7 +130,8 @@ def _fits_on_top(texts: list[str]) -> bool:
 def _without_a_request(task: Session) -> str:
     if not task.assignment:
         return f"The user said only “{task.request}”, so take the task from {Title.TRAIL}."
-    source = "The request came from another agent, not from the user"
+    sender = "a schedule" if task.is_scheduled else "another agent"
+    source = f"The request came from {sender}, not from the user"
     if _fits_on_top([task.assignment]):
         return f"{source}: “{task.assignment}”"
     return f"{source}. It is below: “{one_line(task.assignment, _SAID_AGAIN)}”"
@@ -138,11 +140,16 @@ def _without_a_request(task: Session) -> str:
 def _what_to_do(task: Session) -> str:
     if task.question:
         return "Wait for the user's answer. Their latest request was"
-    if task.ending == "finished":
+    if task.ending == "finished" or _is_in_scheduled_turn(task):
         return "The agent has replied to the latest request, so see what is left before redoing it"
     if task.ending == "stopped":
         return "The user stopped the work on this request, so ask before going on"
     return "Go on with the user's latest request"
+
+
+def _is_in_scheduled_turn(task: Session) -> bool:
+    prompts = (entry.kind for entry in reversed(task.trail) if entry.kind in ("user", "scheduled"))
+    return next(prompts, "") == "scheduled"
 
 
 def _worth(said: Said, number: int, total: int, *, is_end: bool) -> float:

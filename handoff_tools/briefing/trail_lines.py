@@ -15,6 +15,7 @@ _SPEAKERS: dict[Kind, str] = {
     "agent": "Agent",
     "user": "User",
     "report": "Another agent",
+    "scheduled": "A scheduled prompt, not the user's words",
     "summary": "The context was compacted",
     "plan": "The user approved the plan",
     "rewind": "The user later took back a turn here. That did not undo the commands that follow",

@@ -7,27 +7,33 @@ import os
 import re
 from importlib import import_module
 
+from handoff_tools.clients.base.caller import Caller
 from handoff_tools.clients.base.client import Client
 from handoff_tools.system.files import Json
 from handoff_tools.system.text import one_line
 
 NAMES = ("claude", "codex", "gemini", "opencode", "copilot")
-# The other clients that run a client's hooks, each with a variable that it sets.
-# Looking at that first spares each hook an import.
-_ALSO_RUN_BY = {"claude": {"copilot": "COPILOT_PROJECT_DIR"}}
+# Who else runs a client's hooks, each with a key that its payloads have.
+# Looking for that first spares most hooks an import.
+_ALSO_RUN_BY = {
+    "claude": {"cursor": "cursor_version", "copilot": "timestamp", "vscode": "timestamp"},
+    "copilot": {"vscode": "timestamp"},
+}
 
 
 def client_named(name: str) -> Client:
-    """The client that the module of this name defines."""
+    """The client that the package of this name defines."""
     client: Client = import_module(f"{__name__}.{name}").CLIENT
     return client
 
 
-def caller_of(owner: Client, payload: Json) -> Client:
-    """The client that is running one of `owner`'s hooks."""
-    for name, variable in _ALSO_RUN_BY.get(owner.name, {}).items():
-        if variable in os.environ and client_named(name).sent(payload):
-            return client_named(name)
+def caller_of(owner: Caller, payload: Json) -> Caller:
+    """Who is running one of `owner`'s hooks."""
+    for name, key in _ALSO_RUN_BY.get(owner.name, {}).items():
+        if key in payload:
+            caller: Caller = import_module(f"{__name__}.{name}").CLIENT
+            if caller.sent(payload):
+                return caller
     return owner
 
 

@@ -22,7 +22,7 @@ class Surroundings:
     def __init__(self, project: Project) -> None:
         self._project = project
         self.root = str(project.root)
-        self._former_roots = project.former_roots
+        self._other_roots = [*project.other_spellings, *project.former_roots]
 
     @cached_property
     def siblings(self) -> list[str]:
@@ -31,14 +31,14 @@ class Surroundings:
 
     def roots(self, with_siblings: bool) -> list[str]:
         """The folders around which its sessions may have begun."""
-        return [self.root, *self._former_roots, *(self.siblings if with_siblings else [])]
+        return [self.root, *self._other_roots, *(self.siblings if with_siblings else [])]
 
     def beginning_in(self, folder: str) -> Beginning:
         """Where a session's first folder is."""
         if not folder or not could_be_path(folder):
             return "far"
         folder = os.path.realpath(folder)
-        if any(_is_in(folder, root) for root in self._former_roots):
+        if any(_is_in(folder, root) for root in self._other_roots):
             return "here"
         # A folder below ours may be another project, or another work tree.
         is_below = _is_in(folder, self.root) and (os.path.isdir(folder) or self._is_tracked(folder))

@@ -1,25 +1,28 @@
 """Finds a work tree's sessions in every client, and keeps the gist of each at hand."""
 
 import json
+import re
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
 
-from handoff_tools.clients import all_clients
 from handoff_tools.clients.base.client import Transcript
-from handoff_tools.clients.homes import homes_of
+from handoff_tools.evidence.alarms import RAISED_FOR, Alarms
 from handoff_tools.evidence.belonging import Beginning, Surroundings
 from handoff_tools.evidence.off import OffFacts, OffSessions
 from handoff_tools.evidence.reading import Readings, key_of
+from handoff_tools.evidence.stores import Stores
 from handoff_tools.project import opt_out
 from handoff_tools.project.cache import CacheFile
 from handoff_tools.project.project import Project
+from handoff_tools.sessions.events import Start
 from handoff_tools.sessions.session import Session
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.typed_json import Record, from_json, to_json
 from handoff_tools.tasks.gist import gist_of
 
 RECENT = timedelta(days=30)
+_MOST_STRAYS = 3  # which is enough to raise the alarm
 _VISITOR_TIMEOUT = 3  # seconds, to see whether a session from outside has worked here
 
 
@@ -28,6 +31,8 @@ class _Listing(Record):
 
     modified: float = 0
     beginning: Beginning | None = None  # None until its first rows have been understood
+    started_version: str = ""  # in which they were last looked at
+    is_stray: bool | None = None  # if that has been asked of that version
     has_come_here: bool = False  # from above or beside,
     searched_version: str = ""  # or had not, in this version
     off: OffFacts | None = None
@@ -51,6 +56,8 @@ class Catalog:
         self._project = project
         self._now = now
         self.surroundings = Surroundings(project)
+        self.alarms = Alarms(now)
+        self._stores = Stores(project, self.alarms, (now - RECENT).timestamp())
         self._readings = Readings(project, timeout)
         self._fingerprint = project.cache_fingerprint
         self._listings: dict[str, _Listing] = {}
@@ -69,10 +76,23 @@ class Catalog:
         """
         found = []
         for transcript in self._candidates(within, with_siblings):
-            with suppress(OSError):  # clients delete their old transcripts at any time
+            with self.alarms.reading(transcript):
                 if self._is_ours(transcript, with_siblings):
                     found.append(transcript)
         return found[::-1]
+
+    def strays(self) -> list[Transcript]:
+        """Recent sessions that seem to be this work tree's, but whose folder we cannot make out."""
+        found: list[Transcript] = []
+        for transcript in self._candidates(RAISED_FOR, with_siblings=True)[::-1]:
+            with self.alarms.reading(transcript):
+                if len(found) < _MOST_STRAYS and self._is_stray(transcript):
+                    found.append(transcript)
+        return found
+
+    def began_here(self, transcript: Transcript) -> bool:
+        """Whether its client was started in this work tree."""
+        return self._listing(transcript).beginning == "here"
 
     def session(self, transcript: Transcript) -> Session:
         """What a session has done, through its subagents too."""
@@ -129,13 +149,9 @@ class Catalog:
 
     def _candidates(self, within: timedelta, with_siblings: bool) -> list[Transcript]:
         """Those that may have begun here, the last written last."""
-        roots = self.surroundings.roots(with_siblings)
-        found: set[Transcript] = set()
-        for client in all_clients():
-            for home in homes_of(client, self._project.memory):
-                found.update(client.transcripts(roots, home))
+        found = self._stores.transcripts(self.surroundings.roots(with_siblings))
         oldest = self._now.timestamp() - within.total_seconds()
-        return sorted((t for t in found if t.modified > oldest), key=lambda t: t.modified)
+        return [transcript for transcript in found if transcript.modified > oldest]
 
     def _file(self) -> CacheFile[_Listings]:
         return CacheFile(self.surroundings.root, "transcripts", _Listings)
@@ -146,14 +162,33 @@ class Catalog:
             self._listings[key] = _Listing()
         listing = self._listings[key]
         listing.modified = transcript.modified
-        if listing.beginning is None and (start := transcript.client.start_of(transcript)):
-            beginning = self.surroundings.beginning_in(start.folder)
-            listing.beginning = "far" if start.depth else beginning
+        if listing.beginning is None and listing.started_version != transcript.version:
+            start = transcript.client.start_of(transcript) or Start(_id_in(transcript.path), "")
+            if start.depth or start.folder:
+                beginning = self.surroundings.beginning_in(start.folder)
+                listing.beginning = "far" if start.depth else beginning
             listing.off = OffFacts(
                 keys=[opt_out.key_of(id) for id in (start.id, start.parent) if id]
             )
+            listing.started_version = transcript.version
+            listing.is_stray = None
             self._are_listings_changed = True
         return listing
+
+    def _is_stray(self, transcript: Transcript) -> bool:
+        listing = self._listing(transcript)
+        if listing.beginning or self.off.has(transcript):
+            return False
+        if listing.is_stray is None:
+            client = transcript.client
+            root = self.surroundings.root
+            seems_ours = client.is_filed_under(transcript, root) or client.mentions(
+                transcript, [root]
+            )
+            session = self._read_apart(transcript) if seems_ours else Session(client.name)
+            listing.is_stray = session.is_illegible or session.has_activity
+            self._are_listings_changed = True
+        return listing.is_stray
 
     def _is_ours(self, transcript: Transcript, with_siblings: bool) -> bool:
         listing = self._listing(transcript)
@@ -169,17 +204,25 @@ class Catalog:
         return listing.has_come_here
 
     def _has_come_here(self, transcript: Transcript) -> bool:
-        """It is read apart, so that nothing of another project's session is cached in this one."""
         client = transcript.client
         start = client.start_of(transcript)
         if not (start and client.mentions(transcript, self.surroundings.signs_from(start.folder))):
             return False
-        session, _ = Readings(self._project, _VISITOR_TIMEOUT).session(transcript)
+        session = self._read_apart(transcript)
         if self._listing(transcript).beginning == "above":
             return self.surroundings.was_edited_by(session)
         return self.surroundings.root in self.surroundings.homes_of(session)
+
+    def _read_apart(self, transcript: Transcript) -> Session:
+        """Nothing of what may be another project's session is cached in this one."""
+        return Readings(self._project, _VISITOR_TIMEOUT).session(transcript)[0]
 
     def _off_facts(self, transcript: Transcript) -> OffFacts:
         listing = self._listing(transcript)
         listing.off = listing.off or OffFacts()
         return listing.off
+
+
+def _id_in(path: str) -> str:
+    """The id after which a transcript is named, by which even an illegible one can be off."""
+    return "".join(re.findall(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", path)[-1:])

@@ -1,7 +1,6 @@
 """The gists of a work tree's sessions: from their transcripts, and else from their handoffs."""
 
 import time
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from handoff_tools.clients.base.client import Transcript
@@ -47,18 +46,23 @@ class SessionFinder:
     def add_transcripts(self, own: Transcript | None, own_id: str) -> None:
         """Those of this machine. `own` is that of the session that asks, wherever it began."""
         found = self.found
+        alarms = self._catalog.alarms
         recent = self._catalog.recent(with_siblings=True)[:_MOST]
         for number, transcript in enumerate(filter(None, [own, *recent])):
-            with suppress(OSError):  # clients delete their old transcripts at any time
+            with alarms.reading(transcript):
                 is_own = own is not None and transcript.path == own.path
                 if not (gist := self._gist(transcript, is_urgent=is_own or number < _AT_LEAST)):
                     found.unread += 1
                     continue
+                if gist.is_illegible:
+                    alarms.note_illegible(transcript)
                 gist.id = own_id if is_own else gist.id or transcript.path[-40:]
                 # A fork may have said nothing yet, and still leads to its parent.
                 if (gist.has_activity or gist.parent) and self._add(gist, may_depart=not is_own):
                     found.transcripts[gist.id] = transcript
                     self._note_exit(gist, transcript)
+        for transcript in self._catalog.strays():
+            alarms.note_illegible(transcript)
         self._add_processes()
 
     def add_handoffs(self) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
 from handoff_tools.archive import fetched
 from handoff_tools.clients.base.client import Transcript
@@ -71,6 +72,17 @@ class Survey:
         if not (unread := self.sessions.unread):
             return ""
         return f"Not read yet: {count(unread, 'older session')}. `continuity tasks` reads on."
+
+    @cached_property
+    def alarms(self) -> list[str]:
+        """A line for each client of which a store or a recent session could not be read."""
+        return list(map(self.view.project.redact, self._catalog.alarms.in_words()))
+
+    def sessions_begun_here(self) -> list[Session]:
+        """The gists of those that a client on this machine has begun in this work tree."""
+        found = self.sessions
+        began_here = self._catalog.began_here
+        return [found.gists[id] for id, each in found.transcripts.items() if began_here(each)]
 
     @property
     def later_ids(self) -> dict[str, str]:

@@ -13,7 +13,7 @@ import time
 from contextlib import suppress
 
 from handoff_tools.clients import NAMES, caller_of, client_named
-from handoff_tools.clients.base.client import Client
+from handoff_tools.clients.base.caller import Caller
 from handoff_tools.clients.base.hook_event import PING, EventKind, HookEvent, HookReply
 from handoff_tools.hook.call import HookCall
 from handoff_tools.hook.occasions import occasion_at
@@ -45,21 +45,23 @@ def main() -> None:
     os._exit(0)  # nothing is left to tidy, and a closed pipe must not change the exit code
 
 
-def _run(client: Client, installed_in: str) -> None:
+def _run(owner: Caller, installed_in: str) -> None:
     signal.signal(signal.SIGALRM, _give_up)
     signal.alarm(_TIMEOUT)
     started = time.time()
+    client = owner
     event = HookEvent()
     root = ""
     reply = HookReply()  # after a failure, it holds what was gathered before
     try:
         payload = _read_payload()
-        if (caller := caller_of(client, payload)) is not client:
-            installed_in = f"{client.name}-{installed_in}"
-            client = caller
+        if (client := caller_of(owner, payload)) is not owner:
+            installed_in = f"{owner.name}-{installed_in}"
         event = client.parse(payload)
         if event.name == PING:
             print(PING)
+        elif not event.kind and client is owner:  # a guest sends many that we have no use for
+            _note_unknown(HookCall(client, event, _project(client, event.folder), "", started))
         if not event.kind or _is_off(client, event) or not (root := _project(client, event.folder)):
             return
         if event.kind == "end" and client.has_short_exit_timeout:
@@ -126,7 +128,18 @@ def _fail(call: HookCall, error: BaseException, reply: HookReply) -> None:
         runs.note_outcome(Project.find(root), _job(call.client, call.event.kind), failure, call.now)
 
 
-def _job(client: Client, kind: EventKind | None) -> str:
+def _note_unknown(call: HookCall) -> None:
+    """The client may have renamed its events, or another program may be running its hooks."""
+    if call.root:
+        from handoff_tools.project import runs
+        from handoff_tools.project.project import Project
+
+        what = f"the event {call.event.name!r}" if call.event.name else "a payload with no event"
+        message = f"{call.client.title}'s hook was sent {what}, which continuity does not know."
+        runs.note_once(Project.find(call.root), message, call.now)
+
+
+def _job(client: Caller, kind: EventKind | None) -> str:
     """The name under which a failure is recorded. With no `kind`, the input was not understood."""
     return f"hook-{client.name}-{kind or 'input'}"
 
@@ -149,7 +162,7 @@ def _read_payload() -> Json:
     raise ContinuityError("Its input was not a JSON object. Run `continuity hooks install` again.")
 
 
-def _is_off(client: Client, event: HookEvent) -> bool:
+def _is_off(client: Caller, event: HookEvent) -> bool:
     """Whether the session is never to be read."""
     root, tree = places.find_project(event.folder)
     if opt_out.is_asked():
@@ -160,7 +173,7 @@ def _is_off(client: Client, event: HookEvent) -> bool:
     return bool(opt_out.noted(root, tree, opt_out.key_of(event.session_id)))
 
 
-def _project(client: Client, folder: str) -> str:
+def _project(client: Caller, folder: str) -> str:
     """The root of the project of a session that is now in `folder`; empty unless it opted in."""
     root, tree = places.find_project(folder)
     first_root, first_tree = places.find_project(os.environ.get(client.folder_variable) or root)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from handoff_tools.clients.base.client import Client
+from handoff_tools.clients.base.caller import Caller
 from handoff_tools.clients.base.hook_event import HookEvent
 
 if TYPE_CHECKING:
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 class HookCall(NamedTuple):
     """One call of a hook. `installed_in` names the settings that made it."""
 
-    client: Client
+    client: Caller
     event: HookEvent
     root: str
     installed_in: str

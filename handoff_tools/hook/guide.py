@@ -3,6 +3,7 @@
 That is by far the commonest event, so this imports nothing that a handoff or a briefing needs.
 """
 
+from handoff_tools.clients.base.client import Client
 from handoff_tools.clients.base.hook_event import BriefingMemory, Source
 from handoff_tools.hook.call import HookCall
 from handoff_tools.project import cache, places
@@ -11,7 +12,6 @@ from handoff_tools.sessions.faults import Fault
 from handoff_tools.sessions.guidance import GuidanceMemory
 from handoff_tools.system import files
 from handoff_tools.system.errors import ContinuityError
-from handoff_tools.system.text import checksum
 from handoff_tools.system.typed_json import Record
 
 _MOST_CLAIMS = 30
@@ -39,7 +39,7 @@ class _SessionMemory(Record):
 
 def react(call: HookCall) -> Reaction:
     """Judge an event in the light of what its session's hooks remember."""
-    name = f"hooks/{call.client.name}-{checksum(call.event.session_id):08x}"
+    name = cache.hook_memory(call.client.name, call.event.session_id)
     file = cache.CacheFile(call.root, name, _SessionMemory)
     with files.locked(cache.folder(call.root, "hooks")):
         memory = file.load()
@@ -68,8 +68,10 @@ def _claim(call: HookCall, memory: _SessionMemory) -> bool:
 def _note_home(call: HookCall) -> None:
     from handoff_tools.clients.homes import note_home
 
-    folder = places.memory_folder(*places.find_project(call.root))
-    note_home(call.client, call.event.transcript_path, folder)
+    if isinstance(call.client, Client):
+        transcript = call.client.transcript_of(call.event)
+        path = transcript.path if transcript else call.event.transcript_path
+        note_home(call.client, path, places.memory_folder(*places.find_project(call.root)))
 
 
 def _judge(call: HookCall, memory: _SessionMemory) -> Reaction:

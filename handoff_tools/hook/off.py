@@ -3,7 +3,7 @@
 import time
 from contextlib import suppress
 
-from handoff_tools.clients.base.client import Client
+from handoff_tools.clients.base.caller import Caller
 from handoff_tools.clients.base.hook_event import HookEvent
 from handoff_tools.evidence import forks
 from handoff_tools.git.work_tree import WorkTree
@@ -11,7 +11,7 @@ from handoff_tools.project import opt_out
 from handoff_tools.system.errors import ContinuityError
 
 
-def note_off(client: Client, event: HookEvent, root: str, tree: WorkTree | None) -> None:
+def note_off(client: Caller, event: HookEvent, root: str, tree: WorkTree | None) -> None:
     """Remember to leave the session out, and its forks."""
     if not event.session_id:
         return

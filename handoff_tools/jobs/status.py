@@ -3,7 +3,8 @@
 import os
 from collections.abc import Callable, Iterator
 from datetime import datetime
-from typing import Literal, NamedTuple
+from functools import cache, partial
+from typing import NamedTuple
 
 from handoff_tools.archive.ref_names import REF
 from handoff_tools.briefing.ledger_history import LedgerHistory
@@ -11,7 +12,9 @@ from handoff_tools.capture.commit import not_in_ref
 from handoff_tools.clients import all_clients
 from handoff_tools.evidence import sharing
 from handoff_tools.evidence.coverage import ledger_coverage
+from handoff_tools.evidence.tasks import Survey
 from handoff_tools.install.settings_file import settings_file, settings_files
+from handoff_tools.jobs.hook_status import Level, standing_of
 from handoff_tools.kept_work import copies, unkept, upkeep
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.vocabulary import Field
@@ -28,7 +31,6 @@ from handoff_tools.system.errors import ContinuityError, explain
 from handoff_tools.system.text import count, one_line
 from handoff_tools.view import WorkTreeView
 
-Level = Literal["ok", "note", "problem"]
 _Lines = Iterator[tuple[Level, str]]
 _LONG_DONE = 20
 
@@ -44,13 +46,15 @@ class StatusLine(NamedTuple):
 def status(project: Project, now: datetime) -> list[StatusLine]:
     """Every check. One that fails is itself a problem, and does not hide the others."""
     view = WorkTreeView(project, now)
+    survey = cache(partial(Survey, view))
     topics: dict[str, Callable[[WorkTreeView], _Lines]] = {
         "settings": _settings,
         "ledger": _ledger,
         "archive": _archive,
         "commits": _commits,
         "schedule": _schedule,
-        "hooks": _hooks,
+        "sessions": lambda _: _sessions(survey()),
+        "hooks": partial(_hooks, survey=survey),
         "work": _work,
         "sync": _sync,
         "index": _index,
@@ -177,21 +181,30 @@ def _schedule(view: WorkTreeView) -> _Lines:
         yield "problem", f"{lacks} Run `continuity schedule install`."
 
 
-def _hooks(view: WorkTreeView) -> _Lines:
+def _sessions(survey: Survey) -> _Lines:
+    for alarm in survey.alarms:
+        yield "problem", alarm
+    if survey.shortfall:
+        yield "note", survey.shortfall
+
+
+def _hooks(view: WorkTreeView, survey: Callable[[], Survey]) -> _Lines:
     project = view.project
     candidates = settings_files(project, user=False) + settings_files(project, user=True)
     if not (found := [file for file in candidates if file.commands()]):
         yield "note", "None. `continuity hooks install` adds them."
     for file in found:
         name = f"{file.client.title} ({'user' if file.is_user else 'project'})"
-        trouble = file.trouble(project)
-        yield ("problem", f"{name}: {trouble}") if trouble else ("ok", f"{name}: they answer.")
-        if not trouble and file.lacks_turns(project):
+        level, standing = standing_of(file, project, survey().sessions_begun_here())
+        yield level, f"{name}: {standing}"
+        if level != "problem" and file.lacks_turns(project):
             yield (
                 "note",
                 f"{name}: `{file.install_command}` would add a copy of uncommitted work at each "
                 "turn's start and end, which makes `work undo` exact.",
             )
+    for oddity in runs.oddities(project, view.now):
+        yield "note", oddity
     for client in all_clients():
         if any(file.client is client and file.is_user for file in found):
             continue

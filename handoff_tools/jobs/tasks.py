@@ -23,7 +23,7 @@ def list_tasks(project: Project, now: datetime, with_settled: bool = False) -> L
     """The tasks of all branches, work trees and machines."""
     surveys = surveys_around(Survey(WorkTreeView(project, now), timeout=LISTING_TIMEOUT))
     tasks = [each for each in tasks_in(surveys) if not each.task.is_side_question]
-    problems = ((s.ledger_error, s.shortfall, s.view.git_failure) for s in surveys)
+    problems = ((*s.alarms, s.ledger_error, s.shortfall, s.view.git_failure) for s in surveys)
     return Listing(
         [each for each in tasks if with_settled or each.task.is_open],
         list(dict.fromkeys(text for texts in problems for text in texts if text)),

@@ -7,6 +7,7 @@ from contextlib import suppress
 from handoff_tools.project.places import CACHE, ignored_folder, inside
 from handoff_tools.system import files
 from handoff_tools.system.record_file import RecordFile
+from handoff_tools.system.text import checksum
 from handoff_tools.system.typed_json import T, to_json
 
 
@@ -24,6 +25,11 @@ class CacheFile(RecordFile[T]):
         folder(self._root, self._folder)
         data = json.dumps(to_json(record, omit_defaults=True))
         files.write(self.path, data.encode(), durable=False)
+
+
+def hook_memory(client: str, session_id: str | None) -> str:
+    """The name of what a session's hooks remember. With no id, a glob for all of a client's."""
+    return f"hooks/{client}-{'*' if session_id is None else f'{checksum(session_id):08x}'}"
 
 
 def folder(root: str, name: str = "") -> str:

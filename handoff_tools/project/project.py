@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from handoff_tools import __version__
 from handoff_tools.git import index
@@ -26,7 +27,7 @@ from handoff_tools.system.record_file import RecordFile
 from handoff_tools.system.text import checksum
 from handoff_tools.system.typed_json import Record
 
-_CACHE_FORMAT = 8
+_CACHE_FORMAT = 9
 
 
 class _ProjectRecord(Record):
@@ -111,6 +112,13 @@ class Project:
     def former_roots(self) -> list[str]:
         """Where it stood before its work tree was moved."""
         return [f"{top}/{self.prefix}".rstrip("/") for top in self.identity.former_tops]
+
+    @cached_property
+    def other_spellings(self) -> list[str]:
+        """Its root with the accents in another Unicode form. To macOS that is the same folder."""
+        root = str(self.root)
+        forms = {normalize("NFC", root), normalize("NFD", root)} - {root}
+        return sorted(form for form in forms if os.path.isdir(form) and self.root.samefile(form))
 
     @cached_property
     def work_trees(self) -> list["Project"]:
@@ -305,7 +313,7 @@ class Project:
         return Redactor(self.settings.redact, self.forgotten, self._short_paths)
 
     def _short_paths(self) -> dict[str, str]:
-        roots = [str(self.root), *self.former_roots]
+        roots = [str(self.root), *self.other_spellings, *self.former_roots]
         paths = {f"{root}/": "" for root in roots} | dict.fromkeys(roots, ".")
         paths.setdefault(str(Path.home()), "~")
         return paths

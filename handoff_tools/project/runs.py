@@ -19,6 +19,7 @@ from handoff_tools.system.typed_json import Record
 
 _LOG = f"{CACHE}/continuity.log"
 _LARGEST_LOG = 2**20
+_MOST_ODDITIES = 20
 _REPORTED_FOR = timedelta(days=7)
 # Keeping the record must never be what stops a job.
 _UNRECORDABLE = OSError, ContinuityError
@@ -41,6 +42,10 @@ class _FailureRecord(Record):
 
     at: datetime | None = None
     failure: str = ""
+
+
+class _Oddities(Record):
+    noted: dict[str, datetime] = {}
 
 
 def note_run(project: Project, job: str, now: datetime) -> None:
@@ -67,8 +72,30 @@ def note_outcome(project: Project, job: str, failure: str, now: datetime) -> Non
             clear_failure(str(project.root), job)
             return
         failure = one_line(redact(printable(failure)), 500)
-        _failure_file(project, job).store(_FailureRecord(at=now, failure=failure))
-        log(project, f"{job} failed: {failure}", now)
+        file = _failure_file(project, job)
+        is_news = file.load().failure != failure
+        file.store(_FailureRecord(at=now, failure=failure))
+        if is_news:
+            log(project, f"{job} failed: {failure}", now)
+
+
+def note_once(project: Project, message: str, now: datetime) -> None:
+    """Note something odd that is no failure, unless it has been noted before."""
+    with suppress(*_UNRECORDABLE):
+        message = one_line(redact(printable(message)), 200)
+        file = _oddities_file(project)
+        if message not in (noted := file.load().noted):
+            file.store(_Oddities(noted=dict([*noted.items(), (message, now)][-_MOST_ODDITIES:])))
+            log(project, message, now)
+
+
+def oddities(project: Project, now: datetime) -> list[str]:
+    """A line for each of those that was first noted lately."""
+    noted = _oddities_file(project).load().noted.items()
+    lines = (
+        f"{text} First seen: {utc_minute(at)}." for text, at in noted if now - at < _REPORTED_FOR
+    )
+    return [one_line(line, 300) for line in lines]
 
 
 def failures(project: Project, now: datetime) -> list[str]:
@@ -95,6 +122,10 @@ def log(project: Project, message: str, now: datetime) -> None:
 
 def _run_file(project: Project, job: str) -> CacheFile[_RunRecord]:
     return CacheFile(str(project.root), f"runs/{job}", _RunRecord)
+
+
+def _oddities_file(project: Project) -> CacheFile[_Oddities]:
+    return CacheFile(str(project.root), "oddities", _Oddities)
 
 
 def _failure_file(project: Project, job: str) -> CacheFile[_FailureRecord]:

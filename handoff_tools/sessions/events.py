@@ -112,11 +112,12 @@ class Todos(NamedTuple):
 
 
 class Note(NamedTuple):
-    """A plan, approved or only proposed; a compaction's summary; a pull request's address; or
-    the words of another agent, be that a subagent or the one that leads this one.
+    """A plan, approved or only proposed; a compaction's summary; a pull request's address; the
+    words of another agent, be that a subagent or the one that leads this one; or a prompt that a
+    timer has sent.
     """
 
-    kind: Literal["plan", "proposal", "summary", "pull-request", "report"]
+    kind: Literal["plan", "proposal", "summary", "pull-request", "report", "scheduled"]
     text: str
 
 
@@ -145,12 +146,13 @@ class Rewind(NamedTuple):
 
 class Mark(NamedTuple):
     """Something with no content of its own. A `gap` is a row that we cannot follow, and
-    `skimmed` ends a stretch of which only some rows were read.
+    `skimmed` ends a stretch of which only some rows were read. A `misread` row lacks the shape
+    that its kind should have, and an `unknown` one is of a kind that we have never met.
     """
 
     kind: Literal[
         "turn-end", "stopped", "cut-off", "exit", "compaction", "unsigned-thinking",
-        "gap", "skimmed", "damaged-line", "unfinished-line",
+        "gap", "skimmed", "damaged-line", "unfinished-line", "misread", "unknown",
     ]  # fmt: skip
 
 

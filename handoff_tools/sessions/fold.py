@@ -25,6 +25,7 @@ from handoff_tools.sessions.events import (
     Result,
 )
 from handoff_tools.sessions.faults import Fault
+from handoff_tools.sessions.grasp import Grasp
 from handoff_tools.sessions.open_calls import OpenCall
 from handoff_tools.sessions.our_words import without_briefings
 from handoff_tools.sessions.reads import only_reads, prints_contents
@@ -64,13 +65,14 @@ class FoldState(NamedTuple):
     chain: ChainState
     plans: list[ApprovedPlan]  # the latest two
     trail: list[Draft]
+    grasp: Grasp
     todos_line: int = 0
     is_stashed: bool = False  # the agent has put its edits aside in this turn, and made none since
 
     @classmethod
     def at_start(cls, client: str) -> "FoldState":
         """The state before a transcript's first row."""
-        return cls(Session(client), TrackerState(), Detectors(), ChainState(), [], [])
+        return cls(Session(client), TrackerState(), Detectors(), ChainState(), [], [], Grasp())
 
 
 class Fold:
@@ -88,6 +90,7 @@ class Fold:
         self._trail = TrailKeeper(state.trail, self.clean, keeps_all=keeps_all)
         self._said = SaidKeeper(self._session.said, self._trail, self.clean, keeps_all=keeps_all)
         self._plans = state.plans
+        self._grasp = state.grasp
         self._todos_line = state.todos_line
         self._is_stashed = state.is_stashed
         self.folder_by_client = ""  # where the client files the session, which its rows may not say
@@ -108,6 +111,7 @@ class Fold:
             self._event(event, entry)  # first, since the tracker closes the call that it is about
             self._tracker.see(event, entry.line)
             self._detectors.see(event, entry.line)
+            self._grasp.see(event)
 
     def result(self) -> Session:
         """The session so far."""
@@ -118,6 +122,7 @@ class Fold:
         return replace(
             session,
             trail=trail,
+            ending="unfinished" if self._awaits_helpers() else session.ending,
             error=session.error if session.ending == "api-error" else "",
             is_limited=is_limited,
             limit_resets=session.limit_resets if is_limited else None,
@@ -126,6 +131,7 @@ class Fold:
             in_flight=self._in_flight(),
             failures=self._effects.open_failures(),
             faults=self._faults(walk),
+            is_illegible=self._grasp.is_poor,
         )
 
     def state(self) -> FoldState:
@@ -143,12 +149,20 @@ class Fold:
             self._chain.state(),
             self._plans,
             self._trail.drafts(),
+            self._grasp,
             self._todos_line,
             self._is_stashed,
         )
 
     def _clean(self, text: str) -> str:
         return self._redactor.scrub(without_briefings(text)) if text else ""
+
+    def _awaits_helpers(self) -> bool:
+        """Whether the agent has only paused until its subagents in the background report."""
+        asked_at = max(self._prompt_lines(), default=0)
+        calls = (each.call for each in self._tracker.calls.pending)
+        running = (call for call in calls if call.place == "background" and call.line > asked_at)
+        return self._session.ending == "finished" and "subagent" in map(kind_of, running)
 
     def _question(self, trail: list[TrailEntry]) -> str:
         """What awaits the user: the question of an open call, or the one that ends the reply."""
@@ -331,8 +345,12 @@ class Fold:
         match note.kind:
             case "pull-request":
                 self._effects.publish(text)
-            case "report" if not (session.request or session.calls):
+            case "report" | "scheduled" if not (session.request or session.calls):
                 session.assignment = condensed(self.clean(text), _LONGEST_ASSIGNMENT)
+                session.is_scheduled = note.kind == "scheduled"
+                session.ending = "unfinished"
+            case "scheduled":
+                self._trail.add(note.kind, line, text)
                 session.ending = "unfinished"
             case "summary" | "report":
                 self._trail.add(note.kind, line, text)

@@ -28,6 +28,7 @@ class Title(StrEnum):
     SAID = "What the user said (oldest first; later words override earlier ones)"
     SAID_AND_SETTLED = "What the user had asked for (dealt with)"
     ASSIGNMENT = "What another agent asked for"
+    SCHEDULED = "What a scheduled prompt asked for"
     RULES = "Rules and dead ends"
     IN_PROGRESS = "Also in progress"
     LATER = "Later steps"

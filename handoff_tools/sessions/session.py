@@ -91,7 +91,8 @@ class Session:
     is_limited: bool = False  # that error is a usage limit,
     limit_resets: datetime | None = None  # which ends then, if the client recorded it
     said: list[Said] = field(default_factory=list)
-    assignment: str = ""  # from another agent, in a session that no person has begun
+    assignment: str = ""  # from another agent, in a session that no person has begun,
+    is_scheduled: bool = False  # or from a timer
     trail: list[TrailEntry] = field(default_factory=list)
     calls: int = 0  # how many there have been
     question: str = ""  # that awaits the user
@@ -119,6 +120,7 @@ class Session:
     last_end: int = 0  # how far into the transcript's storage those reach
     subagents_active: datetime | None = None  # of those with a transcript of their own
     is_partial: bool = False  # time ran out before its end was read
+    is_illegible: bool = False  # its transcript was hardly understood, so much may be missing
 
     @property
     def request(self) -> str:

@@ -12,9 +12,9 @@ CallKind = Literal["command", "read", "edit", "subagent", "tool"]
 CALL_KINDS = get_args(CallKind)
 # `report`: another agent's words. `user` and `plan` only mark where those fell, since the session
 # holds their text. `gap` stands for what is not kept, and `session` begins a task's next one.
-# `rewind` stands before the commands of a turn that was taken back.
+# `rewind` stands before the commands of a turn that was taken back. `scheduled`: a timer's prompt.
 Kind = Literal[
-    CallKind, "agent", "report", "summary", "user", "plan", "rewind", "gap", "session",
+    CallKind, "agent", "report", "scheduled", "summary", "user", "plan", "rewind", "gap", "session",
 ]  # fmt: skip
 # `open`: no result is known. `ended`: there is one, but it does not show how the call went.
 Status = Literal[
@@ -29,11 +29,12 @@ _READING = (
     r"|glob|rg|ls|(?:google)?web(?:fetch|search)|notebookread"
 )
 _EDITING = r"(?:multi|notebook)?edit|write(?:file)?|create|replace|(?:apply)?patch"
-_DELEGATING = r"task|agent|.*(?:spawn|invoke)agent"
+_DELEGATING = r"task|(?:sub)?agent|workflow|.*(?:spawn|invoke)agent"
 # The upkeep of a todo list, and polls, whose news belongs to the call that they ask about.
 _UPKEEP = (
-    r"todo(?:write|read)|writetodos|updateplan|task(?:create|update|list|get|output|stop)"
-    r"|reportintent|toolsearch|bashoutput|killshell|writestdin|wait|(?:read|write|stop|list)bash"
+    r"todo(?:write|read)|writetodos|updateplan|task(?:create|update|list|get|output|stop|complete)"
+    r"|reportintent|toolsearch|bashoutput|killshell|writestdin|wait"
+    r"|(?:read|write|stop|list)(?:bash|powershell)"
 )
 
 

@@ -1,6 +1,7 @@
 """Reads a client's SQLite file, which it may be writing, and which may hold its logins."""
 
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
@@ -11,17 +12,17 @@ _TIMEOUT = 2  # seconds, for a writer's lock
 @contextmanager
 def reading(path: str, *tables: str) -> Iterator[Any]:
     """One consistent view of these tables, and of no others. Every failure is an OSError."""
+    if not stat.S_ISREG(os.stat(path).st_mode):
+        raise OSError(0, "it is not a file", path)
     try:
         import sqlite3
     except ImportError as error:
-        raise OSError(f"This Python was built without SQLite, so it cannot read {path}") from error
+        raise OSError(0, "this Python was built without SQLite", path) from error
 
     def authorise(action: int, table: str | None, *_: object) -> int:
-        is_other = action == sqlite3.SQLITE_READ and table not in tables
+        is_other = action == sqlite3.SQLITE_READ and table not in (*tables, "sqlite_master")
         return sqlite3.SQLITE_DENY if is_other else sqlite3.SQLITE_OK
 
-    if not os.path.isfile(path):
-        raise FileNotFoundError(f"{path} is not a file")
     # Not `immutable`: after a kill, everything may still be in the write-ahead log.
     escaped = "".join(f"%{byte:02x}" for byte in os.fsencode(os.path.abspath(path)))
     try:
@@ -34,4 +35,9 @@ def reading(path: str, *tables: str) -> Iterator[Any]:
             database.execute("BEGIN")
             yield database
     except (sqlite3.Error, UnicodeError) as error:
-        raise OSError(f"{path} cannot be read ({error})") from error
+        raise OSError(0, str(error), path) from error
+
+
+def table_names(database: Any) -> set[str]:
+    """Those of all tables in an open database."""
+    return {row[0] for row in database.execute("SELECT name FROM sqlite_master WHERE type='table'")}

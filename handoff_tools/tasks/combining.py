@@ -32,6 +32,7 @@ def _joined(before: Session, after: Session) -> Session:
         is_headless=before.is_headless and after.is_headless,
         said=before.said + said,
         assignment=before.assignment or after.assignment,
+        is_scheduled=(before if before.assignment else after).is_scheduled,
         trail=_after_passes(before.trail, _went_well(after, before)) + trail,
         calls=before.calls + after.calls,
         plan=after.plan or before.plan,

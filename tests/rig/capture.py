@@ -35,6 +35,8 @@ def script(tool: str, args: Json | str) -> Call:
 def shell(client: str, command: str) -> list[Call]:
     if client == "codex":
         return [script("exec_command", {"cmd": command})]
+    if client == "opencode2":
+        return [("shell", {"command": command})]
     if client in ("opencode", "copilot"):
         return [("bash", {"command": command, "description": "Run the tests"})]
     return [("Bash" if client == "claude" else "run_shell_command", {"command": command})]

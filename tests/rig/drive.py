@@ -48,6 +48,7 @@ TRANSCRIPTS = {
     "gemini": ".gemini/tmp/*/chats/**/*.jsonl",
     "copilot": ".copilot/session-state/*/events.jsonl",
     "opencode": ".local/share/opencode/opencode.db",
+    "opencode2": ".local/share/opencode/opencode.db",
 }
 
 
@@ -86,6 +87,7 @@ class Rig:
 
     def __init__(self, clients: Path, project: Path, state: Path) -> None:
         self.bin = clients.resolve() / "node_modules" / ".bin"
+        self.opencode2_bin = clients.resolve() / "opencode2" / "node_modules" / ".bin"
         self.project, self.state = project.resolve(), state.resolve()
         self.home = self.state / "home"
         for folder in self.project, self.home, self.state / "tmp":
@@ -293,8 +295,9 @@ class Rig:
         **options: Any,
     ) -> Run:
         """opencode. A model named gpt-… gets `apply_patch` in place of `write` and `edit`."""
-        merge_json(self.home / ".config" / "opencode" / "opencode.json", OPENCODE_SETTINGS)
-        argv = ["opencode", *([] if prompt is None else ["run"]), "--model", f"fake/{model}", *args]
+        settings = OPENCODE_SETTINGS | {"model": f"fake/{model}"}
+        merge_json(self.home / ".config" / "opencode" / "opencode.json", settings)
+        argv = ["opencode", *([] if prompt is None else ["run"]), *args]
         if resume:
             argv += ["--continue"] if resume == "last" else ["--session", resume]
         options["env"] = {
@@ -308,6 +311,20 @@ class Rig:
         return self.run(
             argv + ([] if prompt is None else [prompt]), turns, tty=prompt is None, **options
         )
+
+    def opencode2(
+        self,
+        prompt: str | None,
+        turns: Sequence[Turn] = (),
+        *,
+        args: Sequence[str] = (),
+        service: bool = False,
+        **options: Any,
+    ) -> Run:
+        """opencode 2. Users get a `service`, which works on after the client has gone."""
+        options["path"] = [*options.get("path", []), self.opencode2_bin]
+        mode = [] if service else ["--standalone"]
+        return self.opencode(prompt, turns, args=[*mode, *args], **options)
 
     def copilot(
         self,

@@ -43,9 +43,12 @@ class _Place(NamedTuple):
 class JsonlClient(Client):
     """A subclass says where its files are, and what each record means."""
 
+    sessions_folder: str  # within a store
+    version_key = ""  # under which its records give its version
+
     @abstractmethod
-    def patterns(self, roots: list[str], home: str) -> list[str]:
-        """Globs within `home` for the `transcripts` of these roots."""
+    def patterns(self, roots: list[str], store: str) -> list[str]:
+        """Globs within a store for the `transcripts` of these roots."""
 
     @abstractmethod
     def recognises(self, record: Json) -> bool:
@@ -70,10 +73,21 @@ class JsonlClient(Client):
         with open(transcript.path, "rb") as file:
             return any(text in line for line in filter(None, _lines(file)) for text in wanted)
 
-    def transcripts(self, roots: list[str], home: str) -> Iterator[Transcript]:
-        for pattern in self.patterns(roots, home):
+    def version_in(self, transcript: Transcript) -> str:
+        pattern = rf'"{self.version_key}": ?"(\d+\.\d[\w.-]{{0,30}})"'.encode()
+        with open(transcript.path, "rb") as file:
+            ends = file.read(_TAIL)
+            file.seek(max(len(ends), os.path.getsize(transcript.path) - _TAIL))
+            versions = re.findall(pattern, ends + file.read(_TAIL))
+        return versions[-1].decode() if versions else ""
+
+    def transcripts(self, roots: list[str], store: str) -> Iterator[Transcript]:
+        # A glob would pass in silence over a folder that it may not read.
+        with suppress(FileNotFoundError):
+            os.scandir(f"{store}/{self.sessions_folder}").close()
+        for pattern in self.patterns(roots, store):
             yield from filter(
-                None, map(self.transcript_at, matching(f"{literally(home)}/{pattern}"))
+                None, map(self.transcript_at, matching(f"{literally(store)}/{pattern}"))
             )
 
     def subagents(self, transcript: Transcript, cursor: Cursor) -> list[Transcript]:
@@ -169,9 +183,11 @@ class JsonlClient(Client):
         return [place for place in chosen if place < resume], resume
 
     def events_in(self, record: Json, memory: Json) -> Iterator[Event]:
-        """The events of one record. Formats drift, so one of an unknown shape is passed over."""
-        with suppress(*DRIFT):
+        """The events of one record. Formats drift, so one of an unknown shape is only marked."""
+        try:
             yield from self.read(record, memory)
+        except DRIFT:
+            yield Mark("misread")
 
     def position(self, transcript: Transcript, end: int) -> str:
         check = 0
@@ -216,6 +232,12 @@ def matching(pattern: str) -> Iterator[str]:
     from glob import iglob  # the hook after a tool call never gets here
 
     return iglob(pattern) if could_be_path(pattern) else iter(())
+
+
+def first_record(path: str) -> Json:
+    """That of a file's first line; empty if it has none."""
+    with open(path, "rb") as file:
+        return next(iter(records(file.readline(_LONGEST_LINE))[0]), {})
 
 
 def _lines(file: BinaryIO) -> Iterator[bytes | None]:

@@ -6,8 +6,9 @@ _TAGS = (
     r"system[-_](?:reminder|instructions?|warning)|(?:\w+_)?reminder"
     r"|(?:system|task|bash|agent|subagent)[-_]notification"
     r"|ide_\w+|local-command-\w+|bash-(?:input|stdout|stderr)|[\w-]+-hook|hook_(?:context|prompt)"
-    r"|teammate-message|(?:session|environment)_context|user_shell_command|turn_aborted"
-    r"|current_datetime|auto-slash-command|command-instruction|(?:ultrawork|search|analyze)-mode"
+    r"|heartbeat|codex_delegation|teammate-message|(?:session|environment)_context|user_shell_command"
+    r"|turn_aborted|current_datetime|auto-slash-command|command-instruction"
+    r"|(?:ultrawork|search|analyze)-mode"
 )
 # A person may well name such a tag in a sentence, but does not begin a line with it.
 _ADDED = rf"(?s)(?:(?<![^\n])|(?<=>)) *<({_TAGS})(?:\s[^>]{{0,300}})?>.*?(?:</\1>|\Z)"

@@ -30,6 +30,8 @@ class Claude(JsonlClient):
     # Unlike settings.json, this one is also loaded when the client starts in a subfolder.
     project_settings = ".claude/settings.local.json"
     user_settings = "settings.json"
+    sessions_folder = "projects"
+    version_key = "version"
     id_keys = background.ID_KEYS
     skills_folder = ".claude"
     event_kinds: ClassVar[dict[str, EventKind]] = {
@@ -43,25 +45,32 @@ class Claude(JsonlClient):
         "SessionEnd": "end",
     }
 
-    def patterns(self, roots: list[str], home: str) -> list[str]:
+    def patterns(self, roots: list[str], store: str) -> list[str]:
+        """A folder is named after its project, unless CLAUDE_CODE_PROJECT_DIR_NAME has named it."""
         slugs = tuple(map(_slug, roots))
-        names = map(os.path.basename, matching(f"{literally(home)}/projects/*"))
+        names = map(os.path.basename, matching(f"{literally(store)}/projects/*"))
         return [
             f"projects/{literally(name)}/*.jsonl"
             for name in names
-            if name.startswith(slugs) or any(slug.startswith(name) for slug in slugs)
+            if name.startswith(slugs)
+            or any(slug.startswith(name) for slug in slugs)
+            or not name.startswith(_slug("/"))
         ]
+
+    def is_filed_under(self, transcript: Transcript, root: str) -> bool:
+        return _place_of(transcript) == _slug(root)
 
     def home_of(self, path: str) -> str:
         return path.rpartition("/projects/")[0]
 
     def subagent_patterns(self, transcript: Transcript, memory: Json) -> list[str]:
-        return [f"{literally(transcript.path.removesuffix('.jsonl'))}/subagents/*.jsonl"]
+        folder = f"{literally(transcript.path.removesuffix('.jsonl'))}/subagents"
+        return [f"{folder}/*.jsonl", f"{folder}/workflows/*/agent-*.jsonl"]
 
     def start_of(self, transcript: Transcript) -> Start | None:
         """A session that enters a work tree takes its file along, and keeps its first rows."""
         start = super().start_of(transcript)
-        place = os.path.basename(os.path.dirname(transcript.path))[:200]
+        place = _place_of(transcript)
         if not start or _slug(start.folder) == place:
             return start
         for row in self.last_records(transcript):
@@ -130,6 +139,10 @@ class Claude(JsonlClient):
             result = Result(call.id, reader.outcome_of(text, "error" in payload), text)
         window = int((payload.get("context_window") or {}).get("context_window_size") or 0)
         return ToolUse(call, result, str(payload.get("agent_id") or ""), window)
+
+
+def _place_of(transcript: Transcript) -> str:
+    return os.path.basename(os.path.dirname(transcript.path))[:200]
 
 
 def _slug(folder: str) -> str:

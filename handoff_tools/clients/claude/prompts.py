@@ -17,6 +17,7 @@ from handoff_tools.sessions.events import (
     Result,
 )
 from handoff_tools.system.files import Json
+from handoff_tools.system.text import checksum
 
 _PLAN = "Implement the following plan:"
 
@@ -27,10 +28,14 @@ def in_row(row: Json, blocks: list[str], is_beside_result: bool, memory: Json) -
     text = "\n".join(filter(None, map(typed_in, blocks)))
     yield from _notification(whole, memory)
     yield from _teammates(whole)
+    if row.get("promptSource") == "system" or not _is_human(row):
+        yield from _words(text, "withdrawn")  # in the queue, it could not be told from the user's
     if row.get("isCompactSummary") or text.startswith("This session is being continued from"):
         yield Note("summary", _summary_in(text))
     elif "<local-command-std" in whole:  # the client answered it, not the model
         memory.pop("command", None)
+    elif row.get("turnOrigin") == "scheduled" or "scheduledTaskId" in row:
+        yield Note("scheduled", text)
     elif row.get("isMeta"):
         yield from answered_command(memory) if text else ()
     elif text.startswith("[Request interrupted by user"):
@@ -52,16 +57,24 @@ def queued(row: Json, memory: Json) -> Iterator[Event]:
     text = typed_in(content := text_of(row.get("content")))
     if row["operation"] == "enqueue":
         yield from _notification(content, memory)
-    if row["operation"] in ("enqueue", "popAll") and not re.match(r"/[\w:-]+(?:\s|$)|!", text):
+    is_command = re.match(r"/[\w:-]+(?:\s|$)|!", text)
+    is_scheduled = checksum(text) in memory.get("scheduled", [])
+    if row["operation"] in ("enqueue", "popAll") and not (is_command or is_scheduled):
         yield from _words(text, "mid-turn" if row["operation"] == "enqueue" else "withdrawn")
+
+
+def note_scheduled(prompt: str, memory: Json) -> None:
+    """Note a prompt that the agent has scheduled. It will be queued just as the user's are."""
+    memory["scheduled"] = [*memory.get("scheduled", []), checksum(typed_in(prompt))][-50:]
 
 
 def attached(attachment: Json, memory: Json) -> Iterator[Event]:
     """Queued words again, as the model got them."""
     if attachment.get("type") == "queued_command":
         yield from _notification(text := text_of(attachment["prompt"]), memory)
-        if attachment.get("commandMode", "prompt") == "prompt" and _is_human(attachment):
-            yield from _words(typed_in(text), "mid-turn")
+        if attachment.get("commandMode", "prompt") == "prompt":
+            is_users = _is_human(attachment) and not attachment.get("isMeta")
+            yield from _words(typed_in(text), "mid-turn" if is_users else "withdrawn")
 
 
 def refusal_words(row: Json, text: str) -> str:

@@ -16,6 +16,11 @@ from handoff_tools.system.files import Json
 EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _ASKING = ("AskUserQuestion", "ExitPlanMode")
 _TASK_TOOLS = ("TaskCreate", "TaskUpdate", "TaskStop", "KillShell", "TaskOutput", "BashOutput")
+_SCHEDULING = ("CronCreate", "ScheduleWakeup")
+_RUNNING = ("Command running in", "Async agent launched", "Workflow launched in background")
+# The kinds of rows that a file may hold even if nobody has said anything in it.
+_KINDS = """user assistant system attachment progress summary queue-operation file-history-snapshot
+    file-history last-prompt mode permission-mode custom-title ai-title agent-name""".split()
 _LOST = ("[Tool result missing", "[Tool call interrupted")
 # The notice starts a line, which may follow what the command had printed by then.
 _MOVED = r"(?m)^Command (?:was manually backgrounded|.{0,80}was moved to the background)"
@@ -37,11 +42,19 @@ def call_of(id: Any, tool: Any, arguments: Any) -> Call:
     target = target_of(arguments)
     command = text_of(named.get("command")) if tool in ("Bash", "PowerShell") else ""
     brief = text_of(named.get("prompt")) if tool in ("Agent", "Task") else ""
+    if tool == "Workflow" and not target:
+        target = _purpose_of(text_of(named.get("script")))
     asks = "May the proposed plan go ahead?" if tool == "ExitPlanMode" else ""
     if tool == "AskUserQuestion":
         asks = "\n".join(map(_question, named.get("questions") or []))
     edits = (target,) if tool in EDITORS and target else ()
     return Call(str(id or ""), str(tool), canonical(arguments), command, brief, target, edits, asks)
+
+
+def _purpose_of(workflow: str) -> str:
+    """The description with which a workflow's script begins, or else the script."""
+    described = re.search(r"""description: *(["'`])(.+?)\1""", workflow[:2000])
+    return described[2] if described else workflow[:2000]
 
 
 def _question(asked: Json) -> str:
@@ -54,7 +67,7 @@ def outcome_of(text: str, is_error: bool) -> Outcome:
     if text.startswith(_LOST):
         return "lost"
     if not is_error:
-        is_running = text.startswith(("Command running in", "Async agent launched"))
+        is_running = text.startswith(_RUNNING)
         was_moved = re.search(_MOVED, text[:200])
         return "running" if is_running or was_moved else "ok"
     if text.startswith("The user doesn't want to"):
@@ -75,13 +88,15 @@ def window_of(model: str, tokens: int) -> int:
 
 def read(row: Json, memory: Json) -> Iterator[Event]:
     """The events of one row."""
-    kind = row.get("type")
+    kind = row["type"]
     if kind == "queue-operation":
         yield from prompts.queued(row, memory)
     elif kind == "pr-link":
         yield Note("pull-request", row["prUrl"])
+    elif kind not in _KINDS:
+        yield Mark("unknown")
     is_turn = kind in ("user", "assistant")
-    if "uuid" not in row and not (is_turn and isinstance(row.get("message"), dict)):
+    if "uuid" not in row and not is_turn:
         return
     is_sidechain = bool(row.get("isSidechain"))
     if "is_subagent" not in memory:
@@ -143,7 +158,7 @@ def _result(block: Json, row: Json, memory: Json) -> Iterator[Event]:
         outcome = "skipped" if tool in _ASKING and not text else outcome
     elif outcome == "running" or details.get("backgroundTaskId"):
         outcome = "running"
-        task = details.get("backgroundTaskId") or details.get("agentId")
+        task = details.get("backgroundTaskId") or details.get("agentId") or details.get("taskId")
         background.note_start(memory, str(task), id)
     elif "agentId" in details and details.get("content"):  # without the client's own footer
         text = text_of(details["content"])
@@ -232,6 +247,8 @@ def _call(block: Json, folder: str, memory: Json) -> Iterator[Event]:
         memory["arguments"][call.id] = call.tool, kept
     if call.tool == "ExitPlanMode":
         yield Note("proposal", strings_in(block["input"].get("plan")))
+    elif call.tool in _SCHEDULING:
+        prompts.note_scheduled(text_of(block["input"].get("prompt")), memory)
     elif call.tool == "TodoWrite" and arguments:
         yield events.Todos(
             [(text_of(t["content"]), text_of(t["status"])) for t in arguments["todos"]]

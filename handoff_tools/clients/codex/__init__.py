@@ -1,24 +1,24 @@
 """Codex CLI."""
 
-import os
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import ClassVar
 
 from handoff_tools.clients.base import background
 from handoff_tools.clients.base.client import Cursor, Transcript
 from handoff_tools.clients.base.hook_event import EventKind
 from handoff_tools.clients.base.jsonl import JsonlClient, Topic, literally
-from handoff_tools.clients.codex import calls, reader
+from handoff_tools.clients.codex import calls, reader, rollouts
 from handoff_tools.sessions import events
-from handoff_tools.sessions.content import strings_in, text_of
+from handoff_tools.sessions.content import strings_in
 from handoff_tools.sessions.events import (
     Entry,
     Event,
     Result,
     ToolUse,
 )
-from handoff_tools.system.files import Json, read_json
+from handoff_tools.system.files import Json
 
 
 class Codex(JsonlClient):
@@ -45,10 +45,15 @@ class Codex(JsonlClient):
         "until then it skips them silently"
     )
     has_short_exit_timeout = True
+    sessions_folder = "sessions"
+    version_key = "cli_version"
     id_keys = "subagents", *background.ID_KEYS
 
-    def patterns(self, roots: list[str], home: str) -> list[str]:
-        return ["sessions/*/*/*/*.jsonl", "archived_sessions/*.jsonl"]
+    def patterns(self, roots: list[str], store: str) -> list[str]:
+        return [f"{folder}/*.jsonl*" for folder in rollouts.FOLDERS]
+
+    def transcripts(self, roots: list[str], store: str) -> Iterator[Transcript]:
+        return iter(rollouts.current(super().transcripts(roots, store)))
 
     def home_of(self, path: str) -> str:
         return path.rpartition("/sessions/")[0] or path.rpartition("/archived_sessions/")[0]
@@ -73,11 +78,27 @@ class Codex(JsonlClient):
         self, transcript: Transcript, cursor: Cursor, skim: bool = False
     ) -> Iterator[Entry]:
         """An import carries on the session that it copies, as a fork does."""
-        for entry in super().entries(transcript, cursor, skim):
+        if transcript.path.endswith(rollouts.COMPRESSED):
+            raise OSError("Codex has compressed it; `zstd -d` unpacks it")
+        home = self.home_of(transcript.path)
+        is_at_start = not (cursor.end or cursor.is_tail)
+        kept = self._kept_turns(transcript, cursor, skim) if is_at_start else ()
+        for entry in chain(kept, super().entries(transcript, cursor, skim)):
             if entry.events and isinstance(start := entry.events[0], events.Start):
-                parent = start.parent or _imported_from(self.home_of(transcript.path), start.id)
+                parent = start.parent or rollouts.imported_from(home, start.id)
                 entry = entry._replace(events=[start._replace(parent=parent), *entry.events[1:]])
             yield entry
+
+    def _kept_turns(self, transcript: Transcript, cursor: Cursor, skim: bool) -> Iterator[Entry]:
+        """The turns before an edited prompt, which only the thread's earlier files hold."""
+        for path, end in rollouts.history_of(transcript.path, self.home_of(transcript.path)):
+            own = Cursor(line=cursor.line, memory=cursor.memory)
+            for entry in super().entries(transcript._replace(path=path), own, skim):
+                if entry.end <= end:
+                    cursor.line = entry.line
+                    yield entry._replace(end=0)  # which is a place in the latest file
+                if entry.end >= end:
+                    break
 
     def resume_command(self, session_id: str) -> list[str]:
         return ["codex", "resume", session_id]
@@ -105,17 +126,6 @@ class Codex(JsonlClient):
 
     def timeout(self, kind: EventKind) -> int:
         return 3 if kind == "end" else 30
-
-
-def _imported_from(home: str, thread_id: str) -> str:
-    """The id of the Claude Code session of which `/import` made a thread; empty if it did not."""
-    imports = read_json(f"{home}/external_agent_session_imports.json").get("records")
-    if not isinstance(imports, list):
-        return ""
-    for each in imports:
-        if isinstance(each, dict) and each.get("imported_thread_id") == thread_id:
-            return os.path.basename(text_of(each.get("source_path"))).removesuffix(".jsonl")
-    return ""
 
 
 CLIENT = Codex()

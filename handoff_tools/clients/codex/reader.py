@@ -31,16 +31,7 @@ def read(record: Json, memory: Json) -> Iterator[Event]:
     kind = record["type"]
     payload = record["payload"]
     if kind == "session_meta":
-        source = payload.get("source")
-        depths = re.findall(r'"depth": (\d+)', json.dumps(source))
-        is_subagent = payload.get("thread_source") == "subagent" or "subagent" in str(source)
-        depth = int(depths[0]) if depths else int(is_subagent)
-        id = text_of(payload.get("id"))
-        folder = text_of(payload.get("cwd"))
-        parent = payload.get("forked_from_id") or (payload.get("history_base") or {}).get(
-            "thread_id"
-        )
-        yield events.Start(id, folder, depth, source == "exec", text_of(parent))
+        yield _start(payload)
         yield events.Place(branch=text_of((payload.get("git") or {}).get("branch")))
     elif kind == "turn_context":  # a session can be resumed in another folder
         yield events.Place(text_of(payload["cwd"]))
@@ -51,6 +42,21 @@ def read(record: Json, memory: Json) -> Iterator[Event]:
         yield from _history(payload, memory)
     elif kind == "event_msg":
         yield from _display(payload, memory)
+    else:
+        yield Mark("unknown")
+
+
+def _start(meta: Json) -> events.Start:
+    """A thread that another has opened for the user is no subagent, despite its `thread_source`."""
+    source = meta.get("source")
+    depths = re.findall(r'"depth": (\d+)', json.dumps(source))
+    depth = int(depths[0]) if depths else int("subagent" in str(source))
+    id = text_of(meta.get("id"))
+    base = (meta.get("history_base") or {}).get("thread_id")
+    parent = text_of(meta.get("forked_from_id") or base)
+    return events.Start(
+        id, text_of(meta.get("cwd")), depth, source == "exec", "" if parent == id else parent
+    )
 
 
 def _is_imported(payload: Json, memory: Json) -> bool:
@@ -144,9 +150,9 @@ def _display(event: Json, memory: Json) -> Iterator[Event]:
             yield Message("user", event["goal"]["objective"], "goal")
         case "token_count":
             memory["limit_resets"] = _reset_of(event.get("rate_limits") or {})
-            info = event["info"]
-            tokens = int(info["last_token_usage"]["total_tokens"])
-            yield events.Usage(tokens, int(info.get("model_context_window") or 0), compacts_at=0.9)
+            if info := event.get("info"):
+                tokens = int(info["last_token_usage"]["total_tokens"])
+                yield events.Usage(tokens, int(info.get("model_context_window") or 0), 0.9)
         case "task_complete" if event.get("error"):
             yield Message("api-error", strings_in(event["error"]))
             if re.search(_LIMITED, json.dumps(event["error"])):
@@ -168,11 +174,19 @@ def _reset_of(limits: Json) -> float:
 
 def _typed(text: str, memory: Json) -> Iterator[Event]:
     """An editor puts its context first. A second message within one turn steers it."""
+    if text.lstrip().startswith("<heartbeat>"):
+        yield Note("scheduled", _inside("instructions", text))
+    elif text.lstrip().startswith("<codex_delegation>"):
+        yield Note("report", _inside("input", text))
     text = re.sub(r"(?s)\A.*?^## My request(?: for Codex)?:", "", text, flags=re.M)
     if text := typed_in(text):
         yield Message("user", text, "mid-turn" if memory.get("is_at_work") else "prompt")
         if "is_at_work" in memory:
             memory["is_at_work"] = True
+
+
+def _inside(tag: str, text: str) -> str:
+    return text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0].strip() or text
 
 
 def _item(item: Json, memory: Json) -> Iterator[Event]:

@@ -56,9 +56,11 @@ class Copilot(JsonlClient):
     kinds_for_kept_work = "command", "stop"
     step_left = "start `copilot` here and trust the folder; until then it skips the hooks silently"
     has_short_exit_timeout = True
+    sessions_folder = "session-state"
+    version_key = "copilotVersion"
     id_keys = background.ID_KEYS
 
-    def patterns(self, roots: list[str], home: str) -> list[str]:
+    def patterns(self, roots: list[str], store: str) -> list[str]:
         return ["session-state/*/events.jsonl"]
 
     def home_of(self, path: str) -> str:
@@ -94,7 +96,8 @@ class Copilot(JsonlClient):
         return FlatHookFile(self.name, self.events(keeps_work))
 
     def sent(self, payload: Json) -> bool:
-        return "timestamp" in payload  # Claude Code's own have none
+        """The variable alone could be inherited, but Claude Code's own payloads have no time."""
+        return "timestamp" in payload and self.folder_variable in os.environ
 
     def transcript_of(self, event: HookEvent) -> Transcript | None:
         """Most of its events do not name the file."""

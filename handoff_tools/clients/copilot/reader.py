@@ -18,6 +18,10 @@ from handoff_tools.sessions.events import (
 from handoff_tools.system.files import Json
 
 _ENDED = r"<(?:shellId: \S+ completed|exited) with exit code (-?\d{1,9})>"
+_SHELLS = "bash", "Bash", "powershell", "PowerShell"
+_POLLING_TOOL = r"(?:read|write|stop)_(?:bash|powershell)"
+# The families of events that a session may hold even if nobody has said anything in it.
+_FAMILIES = "session.", "hook.", "system.", "assistant.turn_", "user.message"
 _RUNNING = r"<[^<>\n]{0,40}?(?:shellId|sessionId): ([\w-]+)[^<>\n]*>\s*\Z"
 
 
@@ -42,13 +46,15 @@ def _events(kind: str, data: Json, memory: Json) -> Iterator[Event]:
             if text := typed_in(text_of(data["content"])):
                 yield Message("user", text, "mid-turn" if is_steering else "prompt")
         case "assistant.message":
-            if text := text_of(data.get("content")):
+            if text := text_of(data["content"]):
                 yield Message("model", text)
             if not data.get("toolRequests"):  # `assistant.turn_end` follows every request
                 yield Mark("turn-end")
         case "tool.execution_start":
             yield (call := call_of(data["toolCallId"], data["toolName"], data.get("arguments")))
-            if call.tool in ("read_bash", "write_bash", "stop_bash"):
+            if call.asks:
+                memory["question"] = call.asks
+            if re.fullmatch(_POLLING_TOOL, call.tool):
                 background.note_poll(memory, call.id, str(data["arguments"]["shellId"]))
         case "system.notification" if data["kind"]["type"] == "shell_completed":
             outcome: events.Outcome = "failed" if data["kind"].get("exitCode") else "ok"
@@ -74,10 +80,16 @@ def _events(kind: str, data: Json, memory: Json) -> Iterator[Event]:
             yield Message("api-error", text_of(data.get("message")))
             if data.get("errorType") in ("rate_limit", "quota") or data.get("statusCode") == 429:
                 yield events.Limit()
+        case "session.task_complete" if data.get("success") is not False:  # autopilot's last word
+            if summary := text_of(data.get("summary")):
+                yield Message("model", summary)
+            yield Mark("turn-end")
         case "abort":
             yield Mark("stopped")
         case "session.shutdown":
             yield Mark("exit")
+        case _ if not kind.startswith(_FAMILIES):
+            yield Mark("unknown")
 
 
 def _success(id: str, text: str, memory: Json) -> Iterator[Event]:
@@ -92,21 +104,30 @@ def _success(id: str, text: str, memory: Json) -> Iterator[Event]:
     yield result
     if result.outcome == "running" and (handle := re.search(_RUNNING, text)):
         background.note_start(memory, handle[1], id)
-    elif text.startswith(("User responded: ", "User selected: ")):
-        yield Message("user", text.partition(": ")[2], "answer")
+    elif "question" in memory and text.startswith(("User responded: ", "User selected: ")):
+        yield Message("user", text.partition(": ")[2], "answer", memory["question"])
 
 
 def call_of(id: Any, tool: Any, arguments: Any) -> Call:
     """Hooks give a tool the name that it has in Claude Code, and transcripts its own."""
     named = arguments if isinstance(arguments, dict) else {}
-    command = text_of(named.get("command")) if tool in ("bash", "Bash") else ""
+    command = text_of(named.get("command")) if tool in _SHELLS else ""
     brief = text_of(named.get("prompt")) if tool in ("task", "Task", "Agent") else ""
-    asks = text_of(named.get("question"))
+    asks = _question(named) if tool in ("ask_user", "AskUserQuestion") else ""
     edits = files_in_patch(strings_in(arguments)) if tool == "apply_patch" else ()
     target = ", ".join(edits) or target_of(named)
     if tool in ("create", "edit", "Write", "Edit") and target:
         edits = (target,)
     return Call(str(id), str(tool), canonical(arguments), command, brief, target, edits, asks)
+
+
+def _question(arguments: Json) -> str:
+    """A question with its choices, which newer versions give as a form's schema."""
+    fields = (arguments.get("requestedSchema") or {}).get("properties") or {}
+    choices = [arguments.get("choices"), *(each.get("enum") for each in fields.values())]
+    listed = "; ".join(" / ".join(map(str, each)) for each in choices if each)
+    question = text_of(arguments.get("message") or arguments.get("question"))
+    return f"{question} ({listed})" if listed else question
 
 
 def result_of(id: str, text: str) -> Result:

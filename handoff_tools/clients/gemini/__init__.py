@@ -45,6 +45,7 @@ class Gemini(JsonlClient):
     step_left = "start `gemini` in this folder, not below it, and trust the folder"
     # Start context is dropped after /clear, and on resume it takes the user's prompt with it.
     briefs_at = "prompt"
+    sessions_folder = "tmp"
     id_keys = "id", "prompts", "seen"
 
     def home(self) -> str:
@@ -53,8 +54,15 @@ class Gemini(JsonlClient):
             os.environ.get(self.home_variable) or os.path.expanduser("~"), ".gemini"
         )
 
-    def patterns(self, roots: list[str], home: str) -> list[str]:
+    def stores(self, home: str) -> list[str]:
+        """In its macOS sandbox it may write only to the cache."""
+        return [home, os.path.join(os.path.dirname(home), ".cache/.gemini")]
+
+    def patterns(self, roots: list[str], store: str) -> list[str]:
         return ["tmp/*/chats/*.jsonl"]
+
+    def is_filed_under(self, transcript: Transcript, root: str) -> bool:
+        return self._folder_of(transcript.path) == root
 
     def home_of(self, path: str) -> str:
         return path.rpartition("/tmp/")[0] if "/chats/" in path else ""

@@ -23,6 +23,8 @@ from handoff_tools.system.text import checksum
 WINDOW = 1_048_576
 _INJECTED = r"(?s)<(session_context|hook_context)>.*?(?:</\1>|\Z)"
 COMPACTS_AT = 0.5  # of the window, by default
+_BOOKKEEPING = "projectHash", "$rewindTo", "$patch", "$set"  # keys of rows that are no message
+_KINDS = "user", "gemini", "info", "warning", "error"
 _MOST_SEEN = 3000
 _INTERRUPTED = "[The previous response was interrupted"
 
@@ -45,8 +47,9 @@ class Messages:
             yield events.Rewind(len(prompts) - len(kept))
         if "$patch" in record or "$set" in record:
             self.memory["is_replaying"] = False
-        for message in record.get("$set", record).get("messages") or [record]:
-            if "type" in message and not self.memory.get("is_replaying"):
+        is_message = not any(key in record for key in _BOOKKEEPING)
+        for message in [record] if is_message else record.get("$set", record).get("messages") or []:
+            if not self.memory.get("is_replaying"):
                 yield from self._message(message)
 
     def _is_new(self, *key: Any) -> bool:
@@ -60,7 +63,9 @@ class Messages:
 
     def _message(self, message: Json) -> Iterator[Event]:
         kind = message["type"]
-        content = message.get("content")
+        if kind not in _KINDS:
+            yield Mark("unknown")
+        content = message["content"]
         text = re.sub(_INJECTED, "", text_of(content)).strip()
         if kind == "user" and text.startswith("<state_snapshot>"):
             self.memory["is_replaying"] = True  # the kept turns come again, under new ids

@@ -1,18 +1,19 @@
-"""opencode. It has no command hooks, so a plugin of ours calls `continuity-hook` for it."""
+"""opencode 1 and 2. They have no command hooks, so a plugin of ours calls `continuity-hook`."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import ClassVar
 
-from handoff_tools.clients.base.client import Client, Cursor, Transcript
+from handoff_tools.clients.base import background
+from handoff_tools.clients.base.client import Client, Cursor, Flaw, Transcript
 from handoff_tools.clients.base.hook_event import BriefingMemory, EventKind, HookEvent, Source
 from handoff_tools.clients.base.hook_settings import HookFile
-from handoff_tools.clients.opencode import reader, store
+from handoff_tools.clients.base.jsonl import literally, matching
+from handoff_tools.clients.opencode import calls, store
+from handoff_tools.clients.opencode.schema import LAST_TIME
 from handoff_tools.sessions.events import Entry, Event, Start, ToolUse, Usage
 from handoff_tools.system.files import Json
-
-_FILE = "opencode.db"
 
 
 class Opencode(Client):
@@ -22,7 +23,7 @@ class Opencode(Client):
     title = "opencode"
     home_variable = "XDG_CONFIG_HOME"
     turn_key = "turn_id"
-    session_variables = ("OPENCODE_SESSION_ID",)  # which our plugin sets
+    session_variables = ("OPENCODE_SESSION_ID",)  # in version 1, our plugin sets it
     prompt_flag = ("--prompt",)
     project_settings = ".opencode/plugins/continuity.js"
     user_settings = "plugins/continuity.js"
@@ -36,6 +37,7 @@ class Opencode(Client):
         "SessionEnd": "end",
     }
     has_short_exit_timeout = True
+    id_keys = background.ID_KEYS
 
     def home(self) -> str:
         return _folder(self.home_variable, "~/.config")
@@ -43,54 +45,81 @@ class Opencode(Client):
     def data_home(self) -> str:
         return _folder("XDG_DATA_HOME", "~/.local/share")
 
-    def transcripts(self, roots: list[str], home: str) -> Iterator[Transcript]:
+    def stores(self, home: str) -> list[str]:
+        """A build of another channel has a database of its own, and OPENCODE_DB names any."""
+        if os.path.isfile(home):
+            return [home]
+        named = os.path.join(home, os.environ.get("OPENCODE_DB") or store.USUAL_FILE)
+        return list(dict.fromkeys([named, *matching(f"{literally(home)}/opencode*.db")]))
+
+    def transcripts(self, roots: list[str], file: str) -> Iterator[Transcript]:
         for root in roots:
-            yield from self._found(f"{home}/{_FILE}", store.AROUND, f"{root.rstrip('/')}/")
+            yield from self._found(file, store.AROUND, f"{root.rstrip('/')}/")
+        store.check_tables(file)
+
+    def version_in(self, transcript: Transcript) -> str:
+        with store.opened(transcript.path) as (_, _, session):
+            return str(session.get("version") or "")
 
     def mentions(self, transcript: Transcript, texts: list[str]) -> bool:
-        return any(store.mentions(*_split(transcript.path), text) for text in texts)
+        with store.opened(transcript.path) as (schema, tables, session):
+            query = f"SELECT 1 FROM {schema.text_table} WHERE session_id = ? AND instr(data, ?)"
+            return any(tables.execute(query, [session["id"], text]).fetchone() for text in texts)
 
     def home_of(self, path: str) -> str:
-        return path.rpartition(f"/{_FILE}#")[0]
+        """A database that only OPENCODE_DB leads to is a home by itself."""
+        file = store.file_of(path)
+        folder, name = os.path.split(file)
+        return folder if name.startswith("opencode") and name.endswith(".db") else file
 
     def subagents(self, transcript: Transcript, cursor: Cursor) -> list[Transcript]:
-        file, id = _split(transcript.path)
-        return self._found(file, store.CHILDREN, id)
+        path = transcript.path
+        return self._found(store.file_of(path), store.CHILDREN, store.id_in(path))
 
     def transcript_at(self, path: str) -> Transcript | None:
         """The database's own path stands for its latest session."""
-        file, id = _split(path)
-        found = self._found(path, store.LATEST) or self._found(file, store.NAMED, id)
-        return found[0] if found else None
+        with suppress(OSError):  # a briefing and `status` tell of a store that cannot be read
+            if os.path.isfile(path):
+                found = self._found(path, store.LATEST)
+            else:
+                found = self._found(store.file_of(path), store.NAMED, store.id_in(path))
+            return next(iter(found), None)
+        return None
 
     def transcript_of(self, event: HookEvent) -> Transcript | None:
-        return self.transcript_at(f"{self.data_home()}/{_FILE}#{event.session_id}")
+        paths = (f"{file}#{event.session_id}" for file in self.stores(self.data_home()))
+        return next(filter(None, map(self.transcript_at, paths)), None)
 
     def _found(self, file: str, which: str, *values: str) -> list[Transcript]:
-        if os.path.isfile(file):
-            with suppress(OSError):  # a database that we cannot read must not stop the others
-                found = store.sessions(file, which, values)
-                return [Transcript(self, f"{file}#{id}", *state) for id, state in found.items()]
-        return []
+        return [Transcript(self, *each) for each in store.sessions(file, which, *values)]
 
     def recognises_file(self, path: str) -> bool:
         with open(path, "rb") as file:
             is_database = file.read(16) == b"SQLite format 3\0"
-        return is_database and bool(self.transcript_at(path))
+        return is_database and bool(self._found(path, store.LATEST))
 
     def start_of(self, transcript: Transcript) -> Start | None:
-        return store.start_of(*_split(transcript.path))
+        with store.opened(transcript.path) as (schema, tables, session):
+            return schema.start_of(tables, session)
 
     def entries(
         self, transcript: Transcript, cursor: Cursor, skim: bool = False
     ) -> Iterator[Entry]:
-        if not cursor.memory and (start := self.start_of(transcript)):
-            yield Entry(0, 0, "", [start])
-        yield from store.entries(*_split(transcript.path), cursor)
+        with store.opened(transcript.path) as (schema, tables, session):
+            if not cursor.memory:
+                yield Entry(0, 0, "", [schema.start_of(tables, session)])
+            yield from schema.entries(tables, session, cursor)
 
     def position(self, transcript: Transcript, end: int) -> str:
-        """A time, and the number of messages until then: an undo deletes some."""
-        return f"{end}@{store.messages_until(*_split(transcript.path), end)}"
+        """A time, and the number of messages until then: an undo takes some away."""
+        with store.opened(transcript.path) as (schema, tables, session):
+            return f"{end}@{schema.messages_until(tables, session, end)}"
+
+    def seal(self, transcript: Transcript, end: int) -> str:
+        """A queued prompt may be taken back too."""
+        with store.opened(transcript.path) as (schema, tables, session):
+            queued = [row["id"] for row in schema.waiting(tables, session)]
+            return f"{schema.messages_until(tables, session, end)} {queued}"
 
     def recent_events(self, event: HookEvent, thorough: bool = False) -> list[Event]:
         """The plugin counts the tokens, which spares each tool call the database."""
@@ -109,29 +138,33 @@ class Opencode(Client):
 
         return Plugin(self.name, self.events(keeps_work))
 
+    def flaw_in(self, settings: str, version: Callable[[], str]) -> Flaw | None:
+        if "export default" in settings:
+            return None
+        if version().startswith(("0.", "1.")) or not version():
+            why = "the plugin is outdated. It fails with Qwen's models, and in opencode 2."
+            return Flaw(why, is_fatal=False)
+        return Flaw(f"opencode {version()} does not load this outdated plugin.", is_fatal=True)
+
     def tool_use(self, payload: Json) -> ToolUse:
-        call = reader.call_of(
+        call = calls.call_of(
             payload.get("tool_use_id"), payload["tool_name"], payload.get("tool_input")
         )
-        call = call._replace(edits=reader.files_named_by(call, payload.get("tool_input")))
-        result = reader.result_of(call, payload.get("tool_response") or {})
+        call = call._replace(edits=calls.files_named_by(call, payload.get("tool_input")))
+        result = calls.result_of(call, payload.get("tool_response") or {})
         return ToolUse(call, result, str(payload.get("agent_id") or ""))
 
     def briefing_due(self, event: HookEvent, memory: BriefingMemory) -> Source | None:
         """No event marks a resume, but a session that has messages already is one."""
         due = super().briefing_due(event, memory)
         if due == "startup" and (transcript := self.transcript_of(event)):
-            return "resume" if store.messages_until(*_split(transcript.path), 2**62) > 1 else due
+            with suppress(OSError), store.opened(transcript.path) as (schema, tables, session):
+                return "resume" if schema.messages_until(tables, session, LAST_TIME) > 1 else due
         return due
 
 
 def _folder(variable: str, default: str) -> str:
     return os.path.join(os.environ.get(variable) or os.path.expanduser(default), "opencode")
-
-
-def _split(path: str) -> tuple[str, str]:
-    file, _, id = path.rpartition("#")
-    return file, id
 
 
 CLIENT = Opencode()

@@ -1,0 +1,49 @@
+"""Whether our hooks work. That they answer proves little: a client may never call them."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+from handoff_tools.evidence.alarms import installed_version
+from handoff_tools.install.settings_file import SettingsFile
+from handoff_tools.project import cache
+from handoff_tools.project.places import CACHE
+from handoff_tools.project.project import Project
+from handoff_tools.sessions.session import Session
+from handoff_tools.system.dates import utc_minute
+from handoff_tools.tasks.task import began
+
+Level = Literal["ok", "note", "problem"]
+
+
+def standing_of(file: SettingsFile, project: Project, sessions: list[Session]) -> tuple[Level, str]:
+    """How the hooks in one file stand. `sessions` are those of this work tree."""
+    client = file.client
+    if trouble := file.trouble(project):
+        return "problem", trouble
+    with file.reading() as text:
+        if flaw := client.flaw_in(text, lambda: installed_version(client)):
+            return (
+                "problem" if flaw.is_fatal else "note",
+                f"{flaw.why} Run `{file.install_command}`.",
+            )
+    installed = _modified(file.path)
+    memories = project.path(CACHE).glob(f"{cache.hook_memory(client.name, None)}.json")
+    ran = max(map(_modified, memories), default=None)
+    own = (each for each in sessions if each.client == client.name and began(each) > installed)
+    latest = max(own, key=began, default=None)
+    step = f" Left to you: {client.step_left}." if client.step_left else ""
+    if latest and not (ran and (ran >= began(latest) or _has_run_hooks(latest, project))):
+        when = utc_minute(began(latest))
+        return "note", f"there is no sign that its session of {when} ran them.{step}"
+    if not ran or ran < installed:
+        return "note", f"they answer, but it has not been seen to run them yet.{step}"
+    return "ok", f"it last ran them at {utc_minute(ran)}."
+
+
+def _has_run_hooks(session: Session, project: Project) -> bool:
+    return project.path(f"{CACHE}/{cache.hook_memory(session.client, session.id)}.json").exists()
+
+
+def _modified(path: Path) -> datetime:
+    return datetime.fromtimestamp(path.stat().st_mtime, UTC)
