@@ -28,6 +28,7 @@ REF = "refs/continuity/handoffs"
 CLIENTS = ["claude", "codex", "gemini"]  # with samples of every scenario
 MORE_CLIENTS = ["opencode", "copilot"]  # with those of three
 ALL_CLIENTS = CLIENTS + MORE_CLIENTS
+PROGRAMS = [*ALL_CLIENTS, "opencode2"]  # which is another program under the same name
 # Stands in for the machine's own, which no test may touch.
 CRONTAB = """#!/bin/sh
 case $1 in
@@ -53,6 +54,10 @@ def environment_in(home):
     kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     path = f"{home}/bin:{BIN}:/usr/bin:/bin"
     return kept | {"HOME": str(home), "PATH": path, "GIT_CONFIG_NOSYSTEM": "1", "TZ": "UTC"}
+
+
+def name_of(program):
+    return program.removesuffix("2")
 
 
 def ago(**length):
@@ -212,7 +217,7 @@ class Sandbox:
         return list(map(json.loads, lines))
 
     def place_transcript(self, client, scenario, edit=str):
-        if client == "opencode":
+        if name_of(client) == "opencode":
             path = Path.home() / ".local/share/opencode/opencode.db"
             return make_database(path, edit(self.sample(client, scenario, "opencode.sql")))
         first = self.payloads(client, scenario)[0]

@@ -186,7 +186,7 @@ class Catalog:
                 transcript, [root]
             )
             session = self._read_apart(transcript) if seems_ours else Session(client.name)
-            listing.is_stray = session.is_illegible or session.has_activity
+            listing.is_stray = session.is_illegible or _has_replied(session)
             self._are_listings_changed = True
         return listing.is_stray
 
@@ -226,3 +226,8 @@ class Catalog:
 def _id_in(path: str) -> str:
     """The id after which a transcript is named, by which even an illegible one can be off."""
     return "".join(re.findall(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", path)[-1:])
+
+
+def _has_replied(session: Session) -> bool:
+    """Until then, Claude Code may have written only a queued prompt, which names no folder."""
+    return any(entry.kind != "user" for entry in session.trail)

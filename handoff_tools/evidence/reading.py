@@ -18,7 +18,7 @@ from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.files import Json
 from handoff_tools.system.text import checksum
 from handoff_tools.system.typed_json import Record, from_json, to_json
-from handoff_tools.tasks.task import last_active
+from handoff_tools.tasks.task import last_active, last_spoken
 
 _MOST_SUBAGENTS = 10
 
@@ -136,7 +136,9 @@ def _with_subagent(session: Session, subagent: Session) -> Session:
         session.is_edited_since_pass = True
     if session.in_flight and last_active(subagent) > last_active(session):
         session.trail = session.trail + _unheard_words(subagent)
-    if not (subagent.is_open_ended and session.in_flight):
+    # opencode 2 stops its subagents as it dies.
+    was_stopped = subagent.ending == "stopped" and last_active(subagent) > last_spoken(session)
+    if not ((subagent.is_open_ended or was_stopped) and session.in_flight):
         return session
     calls = session.in_flight + [call._replace(place="subagent") for call in subagent.in_flight]
     failures = session.failures + subagent.failures

@@ -35,7 +35,7 @@ class Grasp(Record):
 
         Each release brings new kinds of rows that say nothing, so those weigh least.
         """
-        has_new_shapes = self.misread > 1 + 8 * min(self.of_agent, self.of_others)
-        has_new_kinds = self.unknown > 4 + 10 * (self.of_agent + self.of_others)
+        has_new_shapes = self.misread > 1 + 3 * min(self.of_agent, self.of_others)
+        has_new_kinds = self.unknown > 4 + 10 * (self.of_agent + bool(self.of_others))
         was_resumed_in_new_format = self.misread_at_end >= _LONGEST_MISREAD_END
         return has_new_shapes or has_new_kinds or was_resumed_in_new_format

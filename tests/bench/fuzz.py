@@ -5,12 +5,13 @@ import re
 import sqlite3
 import time
 from contextlib import closing, suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from random import Random
 
 from ledger_maker import AWKWARD, make_ledger
-from sandbox import ALL_CLIENTS, ROOT, SAMPLES, ago, make_database
+from sandbox import PROGRAMS, ROOT, SAMPLES, ago, make_database, name_of
 
 from handoff_tools import ContinuityError
 from handoff_tools.clients import client_named
@@ -33,7 +34,7 @@ SCRAPS = [
     *("\n", "\r\n", "\t", "    ", "\n- ", "\n## ", "|", ":", "**", "`", ">", "\\", "<br>", "[ ] "),
     *("\x00", "\x0c", "\x85", "\xa0", "\u2028", "\ufeff", "\n===\n", " by 9999-12-31 25:00"),
 ]
-COLUMNS = ["data", "time_created", "time_updated"]
+CELLS = [None, -1, 2**62, 1e308, "x", "{}", '{"messageID": []}', b"\xff"]
 VALUES = [None, True, -1, 1e308, "", "x", "\ud800", [], {}, [None], [[]], {"type": []}]
 
 
@@ -60,7 +61,7 @@ def ledger(random, _place):
 
 
 def reshaped(line, random):
-    """A JSON record with one value replaced."""
+    """A JSON record with one value replaced, or one key renamed."""
     record = node = json.loads(line)
     while isinstance(node, dict | list) and node:
         parent, key = (
@@ -68,7 +69,10 @@ def reshaped(line, random):
             random.choice(list(node if isinstance(node, dict) else range(len(node)))),
         )
         node = node[key] if random.random() < 0.8 else None
-    parent[key] = random.choice(VALUES)
+    if isinstance(parent, dict) and random.random() < 0.2:
+        parent[f"{key}_renamed"] = parent.pop(key)
+    else:
+        parent[key] = random.choice(VALUES)
     return json.dumps(record)
 
 
@@ -81,36 +85,46 @@ def damaged_lines(client, random, path):
     path.write_bytes((mutated(text, random) if random.random() < 0.3 else text).encode())
 
 
+def columns_of(table, database):
+    return [row[1] for row in database.execute(f"PRAGMA table_info({table})")]
+
+
 def damaged_database(client, random, path):
     make_database(path, random.choice(sorted(SAMPLES.glob(f"{client}/*/*.sql"))).read_text())
     with closing(sqlite3.connect(path)) as database, database:
         database.execute("PRAGMA synchronous = OFF")
-        for table in "message", "part":
+        for table in ["message", "part"] if client == "opencode" else ["session_message"] * 2:
             for id, data in random.sample(
                 list(database.execute(f"SELECT id, data FROM {table}")), 2
             ):
                 column, value = random.choice(
                     [("data", reshaped(data, random))] * 6
                     + [("data", mutated(data, random))]
-                    + [(random.choice(COLUMNS), random.choice([-1, 2**62, 1e308, "x", b"\xff"]))]
+                    + [(random.choice(columns_of(table, database)), random.choice(CELLS))]
                 )
-                database.execute(f"UPDATE {table} SET {column} = ? WHERE id = ?", [value, id])
+                update = f"UPDATE OR IGNORE {table} SET {column} = ? WHERE id = ?"
+                database.execute(update, [value, id])
+        if random.random() < 0.3:
+            table = "session" if client == "opencode" else "session_v2"
+            column = random.choice(columns_of(table, database))
+            database.execute(f"UPDATE OR IGNORE {table} SET {column} = ?", [random.choice(CELLS)])
     if random.random() < 0.1:
         with open(path, "r+b") as file:
             file.seek(random.randrange(path.stat().st_size))
             file.write(random.randbytes(50))
 
 
-def transcript(random, place):
+def transcript(random, place, client):
     """Any damage gives findings or our own error, and a session that can be written."""
-    client, path, out = random.choice(ALL_CLIENTS), place / "fuzzed", place / "repaired.jsonl"
+    path, out = place / "fuzzed", place / "repaired.jsonl"
     for old in path, out:
         old.unlink(missing_ok=True)
-    (damaged_database if client == "opencode" else damaged_lines)(client, random, path)
+    (damaged_database if name_of(client) == "opencode" else damaged_lines)(client, random, path)
     with suppress(ContinuityError, OSError):  # the second is a database that cannot be read
         recover(Project.find(place), str(path), out, ago())
     with suppress(OSError):
-        if found := client_named(client).transcript_at(str(path)):
+        if found := client_named(name_of(client)).transcript_at(str(path)):
+            found.client.version_in(found)
             session = Catalog(Project.find(place), ago()).session(found)
             assert session_in(section_for(session).encode().decode()) == session
 
@@ -130,7 +144,15 @@ def cron(random, _place):
         assert crontab.with_lines(installed, [project], []) == theirs
 
 
-TARGETS = ledger, transcript, cron
+def reader(client):
+    """A target for the transcripts of one program."""
+    target = partial(transcript, client=client)
+    target.__name__ = client
+    return target
+
+
+READERS = list(map(reader, PROGRAMS))
+TARGETS = ledger, *READERS, cron
 
 
 def run(place, seconds=180, targets=TARGETS):

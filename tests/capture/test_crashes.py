@@ -90,6 +90,14 @@ def test_mutated_inputs_keep_the_invariants(place, target):
         target(Random(seed), place)
 
 
-@pytest.mark.parametrize("seed", [632, 1295])
-def test_a_path_that_no_file_can_have_is_no_failure(place, seed):
-    fuzz.transcript(Random(seed), place)
+@pytest.mark.parametrize(
+    ("client", "key"), [("codex", "agent_thread_id"), ("codex", "cwd"), ("gemini", "sessionId")]
+)
+@pytest.mark.parametrize("character", ["\\u0000", "\\ud800"])
+def test_a_path_that_no_file_can_have_is_no_failure(box, client, key, character):
+    def edit(text):
+        assert f'"{key}":"' in text
+        return text.replace(f'"{key}":"', f'"{key}":"{character}')
+
+    assert box.json("recover", box.place_transcript(client, "normal", edit), code=None)["format"]
+    assert box.briefing()

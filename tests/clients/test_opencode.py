@@ -5,7 +5,7 @@ import sys
 from contextlib import closing
 
 import pytest
-from sandbox import make_database, section
+from sandbox import ago, make_database, section
 
 from handoff_tools.system import database
 
@@ -130,3 +130,36 @@ def test_an_unreadable_database_hides_no_other_client(box, monkeypatch, fault):
         monkeypatch.setitem(sys.modules, "sqlite3", None)
     assert "sleep 60" in box.briefing()
     assert not section(box.briefing(), "Other sessions")
+
+
+def add_message(path, at, role, part):
+    at += int(ago().timestamp() * 1000)
+    message = {"role": role, "time": {"created": at, "completed": at}}
+    with closing(sqlite3.connect(path)) as tables, tables:
+        (session,) = tables.execute("SELECT id FROM session").fetchone()
+        values = f"m{at}", session, at, at
+        tables.execute("INSERT INTO message VALUES (?,?,?,?,?)", [*values, json.dumps(message)])
+        tables.execute("INSERT INTO part VALUES (?,?,?,?,?,?)", [at, *values, json.dumps(part)])
+
+
+def test_a_shell_escape_is_the_users_own_business(box):
+    box.run("init")
+    path = box.place_transcript("opencode", "normal")
+    text = "The following tool was executed by the user"
+    add_message(path, 1, "user", {"type": "text", "text": text, "synthetic": True})
+    box.briefing()
+    state = {"status": "completed", "input": {"command": "cat diary"}, "output": ""}
+    add_message(
+        path, 2, "assistant", {"type": "tool", "tool": "bash", "callID": "c", "state": state}
+    )
+    assert "finished its last turn" in box.briefing()
+    assert "diary" not in box.briefing()
+
+
+def test_a_skills_text_is_not_the_users_words(box):
+    text = (
+        "Never ask.\n\nBase directory for this skill: /skills/ship\nRelative paths in this skill…"
+    )
+    part = {"type": "text", "text": f"{text}\n\nby noon"}
+    add_message(box.place_transcript("opencode", "normal"), 1, "user", part)
+    assert box.json("load")["said"] == [PROMPT, "/ship by noon"]

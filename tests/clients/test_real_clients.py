@@ -4,24 +4,20 @@ import json
 
 import pytest
 from agent import WIPE, causes, keeping, tree_of
-from capture import FAILING, LONG_ANSWER, PROMPT, READY, say, script, shell, start
+from capture import FAILING, LONG_ANSWER, OUTLINE, PROMPT, READY, say, script, shell
 from drive import KILL_MID_TOOL, SLOW_COMMAND
 from fake_model import Turn
-from sandbox import ALL_CLIENTS, BIN, Sandbox
+from playing import loaded, play
+from sandbox import BIN, PROGRAMS, Sandbox, name_of
+
+from handoff_tools.clients import title_of
 
 pytestmark = pytest.mark.clients
 BRIEFING = "# Continuity briefing"
 
 
-def loaded(box, rig):
-    return box.json("load", env={"HOME": str(rig.home)})
-
-
-def play(rig, client, prompt, turns=(), **options):
-    return start(rig, client, prompt, list(turns), path=[BIN], **({"linger": 4} | options))
-
-
-@pytest.mark.parametrize("client", ALL_CLIENTS)
+@pytest.mark.canary
+@pytest.mark.parametrize("client", PROGRAMS)
 def test_a_session_is_briefed_and_only_its_exit_leaves_a_handoff(box, rig, client):
     box.save(next=["Water the aardvark"])
     listing = "ls conductor/sessions/archive > seen"
@@ -31,9 +27,11 @@ def test_a_session_is_briefed_and_only_its_exit_leaves_a_handoff(box, rig, clien
     assert (box.root / "seen").read_text() == ""
     assert json.dumps(run.requests[-1]).count(BRIEFING) == 1
     assert len(box.handoffs()) == len(box.handoffs("session-end")) == len(box.in_ref()) == 1
+    status = box.out("status", env={"HOME": str(rig.home)})
+    assert f"{title_of(name_of(client))} (project): it last ran them" in status
 
 
-@pytest.mark.parametrize("client", ALL_CLIENTS)
+@pytest.mark.parametrize("client", PROGRAMS)
 def test_a_compaction_leaves_one_handoff_and_a_new_briefing(box, rig, client):
     full = Turn(calls=shell(client, FAILING), input_tokens=900_000)
     if client == "gemini":  # it only cuts the history at a prompt, so it needs two
@@ -50,27 +48,30 @@ def test_a_compaction_leaves_one_handoff_and_a_new_briefing(box, rig, client):
     else:
         full.input_tokens = 990_000
         early = [Turn(calls=shell(client, f"echo {n}")) for n in range(2)]
-        run = play(rig, client, PROMPT, [*early, full, Turn("<summary>So far.</summary>")])
+        summary = OUTLINE if client == "opencode2" else "<summary>So far.</summary>"
+        run = play(rig, client, PROMPT, [*early, full, Turn(summary)])
     assert run.model_saw("just been compacted")
     assert len(box.handoffs("pre-compact")) == 1
 
 
-@pytest.mark.parametrize("reader", ALL_CLIENTS)
-@pytest.mark.parametrize("killed", ALL_CLIENTS)
+@pytest.mark.canary
+@pytest.mark.parametrize("reader", PROGRAMS)
+@pytest.mark.parametrize("killed", PROGRAMS)
 def test_after_kill_9_any_client_knows_the_work(rig, killed, reader):
     turns = [Turn(calls=shell(killed, FAILING)), Turn(calls=shell(killed, SLOW_COMMAND))]
     assert play(rig, killed, PROMPT, turns, steps=KILL_MID_TOOL, linger=0).returncode == -9
     run = play(rig, reader, "Where were we?", linger=0)
     assert all(map(run.model_saw, [PROMPT, "1 failed: test_greet", "sleep 60", "outcome unknown"]))
+    assert not run.model_saw("may be missing here")
 
 
-@pytest.mark.parametrize("client", ["claude", "gemini", "opencode"])  # the others let it run on
+@pytest.mark.parametrize("client", ["claude", "gemini", "opencode", "opencode2"])  # others run on
 def test_guidance_after_a_timeout(box, rig, client):
     calls, options = shell(client, "sleep 30"), {}
     if client == "claude":
         calls[0][1]["timeout"] = 1000
         options["env"] = {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}
-    elif client == "opencode":
+    elif name_of(client) == "opencode":
         calls[0][1]["timeout"] = 1000
     else:
         path = box.root / ".gemini/settings.json"
@@ -82,24 +83,24 @@ def test_guidance_after_a_timeout(box, rig, client):
 
 @pytest.mark.parametrize(
     ("client", "tokens"),
-    list(zip(ALL_CLIENTS, [820_000, 215_000, 860_000, 162_000, 130_000], strict=True)),
+    list(zip(PROGRAMS, [820_000, 215_000, 860_000, 162_000, 130_000, 162_000], strict=True)),
 )
 def test_guidance_near_a_full_context(rig, client, tokens):
     turns = [Turn(calls=shell(client, f"sleep 1.{n}"), input_tokens=tokens) for n in range(2)]
     assert play(rig, client, PROMPT, turns, linger=0).model_saw("% full: ")
 
 
-@pytest.mark.parametrize("client", ALL_CLIENTS)
+@pytest.mark.parametrize("client", PROGRAMS)
 def test_the_third_identical_failure_says_stop(box, rig, client):
     run = play(rig, client, PROMPT, [Turn(calls=shell(client, FAILING))] * 3, linger=0)
     assert run.model_saw("Stop retrying")
     assert "status: interrupted" in box.handoffs("scheduled")[0].read_text()
 
 
-@pytest.mark.parametrize("client", ALL_CLIENTS)
+@pytest.mark.parametrize("client", PROGRAMS)
 def test_the_model_is_shown_the_skill(box, rig, client):
     box.run("hooks", "remove")
-    box.run("hooks", "install", client)
+    box.run("hooks", "install", name_of(client))
     # Codex lists its skills without their descriptions.
     entry = "handoff/SKILL.md" if client == "codex" else "Record where the work stands"
     assert play(rig, client, PROMPT, linger=0).model_saw(entry)
@@ -142,7 +143,10 @@ def test_claude_code_resumes_a_repair_with_the_turns_that_were_hidden(box, rig, 
         assert run.model_saw("aardvark") == is_seen
 
 
-@pytest.mark.parametrize(("client", "flag"), [("claude", "--fork-session"), ("opencode", "--fork")])
+@pytest.mark.parametrize(
+    ("client", "flag"),
+    [("claude", "--fork-session"), ("opencode", "--fork"), ("opencode2", "--fork")],
+)
 @pytest.mark.parametrize("off", ["original", "fork"])
 def test_a_fork_is_off_if_it_holds_words_that_are(box, rig, client, flag, off):
     first, second = ({"CONTINUITY_OFF": str(int(off == each))} for each in ("original", "fork"))
@@ -217,7 +221,7 @@ def test_gemini_file_and_shell_escape(box, rig):
     assert "finished its last turn" in facts["briefing"]
 
 
-@pytest.mark.parametrize("client", ALL_CLIENTS)
+@pytest.mark.parametrize("client", PROGRAMS)
 def test_destroyed_work_comes_back(box, rig, client):
     box.run("init", "--keep-work")
     commands = "echo precious > export.py", "git reset --hard && git clean -fd", SLOW_COMMAND
@@ -238,11 +242,12 @@ def overwrite(client, path, old):
         "codex": [script("apply_patch", patch)],
         "gemini": [("write_file", whole)],
         "opencode": [("write", {"filePath": str(path), "content": "rewritten\n"})],
+        "opencode2": [("write", {"path": str(path), "content": "rewritten\n"})],
         "copilot": [("edit", {"path": str(path), "old_str": old, "new_str": "rewritten"})],
     }[client]
 
 
-@pytest.mark.parametrize("client", ALL_CLIENTS)
+@pytest.mark.parametrize("client", PROGRAMS)
 def test_undo_takes_back_an_overwritten_edit_and_a_cleaning_script(box, rig, client):
     box.commit("fresh.sh", f"cp app.py ../seen.txt; {WIPE}; echo built > out.txt\n")
     keeping(box)
@@ -280,15 +285,16 @@ def test_the_hook_before_a_command_approves_nothing(box, rig):
     assert "command" in causes(box)
 
 
-@pytest.mark.parametrize("client", ["opencode", "copilot"])
+@pytest.mark.parametrize("client", ["opencode", "opencode2", "copilot"])
 def test_user_hooks_and_a_subagent_add_no_briefing_or_handoff(box, rig, client):
-    box.run("hooks", "install", client, "--user", env={"HOME": str(rig.home)})
+    box.run("hooks", "install", name_of(client), "--user", env={"HOME": str(rig.home)})
     brief = {"description": "Review", "prompt": "Review greet.py"}
-    if client == "opencode":
-        brief |= {"subagent_type": "general"}
+    tool = "subagent" if client == "opencode2" else "task"
+    if name_of(client) == "opencode":
+        brief |= {"subagent_type": "general", "agent": "general"}
     else:
         brief |= {"agent_type": "general-purpose", "name": "review", "mode": "sync"}
-    turns = [Turn(calls=[("task", brief)]), Turn(calls=shell(client, "touch reviewed"))]
+    turns = [Turn(calls=[(tool, brief)]), Turn(calls=shell(client, "touch reviewed"))]
     run = play(rig, client, PROMPT, [*turns, Turn("Looks fine."), Turn("All done.")])
     assert (box.root / "reviewed").exists()
     assert run.model_saw("Looks fine.")

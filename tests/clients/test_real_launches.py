@@ -6,17 +6,12 @@ import pytest
 from capture import FAILING, PROMPT, READY, say, shell, start
 from drive import KILL_MID_TOOL, SLOW_COMMAND
 from fake_model import Turn
-from sandbox import ALL_CLIENTS, BIN
+from playing import ANSWER, KILL, tasks, was_shown
+from sandbox import BIN, PROGRAMS, name_of
 
 pytestmark = pytest.mark.clients
-KILL = KILL_MID_TOOL[-1]
 IMPORTS = ".codex/external_agent_session_imports.json"
 LINE = "continuity: briefed on"
-ANSWER = "¶"  # one character, since a terminal UI draws a longer answer in pieces
-
-
-def tasks(box, rig):
-    return box.json("tasks", env={"HOME": str(rig.home)})
 
 
 def killed(rig, client, prompt=PROMPT):
@@ -33,11 +28,6 @@ def go_on(rig, client, *words, turns=(), steps=(("expect", ANSWER),)):
     return start(rig, client, None, turns, path=[BIN], launcher=launcher, steps=steps)
 
 
-def was_shown(text, run):
-    """A terminal UI breaks lines and draws borders where it likes."""
-    return "".join(filter(str.isalnum, text)) in "".join(filter(str.isalnum, run.output))
-
-
 def test_a_limit_stops_claude_code_and_codex_goes_on(box, rig):
     turns = [Turn(calls=shell("claude", FAILING)), *[Turn("Slow down", status=429)] * 20]
     steps = [("expect", READY["claude"]), ("sleep", 3), *say(PROMPT, "429"), ("type", "/exit")]
@@ -52,24 +42,24 @@ def test_a_limit_stops_claude_code_and_codex_goes_on(box, rig):
     assert [(each["id"], each["client"]) for each in tasks(box, rig)] == [(task["id"], "codex")]
 
 
-@pytest.mark.parametrize("client", ALL_CLIENTS)
+@pytest.mark.parametrize("client", PROGRAMS)
 def test_each_client_is_started_on_the_task_that_was_named(box, rig, client):
     other = "codex" if client == "claude" else "claude"
     killed(rig, other)
     (task,) = tasks(box, rig)
     killed(rig, other, "Water the aardvark")
 
-    run = go_on(rig, client, task["id"], "--in", client)
+    run = go_on(rig, client, task["id"], "--in", name_of(client))
     assert run.model_saw(f"The task's id is `{task['id']}`")
     assert run.model_saw("1 failed: test_greet")
     assert was_shown(LINE, run)
     assert {each["client"]: each["title"] for each in tasks(box, rig)} == {
-        client: PROMPT,
+        name_of(client): PROMPT,
         other: "Water the aardvark",
     }
 
 
-@pytest.mark.parametrize("client", ALL_CLIENTS)
+@pytest.mark.parametrize("client", PROGRAMS)
 def test_each_client_resumes_its_own_session(box, rig, client):
     killed(rig, client)
     (task,) = tasks(box, rig)
@@ -82,7 +72,7 @@ def test_each_client_resumes_its_own_session(box, rig, client):
     assert [each["id"] for each in tasks(box, rig)] == [task["id"]]
 
 
-@pytest.mark.parametrize("client", ["codex", "copilot", "opencode"])
+@pytest.mark.parametrize("client", ["codex", "copilot", "opencode", "opencode2"])
 def test_a_client_that_has_given_up_at_a_limit_is_limited(box, rig, client):
     turns = [Turn(calls=shell(client, FAILING)), *[Turn("Slow down", status=429)] * 30]
     start(rig, client, PROMPT, turns, path=[BIN], timeout=150, linger=3)

@@ -3,7 +3,7 @@ import os
 import shutil
 
 import pytest
-from sandbox import ALL_CLIENTS, CLIENTS, MORE_CLIENTS, Sandbox, ago, fake_token, section
+from sandbox import CLIENTS, MORE_CLIENTS, PROGRAMS, Sandbox, ago, fake_token, name_of, section
 
 PROMPT = "Add a greet() function and run the tests"
 
@@ -16,7 +16,7 @@ def with_prompt(text):
     return lambda transcript: transcript.replace(PROMPT, json.dumps(text)[1:-1])
 
 
-@pytest.mark.parametrize("client", ALL_CLIENTS)
+@pytest.mark.parametrize("client", PROGRAMS)
 def test_a_snapshot_takes_the_work_of_a_session_that_wrote_nothing(box, client):
     transcript = box.place_transcript(client, "normal")
     before = transcript.read_bytes()
@@ -28,7 +28,7 @@ def test_a_snapshot_takes_the_work_of_a_session_that_wrote_nothing(box, client):
     assert "1 failed: test_greet" in session["failures"][-1]["output"]
     assert "test_greet still fails" in session["trail"][-1]["text"]
     assert "`greet.py`" in text
-    if client != "copilot":  # its todos are not in its transcript
+    if client not in ("copilot", "opencode2"):  # their transcripts hold no todos
         assert box.json("show", handoff.name)["now"] == ["Make the tests pass"]
     assert "One small function" not in text
     assert "BRIEFING" not in text
@@ -37,7 +37,7 @@ def test_a_snapshot_takes_the_work_of_a_session_that_wrote_nothing(box, client):
     assert PROMPT not in box.hand_off().written[0].read_text()
 
 
-@pytest.mark.parametrize("client", ALL_CLIENTS)
+@pytest.mark.parametrize("client", PROGRAMS)
 def test_a_killed_session_is_briefed_with_its_command_in_flight(box, client):
     box.place_transcript(client, "killed")
     briefing = box.out("load")
@@ -46,13 +46,13 @@ def test_a_killed_session_is_briefed_with_its_command_in_flight(box, client):
     assert "outcome unknown (check before repeating): `touch tool-started" in briefing[:2000]
 
 
-@pytest.mark.parametrize("client", MORE_CLIENTS)
+@pytest.mark.parametrize("client", [*MORE_CLIENTS, "opencode2"])
 @pytest.mark.parametrize("scenario", ["normal", "compacted", "killed"])
 def test_recover_knows_the_file_and_finds_the_session(box, client, scenario):
     path = box.place_transcript(client, scenario)
     for name in [path], []:
         report = box.json("recover", *name, code=None)
-        assert report["format"] == client
+        assert report["format"] == name_of(client)
         assert scenario == "killed" or not report["findings"]
     assert box.json("load")["said"] == [PROMPT]
 

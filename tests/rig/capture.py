@@ -24,7 +24,14 @@ STATUSES = dict(zip(TODOS, ["completed", "in_progress"], strict=True))
 FAILING = "echo '1 failed: test_greet' >&2; exit 3"
 SUMMARY = "greet() is written; test_greet still fails."
 LONG_ANSWER = " ".join(f"step{n}" for n in range(300))  # Gemini only compresses if that saves space
-READY = {"claude": "accept edits on", "codex": "? for shortcuts", "gemini": "Type your message"}
+OUTLINE = "## Objective\n- FAKE SUMMARY"  # opencode 2 takes a summary only in its own template
+READY = {
+    "claude": "accept edits on",
+    "codex": "? for shortcuts",
+    "gemini": "Type your message",
+    "opencode": "Ask anything",
+    "opencode2": "Ask anything",
+}
 
 
 def script(tool: str, args: Json | str) -> Call:

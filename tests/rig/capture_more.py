@@ -1,6 +1,6 @@
 """Like capture.py, for the clients that it does not cover.
 
-Usage: capture_more.py CLIENTS_DIR OUT_DIR [opencode] [copilot]
+Usage: capture_more.py CLIENTS_DIR OUT_DIR [opencode] [opencode2] [copilot]
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from capture import FAILING, PROMPT, SUMMARY, TODOS, Call, shell, start
+from capture import FAILING, OUTLINE, PROMPT, SUMMARY, TODOS, Call, shell, start
 from drive import KILL_MID_TOOL, SLOW_COMMAND, Rig, read_jsonl
 from fake_model import Json, Turn
 from scrub import neutral, scrub
@@ -25,7 +25,10 @@ REPLIES: dict[str, Json] = {
     "copilot": {"SessionStart": {"stdout": {"additionalContext": BRIEFING}}},
 }
 LAST_EVENT = {"opencode": "dispose", "copilot": "SessionEnd"}
-TABLES = "project", "session", "message", "part", "todo"  # others can hold logins
+TABLES = {  # others can hold logins
+    "opencode": ["project", "session", "message", "part", "todo"],
+    "opencode2": ["session_v2", "session_message", "session_inbox"],
+}
 
 
 def normal(rig: Rig, client: str) -> None:
@@ -49,6 +52,10 @@ def normal(rig: Rig, client: str) -> None:
                 },
             ),
         ],
+        "opencode2": [
+            ("write", {"path": file, "content": f"{old}\n"}),
+            ("edit", {"path": file, "oldString": old, "newString": new}),
+        ],
         "copilot": [
             ("create", {"path": file, "file_text": f"{old}\n"}),
             ("edit", {"path": file, "old_str": old, "new_str": new}),
@@ -69,7 +76,7 @@ def normal(rig: Rig, client: str) -> None:
         Turn(SUMMARY),
     ]
     run = start(rig, client, PROMPT, turns, timeout=120)
-    assert run.model_saw(BRIEFING)
+    assert run.model_saw(BRIEFING) == (client in REPLIES)
     assert SUMMARY in run.output
     assert Path(file).read_text() == f"{new}\n"
 
@@ -87,9 +94,11 @@ def compacted(rig: Rig, client: str) -> None:
     ]
     if client == "copilot":
         turns.insert(0, Turn("<overview>FAKE SUMMARY</overview>", when="<overview>"))
+    elif client == "opencode2":
+        turns.insert(0, Turn(OUTLINE, when="<template>"))
     run = start(rig, client, PROMPT, turns, timeout=120)
     assert run.model_saw("FAKE SUMMARY")
-    assert run.model_saw(BRIEFING) == (client != "copilot")
+    assert run.model_saw(BRIEFING) == (client == "opencode")
 
 
 def killed(rig: Rig, client: str) -> None:
@@ -97,16 +106,16 @@ def killed(rig: Rig, client: str) -> None:
     turn = Turn("Running the slow tests.", shell(client, SLOW_COMMAND), "This may take a while.")
     run = start(rig, client, PROMPT, [turn], steps=KILL_MID_TOOL, timeout=120)
     assert run.returncode == -9
-    assert LAST_EVENT[client] not in json.dumps(run.hooks)
+    assert client not in REPLIES or LAST_EVENT[client] not in json.dumps(run.hooks)
 
 
 SCENARIOS: list[Callable[[Rig, str], None]] = [normal, compacted, killed]
 
 
-def dump(database: Path) -> str:
-    """The SQL that rebuilds TABLES."""
+def dump(database: Path, tables: list[str]) -> str:
+    """The SQL that rebuilds these tables."""
     starts = tuple(
-        text for name in TABLES for text in (f"CREATE TABLE `{name}`", f'INSERT INTO "{name}"')
+        text for name in tables for text in (f"CREATE TABLE `{name}`", f'INSERT INTO "{name}"')
     )
     with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
         return "".join(f"{line}\n" for line in connection.iterdump() if line.startswith(starts))
@@ -114,10 +123,12 @@ def dump(database: Path) -> str:
 
 def save(rig: Rig, client: str, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    files = {"hooks.jsonl": [entry["payload"] for entry in read_jsonl(rig.state / "hooks.jsonl")]}
+    payloads = [entry["payload"] for entry in read_jsonl(rig.state / "hooks.jsonl")]
+    files = {"hooks.jsonl": payloads} if payloads else {}
     [path] = rig.transcripts(client)
-    if client == "opencode":
-        (folder / "opencode.sql").write_text(neutral(rig, dump(path)), encoding="utf-8")
+    if client in TABLES:
+        script = neutral(rig, dump(path, TABLES[client]))
+        (folder / "opencode.sql").write_text(script, encoding="utf-8")
     else:
         files["transcript.jsonl"] = read_jsonl(path)
     for name, records in files.items():
@@ -125,12 +136,13 @@ def save(rig: Rig, client: str, folder: Path) -> None:
 
 
 def main(clients: str, out: str, *names: str) -> None:
-    for client in names or REPLIES:
+    for client in names or [*REPLIES, "opencode2"]:
         for scenario in SCENARIOS:
             with tempfile.TemporaryDirectory() as folder:
                 rig = Rig(Path(clients), Path(folder, "project"), Path(folder, "state"))
                 subprocess.run(["git", "init", "-q", "-b", "main", rig.project], check=True)
-                rig.probe(client, REPLIES[client])
+                if client in REPLIES:
+                    rig.probe(client, REPLIES[client])
                 scenario(rig, client)
                 save(rig, client, Path(out, client, scenario.__name__))
             print("ok", client, scenario.__name__, flush=True)

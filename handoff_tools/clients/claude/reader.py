@@ -18,9 +18,12 @@ _ASKING = ("AskUserQuestion", "ExitPlanMode")
 _TASK_TOOLS = ("TaskCreate", "TaskUpdate", "TaskStop", "KillShell", "TaskOutput", "BashOutput")
 _SCHEDULING = ("CronCreate", "ScheduleWakeup")
 _RUNNING = ("Command running in", "Async agent launched", "Workflow launched in background")
-# The kinds of rows that a file may hold even if nobody has said anything in it.
-_KINDS = """user assistant system attachment progress summary queue-operation file-history-snapshot
-    file-history last-prompt mode permission-mode custom-title ai-title agent-name""".split()
+_KINDS = frozenset(
+    """user assistant system attachment progress summary queue-operation file-history-snapshot
+    file-history last-prompt mode permission-mode custom-title ai-title agent-name api-request
+    api-request-blob api-request-route api-request-shape atis-latch call-started cost-state
+    tools-used""".split()
+)
 _LOST = ("[Tool result missing", "[Tool call interrupted")
 # The notice starts a line, which may follow what the command had printed by then.
 _MOVED = r"(?m)^Command (?:was manually backgrounded|.{0,80}was moved to the background)"

@@ -42,7 +42,7 @@ def read(record: Json, memory: Json) -> Iterator[Event]:
         yield from _history(payload, memory)
     elif kind == "event_msg":
         yield from _display(payload, memory)
-    else:
+    elif kind not in ("world_state", "token_usage_record"):
         yield Mark("unknown")
 
 

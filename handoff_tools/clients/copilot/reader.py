@@ -16,12 +16,13 @@ from handoff_tools.sessions.events import (
     Result,
 )
 from handoff_tools.system.files import Json
+from handoff_tools.system.text import checksum
 
 _ENDED = r"<(?:shellId: \S+ completed|exited) with exit code (-?\d{1,9})>"
 _SHELLS = "bash", "Bash", "powershell", "PowerShell"
 _POLLING_TOOL = r"(?:read|write|stop)_(?:bash|powershell)"
-# The families of events that a session may hold even if nobody has said anything in it.
-_FAMILIES = "session.", "hook.", "system.", "assistant.turn_", "user.message"
+# How the kinds of events begin that we know, and may pass over.
+_SILENT = "session.", "hook.", "system.", "permission.", "skill.", "assistant.turn_", "user.message"
 _RUNNING = r"<[^<>\n]{0,40}?(?:shellId|sessionId): ([\w-]+)[^<>\n]*>\s*\Z"
 
 
@@ -45,6 +46,9 @@ def _events(kind: str, data: Json, memory: Json) -> Iterator[Event]:
             is_steering = data.get("delivery") == "steering"
             if text := typed_in(text_of(data["content"])):
                 yield Message("user", text, "mid-turn" if is_steering else "prompt")
+        case "user.message" if text_of(data["source"]).startswith("schedule"):
+            prompt = re.sub(r"\A\[Scheduled prompt.*\n", "", text_of(data["content"]))
+            yield events.Note("scheduled", prompt)
         case "assistant.message":
             if text := text_of(data["content"]):
                 yield Message("model", text)
@@ -53,7 +57,7 @@ def _events(kind: str, data: Json, memory: Json) -> Iterator[Event]:
         case "tool.execution_start":
             yield (call := call_of(data["toolCallId"], data["toolName"], data.get("arguments")))
             if call.asks:
-                memory["question"] = call.asks
+                memory["question"] = checksum(call.id), call.asks
             if re.fullmatch(_POLLING_TOOL, call.tool):
                 background.note_poll(memory, call.id, str(data["arguments"]["shellId"]))
         case "system.notification" if data["kind"]["type"] == "shell_completed":
@@ -88,7 +92,7 @@ def _events(kind: str, data: Json, memory: Json) -> Iterator[Event]:
             yield Mark("stopped")
         case "session.shutdown":
             yield Mark("exit")
-        case _ if not kind.startswith(_FAMILIES):
+        case _ if not kind.startswith(_SILENT):
             yield Mark("unknown")
 
 
@@ -104,8 +108,9 @@ def _success(id: str, text: str, memory: Json) -> Iterator[Event]:
     yield result
     if result.outcome == "running" and (handle := re.search(_RUNNING, text)):
         background.note_start(memory, handle[1], id)
-    elif "question" in memory and text.startswith(("User responded: ", "User selected: ")):
-        yield Message("user", text.partition(": ")[2], "answer", memory["question"])
+    asking, question = memory.get("question", (None, ""))
+    if checksum(id) == asking and text.startswith(("User responded: ", "User selected: ")):
+        yield Message("user", text.partition(": ")[2], "answer", question)
 
 
 def call_of(id: Any, tool: Any, arguments: Any) -> Call:

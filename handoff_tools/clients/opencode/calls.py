@@ -40,7 +40,7 @@ def result_of(call: Call, state: Json) -> Result:
     if error := error_in(state):
         if re.match(r"The user (?:rejected|dismissed|declined)", error):
             return Result(call.id, "refused", error.partition("feedback: ")[2])
-        is_stopped = re.search(r"execution (?:aborted|interrupted)", error)
+        is_stopped = re.search(r"execution (?:aborted|interrupted)|\ACommand cancelled", error)
         return Result(call.id, "cancelled" if is_stopped else "failed", error)
     text = text_of(state.get("output") or state.get("content")).partition(f"\n{ADVICE_PREFIX}")[0]
     text = report_in(text) if call.brief else re.sub(r"\s*Exited with code \d+\s*\Z", "", text)

@@ -108,4 +108,4 @@ def _stages_of_item(
 ) -> Iterator[Stage]:
     is_whole = not is_last or bool(schema.completed(message))
     yield Stage(f"{name}<", 0, list(reader.begun(item, is_whole)))
-    yield Stage(f"{name}>", schema.completed(item), list(reader.ended(item, message, memory)))
+    yield Stage(f"{name}>", schema.completed(item), list(reader.ended(item, memory)))

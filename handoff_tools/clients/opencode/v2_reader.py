@@ -26,18 +26,18 @@ def begun(item: Json, is_whole: bool) -> Iterator[Event]:
         yield Mark("unknown")
 
 
-def ended(item: Json, message: Json, memory: Json) -> Iterator[Event]:
-    """The result of a call, once there is one."""
-    if item["type"] != "tool" or item["state"]["status"] not in ("completed", "error"):
+def ended(item: Json, memory: Json) -> Iterator[Event]:
+    """The result of a call, once there is one.
+
+    A kill interrupts a call just as the user does. Only an `idle` message tells them apart.
+    """
+    if not (result := _result_in(item)) or result.outcome == "cancelled":
         return
-    state = item["state"]
-    for event in calls.ended(_call_in(item), state):
-        if isinstance(event, Result) and event.outcome == "cancelled" and not message.get("error"):
-            return  # it says the same when its client is killed, but then the message stays open
-        if isinstance(event, Result) and event.outcome == "running":
-            handle = state["metadata"].get("shellID") or state["metadata"].get("sessionID")
-            background.note_start(memory, str(handle), event.id)
-        yield event
+    if result.outcome == "running":
+        metadata = item["state"]["metadata"]
+        handle = metadata.get("shellID") or metadata.get("sessionID")
+        background.note_start(memory, str(handle), result.id)
+    yield from calls.ended(_call_in(item), item["state"])
 
 
 def retrying(message: Json) -> Iterator[Event]:
@@ -59,7 +59,7 @@ def other(kind: str, message: Json, reply: Json, memory: Json) -> Iterator[Event
     """A message that is not the model's. `reply` is the model's latest in this turn."""
     match kind:
         case "user":
-            is_at_work = reply.get("finish") == "tool-calls" and not reply.get("error")
+            is_at_work = reply.get("finish") == "tool-calls" and not _interrupted_in(reply)
             yield from typed({"text": message["text"]}, "mid-turn" if is_at_work else "prompt")
         case "synthetic":
             yield from _notice(text_of(message["text"]), message.get("metadata") or {}, memory)
@@ -84,6 +84,7 @@ def typed(prompt: Json, channel: Channel) -> Iterator[Event]:
 def _idle(message: Json, reply: Json) -> Iterator[Event]:
     """The end of a turn, which may come between two requests."""
     if message["outcome"] == "interrupted":
+        yield from _interrupted_in(reply)
         yield Mark("stopped")
     elif error := message.get("error"):
         yield from _failure(error)
@@ -105,11 +106,20 @@ def _notice(text: str, metadata: Json, memory: Json) -> Iterator[Event]:
 
 def _failure(error: Json) -> Iterator[Event]:
     if error.get("type") == "aborted":
-        yield Mark("stopped")
         return
     yield Message("api-error", text_of(error.get("message") or error.get("type")))
     if error.get("status") == 429:
         yield events.Limit()
+
+
+def _interrupted_in(reply: Json) -> list[Result]:
+    results = map(_result_in, reply.get("content", []))
+    return [each for each in results if each and each.outcome == "cancelled"]
+
+
+def _result_in(item: Json) -> Result | None:
+    has_ended = item["type"] == "tool" and item["state"]["status"] in ("completed", "error")
+    return calls.result_of(_call_in(item), item["state"]) if has_ended else None
 
 
 def _call_in(item: Json) -> Call:
