@@ -93,7 +93,7 @@ def damaged_database(client, random, path):
     make_database(path, random.choice(sorted(SAMPLES.glob(f"{client}/*/*.sql"))).read_text())
     with closing(sqlite3.connect(path)) as database, database:
         database.execute("PRAGMA synchronous = OFF")
-        for table in ["message", "part"] if client == "opencode" else ["session_message"] * 2:
+        for table in ["message", "part"] if client == "opencode" else ["session_message"]:
             for id, data in random.sample(
                 list(database.execute(f"SELECT id, data FROM {table}")), 2
             ):
