@@ -60,7 +60,9 @@ def test_a_compaction_leaves_one_handoff_and_a_new_briefing(box, rig, client):
 def test_after_kill_9_any_client_knows_the_work(rig, killed, reader):
     turns = [Turn(calls=shell(killed, FAILING)), Turn(calls=shell(killed, SLOW_COMMAND))]
     assert play(rig, killed, PROMPT, turns, steps=KILL_MID_TOOL, linger=0).returncode == -9
-    run = play(rig, reader, "Where were we?", linger=0)
+    # opencode 1 refuses to start on a database that version 2 has made.
+    env = {"OPENCODE_DB": "own.db"} if (killed, reader) == ("opencode2", "opencode") else {}
+    run = play(rig, reader, "Where were we?", env=env, linger=0)
     assert all(map(run.model_saw, [PROMPT, "1 failed: test_greet", "sleep 60", "outcome unknown"]))
     assert not run.model_saw("may be missing here")
 

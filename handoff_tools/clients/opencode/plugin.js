@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process"
+import { setTimeout as pause } from "node:timers/promises"
 
 const HOOKS = {}
 const WRITING_TOOLS = ["bash", "shell", "write", "edit", "apply_patch", "patch"]
@@ -157,8 +158,7 @@ const environmentReader = async (ctx) => {
       const shell = (await ctx.tool.list()).find(({ id }) => id === "shell")
       const signal = AbortSignal.timeout(3000)
       const call = { sessionID, messageID, agent: "build", id: command, signal, progress() {} }
-      const late = new Promise((resolve) => signal.addEventListener("abort", resolve))
-      await Promise.race([shell.execute({ command }, call), late])
+      await Promise.race([shell.execute({ command }, call), pause(3000)])
     })()
     const clients = Object.entries(seen.get(command)).filter(isOurs)
     const services = Object.entries(process.env).filter((variable) => !isOurs(variable))
@@ -177,27 +177,39 @@ const setup = async (ctx) => {
       sessionID, text: "", description, resume: false, metadata: { source: "continuity" },
     })
     const own = new Session(sessionID, ctx.location.directory, show)
+    Object.assign(own, { subagents: [], isBusy: false })
     const { parentID } = await ctx.session.get({ sessionID })
-    if (parentID) Object.assign(own, { isSubagent: true, env: (await session(parentID)).env })
+    if (parentID) {
+      const parent = await session(parentID)
+      parent.subagents.push(Object.assign(own, { isSubagent: true, env: parent.env }))
+    }
     return own
   }
   const session = (id) => sessions.get(id) ?? sessions.set(id, open(id)).get(id)
-  const on = (source, name, hook) =>
-    source.hook(name, guarded(async (event) => hook(await session(event.sessionID), event)))
+  const on = (source, name, hook) => source.hook(name, guarded(async (event) => {
+    const own = await session(event.sessionID)
+    own.isBusy = true
+    await hook(own, event)
+  }))
+  const endIfIdle = (own) => [own, ...own.subagents].some(({ isBusy }) => isBusy) || own.end()
 
   await on(ctx.session, "prompt", async (own, { messageID }) => {
-    clearTimeout(own.idling)
     if (!own.isSubagent) own.env = await environmentOf(own.id, messageID)
     await own.prompt(messageID)
   })
   await on(ctx.session, "context", async (own, { model, system }) => {
-    clearTimeout(own.idling)
+    // The news of a compaction may come a moment after the next request has begun.
+    if (own.compaction) await Promise.race([own.compaction.promise, pause(1000)])
+    own.compaction = undefined
     await own.start() // after a crash, the service takes a turn up again with no prompt
     system[0].text = await own.addedTo(system[0].text)
     const isInUse = ({ id, providerID }) => id === model.id && providerID === model.providerID
     own.window = (await ctx.model.list()).data.find(isInUse).limit.context
   })
-  await on(ctx.session, "compaction", (own) => own.beforeCompaction())
+  await on(ctx.session, "compaction", (own) => {
+    own.compaction = Promise.withResolvers()
+    return own.beforeCompaction()
+  })
   await on(ctx.tool, "execute.before", (own, { tool, input }) => own.beforeTool(tool, input))
   await on(ctx.tool, "execute.after", async (own, { tool, id, input, result, error }) => {
     if (!result) return own.afterError(tool, id, input, error.message)
@@ -210,14 +222,18 @@ const setup = async (ctx) => {
   const see = guarded(async ({ type, data: { sessionID, tokens } }) => {
     const own = await sessions.get(sessionID) // the events of every project come here
     if (!own) return
-    if (type === "session.compaction.ended") own.isCompacted = true
+    if (type === "session.compaction.ended") {
+      own.isCompacted = true
+      own.compaction?.resolve()
+    }
     if (type === "session.step.ended") {
       own.tokens = tokens.input + tokens.output + tokens.cache.read + tokens.cache.write
     }
     if (/^session\.execution\.(succeeded|failed|interrupted)$/.test(type)) {
+      own.isBusy = false
       own.stop()
       clearTimeout(own.idling)
-      own.idling = setTimeout(() => own.end(), IDLE_MINUTES * 60_000).unref()
+      own.idling = setTimeout(endIfIdle, IDLE_MINUTES * 60_000, own).unref()
     }
   })
   guarded(async () => { for await (const event of ctx.event.subscribe()) await see(event) })()
