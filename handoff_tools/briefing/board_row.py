@@ -58,7 +58,7 @@ def board_row(view: WorkTreeView) -> BoardRow:
         max(filter(None, times), default=None),
         subject.next_action if subject else None,
         len(view.status.changes),
-        detail,
+        detail or next(iter(survey.alarms), ""),
         tuple(survey.tasks),
     )
 

@@ -1,6 +1,5 @@
 """Looks at a work tree's ledger and sessions, and at what the archive holds of them."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from itertools import islice, takewhile
@@ -51,12 +50,15 @@ def read_sources(
         catalog = Catalog(project, now)
         eligible = _since_opting_in(project, catalog, now)
         transcripts = [each for each in eligible if not catalog.is_finished(each)]
+        catalog.look_for_strays()
     else:
         return sources
     sources.catalog = catalog
     for each in transcripts:
-        with suppress(OSError):  # clients delete their old transcripts at any time
+        with catalog.alarms.reading(each):
             session = catalog.session(each)
+            if session.is_illegible:
+                catalog.alarms.note_illegible(each)
             if session.has_activity and not session.is_partial:
                 session.id = one_line(project.redact(request.session_id), 100) or session.id
                 sources.sessions[each] = session
@@ -84,7 +86,8 @@ def mark_finished_sessions(sources: Sources, seen: Observation) -> None:
     """Once they are archived, sessions in which nothing more can happen need no second look."""
     if catalog := sources.catalog:
         for transcript, (session, _) in zip(sources.sessions, seen.sessions, strict=True):
-            if session.has_died or not (session.is_open_ended or session.in_flight):
+            is_over = session.has_died or not (session.is_open_ended or session.in_flight)
+            if is_over and not session.is_illegible:
                 catalog.mark_as_finished(transcript)
         catalog.remember()
 

@@ -34,9 +34,14 @@ class Alarms:
         self._since = (now - RAISED_FOR).timestamp()
         self.all: dict[str, Alarm] = {}
 
-    def is_recent(self, transcript: Transcript) -> bool:
-        """Whether trouble with a transcript is still worth telling."""
-        return transcript.modified > self._since
+    @property
+    def clients(self) -> dict[Client, list[Alarm]]:
+        """Those that are still worth telling, by client."""
+        by_client: dict[Client, list[Alarm]] = {}
+        for alarm in self.all.values():
+            if not alarm.transcript or alarm.transcript.modified > self._since:
+                by_client.setdefault(alarm.client, []).append(alarm)
+        return by_client
 
     def note_illegible(self, transcript: Transcript) -> None:
         """Note a transcript of which almost nothing was understood."""
@@ -62,11 +67,7 @@ class Alarms:
 
     def in_words(self) -> list[str]:
         """A line for each client."""
-        by_client: dict[Client, list[Alarm]] = {}
-        for alarm in self.all.values():
-            if not alarm.transcript or self.is_recent(alarm.transcript):
-                by_client.setdefault(alarm.client, []).append(alarm)
-        return [_line(alarm, len(others)) for alarm, *others in by_client.values()]
+        return [_line(alarm, len(others)) for alarm, *others in self.clients.values()]
 
 
 def installed_version(client: Client) -> str:

@@ -22,7 +22,6 @@ from handoff_tools.system.typed_json import Record, from_json, to_json
 from handoff_tools.tasks.gist import gist_of
 
 RECENT = timedelta(days=30)
-_MOST_STRAYS = 3  # which is enough to raise the alarm
 _VISITOR_TIMEOUT = 3  # seconds, to see whether a session from outside has worked here
 
 
@@ -81,14 +80,14 @@ class Catalog:
                     found.append(transcript)
         return found[::-1]
 
-    def strays(self) -> list[Transcript]:
-        """Recent sessions that seem to be this work tree's, but whose folder we cannot make out."""
-        found: list[Transcript] = []
-        for transcript in self._candidates(RAISED_FOR, with_siblings=True)[::-1]:
+    def look_for_strays(self, with_siblings: bool = False) -> None:
+        """Raise the alarm for a session that seems to be ours, but whose folder we cannot read."""
+        known = set(self.alarms.clients)  # one alarm for each is enough
+        for transcript in reversed(self._candidates(RAISED_FOR, with_siblings)):
             with self.alarms.reading(transcript):
-                if len(found) < _MOST_STRAYS and self._is_stray(transcript):
-                    found.append(transcript)
-        return found
+                if transcript.client not in known and self._is_stray(transcript):
+                    self.alarms.note_illegible(transcript)
+                    known.add(transcript.client)
 
     def began_here(self, transcript: Transcript) -> bool:
         """Whether its client was started in this work tree."""

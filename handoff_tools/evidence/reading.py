@@ -117,6 +117,8 @@ def read_on(transcript: Transcript, fold: Fold, cursor: Cursor, deadline: float 
             break
     session = fold.result()
     session.position = client.position(transcript, cursor.end)
+    if session.is_illegible:  # so that a release that understands it will archive it again
+        session.position += "?"
     session.is_partial = is_partial
     session.active = session.active or datetime.fromtimestamp(int(transcript.modified), UTC)
     return session

@@ -61,8 +61,7 @@ class SessionFinder:
                 if (gist.has_activity or gist.parent) and self._add(gist, may_depart=not is_own):
                     found.transcripts[gist.id] = transcript
                     self._note_exit(gist, transcript)
-        for transcript in self._catalog.strays():
-            alarms.note_illegible(transcript)
+        self._catalog.look_for_strays(with_siblings=True)
         self._add_processes()
 
     def add_handoffs(self) -> None:

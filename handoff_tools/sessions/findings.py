@@ -29,6 +29,7 @@ _NEXT_STEPS = {
     "bad-call": _REPAIR,
     "split-server-tool": _REPAIR,
     "broken-chain": _REPAIR,
+    "unknown-format": "If the client's format has changed, update continuity.",
     "damaged-line": "For Claude Code, `--repair OUT` saves the records that are whole.",
 }
 _REFUSED = "The API refused the history for this, and has not accepted it since."

@@ -178,4 +178,7 @@ def findings_in(session: Session, now: datetime) -> list[Finding]:
     if session.ending != "finished":
         meaning = f"The session {how_it_ended(session)}."
         found.append(Finding("interrupted", "advice", session.last_line, meaning))
+    if session.is_illegible and all(fault.kind != "damaged-line" for fault in session.faults):
+        meaning = "continuity understands almost nothing of this, and so may miss its faults."
+        found.append(Finding("unknown-format", "loses-history", 1, meaning))
     return sorted(found, key=lambda finding: finding.line)

@@ -3,11 +3,14 @@
 import json
 import os
 import re
+import shutil
 import sqlite3
 from contextlib import closing
 
 import pytest
 from sandbox import PROGRAMS, SAMPLES, Sandbox, ago, call, make_database, name_of, result, section
+
+from handoff_tools.clients.claude import reader
 
 ALARM = "may be missing here"
 DATABASE = ".local/share/opencode/opencode.db"
@@ -61,6 +64,7 @@ def test_the_alarm_reaches_status_the_list_the_model_and_the_person(box):
         (alarm,) = alarms_in_status(box)
         assert alarm.startswith(WHO["claude"])
         assert WHO["claude"] in box.run("tasks").stderr
+        assert WHO["claude"] in box.out("board")
         (reply,) = box.hook_lines("codex", {"hook_event_name": "SessionStart"})
         assert alarm in reply["hookSpecificOutput"]["additionalContext"]
         assert f"Trouble: {WHO['claude']}" in reply["systemMessage"]
@@ -164,3 +168,22 @@ def test_recover_says_that_a_session_is_compressed(box):
     os.utime(path.rename(f"{path}.zst"), (ago(days=8).timestamp(),) * 2)
     assert "Codex has compressed it" in box.refusal("recover", id)
     assert ALARM not in box.briefing()
+
+
+def test_neither_snapshot_nor_recover_takes_it_for_a_healthy_session(box):
+    box.run("init")
+    path = box.place_transcript("claude", "normal", changed("message"))
+    for _ in "first", "again":
+        assert "Not all of Claude Code's sessions could be read" in box.run("snapshot").stderr
+    assert len(box.handoffs()) == 1
+    assert "unknown-format" in box.out("recover", path, code=3)
+
+
+def test_a_session_is_archived_again_once_it_is_understood(box, monkeypatch):
+    box.run("init")
+    box.place_transcript("claude", "normal")
+    with monkeypatch.context() as older_release:
+        older_release.setattr(reader, "_assistant", lambda *_: [][0])
+        assert "test_greet" not in box.snapshot().written[0].read_text()
+    shutil.rmtree(box.root / "conductor/.cache")
+    assert "test_greet still fails" in box.snapshot().written[0].read_text()
