@@ -140,10 +140,10 @@ def _without_a_request(task: Session) -> str:
 def _what_to_do(task: Session) -> str:
     if task.question:
         return "Wait for the user's answer. Their latest request was"
-    if task.ending == "finished" or _is_in_scheduled_turn(task):
-        return "The agent has replied to the latest request, so see what is left before redoing it"
     if task.ending == "stopped":
         return "The user stopped the work on this request, so ask before going on"
+    if task.ending == "finished" or (task.ending == "unfinished" and _is_in_scheduled_turn(task)):
+        return "The agent has replied to the latest request, so see what is left before redoing it"
     return "Go on with the user's latest request"
 
 

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from functools import cache
@@ -30,7 +30,8 @@ class Alarm(NamedTuple):
 class Alarms:
     """Collects them, by path."""
 
-    def __init__(self, now: datetime) -> None:
+    def __init__(self, now: datetime, is_off: Callable[[Transcript], bool]) -> None:
+        self._is_off = is_off
         self._since = (now - RAISED_FOR).timestamp()
         self.all: dict[str, Alarm] = {}
 
@@ -39,7 +40,8 @@ class Alarms:
         """Those that are still worth telling, by client."""
         by_client: dict[Client, list[Alarm]] = {}
         for alarm in self.all.values():
-            if not alarm.transcript or alarm.transcript.modified > self._since:
+            session = alarm.transcript
+            if not session or (session.modified > self._since and not self._is_off(session)):
                 by_client.setdefault(alarm.client, []).append(alarm)
         return by_client
 

@@ -1,7 +1,6 @@
 """Finds a work tree's sessions in every client, and keeps the gist of each at hand."""
 
 import json
-import re
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
@@ -55,8 +54,6 @@ class Catalog:
         self._project = project
         self._now = now
         self.surroundings = Surroundings(project)
-        self.alarms = Alarms(now)
-        self._stores = Stores(project, self.alarms, (now - RECENT).timestamp())
         self._readings = Readings(project, timeout)
         self._fingerprint = project.cache_fingerprint
         self._listings: dict[str, _Listing] = {}
@@ -67,6 +64,8 @@ class Catalog:
         self._are_listings_changed = False
         nearby = partial(self._candidates, RECENT, with_siblings=True)
         self.off = OffSessions(project, now.timestamp(), nearby, self._off_facts)
+        self.alarms = Alarms(now, self.off.is_named)
+        self._stores = Stores(project, self.alarms, (now - RECENT).timestamp())
 
     def recent(self, within: timedelta = RECENT, with_siblings: bool = False) -> list[Transcript]:
         """The sessions that people have had in this work tree, the last written first.
@@ -162,7 +161,7 @@ class Catalog:
         listing = self._listings[key]
         listing.modified = transcript.modified
         if listing.beginning is None and listing.started_version != transcript.version:
-            start = transcript.client.start_of(transcript) or Start(_id_in(transcript.path), "")
+            start = transcript.client.start_of(transcript) or Start("", "")
             if start.depth or start.folder:
                 beginning = self.surroundings.beginning_in(start.folder)
                 listing.beginning = "far" if start.depth else beginning
@@ -176,7 +175,7 @@ class Catalog:
 
     def _is_stray(self, transcript: Transcript) -> bool:
         listing = self._listing(transcript)
-        if listing.beginning or self.off.has(transcript):
+        if listing.beginning or self.off.is_named(transcript) or self.off.has(transcript):
             return False
         if listing.is_stray is None:
             client = transcript.client
@@ -220,11 +219,6 @@ class Catalog:
         listing = self._listing(transcript)
         listing.off = listing.off or OffFacts()
         return listing.off
-
-
-def _id_in(path: str) -> str:
-    """The id after which a transcript is named, by which even an illegible one can be off."""
-    return "".join(re.findall(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", path)[-1:])
 
 
 def _has_replied(session: Session) -> bool:

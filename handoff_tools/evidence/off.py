@@ -1,5 +1,6 @@
 """Which sessions are off: those that were noted so, and their forks."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -9,6 +10,7 @@ from handoff_tools.project import opt_out
 from handoff_tools.project.project import Project
 from handoff_tools.system.typed_json import Record
 
+_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _COPIED_WITHIN = 2  # seconds, after which a fork's file has all of its history
 
 
@@ -49,6 +51,11 @@ class OffSessions:
                 with suppress(OSError):  # clients delete their old transcripts at any time
                     self._trace_if_noted(each)
         return self._trace_if_noted(transcript) or self._note_if_fork(transcript)
+
+    def is_named(self, transcript: Transcript) -> bool:
+        """Whether its path alone shows that it is off. It may be one that we cannot read."""
+        names = [transcript.path, *re.findall(_UUID, transcript.path)]
+        return any(opt_out.noted(self._root, self._tree, opt_out.key_of(each)) for each in names)
 
     def _trace_if_noted(self, transcript: Transcript) -> bool:
         """Whether it, or the parent that it names, is noted. Then its forks will be known."""

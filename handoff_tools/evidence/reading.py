@@ -21,6 +21,7 @@ from handoff_tools.system.typed_json import Record, from_json, to_json
 from handoff_tools.tasks.task import last_active, last_spoken
 
 _MOST_SUBAGENTS = 10
+_MOST_AT_WORK = 100  # while a call is open, as a workflow may run dozens
 
 
 class _Reading(Record):
@@ -48,7 +49,8 @@ class Readings:
         """What a session has done, through its subagents too, and whether it has any."""
         session, cursor = self._read(transcript)
         subagents = transcript.client.subagents(transcript, cursor)
-        for subagent in sorted(subagents, key=lambda each: each.modified)[-_MOST_SUBAGENTS:]:
+        most = _MOST_AT_WORK if session.in_flight else _MOST_SUBAGENTS
+        for subagent in sorted(subagents, key=lambda each: each.modified)[-most:]:
             with suppress(OSError):
                 session = _with_subagent(session, self._read(subagent)[0])
         return session, bool(subagents)

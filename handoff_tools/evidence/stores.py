@@ -32,12 +32,10 @@ class Stores:
         for store in sorted({store for home in homes for store in client.stores(home)}):
             if store in self._alarms.all:  # it may be locked, and each try would wait
                 continue
-            with (
-                suppress(OSError)
-                if self._is_disused(store)
-                else self._alarms.opening(client, store)
-            ):
+            with self._alarms.opening(client, store):
                 found += client.transcripts(roots, store)
+            if store in self._alarms.all and self._is_disused(store):
+                del self._alarms.all[store]
         return found
 
     def _is_disused(self, store: str) -> bool:

@@ -19,6 +19,8 @@ def note_off(client: Caller, event: HookEvent, root: str, tree: WorkTree | None)
     note = opt_out.note(
         root, tree, opt_out.key_of(event.session_id), time.time() if has_past else 0
     )
+    if event.transcript_path:  # by which it is known even if nothing in it is understood
+        opt_out.note(root, tree, opt_out.key_of(event.transcript_path), note.since)
     with suppress(OSError, ContinuityError):  # a snapshot tries again
         if transcript := client.transcript_of(event):
             forks.trace(transcript, forks.opening_of(transcript), note.since, tree)

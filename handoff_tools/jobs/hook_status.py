@@ -11,7 +11,7 @@ from handoff_tools.project.places import CACHE
 from handoff_tools.project.project import Project
 from handoff_tools.sessions.session import Session
 from handoff_tools.system.dates import utc_minute
-from handoff_tools.tasks.task import began
+from handoff_tools.tasks.task import LONG_AGO, began
 
 Level = Literal["ok", "note", "problem"]
 
@@ -27,21 +27,22 @@ def standing_of(file: SettingsFile, project: Project, sessions: list[Session]) -
                 "problem" if flaw.is_fatal else "note",
                 f"{flaw.why} Run `{file.install_command}`.",
             )
-    installed = _modified(file.path)
+    installed_at = _modified(file.path)
     memories = project.path(CACHE).glob(f"{cache.hook_memory(client.name, None)}.json")
-    ran = max(map(_modified, memories), default=None)
-    own = (each for each in sessions if each.client == client.name and began(each) > installed)
-    latest = max(own, key=began, default=None)
+    ran_at = max(map(_modified, memories), default=LONG_AGO)
+    own = (each for each in sessions if each.client == client.name)
+    latest = max(own, key=began, default=Session(client.name))
     step = f" Left to you: {client.step_left}." if client.step_left else ""
-    if latest and not (ran and (ran >= began(latest) or _has_run_hooks(latest, project))):
+    if began(latest) > max(installed_at, ran_at) and not _have_run_in(latest, project):
         when = utc_minute(began(latest))
         return "note", f"there is no sign that its session of {when} ran them.{step}"
-    if not ran or ran < installed:
+    if ran_at < installed_at:
         return "note", f"they answer, but it has not been seen to run them yet.{step}"
-    return "ok", f"it last ran them at {utc_minute(ran)}."
+    return "ok", f"it last ran them at {utc_minute(ran_at)}."
 
 
-def _has_run_hooks(session: Session, project: Project) -> bool:
+def _have_run_in(session: Session, project: Project) -> bool:
+    """A client may run its first hook hours before the first prompt, and none after it."""
     return project.path(f"{CACHE}/{cache.hook_memory(session.client, session.id)}.json").exists()
 
 

@@ -67,9 +67,9 @@ def _session_named(id: str, catalog: Catalog) -> Transcript:
         return found.get(id) or found.popitem()[1]
     if found:
         raise ContinuityError(f"{len(found)} sessions begin with {id!r}. Type more of the id.")
-    for alarm in catalog.alarms.all.values():
-        if id in os.path.basename(alarm.path):
-            raise ContinuityError(f"{alarm.path} cannot be read: {alarm.error}.")
+    for client in all_clients():
+        if reason := client.why_absent(id):
+            raise ContinuityError(f"The session {id} cannot be read: {reason}")
     raise ContinuityError(
         f"{id} is not a file, nor a session of this project. Name a transcript or a message array."
     )

@@ -147,12 +147,13 @@ class Rewind(NamedTuple):
 class Mark(NamedTuple):
     """Something with no content of its own. A `gap` is a row that we cannot follow, and
     `skimmed` ends a stretch of which only some rows were read. A `misread` row lacks the shape
-    that its kind should have, and an `unknown` one is of a kind that we have never met.
+    that its kind should have, and an `unknown` one is of a kind that we have never met. `missing`
+    stands for a part of the session that is in a file which we cannot read.
     """
 
     kind: Literal[
         "turn-end", "stopped", "cut-off", "exit", "compaction", "unsigned-thinking",
-        "gap", "skimmed", "damaged-line", "unfinished-line", "misread", "unknown",
+        "gap", "skimmed", "damaged-line", "unfinished-line", "misread", "unknown", "missing",
     ]  # fmt: skip
 
 

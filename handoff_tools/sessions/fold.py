@@ -12,6 +12,7 @@ from handoff_tools.sessions import events, words
 from handoff_tools.sessions.chain import Chain, ChainState, Walk
 from handoff_tools.sessions.detectors import Detectors
 from handoff_tools.sessions.effects import Effects
+from handoff_tools.sessions.endings import Interlude, ending_of
 from handoff_tools.sessions.events import (
     LONGEST_COMMAND,
     Call,
@@ -66,6 +67,7 @@ class FoldState(NamedTuple):
     plans: list[ApprovedPlan]  # the latest two
     trail: list[Draft]
     grasp: Grasp
+    interlude: Interlude | None = None
     todos_line: int = 0
     is_stashed: bool = False  # the agent has put its edits aside in this turn, and made none since
 
@@ -91,6 +93,7 @@ class Fold:
         self._said = SaidKeeper(self._session.said, self._trail, self.clean, keeps_all=keeps_all)
         self._plans = state.plans
         self._grasp = state.grasp
+        self._interlude = state.interlude
         self._todos_line = state.todos_line
         self._is_stashed = state.is_stashed
         self.folder_by_client = ""  # where the client files the session, which its rows may not say
@@ -118,12 +121,13 @@ class Fold:
         walk = self._drop_rewound()
         session = self._session
         trail = self._trail.entries()
+        ending = ending_of(session, self._interlude, [p.call for p in self._tracker.calls.pending])
         is_limited = session.is_limited and session.ending == "api-error"
         return replace(
             session,
             trail=trail,
-            ending="unfinished" if self._awaits_helpers() else session.ending,
-            error=session.error if session.ending == "api-error" else "",
+            ending=ending,
+            error=session.error if ending == "api-error" else "",
             is_limited=is_limited,
             limit_resets=session.limit_resets if is_limited else None,
             question=clip(self._question(trail), 1500),
@@ -150,6 +154,7 @@ class Fold:
             self._plans,
             self._trail.drafts(),
             self._grasp,
+            self._interlude,
             self._todos_line,
             self._is_stashed,
         )
@@ -157,19 +162,13 @@ class Fold:
     def _clean(self, text: str) -> str:
         return self._redactor.scrub(without_briefings(text)) if text else ""
 
-    def _awaits_helpers(self) -> bool:
-        """Whether the agent has only paused until its subagents in the background report."""
-        asked_at = max(self._prompt_lines(), default=0)
-        calls = (each.call for each in self._tracker.calls.pending)
-        running = (call for call in calls if call.place == "background" and call.line > asked_at)
-        return self._session.ending == "finished" and "subagent" in map(kind_of, running)
-
     def _question(self, trail: list[TrailEntry]) -> str:
         """What awaits the user: the question of an open call, or the one that ends the reply."""
         asked = self.clean("\n".join(p.asks for p in self._tracker.calls.pending if p.asks))
         if asked or self._session.ending != "finished":
             return asked
-        return words.question_in(last_words(trail))
+        earlier = self._interlude.question if self._interlude else ""
+        return words.question_in(last_words(trail)) or earlier
 
     def _in_flight(self) -> list[OpenCall]:
         calls = [p.call for p in self._tracker.calls.pending[-_MOST_IN_FLIGHT:] if not p.asks]
@@ -194,7 +193,7 @@ class Fold:
         session.last_line = entry.line
         session.last_end = entry.end
         session.process = "unknown"
-        if time := instant(entry.time):
+        if time := _time_of(entry):
             session.began = session.began or time
             session.active = time
 
@@ -222,7 +221,7 @@ class Fold:
                 self._trail.add("agent", entry.line, text)
                 session.ending = "unfinished"
             case Message("user", text, channel, about):
-                self._hear(Said(text, channel, about, entry.line, instant(entry.time)))
+                self._hear(Said(text, channel, about, entry.line, _time_of(entry)))
             case Message("api-error", text):
                 session.ending = "api-error"
                 session.error = one_line(self.clean(bounded(text)), 300)
@@ -350,6 +349,9 @@ class Fold:
                 session.is_scheduled = note.kind == "scheduled"
                 session.ending = "unfinished"
             case "scheduled":
+                if not self._interlude:
+                    question = self._question(self._trail.entries())
+                    self._interlude = Interlude(session.ending, question)
                 self._trail.add(note.kind, line, text)
                 session.ending = "unfinished"
             case "summary" | "report":
@@ -369,12 +371,13 @@ class Fold:
     def _hear_refusal(self, result: Result, entry: Entry) -> None:
         pending = self._tracker.calls.get(result.id)
         subject = one_line(self.clean(pending.call.subject), 300) if pending else ""
-        self._hear(Said(result.text, "refusal", subject, entry.line, instant(entry.time)))
+        self._hear(Said(result.text, "refusal", subject, entry.line, _time_of(entry)))
 
     def _hear(self, said: Said) -> None:
         session = self._session
         if said.channel == "prompt":
             session.ending = "unfinished"
+            self._interlude = None
             self._is_stashed = False
             if not words.says_nothing_new(said.text):
                 session.published = [each._replace(is_earlier=True) for each in session.published]
@@ -418,3 +421,9 @@ class Fold:
         self._plans = [plan for plan in self._plans if plan.line not in lines]
         if self._todos_line in lines:
             session.todos = {}
+
+
+def _time_of(entry: Entry) -> datetime | None:
+    """When a row was written; None if its time is damaged."""
+    time = instant(entry.time)
+    return time if time and 0 < time.timestamp() < _LAST_SECOND else None

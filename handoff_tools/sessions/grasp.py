@@ -3,7 +3,10 @@
 from handoff_tools.sessions.events import Call, Event, Mark, Message, Note, Result
 from handoff_tools.system.typed_json import Record
 
-_LONGEST_MISREAD_END = 10  # rows
+_STRAY = 1  # misread row, which any crash can leave
+_MISREAD_PER_EXCHANGE = 3  # an exchange is a prompt or result, and the agent's answer
+_UNKNOWN_PER_ANSWER = 10  # each release brings new kinds of rows that say nothing
+_LONGEST_MISREAD_END = 10
 
 
 class Grasp(Record):
@@ -14,6 +17,7 @@ class Grasp(Record):
     misread: int = 0
     misread_at_end: int = 0
     unknown: int = 0
+    has_hole: bool = False
 
     def see(self, event: Event) -> None:
         """Count one event."""
@@ -28,14 +32,14 @@ class Grasp(Record):
                 self.misread_at_end += 1
             case Mark("unknown"):
                 self.unknown += 1
+            case Mark("missing"):
+                self.has_hole = True
 
     @property
     def is_poor(self) -> bool:
-        """Whether so little was understood that the format has probably changed.
-
-        Each release brings new kinds of rows that say nothing, so those weigh least.
-        """
-        has_new_shapes = self.misread > 1 + 3 * min(self.of_agent, self.of_others)
-        has_new_kinds = self.unknown > 4 + 10 * (self.of_agent + bool(self.of_others))
+        """Whether so much was not understood that the session cannot be relied on."""
+        exchanges = min(self.of_agent, self.of_others)
+        has_new_shapes = self.misread > _STRAY + _MISREAD_PER_EXCHANGE * exchanges
+        has_new_kinds = self.unknown >= _UNKNOWN_PER_ANSWER * (self.of_agent + 1)
         was_resumed_in_new_format = self.misread_at_end >= _LONGEST_MISREAD_END
-        return has_new_shapes or has_new_kinds or was_resumed_in_new_format
+        return has_new_shapes or has_new_kinds or was_resumed_in_new_format or self.has_hole

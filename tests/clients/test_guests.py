@@ -48,6 +48,13 @@ def test_vscode_gets_one_object_with_the_briefing_under_its_key(box, owner, more
     assert reply["systemMessage"].startswith("continuity: briefed on")
 
 
+def test_claude_code_is_still_itself_if_its_payloads_gain_a_time(box):
+    box.run("init")
+    path = box.place_transcript("claude", "killed")
+    box.hook("claude", of_vscode("SessionEnd", transcript_path=str(path)))
+    assert "sleep 60" in box.handoffs("session-end")[0].read_text()
+
+
 def test_the_sessions_of_vscode_are_not_read(box, place):
     box.save(next=["Water the aardvark"])
     path = box.write(place / "transcripts/1.jsonl", box.sample("copilot", "killed"))

@@ -55,6 +55,16 @@ def test_the_plugin_outlasts_a_broken_hook(box, program):
     assert drive(box, edit) == ["out", ["Own"]]
 
 
+@needs_node
+def test_version_1_gets_only_functions_since_its_early_releases_call_every_export(box):
+    box.run("hooks", "install", "opencode")
+    copy = box.write("plugin.mjs", (box.root / PLUGIN).read_text())
+    script = """process.execArgv.push("--user-agent=opencode/1.1.65")
+        console.log(...Object.values(await import(process.argv[1])).map((each) => typeof each))"""
+    kinds = box.shell("node", "--input-type=module", "-e", script, copy).stdout
+    assert set(kinds.split()) == {"function"}
+
+
 def test_an_edited_plugin_is_left_alone(box):
     box.run("hooks", "install", "opencode")
     path = box.write(PLUGIN, (box.root / PLUGIN).read_text() + "// mine\n")

@@ -6,20 +6,22 @@ from sandbox import ago, make_database
 
 PROMPT = "Add a greet() function and run the tests"
 PLUGIN = ".opencode/plugins/continuity.js"
-# Loads the plugin as the service does, with two clients of which one is off. It prints what each
-# session's model would get, and what its person would be shown.
+# Loads the plugin as the service does, for a client that is open, one that is off, and one whose
+# environment it cannot see. It prints what each model would get, and what its person would be shown.
 DRIVER = """
 const hooks = {}, shown = {}, system = {}, events = []
 const hook = (name, run) => { hooks[name] = run }
-const environments = { open: {}, secret: { CONTINUITY_OFF: "1" } }
+const environments = { open: {}, secret: { CONTINUITY_OFF: "1" }, hidden: null }
 const execute = ({ command }, { sessionID }) =>
-  hooks["create.before"]({ command, env: environments[sessionID] })
+  environments[sessionID] && hooks["create.before"]({ command, env: environments[sessionID] })
 const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000))
 await (await import(process.argv[1])).default.setup({
   location: { directory: process.cwd() },
   shell: { hook },
   tool: { hook, list: () => [{ id: "shell", execute }] },
-  session: { hook, get: () => ({}), synthetic: ({ sessionID }) => { shown[sessionID] = true } },
+  session: {
+    hook, get: () => ({}), synthetic: (row) => { shown[row.sessionID] = row.description },
+  },
   event: { async *subscribe() { while (!events.length) await pause(0.05); yield* events } },
 })
 for (const sessionID in environments) {
@@ -58,7 +60,8 @@ def test_the_plugin_serves_each_client_of_a_service_as_that_client_asks(box):
     (part,) = system["open"]
     assert part["text"].startswith("Own\n\n# Continuity briefing")
     assert "Stop retrying" in part["text"]
-    assert list(shown) == ["open"]
+    assert list(shown) == ["open", "hidden"]
+    assert "CONTINUITY_OFF cannot be seen" in shown["hidden"]
     assert "SessionEnd" in (box.root / "told").read_text()
 
 
@@ -98,9 +101,13 @@ def test_notices_and_skills_are_not_the_users_words(box):
 
 
 def test_waiting_at_a_usage_limit_is_limited(box):
+    box.run("init")
     path = box.place_transcript("opencode2", "normal")
     add_row(path, "assistant", 100, content=[], retry={"error": {"status": 429, "message": "Wait"}})
     assert "was stopped by a usage limit" in box.briefing()
+    make_database(path, "UPDATE session_message SET data = json_remove(data, '$.retry')")
+    make_database(path, "UPDATE session_message SET time_updated = time_updated + 1")
+    assert "usage limit" not in box.briefing()
 
 
 def test_both_versions_are_read_from_one_database(box):

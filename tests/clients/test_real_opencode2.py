@@ -3,11 +3,11 @@
 import json
 
 import pytest
-from capture import FAILING, PROMPT, say, shell
+from capture import FAILING, OUTLINE, PROMPT, say, shell
 from drive import KILL_MID_TOOL, SLOW_COMMAND
 from fake_model import Turn
 from playing import ANSWER, in_terminal, loaded, play, tasks
-from sandbox import ROOT
+from sandbox import BIN, ROOT
 
 pytestmark = pytest.mark.clients
 CLIENT = "opencode2"
@@ -29,7 +29,7 @@ def test_the_released_plugin_does_not_load_and_status_says_so(box, rig):
     files = json.loads((ROOT / "tests/released/format-2/files.json").read_text())
     box.write(".opencode/plugins/continuity.js", files["shop/.opencode/plugins/continuity.js"])
     assert not play(rig, CLIENT, PROMPT, linger=0).model_saw("# Continuity briefing")
-    run = rig.run(["continuity", "status"], path=[ROOT / ".venv/bin", rig.opencode2_bin])
+    run = rig.run(["continuity", "status"], path=[BIN, rig.opencode2_bin])
     assert run.returncode == 3
     assert "does not load this outdated plugin" in run.output
 
@@ -94,3 +94,26 @@ def test_an_answer_is_kept_and_an_undone_turn_is_not(box, rig):
     steps = [*say(PROMPT, "SQLite"), ("keys", "\r"), ("expect", ANSWER), ("sleep", 1)]
     in_terminal(rig, CLIENT, turns, *steps, *say("Drop the orders", "§"), ("type", "/undo"))
     assert loaded(box, rig)["said"] == [PROMPT, "Postgres"]
+
+
+def test_the_line_for_the_person_never_makes_the_model_take_another_step(box, rig):
+    box.save(next=["Water the aardvark"])
+    full = Turn(calls=shell(CLIENT, FAILING), input_tokens=990_000)
+    turns = [Turn(calls=shell(CLIENT, "true")), full, Turn(OUTLINE), Turn("Shall I drop it?")]
+    run = play(rig, CLIENT, PROMPT, [*turns, Turn(calls=shell(CLIENT, "touch unasked"))])
+    assert run.model_saw("just been compacted")
+    assert not (box.root / "unasked").exists()
+
+
+@pytest.mark.parametrize("is_headless", [False, True])
+def test_a_call_that_was_not_allowed_has_neither_run_nor_failed(box, rig, is_headless):
+    box.write("opencode.json", '{"permission": {"bash": "ask"}}')
+    turns = [Turn(calls=shell(CLIENT, "make migrate"))]
+    if is_headless:
+        play(rig, CLIENT, PROMPT, turns)
+    else:
+        in_terminal(rig, CLIENT, turns, *say(PROMPT, "Reject"), ("keys", "\x1b"))
+    facts = loaded(box, rig)
+    assert "`make migrate`: not run" in facts["briefing"]
+    assert not facts["failing"]
+    assert ("was stopped by the user" in facts["briefing"]) != is_headless

@@ -82,6 +82,26 @@ def test_a_request_that_is_not_the_users_says_whose_it_is(box, notice, sender):
     assert box.json("load")["said"] == ["Add an index"]
 
 
+@pytest.mark.parametrize(
+    ("last", "advice"),
+    [
+        (("user", "[Request interrupted by user]"), "ask before going on"),
+        (("assistant", "Shall I drop it?", {"stop_reason": "end_turn"}), "Wait for the user's"),
+        (("assistant", "Overloaded", {}, {"isApiErrorMessage": True}), "Go on with"),
+    ],
+)
+def test_a_scheduled_turn_settles_nothing_of_the_users(box, last, advice):
+    box.run("init")
+    done = "assistant", "All quiet.", {"stop_reason": "end_turn"}
+    turns = [("user", "Drop the orders"), last]
+    for _ in range(2):
+        turns += [("user", JOB, {}, {"promptSource": "system", "turnOrigin": "scheduled"}), done]
+        box.place_session(turns)
+        assert advice in section(box.briefing(), "Next action")
+    box.place_session([*turns, ("user", "Keep them"), done])
+    assert "has replied" in section(box.briefing(), "Next action")
+
+
 def test_each_edit_of_a_prompt_in_codex_keeps_the_turns_before_it(box):
     box.run("init")
     name, meta = THREAD, {}
@@ -105,6 +125,31 @@ def test_an_edit_whose_base_is_not_there_is_read_alone(box, base):
     assert box.json("load")["said"] == ["Index it"]
 
 
+def test_an_edit_whose_base_is_compressed_raises_the_alarm(box):
+    base = place_rollout(box, codex_turn("Never touch v1"))
+    history = {"thread_id": THREAD, "end_byte_offset": base.stat().st_size}
+    base.rename(f"{base}.zst")
+    place_rollout(box, codex_turn("Index it"), f"{THREAD}_{uuid.uuid4()}", history_base=history)
+    assert "may be missing here" in box.briefing()
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"payload": {"type": "thread_goal_updated", "goal": {"objective": True}}},
+        {"payload": {"type": "item_completed", "item": {"type": "Plan", "text": 7}}},
+        {
+            "payload": {"type": "agent_message", "message": "Hi"},
+            "timestamp": "0206-12-25T17:22:05Z",
+        },
+    ],
+)
+def test_a_value_that_cannot_be_is_passed_over(box, row):
+    place_rollout(box, [*codex_turn("Index it"), {"type": "event_msg"} | row])
+    assert box.json("load")["said"] == ["Index it"]
+    assert "session of 20" in box.briefing()
+
+
 def test_a_workflow_keeps_its_turn_open_until_it_reports(box):
     launched = (
         *result("w", "Workflow launched in background."),
@@ -114,16 +159,13 @@ def test_a_workflow_keeps_its_turn_open_until_it_reports(box):
     turns = [("user", "Add refunds"), call("w", "Workflow", script="await agent('Migrate')")]
     turns += [launched, ("assistant", "It is under way.", {"stop_reason": "end_turn"})]
     path = box.place_session(turns)
-    worker = [(*turn, {}, {"isSidechain": True}) for turn in [("user", "Migrate"), call("c")]]
-    box.write(
-        path.with_suffix("") / "subagents/workflows/wf_1/agent-a.jsonl", box.claude_rows(worker)
-    )
+    for number in range(14):
+        rows = [("user", "Migrate"), call("c", command=f"make part{number}")]
+        worker = box.claude_rows([(*turn, {}, {"isSidechain": True}) for turn in rows])
+        box.write(path.with_suffix("") / f"subagents/workflows/wf_1/agent-{number}.jsonl", worker)
     box.kill_session()
     assert "died in mid-turn" in box.briefing()
-    assert (
-        "In flight in a subagent, outcome unknown (check before repeating): `make`"
-        in box.briefing()
-    )
+    assert {f"make part{number}" for number in range(14)} <= {*box.json("load")["in_flight"]}
     done = "<task-notification><task-id>t</task-id><status>completed</status></task-notification>"
     box.place_session([*turns, ("user", done), ("assistant", "Done.", {"stop_reason": "end_turn"})])
     assert "finished its last turn" in box.briefing()

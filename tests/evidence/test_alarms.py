@@ -8,7 +8,18 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from sandbox import PROGRAMS, SAMPLES, Sandbox, ago, call, make_database, name_of, result, section
+from sandbox import (
+    BIN,
+    PROGRAMS,
+    SAMPLES,
+    Sandbox,
+    ago,
+    call,
+    make_database,
+    name_of,
+    result,
+    section,
+)
 
 from handoff_tools.clients.claude import reader
 
@@ -27,7 +38,7 @@ CHANGES = {
     "codex": ["payload", "type", "cwd", "=response_item|event_msg"],
     "gemini": ["type", "content"],
     "opencode": ["role", "type", "=text|tool"],
-    "opencode2": ["content", "state"],
+    "opencode2": ["content", "state", "=tool"],
     "copilot": ["data", "type", "cwd", r"=(?:user|assistant|tool)\.\w+"],
 }
 
@@ -36,7 +47,7 @@ def changed(change):
     """What renames a key or, after `=`, some kinds of rows."""
     if change.startswith("="):
         return lambda text: re.sub(f'"type":"({change[1:]})"', r'"type":"new-\1"', text)
-    return lambda text: text.replace(f'"{change}":', f'"new_{change}":')
+    return lambda text: re.sub(f'"({change})":', r'"new_\1":', text)
 
 
 def install_program(box, home, name, version):
@@ -109,16 +120,19 @@ def test_a_file_that_is_no_longer_json_raises_it(box):
     assert "Claude Code (version unknown): continuity understands" in box.briefing()
 
 
-@pytest.mark.parametrize("change", ["payload", "=response_item|event_msg"])
+@pytest.mark.parametrize(
+    ("client", "change"),
+    [("codex", "payload"), ("codex", "=response_item|event_msg"), ("gemini", "projectHash|type")],
+)
 @pytest.mark.parametrize("reason", ["old", "off", "another project's"])
-def test_some_transcripts_are_none_of_our_business(box, place, change, reason):
+def test_some_transcripts_are_none_of_our_business(box, place, client, change, reason):
     box.run("init")
     owner = Sandbox.repository(place / "other") if reason == "another project's" else box
-    path = owner.place_transcript("codex", "normal", changed(change))
+    path = owner.place_transcript(client, "normal", changed(change))
     if reason == "old":
         os.utime(path, (ago(days=8).timestamp(),) * 2)
     elif reason == "off":
-        box.hook("codex", box.payloads("codex", "normal")[0], env={"CONTINUITY_OFF": "1"})
+        box.hook(client, box.payloads(client, "normal")[0], env={"CONTINUITY_OFF": "1"})
     assert ALARM not in box.briefing()
 
 
@@ -129,6 +143,8 @@ def test_some_transcripts_are_none_of_our_business(box, place, change, reason):
         ("ALTER TABLE session_message RENAME data TO body", "no such column"),
         ("ALTER TABLE session_v2 RENAME TO threads", "tables that continuity does not know"),
         ("CREATE TABLE session_v3 (id)", "tables that continuity does not know"),
+        ("DELETE FROM session_message", "not where continuity looks"),
+        ("UPDATE session_v2 SET directory = 'file://' || directory", "names folders in a way"),
         ("BEGIN EXCLUSIVE", "locked"),
         ("", "not a database"),
     ],
@@ -154,9 +170,21 @@ def test_a_folder_that_cannot_be_listed_is_told(box, home):
     assert "Codex (version unknown): its store of sessions cannot be read" in box.briefing()
 
 
+def test_a_projects_folder_that_is_closed_to_us_is_told(box):
+    folder = box.place_transcript("claude", "killed").parent
+    folder.chmod(0)
+    as_user = ["unshare", "--user"] if os.geteuid() == 0 else []  # root may read anything
+    try:
+        if as_user and box.shell(*as_user, "true", code=None).returncode:
+            pytest.skip("needs a user other than root")
+        assert "Permission denied" in box.shell(*as_user, BIN / "continuity", "load").stdout
+    finally:
+        folder.chmod(0o700)
+
+
 def test_an_empty_a_disused_or_a_plugins_database_raises_none(box, home):
     box.write(home / DATABASE, "")
-    make_database((home / DATABASE).with_name("opencode-memory.db"), "CREATE TABLE notes (text)")
+    make_database((home / DATABASE).with_name("opencode-memory.db"), "CREATE TABLE session (a)")
     old = box.write((home / DATABASE).with_name("opencode-dev.db"), "x" * 5000)
     os.utime(old, (ago(days=31).timestamp(),) * 2)
     assert "Nothing is recorded" in box.briefing()
@@ -165,7 +193,7 @@ def test_an_empty_a_disused_or_a_plugins_database_raises_none(box, home):
 def test_recover_says_that_a_session_is_compressed(box):
     path = box.place_transcript("codex", "killed")
     id = json.loads(path.read_text().partition("\n")[0])["payload"]["id"]
-    os.utime(path.rename(f"{path}.zst"), (ago(days=8).timestamp(),) * 2)
+    path.rename(f"{path}.zst")
     assert "Codex has compressed it" in box.refusal("recover", id)
     assert ALARM not in box.briefing()
 

@@ -75,6 +75,10 @@ class Client(Caller, ABC):
         """Whether its place in the store says that it began in this folder, whatever it holds."""
         return False
 
+    def why_absent(self, session_id: str) -> str:
+        """Why a session that it has is not among its `transcripts`; empty if it has none such."""
+        return ""
+
     def version_in(self, transcript: "Transcript") -> str:
         """That of the client that wrote it, even if little else is understood; empty if unknown."""
         return ""

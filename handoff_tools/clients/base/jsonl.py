@@ -43,7 +43,6 @@ class _Place(NamedTuple):
 class JsonlClient(Client):
     """A subclass says where its files are, and what each record means."""
 
-    sessions_folder: str  # within a store
     version_key = ""  # under which its records give its version
 
     @abstractmethod
@@ -82,13 +81,13 @@ class JsonlClient(Client):
         return versions[-1].decode() if versions else ""
 
     def transcripts(self, roots: list[str], store: str) -> Iterator[Transcript]:
-        # A glob would pass in silence over a folder that it may not read.
-        with suppress(FileNotFoundError):
-            os.scandir(f"{store}/{self.sessions_folder}").close()
-        for pattern in self.patterns(roots, store):
-            yield from filter(
-                None, map(self.transcript_at, matching(f"{literally(store)}/{pattern}"))
-            )
+        patterns = self.patterns(roots, store)
+        for pattern in patterns:
+            paths = matching(f"{literally(store)}/{pattern}")
+            yield from filter(None, map(self.transcript_at, paths))
+        for pattern in patterns:  # a glob passes in silence over a folder that it may not read
+            with suppress(FileNotFoundError):
+                os.scandir(os.path.dirname(f"{store}/{pattern.partition('*')[0]}")).close()
 
     def subagents(self, transcript: Transcript, cursor: Cursor) -> list[Transcript]:
         patterns = self.subagent_patterns(transcript, cursor.memory)

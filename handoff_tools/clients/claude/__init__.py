@@ -30,7 +30,6 @@ class Claude(JsonlClient):
     # Unlike settings.json, this one is also loaded when the client starts in a subfolder.
     project_settings = ".claude/settings.local.json"
     user_settings = "settings.json"
-    sessions_folder = "projects"
     version_key = "version"
     id_keys = background.ID_KEYS
     skills_folder = ".claude"
@@ -48,7 +47,7 @@ class Claude(JsonlClient):
     def patterns(self, roots: list[str], store: str) -> list[str]:
         """A folder is named after its project, unless CLAUDE_CODE_PROJECT_DIR_NAME has named it."""
         slugs = tuple(map(_slug, roots))
-        names = map(os.path.basename, matching(f"{literally(store)}/projects/*"))
+        names = [entry.name for entry in os.scandir(f"{store}/projects") if entry.is_dir()]
         return [
             f"projects/{literally(name)}/*.jsonl"
             for name in names

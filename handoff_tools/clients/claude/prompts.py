@@ -28,7 +28,7 @@ def in_row(row: Json, blocks: list[str], is_beside_result: bool, memory: Json) -
     text = "\n".join(filter(None, map(typed_in, blocks)))
     yield from _notification(whole, memory)
     yield from _teammates(whole)
-    if row.get("promptSource") == "system" or not _is_human(row):
+    if not _is_human(row):
         yield from _words(text, "withdrawn")  # in the queue, it could not be told from the user's
     if row.get("isCompactSummary") or text.startswith("This session is being continued from"):
         yield Note("summary", _summary_in(text))
@@ -138,7 +138,8 @@ def _summary_in(text: str) -> str:
 
 
 def _is_human(record: Json) -> bool:
-    return bool((record.get("origin") or {}).get("kind", "human") == "human")
+    origin = (record.get("origin") or {}).get("kind", "human")
+    return bool(origin == "human" and record.get("promptSource") != "system")
 
 
 def _words(text: str, channel: Channel) -> Iterator[Event]:

@@ -95,7 +95,7 @@ def read(row: Json, memory: Json) -> Iterator[Event]:
     if kind == "queue-operation":
         yield from prompts.queued(row, memory)
     elif kind == "pr-link":
-        yield Note("pull-request", row["prUrl"])
+        yield Note("pull-request", text_of(row["prUrl"]))
     elif kind not in _KINDS:
         yield Mark("unknown")
     is_turn = kind in ("user", "assistant")
@@ -189,7 +189,8 @@ def _task(tool: str, arguments: Json, text: str, memory: Json) -> Iterator[Event
         )
     elif tool == "TaskUpdate":
         subject, status = tasks[key := str(arguments["taskId"])]
-        tasks[key] = arguments.get("subject") or subject, arguments.get("status") or status
+        subject = text_of(arguments.get("subject")) or subject
+        tasks[key] = subject, text_of(arguments.get("status")) or status
     else:
         task = str(arguments.get("task_id") or arguments.get("shell_id") or arguments["bash_id"])
         if "<status>running" not in text:

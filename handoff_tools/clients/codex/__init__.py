@@ -45,15 +45,18 @@ class Codex(JsonlClient):
         "until then it skips them silently"
     )
     has_short_exit_timeout = True
-    sessions_folder = "sessions"
     version_key = "cli_version"
     id_keys = "subagents", *background.ID_KEYS
 
     def patterns(self, roots: list[str], store: str) -> list[str]:
-        return [f"{folder}/*.jsonl*" for folder in rollouts.FOLDERS]
+        return [f"{folder}/*.jsonl" for folder in rollouts.FOLDERS]
 
     def transcripts(self, roots: list[str], store: str) -> Iterator[Transcript]:
         return iter(rollouts.current(super().transcripts(roots, store)))
+
+    def why_absent(self, session_id: str) -> str:
+        path = rollouts.compressed(session_id, self.data_home())
+        return path and f"Codex has compressed it. Unpack {path} with `zstd -d`."
 
     def home_of(self, path: str) -> str:
         return path.rpartition("/sessions/")[0] or path.rpartition("/archived_sessions/")[0]
@@ -78,8 +81,6 @@ class Codex(JsonlClient):
         self, transcript: Transcript, cursor: Cursor, skim: bool = False
     ) -> Iterator[Entry]:
         """An import carries on the session that it copies, as a fork does."""
-        if transcript.path.endswith(rollouts.COMPRESSED):
-            raise OSError("Codex has compressed it; `zstd -d` unpacks it")
         home = self.home_of(transcript.path)
         is_at_start = not (cursor.end or cursor.is_tail)
         kept = self._kept_turns(transcript, cursor, skim) if is_at_start else ()
@@ -92,6 +93,9 @@ class Codex(JsonlClient):
     def _kept_turns(self, transcript: Transcript, cursor: Cursor, skim: bool) -> Iterator[Entry]:
         """The turns before an edited prompt, which only the thread's earlier files hold."""
         for path, end in rollouts.history_of(transcript.path, self.home_of(transcript.path)):
+            if not path:
+                yield Entry(cursor.line, 0, "", [events.Mark("missing")])
+                continue
             own = Cursor(line=cursor.line, memory=cursor.memory)
             for entry in super().entries(transcript._replace(path=path), own, skim):
                 if entry.end <= end:

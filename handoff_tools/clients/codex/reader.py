@@ -147,7 +147,7 @@ def _display(event: Json, memory: Json) -> Iterator[Event]:
         case "task_started":
             memory["is_at_work"] = False
         case "thread_goal_updated":
-            yield Message("user", event["goal"]["objective"], "goal")
+            yield Message("user", text_of(event["goal"]["objective"]), "goal")
         case "token_count":
             memory["limit_resets"] = _reset_of(event.get("rate_limits") or {})
             if info := event.get("info"):
@@ -194,7 +194,7 @@ def _item(item: Json, memory: Json) -> Iterator[Event]:
         case "UserMessage":
             yield from _typed(text_of(item["content"]), memory)
         case "Plan":
-            yield Note("proposal", item["text"])
+            yield Note("proposal", text_of(item["text"]))
         case "SubAgentActivity" if item["kind"] == "started":
             memory["subagents"] = [*memory.get("subagents", []), str(item["agent_thread_id"])][-10:]
         case "AgentMessage":
@@ -221,4 +221,4 @@ def _path_of(url: str) -> str:
 def _edits(changes: Json) -> Iterator[Event]:
     for path, change in changes.items():
         if change["type"] != "delete":
-            yield events.Edit(change.get("move_path") or path, change["type"] == "add")
+            yield events.Edit(text_of(change.get("move_path")) or path, change["type"] == "add")

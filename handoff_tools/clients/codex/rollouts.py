@@ -5,7 +5,7 @@ points to the part of an earlier file that is kept, and it copies none of that.
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -16,12 +16,11 @@ from handoff_tools.system.errors import DRIFT
 from handoff_tools.system.files import read_json
 
 FOLDERS = "sessions/*/*/*", "archived_sessions"
-COMPRESSED = ".jsonl.zst"
 _ID_LENGTH = 36
 
 
 class Kept(NamedTuple):
-    """An earlier file, and the offset up to which it still counts."""
+    """An earlier file, and the offset up to which it still counts. No path if it is compressed."""
 
     path: str
     end: int
@@ -29,7 +28,7 @@ class Kept(NamedTuple):
 
 def current(transcripts: Iterable[Transcript]) -> list[Transcript]:
     """All but the files that an edit has replaced."""
-    rollouts = [each for each in transcripts if each.path.endswith((".jsonl", COMPRESSED))]
+    rollouts = list(transcripts)
     edits = sorted((each for each in rollouts if _is_edit(each.path)), key=lambda t: t.modified)
     latest = {_thread_of(each.path): each for each in edits}
     return [each for each in rollouts if latest.get(_thread_of(each.path), each) is each]
@@ -41,16 +40,21 @@ def history_of(path: str, home: str) -> list[Kept]:
     with suppress(*DRIFT):
         while _is_edit(path):
             base = first_record(path)["payload"]["history_base"]
-            name = f"*{literally(base['thread_id'])}.jsonl"  # after an edit, that is a rollout's id
-            found = (
-                p for folder in FOLDERS for p in matching(f"{literally(home)}/{folder}/{name}")
-            )
+            id = base["thread_id"]  # after an edit, that is a rollout's id
+            found = _files(f"*{literally(id)}.jsonl", home)
             earlier = next((each for each in found if _thread_of(each) == _thread_of(path)), "")
+            if not earlier and compressed(id, home):
+                history.append(Kept("", 0))
             if earlier in ("", path, *(each.path for each in history)):
                 break
             history.append(Kept(earlier, int(base["end_byte_offset"])))
             path = earlier
     return history[::-1]
+
+
+def compressed(id: str, home: str) -> str:
+    """The file of this id if Codex has compressed it, as it can after a week; else empty."""
+    return next(_files(f"*{literally(id)}*.jsonl.zst", home), "")
 
 
 def imported_from(home: str, thread_id: str) -> str:
@@ -64,9 +68,14 @@ def imported_from(home: str, thread_id: str) -> str:
     return ""
 
 
+def _files(pattern: str, home: str) -> Iterator[str]:
+    for folder in FOLDERS:
+        yield from matching(f"{literally(home)}/{folder}/{pattern}")
+
+
 def _is_edit(path: str) -> bool:
     return "_" in os.path.basename(path)
 
 
 def _thread_of(path: str) -> str:
-    return os.path.basename(path).partition(".jsonl")[0].partition("_")[0][-_ID_LENGTH:]
+    return os.path.basename(path).removesuffix(".jsonl").partition("_")[0][-_ID_LENGTH:]

@@ -56,7 +56,6 @@ class Copilot(JsonlClient):
     kinds_for_kept_work = "command", "stop"
     step_left = "start `copilot` here and trust the folder; until then it skips the hooks silently"
     has_short_exit_timeout = True
-    sessions_folder = "session-state"
     version_key = "copilotVersion"
     id_keys = background.ID_KEYS
 

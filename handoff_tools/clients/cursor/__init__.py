@@ -8,7 +8,7 @@ from handoff_tools.clients.base.hook_event import EventKind, HookEvent, HookRepl
 from handoff_tools.system.files import Json
 
 
-class Cursor(Caller):
+class CursorEditor(Caller):
     """Its payloads are its own, and name the workspace in the place of a folder."""
 
     name = "cursor"
@@ -32,4 +32,4 @@ class Cursor(Caller):
         return json.dumps({"additional_context": "\n".join(reply.context)})
 
 
-CLIENT = Cursor()
+CLIENT = CursorEditor()

@@ -45,7 +45,6 @@ class Gemini(JsonlClient):
     step_left = "start `gemini` in this folder, not below it, and trust the folder"
     # Start context is dropped after /clear, and on resume it takes the user's prompt with it.
     briefs_at = "prompt"
-    sessions_folder = "tmp"
     id_keys = "id", "prompts", "seen"
 
     def home(self) -> str:

@@ -55,7 +55,7 @@ class Opencode(Client):
     def transcripts(self, roots: list[str], file: str) -> Iterator[Transcript]:
         for root in roots:
             yield from self._found(file, store.AROUND, f"{root.rstrip('/')}/")
-        store.check_tables(file)
+        store.check(file)
 
     def version_in(self, transcript: Transcript) -> str:
         with store.opened(transcript.path) as (_, _, session):
@@ -116,10 +116,9 @@ class Opencode(Client):
             return f"{end}@{schema.messages_until(tables, session, end)}"
 
     def seal(self, transcript: Transcript, end: int) -> str:
-        """A queued prompt may be taken back too."""
         with store.opened(transcript.path) as (schema, tables, session):
-            queued = [row["id"] for row in schema.waiting(tables, session)]
-            return f"{schema.messages_until(tables, session, end)} {queued}"
+            messages = schema.messages_until(tables, session, end)
+            return f"{messages} {schema.unsettled(tables, session)}"
 
     def recent_events(self, event: HookEvent, thorough: bool = False) -> list[Event]:
         """The plugin counts the tokens, which spares each tool call the database."""

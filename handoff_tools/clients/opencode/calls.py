@@ -13,6 +13,7 @@ _SHELLS = "bash", "shell"
 _SUBAGENTS = "task", "subagent"
 _EDITORS = "write", "edit"
 _PATCHERS = "apply_patch", "patch"
+_NEVER_RAN = r"This non-interactive run cannot ask"
 _AROUND_REPORT = r"\Atask_id: .*|</?task_result>|</?subagent\b[^>]*>"
 
 
@@ -40,6 +41,8 @@ def result_of(call: Call, state: Json) -> Result:
     if error := error_in(state):
         if re.match(r"The user (?:rejected|dismissed|declined)", error):
             return Result(call.id, "refused", error.partition("feedback: ")[2])
+        if re.match(_NEVER_RAN, error):
+            return Result(call.id, "skipped", error)
         is_stopped = re.search(r"execution (?:aborted|interrupted)|\ACommand cancelled", error)
         return Result(call.id, "cancelled" if is_stopped else "failed", error)
     text = text_of(state.get("output") or state.get("content")).partition(f"\n{ADVICE_PREFIX}")[0]

@@ -5,6 +5,7 @@ const HOOKS = {}
 const WRITING_TOOLS = ["bash", "shell", "write", "edit", "apply_patch", "patch"]
 // Version 2 runs in a service that outlives its clients. A session that is idle so long has ended.
 const IDLE_MINUTES = 5
+const BLIND = "continuity: this client's CONTINUITY_OFF cannot be seen, so it may be recorded."
 
 // opencode has no timeout for plugins, and ends the turn if one throws. Any failure gives {},
 // as does an event that is not in HOOKS.
@@ -143,6 +144,7 @@ export const Continuity = async ({ directory, client }) => {
 // The service has the environment of whichever client started it, but CONTINUITY_OFF must count
 // for just the session of the client that has it. Only a session's shells get that client's
 // environment, so we ask for a shell and refuse it as it is about to start. Nothing runs.
+// The reader gives nothing if that fails.
 const environmentReader = async (ctx) => {
   const seen = new Map()
   await ctx.shell.hook("create.before", ({ command, env }) => {
@@ -150,21 +152,25 @@ const environmentReader = async (ctx) => {
     seen.set(command, { ...env })
     throw new Error("continuity needed only the environment")
   })
-  const isOurs = ([name]) => name.startsWith("CONTINUITY_")
   return async (sessionID, messageID) => {
     const command = `: continuity ${sessionID}`
-    seen.set(command, process.env)
+    seen.set(command, undefined)
     await guarded(async () => {
       const shell = (await ctx.tool.list()).find(({ id }) => id === "shell")
       const signal = AbortSignal.timeout(3000)
       const call = { sessionID, messageID, agent: "build", id: command, signal, progress() {} }
       await Promise.race([shell.execute({ command }, call), pause(3000)])
     })()
-    const clients = Object.entries(seen.get(command)).filter(isOurs)
-    const services = Object.entries(process.env).filter((variable) => !isOurs(variable))
+    const env = seen.get(command)
     seen.delete(command)
-    return Object.fromEntries([...services, ...clients])
+    return env && withOurVariablesOf(env)
   }
+}
+
+const withOurVariablesOf = (env) => {
+  const isOurs = ([name]) => name.startsWith("CONTINUITY_")
+  const services = Object.entries(process.env).filter((variable) => !isOurs(variable))
+  return Object.fromEntries([...services, ...Object.entries(env).filter(isOurs)])
 }
 
 // Version 2.
@@ -172,12 +178,9 @@ const setup = async (ctx) => {
   const sessions = new Map()
   const environmentOf = await environmentReader(ctx)
   const open = async (sessionID) => {
-    // With no text, this is shown to the person and not sent to the model.
-    const show = (description) => ctx.session.synthetic({
-      sessionID, text: "", description, resume: false, metadata: { source: "continuity" },
-    })
-    const own = new Session(sessionID, ctx.location.directory, show)
-    Object.assign(own, { subagents: [], isBusy: false })
+    const own = new Session(sessionID, ctx.location.directory, (line) => own.lines.add(line))
+    // A session that is off was noted so at its first prompt, before any that the service resumes.
+    Object.assign(own, { env: withOurVariablesOf({}), lines: new Set(), subagents: [] })
     const { parentID } = await ctx.session.get({ sessionID })
     if (parentID) {
       const parent = await session(parentID)
@@ -187,15 +190,27 @@ const setup = async (ctx) => {
   }
   const session = (id) => sessions.get(id) ?? sessions.set(id, open(id)).get(id)
   const on = (source, name, hook) => source.hook(name, guarded(async (event) => {
-    const own = await session(event.sessionID)
+    const own = await session(event.sessionID), wasIdle = !own.isBusy
     own.isBusy = true
-    await hook(own, event)
+    await hook(own, event, wasIdle)
   }))
   const endIfIdle = (own) => [own, ...own.subagents].some(({ isBusy }) => isBusy) || own.end()
+  // A row with no text is shown to the person, and not sent to the model. In mid-turn it would
+  // make the model take another step, so lines wait until a prompt begins a turn.
+  const showLines = async ({ id: sessionID, lines }) => {
+    const description = [...lines].join(" "), metadata = { source: "continuity" }
+    lines.clear()
+    if (!description) return
+    await ctx.session.synthetic({ sessionID, text: "", description, resume: false, metadata })
+  }
 
-  await on(ctx.session, "prompt", async (own, { messageID }) => {
-    if (!own.isSubagent) own.env = await environmentOf(own.id, messageID)
+  await on(ctx.session, "prompt", async (own, { messageID }, wasIdle) => {
+    if (own.isSubagent) return own.prompt(messageID)
+    const env = await environmentOf(own.id, messageID)
+    if (!env) own.lines.add(BLIND)
+    own.env = env ?? process.env
     await own.prompt(messageID)
+    if (wasIdle) await Promise.race([showLines(own), pause(3000)])
   })
   await on(ctx.session, "context", async (own, { model, system }) => {
     // The news of a compaction may come a moment after the next request has begun.
@@ -240,4 +255,6 @@ const setup = async (ctx) => {
   return () => Promise.all([...sessions.values()].map(guarded(async (own) => (await own).end())))
 }
 
-export default { id: "continuity", server: Continuity, setup }
+// Version 2 takes only an object. Early versions of 1 call every export, and crash on an object.
+const isVersion1 = process.execArgv.some((flag) => flag.startsWith("--user-agent=opencode/1."))
+export default isVersion1 ? Continuity : { id: "continuity", server: Continuity, setup }

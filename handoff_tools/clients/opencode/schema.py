@@ -18,7 +18,7 @@ LONGEST_ROW = 8 * 2**20  # a longer one is a picture or a dump
 class Stage(NamedTuple):
     """Something that happens to a message just once."""
 
-    name: str
+    name: str  # a row's id, and a word for which of its stages this is
     time: int
     events: list[Event]
 
@@ -51,9 +51,9 @@ class Schema(ABC):
         message, and knows which stages it has had from there on.
         """
 
-    def waiting(self, tables: Any, session: Json) -> list[Any]:
-        """The `id`, `time_created` and `payload` of each prompt that is queued apart."""
-        return []
+    def unsettled(self, tables: Any, session: Json) -> str:
+        """A text that changes if something that `entries` has told is taken back in place."""
+        return ""
 
     def start_of(self, tables: Any, session: Json) -> Start:
         """Which session this is."""
@@ -90,7 +90,7 @@ def guarded(key: str, stages: Iterator[Stage]) -> Iterator[Stage]:
     try:
         yield from stages
     except DRIFT:
-        yield Stage(f"{key}?", 0, [Mark("misread")])
+        yield Stage(f"{key} misread", 0, [Mark("misread")])
 
 
 def object_in(data: Any) -> Json:

@@ -43,8 +43,7 @@ def sessions(file: str, which: str, *values: str) -> list[Stored]:
     """The latest first. Version 2 copies those of version 1; of two, the last changed counts."""
     found: dict[str, Stored] = {}
     with database.reading(file, *_TABLES) as tables:
-        names = database.table_names(tables)
-        for schema in (each for each in _SCHEMAS if each.session_table in names):
+        for schema in _schemas_in(file, database.table_names(tables)):
             query = f"SELECT * FROM {schema.session_table} WHERE {which}"
             for session in map(dict, tables.execute(query, values)):
                 id = str(session.get("id"))
@@ -55,15 +54,19 @@ def sessions(file: str, which: str, *values: str) -> list[Stored]:
     return sorted(found.values(), key=lambda each: -each.modified)
 
 
-def check_tables(file: str) -> None:
-    """Raise OSError if a database keeps sessions in tables that we do not know."""
-    with database.reading(file) as tables:
+def check(file: str) -> None:
+    """Raise OSError if a database may hold sessions that `sessions` would not find."""
+    with database.reading(file, *_TABLES) as tables:
         names = database.table_names(tables)
-    of_sessions = {name for name in names if re.fullmatch(r"sessions?(?:_v\d+)?", name)}
-    # Under another name, it may be a plugin's database.
-    has_lost_them = names and not of_sessions and os.path.basename(file) == USUAL_FILE
-    if has_lost_them or not of_sessions <= set(_TABLES):
-        raise OSError(0, "it has tables that continuity does not know", file)
+        if not (schemas := _schemas_in(file, names)) and _may_be_a_plugins(file):
+            return
+        is_newer = any(re.fullmatch(r"session_v\d+", name) for name in names - set(_TABLES))
+        if is_newer or (names and not schemas):
+            raise OSError(0, "it has tables that continuity does not know", file)
+        for schema in schemas:
+            query = f"SELECT directory FROM {schema.session_table} ORDER BY rowid DESC LIMIT 1"
+            if (last := tables.execute(query).fetchone()) and not os.path.isabs(str(last[0])):
+                raise OSError(0, "it names folders in a way that continuity does not know", file)
 
 
 @contextmanager
@@ -86,3 +89,13 @@ def file_of(path: str) -> str:
 def id_in(path: str) -> str:
     """The session's id in it."""
     return path.rpartition("#")[2].removeprefix(Version2.prefix)
+
+
+def _schemas_in(file: str, names: set[str]) -> list[Schema]:
+    found = [each for each in _SCHEMAS if each.session_table in names]
+    return [each for each in found if each.text_table in names or not _may_be_a_plugins(file)]
+
+
+def _may_be_a_plugins(file: str) -> bool:
+    """Plugins name their databases just as opencode's other channels do."""
+    return os.path.basename(file).startswith("opencode-")

@@ -75,7 +75,7 @@ def _stages(
         yield Stage(key, 0, [Mark("gap"), Mark("misread")])
         return
     if message.get("finish") and not parts:  # they must be kept elsewhere now
-        yield Stage(f"{key}?", 0, [Mark("misread")])
+        yield Stage(f"{key} misread", 0, [Mark("misread")])
     for id, begun, part in parts:
         yield from schema.guarded(id, _stages_of_part(id, begun, part, message, is_queued))
     yield Stage(key, schema.completed(message), list(reader.closed(message)))
@@ -84,6 +84,6 @@ def _stages(
 def _stages_of_part(
     id: str, begun: int, part: Json, message: Json, is_queued: bool
 ) -> Iterator[Stage]:
-    yield Stage(f"{id}<", begun, list(reader.begun(part, message, is_queued)))
+    yield Stage(f"{id} begun", begun, list(reader.begun(part, message, is_queued)))
     ended = time_of(part.get("state", part).get("time", {}).get("end"))
-    yield Stage(f"{id}>", ended, list(reader.ended(part, message)))
+    yield Stage(f"{id} ended", ended, list(reader.ended(part, message)))

@@ -26,6 +26,10 @@ _MESSAGES = """
 _FIRST_PROMPT = """
     SELECT data FROM session_message WHERE session_id = ? AND type = 'user' ORDER BY seq LIMIT 1
 """
+_IS_RETRYING = """
+    SELECT instr(data, '"retry":') > 0 FROM session_message WHERE session_id = ?
+    ORDER BY seq DESC LIMIT 1
+"""
 _WAITING = """
     SELECT id, time_created, payload FROM session_inbox WHERE session_id = ? AND type = 'user'
     ORDER BY enqueued_seq
@@ -42,7 +46,7 @@ class Version2(Schema):
 
     def last_change(self, tables: Any, session: Json) -> tuple[int, str]:
         changes = tuple(tables.execute(_LAST_CHANGES, [session["id"]]).fetchone())
-        queued = [time_of(row["time_created"]) for row in self.waiting(tables, session)]
+        queued = [time_of(row["time_created"]) for row in _waiting(tables, session)]
         version = repr([changes, queued, _first_undone(tables, session)])
         return max([time_of(changes[0]), *queued]), version
 
@@ -56,11 +60,15 @@ class Version2(Schema):
         values = session["id"], end, _first_undone(tables, session)
         return int(tables.execute(query, values).fetchone()[0])
 
-    def waiting(self, tables: Any, session: Json) -> list[Any]:
-        has_inbox = "session_inbox" in database.table_names(tables)
-        return list(tables.execute(_WAITING, [session["id"]])) if has_inbox else []
+    def unsettled(self, tables: Any, session: Json) -> str:
+        """A queued prompt may be withdrawn, and a failure is erased when its retry succeeds."""
+        is_retrying = tables.execute(_IS_RETRYING, [session["id"]]).fetchone()
+        return repr([*(row["id"] for row in _waiting(tables, session)), *(is_retrying or [])])
 
     def entries(self, tables: Any, session: Json, cursor: Cursor) -> Iterator[Entry]:
+        has_had_replies = session.get("tokens_output") and not session.get("revert")
+        if has_had_replies and not self.messages_until(tables, session, schema.LAST_TIME):
+            raise OSError(0, "its messages are not where continuity looks for them")
         places = cursor.memory.get("since", 0), _first_undone(tables, session)
         reply: Json = {}  # the model's latest message
         for key, kind, place, created, data in tables.execute(
@@ -74,9 +82,15 @@ class Version2(Schema):
             yield from schema.news_in(schema.guarded(key, stages), place, time_of(created), cursor)
             if kind == "idle":
                 reply = {}
-        for key, created, payload in self.waiting(tables, session):
-            queued = Stage(f"{key}…", 0, list(reader.typed(object_in(payload), "mid-turn")))
+        for key, created, payload in _waiting(tables, session):
+            queued = Stage(f"{key} queued", 0, list(reader.typed(object_in(payload), "mid-turn")))
             yield from schema.news_in([queued], _LAST_PLACE, time_of(created), cursor)
+
+
+def _waiting(tables: Any, session: Json) -> list[Any]:
+    """The prompts that are queued."""
+    has_inbox = "session_inbox" in database.table_names(tables)
+    return list(tables.execute(_WAITING, [session["id"]])) if has_inbox else []
 
 
 def _first_undone(tables: Any, session: Json) -> int:
@@ -99,7 +113,9 @@ def _stages(key: str, kind: str, message: Json, reply: Json, memory: Json) -> It
             is_last = number == len(message["content"]) - 1
             name = f"{key}.{number}"
             yield from schema.guarded(name, _stages_of_item(name, item, message, is_last, memory))
-        yield Stage(f"{key}…", 0, list(reader.retrying(message)))
+        if message.get("finish") == "tool-calls" and not reader.has_calls(message):
+            yield Stage(f"{key} misread", 0, [Mark("misread")])
+        yield Stage(f"{key} retrying", 0, list(reader.retrying(message)))
         yield Stage(key, schema.completed(message), list(reader.closed(message)))
 
 
@@ -107,5 +123,5 @@ def _stages_of_item(
     name: str, item: Json, message: Json, is_last: bool, memory: Json
 ) -> Iterator[Stage]:
     is_whole = not is_last or bool(schema.completed(message))
-    yield Stage(f"{name}<", 0, list(reader.begun(item, is_whole)))
-    yield Stage(f"{name}>", schema.completed(item), list(reader.ended(item, memory)))
+    yield Stage(f"{name} begun", 0, list(reader.begun(item, is_whole)))
+    yield Stage(f"{name} ended", schema.completed(item), list(reader.ended(item, memory)))

@@ -40,6 +40,11 @@ def ended(item: Json, memory: Json) -> Iterator[Event]:
     yield from calls.ended(_call_in(item), item["state"])
 
 
+def has_calls(message: Json) -> bool:
+    """Whether the model's message holds a call."""
+    return any(item["type"] == "tool" for item in message["content"])
+
+
 def retrying(message: Json) -> Iterator[Event]:
     """It may wait for hours at a usage limit, with no other sign of that."""
     error = (message.get("retry") or {}).get("error") or {}
@@ -51,6 +56,8 @@ def closed(message: Json) -> Iterator[Event]:
     """How one request to the model ended."""
     if error := message.get("error"):
         yield from _failure(error)
+        if _results_in(message, "refused"):  # that ends the turn, with no `idle` message
+            yield Mark("stopped")
     elif message.get("finish") in ("stop", "length"):
         yield Mark("turn-end" if message["finish"] == "stop" else "cut-off")
 
@@ -59,7 +66,7 @@ def other(kind: str, message: Json, reply: Json, memory: Json) -> Iterator[Event
     """A message that is not the model's. `reply` is the model's latest in this turn."""
     match kind:
         case "user":
-            is_at_work = reply.get("finish") == "tool-calls" and not _interrupted_in(reply)
+            is_at_work = reply.get("finish") == "tool-calls" and not _results_in(reply, "cancelled")
             yield from typed({"text": message["text"]}, "mid-turn" if is_at_work else "prompt")
         case "synthetic":
             yield from _notice(text_of(message["text"]), message.get("metadata") or {}, memory)
@@ -84,7 +91,7 @@ def typed(prompt: Json, channel: Channel) -> Iterator[Event]:
 def _idle(message: Json, reply: Json) -> Iterator[Event]:
     """The end of a turn, which may come between two requests."""
     if message["outcome"] == "interrupted":
-        yield from _interrupted_in(reply)
+        yield from _results_in(reply, "cancelled")
         yield Mark("stopped")
     elif error := message.get("error"):
         yield from _failure(error)
@@ -112,9 +119,9 @@ def _failure(error: Json) -> Iterator[Event]:
         yield events.Limit()
 
 
-def _interrupted_in(reply: Json) -> list[Result]:
+def _results_in(reply: Json, outcome: Outcome) -> list[Result]:
     results = map(_result_in, reply.get("content", []))
-    return [each for each in results if each and each.outcome == "cancelled"]
+    return [each for each in results if each and each.outcome == outcome]
 
 
 def _result_in(item: Json) -> Result | None:

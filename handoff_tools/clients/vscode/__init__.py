@@ -2,11 +2,14 @@
 
 import json
 import os
+import re
 from typing import ClassVar
 
 from handoff_tools.clients.base.caller import Caller
 from handoff_tools.clients.base.hook_event import EventKind, HookEvent, HookReply
 from handoff_tools.system.files import Json
+
+_OTHERS_TRANSCRIPT = r"/events\.jsonl$|/projects/[^/]+/[^/]+$"  # Copilot CLI's, Claude Code's
 
 
 class VsCode(Caller):
@@ -27,7 +30,7 @@ class VsCode(Caller):
         if "COPILOT_PROJECT_DIR" in os.environ:
             return False
         if path := str(payload.get("transcript_path") or ""):
-            return not path.endswith("/events.jsonl")
+            return not re.search(_OTHERS_TRANSCRIPT, path)
         return payload.get("source") == "new" and "initial_prompt" not in payload
 
     def render(self, event: HookEvent, reply: HookReply) -> str:
