@@ -4,7 +4,7 @@ from handoff_tools.sessions.events import Call, Event, Mark, Message, Note, Resu
 from handoff_tools.system.typed_json import Record
 
 _STRAY = 1  # misread row, which any crash can leave
-_MISREAD_PER_EXCHANGE = 3  # an exchange is a prompt or result, and the agent's answer
+_MISREAD_PER_EXCHANGE = 2  # an exchange is a prompt or result, and the agent's answer
 _UNKNOWN_PER_ANSWER = 10  # each release brings new kinds of rows that say nothing
 _LONGEST_MISREAD_END = 10
 

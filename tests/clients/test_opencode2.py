@@ -7,7 +7,7 @@ from sandbox import ago, make_database
 PROMPT = "Add a greet() function and run the tests"
 PLUGIN = ".opencode/plugins/continuity.js"
 # Loads the plugin as the service does, for a client that is open, one that is off, and one whose
-# environment it cannot see. It prints what each model would get, and what its person would be shown.
+# environment it cannot see. It prints what each model would get, and each person be shown.
 DRIVER = """
 const hooks = {}, shown = {}, system = {}, events = []
 const hook = (name, run) => { hooks[name] = run }

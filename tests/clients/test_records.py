@@ -147,7 +147,7 @@ def test_an_edit_whose_base_is_compressed_raises_the_alarm(box):
 def test_a_value_that_cannot_be_is_passed_over(box, row):
     place_rollout(box, [*codex_turn("Index it"), {"type": "event_msg"} | row])
     assert box.json("load")["said"] == ["Index it"]
-    assert "session of 20" in box.briefing()
+    assert f"of {ago():%Y}-" in box.briefing()
 
 
 def test_a_workflow_keeps_its_turn_open_until_it_reports(box):

@@ -97,7 +97,8 @@ def read(row: Json, memory: Json) -> Iterator[Event]:
     elif kind == "pr-link":
         yield Note("pull-request", text_of(row["prUrl"]))
     elif kind not in _KINDS:
-        yield Mark("unknown")
+        is_renamed_turn = "message" in row and "uuid" in row
+        yield Mark("misread" if is_renamed_turn else "unknown")
     is_turn = kind in ("user", "assistant")
     if "uuid" not in row and not is_turn:
         return

@@ -74,7 +74,8 @@ def _stages(
     if not message:
         yield Stage(key, 0, [Mark("gap"), Mark("misread")])
         return
-    if message.get("finish") and not parts:  # they must be kept elsewhere now
+    has_calls = any(part.get("type") == "tool" for *_, part in parts)
+    if message.get("finish") == "tool-calls" and not has_calls:  # they are moved or renamed
         yield Stage(f"{key} misread", 0, [Mark("misread")])
     for id, begun, part in parts:
         yield from schema.guarded(id, _stages_of_part(id, begun, part, message, is_queued))
