@@ -114,6 +114,6 @@ def test_a_call_that_was_not_allowed_has_neither_run_nor_failed(box, rig, is_hea
     else:
         in_terminal(rig, CLIENT, turns, *say(PROMPT, "Reject"), ("keys", "\x1b"))
     facts = loaded(box, rig)
-    assert "`make migrate`: not run" in facts["briefing"]
+    assert "`make migrate`: not run" in box.out("transcript", env={"HOME": str(rig.home)})
     assert not facts["failing"]
     assert ("was stopped by the user" in facts["briefing"]) != is_headless
