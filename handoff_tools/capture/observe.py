@@ -57,8 +57,6 @@ def read_sources(
     for each in transcripts:
         with catalog.alarms.reading(each):
             session = catalog.session(each)
-            if session.is_illegible:
-                catalog.alarms.note_illegible(each)
             if session.has_activity and not session.is_partial:
                 session.id = one_line(project.redact(request.session_id), 100) or session.id
                 sources.sessions[each] = session

@@ -104,14 +104,14 @@ class Catalog:
         may_change = session.is_partial or (has_subagents and session.in_flight)
         if not may_change and self._listing(transcript).gist_version != transcript.version:
             self.note_gist(transcript, gist_of(session))
-        return session
+        return self._checked(session, transcript)
 
     def known_gist(self, transcript: Transcript) -> Session | None:
         """A session's gist, if that takes no reading."""
         listing = self._listing(transcript)
         if listing.gist_version == transcript.version and not self.off.has(transcript):
             with suppress(ValueError):
-                return from_json(Session, json.loads(listing.gist))
+                return self._checked(from_json(Session, json.loads(listing.gist)), transcript)
         return None
 
     def note_gist(self, transcript: Transcript, gist: Session) -> None:
@@ -144,6 +144,11 @@ class Catalog:
                 recent = {k: each for k, each in self._listings.items() if each.modified >= oldest}
                 self._file().store(_Listings(fingerprint=self._fingerprint, transcripts=recent))
                 self._are_listings_changed = False
+
+    def _checked(self, session: Session, transcript: Transcript) -> Session:
+        if session.is_illegible:
+            self.alarms.note_illegible(transcript)
+        return session
 
     def _candidates(self, within: timedelta, with_siblings: bool) -> list[Transcript]:
         """Those that may have begun here, the last written last."""

@@ -46,16 +46,13 @@ class SessionFinder:
     def add_transcripts(self, own: Transcript | None, own_id: str) -> None:
         """Those of this machine. `own` is that of the session that asks, wherever it began."""
         found = self.found
-        alarms = self._catalog.alarms
         recent = self._catalog.recent(with_siblings=True)[:_MOST]
         for number, transcript in enumerate(filter(None, [own, *recent])):
-            with alarms.reading(transcript):
+            with self._catalog.alarms.reading(transcript):
                 is_own = own is not None and transcript.path == own.path
                 if not (gist := self._gist(transcript, is_urgent=is_own or number < _AT_LEAST)):
                     found.unread += 1
                     continue
-                if gist.is_illegible:
-                    alarms.note_illegible(transcript)
                 gist.id = own_id if is_own else gist.id or transcript.path[-40:]
                 # A fork may have said nothing yet, and still leads to its parent.
                 if (gist.has_activity or gist.parent) and self._add(gist, may_depart=not is_own):

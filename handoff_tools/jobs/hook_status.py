@@ -28,7 +28,7 @@ def standing_of(file: SettingsFile, project: Project, sessions: list[Session]) -
                 f"{flaw.why} Run `{file.install_command}`.",
             )
     installed_at = _modified(file.path)
-    memories = project.path(CACHE).glob(f"{cache.hook_memory(client.name, None)}.json")
+    memories = project.path(CACHE).glob(f"{cache.hook_memories(client.name)}.json")
     ran_at = max(map(_modified, memories), default=LONG_AGO)
     own = (each for each in sessions if each.client == client.name)
     latest = max(own, key=began, default=Session(client.name))

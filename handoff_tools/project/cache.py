@@ -27,9 +27,14 @@ class CacheFile(RecordFile[T]):
         files.write(self.path, data.encode(), durable=False)
 
 
-def hook_memory(client: str, session_id: str | None) -> str:
-    """The name of what a session's hooks remember. With no id, a glob for all of a client's."""
-    return f"hooks/{client}-{'*' if session_id is None else f'{checksum(session_id):08x}'}"
+def hook_memory(client: str, session_id: str) -> str:
+    """The name of what a session's hooks remember."""
+    return f"hooks/{client}-{checksum(session_id):08x}"
+
+
+def hook_memories(client: str) -> str:
+    """A glob for those of all of a client's sessions."""
+    return f"hooks/{client}-*"
 
 
 def folder(root: str, name: str = "") -> str:

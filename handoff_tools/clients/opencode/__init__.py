@@ -9,7 +9,6 @@ from handoff_tools.clients.base import background
 from handoff_tools.clients.base.client import Client, Cursor, Flaw, Transcript
 from handoff_tools.clients.base.hook_event import BriefingMemory, EventKind, HookEvent, Source
 from handoff_tools.clients.base.hook_settings import HookFile
-from handoff_tools.clients.base.jsonl import literally, matching
 from handoff_tools.clients.opencode import calls, store
 from handoff_tools.clients.opencode.schema import LAST_TIME
 from handoff_tools.sessions.events import Entry, Event, Start, ToolUse, Usage
@@ -47,6 +46,8 @@ class Opencode(Client):
 
     def stores(self, home: str) -> list[str]:
         """A build of another channel has a database of its own, and OPENCODE_DB names any."""
+        from handoff_tools.clients.base.jsonl import literally, matching  # as most hooks need none
+
         if os.path.isfile(home):
             return [home]
         named = os.path.join(home, os.environ.get("OPENCODE_DB") or store.USUAL_FILE)

@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from handoff_tools.clients.opencode.schema import Schema, time_of
-from handoff_tools.clients.opencode.v1 import Version1
-from handoff_tools.clients.opencode.v2 import Version2
 from handoff_tools.system import database
 from handoff_tools.system.files import Json
 
@@ -17,10 +15,6 @@ CHILDREN = "parent_id = ?"
 NAMED = "id = ?"
 LATEST = "parent_id IS NULL ORDER BY time_updated DESC LIMIT 1"
 USUAL_FILE = "opencode.db"
-
-_SCHEMAS = Version2(), Version1()
-# Others hold logins.
-_TABLES = [name for s in _SCHEMAS for name in (s.session_table, s.text_table, *s.other_tables)]
 
 
 class Stored(NamedTuple):
@@ -42,7 +36,7 @@ class Opened(NamedTuple):
 def sessions(file: str, which: str, *values: str) -> list[Stored]:
     """The latest first. Version 2 copies those of version 1; of two, the last changed counts."""
     found: dict[str, Stored] = {}
-    with database.reading(file, *_TABLES) as tables:
+    with database.reading(file, *_tables()) as tables:
         for schema in _schemas_in(file, database.table_names(tables)):
             query = f"SELECT * FROM {schema.session_table} WHERE {which}"
             for session in map(dict, tables.execute(query, values)):
@@ -56,11 +50,11 @@ def sessions(file: str, which: str, *values: str) -> list[Stored]:
 
 def check(file: str) -> None:
     """Raise OSError if a database may hold sessions that `sessions` would not find."""
-    with database.reading(file, *_TABLES) as tables:
+    with database.reading(file, *_tables()) as tables:
         names = database.table_names(tables)
         if not (schemas := _schemas_in(file, names)) and _may_be_a_plugins(file):
             return
-        is_newer = any(re.fullmatch(r"session_v\d+", name) for name in names - set(_TABLES))
+        is_newer = any(re.fullmatch(r"session_v\d+", name) for name in names - set(_tables()))
         if is_newer or (names and not schemas):
             raise OSError(0, "it has tables that continuity does not know", file)
         for schema in schemas:
@@ -73,8 +67,8 @@ def check(file: str) -> None:
 def opened(path: str) -> Iterator[Opened]:
     """The session at a transcript's path."""
     file, _, name = path.rpartition("#")
-    schema = next(each for each in _SCHEMAS if name.startswith(each.prefix))
-    with database.reading(file, *_TABLES) as tables:
+    schema = _schema_of(name)
+    with database.reading(file, *_tables()) as tables:
         query = f"SELECT * FROM {schema.session_table} WHERE {NAMED}"
         if not (row := tables.execute(query, [name.removeprefix(schema.prefix)]).fetchone()):
             raise FileNotFoundError(f"{path} has been deleted")
@@ -88,11 +82,29 @@ def file_of(path: str) -> str:
 
 def id_in(path: str) -> str:
     """The session's id in it."""
-    return path.rpartition("#")[2].removeprefix(Version2.prefix)
+    name = path.rpartition("#")[2]
+    return name.removeprefix(_schema_of(name).prefix)
+
+
+def _schemas() -> list[Schema]:
+    # Imported late: the hook after a tool call reads no database.
+    from handoff_tools.clients.opencode.v1 import Version1
+    from handoff_tools.clients.opencode.v2 import Version2
+
+    return [Version2(), Version1()]
+
+
+def _tables() -> list[str]:
+    """All that may be read. Others hold logins."""
+    return [name for s in _schemas() for name in (s.session_table, s.text_table, *s.other_tables)]
+
+
+def _schema_of(name: str) -> Schema:
+    return next(each for each in _schemas() if name.startswith(each.prefix))
 
 
 def _schemas_in(file: str, names: set[str]) -> list[Schema]:
-    found = [each for each in _SCHEMAS if each.session_table in names]
+    found = [each for each in _schemas() if each.session_table in names]
     return [each for each in found if each.text_table in names or not _may_be_a_plugins(file)]
 
 
