@@ -3,9 +3,7 @@
 The names in `__all__` are the whole public API. Every submodule is private.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
+TYPE_CHECKING = False  # every hook passes through here, and `typing` is slow to import
 if TYPE_CHECKING:
     from handoff_tools.arrays.history import diagnose, repair
     from handoff_tools.sessions.findings import Finding
@@ -24,8 +22,13 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
-    # Loaded on demand, since the hook imports this package after every tool call.
+def __getattr__(name: str) -> object:
+    from importlib import import_module
+
+    from handoff_tools.system import errors, platform
+
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if platform.IS_WINDOWS and name != "ContinuityError":
+        raise errors.ContinuityError(platform.NEEDS_WSL)
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,184 +1,56 @@
 """`continuity-hook CLIENT`: what agent clients call. Whatever happens, it exits 0 and soon.
 
-The agent waits for it, so what only some events need is imported where it is used.
+The agent waits for it, so nothing is imported until it is known that `shortcut.py` will not do.
 """
 
-import gc
 import json
 import os
 import select
-import signal
 import sys
 import time
-from contextlib import suppress
 
-from handoff_tools.clients import NAMES, caller_of, client_named
-from handoff_tools.clients.base.caller import Caller
-from handoff_tools.clients.base.hook_event import PING, EventKind, HookEvent, HookReply
-from handoff_tools.hook.call import HookCall
-from handoff_tools.hook.occasions import occasion_at
-from handoff_tools.project import opt_out, places
-from handoff_tools.project.failures import clear_failure
-from handoff_tools.system.errors import ContinuityError, explain
-from handoff_tools.system.files import Json
+from handoff_tools.system import platform
 
-_USAGE = f"usage: continuity-hook {{{','.join(NAMES)}}} [--user], with a hook's JSON on stdin"
-_INPUT_TIMEOUT = 1  # seconds of silence on stdin
-_TIMEOUT = 23  # seconds for the work; clients are told to wait 30
-_FAILURE_TIMEOUT = 3  # seconds more, to say what went wrong
+_SILENCE = 1  # seconds on stdin, after which no more is expected
+_INPUT_TIMEOUT = 3  # seconds for all of it
 _LARGEST_PAYLOAD = 64 * 2**20
-
-
-class _Deadline(BaseException):
-    """Not an `Exception`, so that nothing on the way can take it for a failure and carry on."""
 
 
 def main() -> None:
     """Run the hook. An exit code of 2 would block the agent's prompt or its compaction."""
-    gc.set_threshold(100_000)  # a run is mostly imports, which leave no garbage to look for
-    with suppress(BaseException):
-        if sys.argv[1:2] and sys.argv[1] in NAMES:
-            _run(client_named(sys.argv[1]), "user" if "--user" in sys.argv else "project")
-        else:
-            print(_USAGE, file=sys.stderr)
-        sys.stdout.flush()
-    os._exit(0)  # nothing is left to tidy, and a closed pipe must not change the exit code
-
-
-def _run(owner: Caller, installed_in: str) -> None:
-    signal.signal(signal.SIGALRM, _give_up)
-    signal.alarm(_TIMEOUT)
-    started = time.time()
-    client = owner
-    event = HookEvent()
-    root = ""
-    reply = HookReply()  # after a failure, it holds what was gathered before
     try:
-        payload = _read_payload()
-        if (client := caller_of(owner, payload)) is not owner:
-            installed_in = f"{owner.name}-{installed_in}"
-        event = client.parse(payload)
-        if event.name == PING:
-            print(PING)
-        elif not event.kind and client is owner:  # a guest sends many that we have no use for
-            _note_unknown(HookCall(client, event, _project(client, event.folder), "", started))
-        if not event.kind or _is_off(client, event) or not (root := _project(client, event.folder)):
-            return
-        if event.kind == "end" and client.has_short_exit_timeout:
-            from handoff_tools.hook.background import detach
-
-            detach(_TIMEOUT)
-        _work(HookCall(client, event, root, installed_in, started), reply)
-    except (Exception, _Deadline) as error:
-        signal.alarm(_FAILURE_TIMEOUT)
-        _fail(HookCall(client, event, root, installed_in, started), error, reply)
+        if platform.IS_WINDOWS:
+            print(platform.NEEDS_WSL, file=sys.stderr)
+        else:
+            _run(sys.argv[1:])
+        sys.stdout.flush()
     finally:
-        if reply.context or reply.notice:
-            print(client.render(event, reply))
+        os._exit(0)  # nothing is left to tidy, and no failure may change the exit code
 
 
-def _work(call: HookCall, reply: HookReply) -> None:
-    if occasion := occasion_at(call):
-        from handoff_tools.hook.keep import keeping_work
+def _run(arguments: list[str]) -> None:
+    from handoff_tools.hook import shortcut
 
-        with keeping_work(call, occasion, reply):
-            _react(call, reply)
-    else:
-        _react(call, reply)
-    clear_failure(call.root, _job(call.client, call.event.kind))
-    if call.event.kind == "start":
-        clear_failure(call.root, _job(call.client, None))
+    client = arguments[0] if arguments else ""
+    installed_in = "user" if "--user" in arguments else "project"
+    payload = None if os.isatty(0) else _read_payload()
+    if not (payload and client == shortcut.CLIENT and shortcut.take(payload, installed_in)):
+        from handoff_tools.hook.respond import respond
 
-
-def _react(call: HookCall, reply: HookReply) -> None:
-    if call.event.kind in ("command", "stop"):
-        return  # words for the model would bear on the call, or force another turn
-    from handoff_tools.hook.guide import react
-    from handoff_tools.hook.moved import tell_of_move
-
-    reaction = react(call)
-    reply.context += reaction.advice
-    if reaction.briefing:
-        from handoff_tools.hook.brief import brief
-
-        brief(call, reaction.briefing, reply)
-    tell_of_move(call, reply)
-    if reaction.is_compacting or reaction.is_ending or reaction.stuck:
-        from handoff_tools.hook.save import hand_off
-
-        hand_off(call, reaction, reply)
+        respond(client, installed_in, payload)
 
 
-def _fail(call: HookCall, error: BaseException, reply: HookReply) -> None:
-    """Tell the agent if that costs it its briefing, and leave the cause for `status`."""
-    is_late = isinstance(error, _Deadline)
-    if call.root and call.event.kind == call.client.briefs_at and not reply.context:
-        reply.context = ["continuity could not brief you. `continuity status` says why."]
-        reply.notice = "the briefing failed. `continuity status` says why."
-        if is_late:
-            from handoff_tools.hook.brief import briefing_of_ledger
-
-            reply.context = [briefing_of_ledger(call)]
-            reply.notice = "time ran out, so the briefing holds the ledger alone."
-    if root := call.root or _project(call.client, "."):
-        from handoff_tools.project import runs
-        from handoff_tools.project.project import Project
-
-        failure = f"It took over {_TIMEOUT} seconds." if is_late else explain(error)
-        runs.note_outcome(Project.find(root), _job(call.client, call.event.kind), failure, call.now)
-
-
-def _note_unknown(call: HookCall) -> None:
-    """The client may have renamed its events, or another program may be running its hooks."""
-    if call.root:
-        from handoff_tools.project import runs
-        from handoff_tools.project.project import Project
-
-        what = f"the event {call.event.name!r}" if call.event.name else "a payload with no event"
-        message = f"{call.client.title}'s hook was sent {what}, which continuity does not know."
-        runs.note_once(Project.find(call.root), message, call.now)
-
-
-def _job(client: Caller, kind: EventKind | None) -> str:
-    """The name under which a failure is recorded. With no `kind`, the input was not understood."""
-    return f"hook-{client.name}-{kind or 'input'}"
-
-
-def _give_up(*_: object) -> None:
-    signal.alarm(_FAILURE_TIMEOUT)  # in case something on the way out waits too
-    raise _Deadline
-
-
-def _read_payload() -> Json:
+def _read_payload() -> dict[str, object] | None:
     """The JSON object on stdin, without waiting for an end of file that may never come."""
     data = bytearray()
-    while len(data) < _LARGEST_PAYLOAD and select.select([0], [], [], _INPUT_TIMEOUT)[0]:
-        if not (chunk := os.read(0, 2**20)):
+    deadline = time.monotonic() + _INPUT_TIMEOUT
+    while len(data) < _LARGEST_PAYLOAD and time.monotonic() < deadline:
+        if not (select.select([0], [], [], _SILENCE)[0] and (chunk := os.read(0, 2**20))):
             break
         data += chunk
         if chunk.rstrip().endswith(b"}") and data.lstrip().startswith(b"{"):
-            with suppress(ValueError):
+            try:
                 return dict(json.loads(data.decode(errors="replace")))
-    raise ContinuityError("Its input was not a JSON object. Run `continuity hooks install` again.")
-
-
-def _is_off(client: Caller, event: HookEvent) -> bool:
-    """Whether the session is never to be read."""
-    root, tree = places.find_project(event.folder)
-    if opt_out.is_asked():
-        from handoff_tools.hook.off import note_off
-
-        note_off(client, event, root, tree)
-        return True
-    return bool(opt_out.noted(root, tree, opt_out.key_of(event.session_id)))
-
-
-def _project(client: Caller, folder: str) -> str:
-    """The root of the project of a session that is now in `folder`; empty unless it opted in."""
-    root, tree = places.find_project(folder)
-    first_root, first_tree = places.find_project(os.environ.get(client.folder_variable) or root)
-    candidates = [(first_root, first_tree), (root, tree)]
-    # The agent may have gone to another work tree, but its session is no other repository's.
-    if tree and first_tree and tree.common_dir == first_tree.common_dir:
-        candidates.reverse()
-    return next((root for root, tree in candidates if places.has_opted_in(root, tree)), "")
+            except (ValueError, RecursionError):
+                continue
+    return None

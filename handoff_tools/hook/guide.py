@@ -1,11 +1,13 @@
 """Works out what a hook's event calls for, and guides the agent after a tool call.
 
-That is by far the commonest event, so this imports nothing that a handoff or a briefing needs.
+That is a common event, so this imports nothing that a handoff or a briefing needs.
 """
 
 from handoff_tools.clients.base.client import Client
 from handoff_tools.clients.base.hook_event import BriefingMemory, Source
+from handoff_tools.hook import shortcut, terms
 from handoff_tools.hook.call import HookCall
+from handoff_tools.hook.terms import Terms
 from handoff_tools.project import cache, places
 from handoff_tools.sessions import guidance
 from handoff_tools.sessions.faults import Fault
@@ -13,8 +15,6 @@ from handoff_tools.sessions.guidance import GuidanceMemory
 from handoff_tools.system import files
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.typed_json import Record
-
-_MOST_CLAIMS = 30
 
 
 class Reaction(Record):
@@ -28,13 +28,14 @@ class Reaction(Record):
 
 
 class _SessionMemory(Record):
-    """What a session's hooks remember from one to the next. It holds no text."""
+    """What a session's hooks remember from one to the next. It holds no words."""
 
     claims: dict[str, str] = {}  # which settings answer each recent event, by its fingerprint
     is_home_noted: bool = False
     turn: str = ""
     guidance: GuidanceMemory | None = None
     briefing: BriefingMemory | None = None
+    terms: Terms | None = None
 
 
 def react(call: HookCall) -> Reaction:
@@ -43,7 +44,7 @@ def react(call: HookCall) -> Reaction:
     file = cache.CacheFile(call.root, name, _SessionMemory)
     with files.locked(cache.folder(call.root, "hooks")):
         memory = file.load()
-        if not _claim(call, memory):
+        if not shortcut.claim(memory.claims, call.event.fingerprint, call.installed_in):
             return Reaction()
         if not memory.is_home_noted:
             _note_home(call)
@@ -55,14 +56,6 @@ def react(call: HookCall) -> Reaction:
             if call.event.kind != "start":  # a full disk is no reason to go without a briefing
                 raise
     return reaction
-
-
-def _claim(call: HookCall, memory: _SessionMemory) -> bool:
-    """Whether this hook is the one to answer. An event comes once for each settings file."""
-    event = str(call.event.fingerprint)
-    first = memory.claims.pop(event, call.installed_in)
-    memory.claims = dict([*memory.claims.items(), (event, first)][-_MOST_CLAIMS:])
-    return first == call.installed_in
 
 
 def _note_home(call: HookCall) -> None:
@@ -86,17 +79,28 @@ def _judge(call: HookCall, memory: _SessionMemory) -> Reaction:
     if event.kind == "prompt" or (event.kind == "tool" and event.turn != memory.turn):
         memory.turn = event.turn
         memory.guidance.streaks.clear()  # after the user has spoken, nothing is a repeat
+        memory.terms = None
     if event.kind == "tool":
-        faults = _new_faults(call, memory.guidance)
+        faults = _new_faults(call, memory, memory.guidance)
         reaction.advice = list(dict.fromkeys(map(guidance.advice, faults)))
         reaction.stuck = next((fault for fault in faults if fault.kind == "stuck"), None)
     return reaction
 
 
-def _new_faults(call: HookCall, memory: GuidanceMemory) -> list[Fault]:
-    if not call.event.tool_use:
+def _new_faults(call: HookCall, memory: _SessionMemory, known: GuidanceMemory) -> list[Fault]:
+    """Those of a tool call. If none stands, the calls after it get terms for the shortcut."""
+    if not (use := call.event.tool_use):
         raise ContinuityError("Its input named no tool. Run `continuity hooks install` again.")
-    return guidance.new_faults(call.event.tool_use, call.client.recent_events(call.event), memory)
+    if not terms.can_have_terms(call):
+        return guidance.new_faults(use, call.client.recent_events(call.event), known)
+    if memory.terms and memory.terms.answer is not None:
+        is_repeat = terms.repeats_last_call(call, memory.terms)
+        guidance.note_unseen_call(known, use if is_repeat else None)
+    read_to = terms.transcript_size(call)
+    recent = call.client.recent_events(call.event)
+    faults = guidance.new_faults(use, recent, known)
+    memory.terms = None if faults or known.told else terms.terms_after(call, use, recent, read_to)
+    return faults
 
 
 def _tokens(call: HookCall) -> int:

@@ -64,6 +64,11 @@ def exists(memory: str) -> bool:
     return os.path.isdir(_folder(memory))
 
 
+def path(memory: str) -> str:
+    """Its file. `hook/shortcut.py` writes `quiet_since` there too, under the same lock."""
+    return _file(memory).path
+
+
 def load(memory: str) -> Watch:
     """The watch, to be read."""
     return _file(memory).load()

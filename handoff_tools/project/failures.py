@@ -12,3 +12,8 @@ def failure_name(job: str) -> str:
 def clear_failure(root: str, job: str) -> None:
     """Note that a job works. Deleting its record needs no knowledge of the fields."""
     CacheFile(root, failure_name(job), Record).delete()
+
+
+def failure_path(root: str, job: str) -> str:
+    """The file that is there while a job fails."""
+    return CacheFile(root, failure_name(job), Record).path

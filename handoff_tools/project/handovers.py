@@ -68,6 +68,11 @@ def take_word(memory: str, session_id: str) -> Handover | None:
     return handover
 
 
+def word_path(memory: str, session_id: str) -> str:
+    """The file that is there while a session has to be told."""
+    return _word(memory, session_id).path
+
+
 def _awaited(work_tree_memory: str) -> RecordFile[_Awaited]:
     return RecordFile(work_tree_memory, "awaited", _Awaited)
 

@@ -11,7 +11,14 @@ from handoff_tools.sessions.events import (
     Usage,
 )
 from handoff_tools.sessions.faults import Fault
-from handoff_tools.sessions.tracker import Brief, Streak, TrackedFault, Tracker, TrackerState
+from handoff_tools.sessions.tracker import (
+    Brief,
+    Streak,
+    TrackedFault,
+    Tracker,
+    TrackerState,
+    nearly_full_at,
+)
 from handoff_tools.system.typed_json import Record
 
 _RETRY = (
@@ -63,6 +70,21 @@ def new_faults(use: ToolUse, recent: list[Event], memory: GuidanceMemory) -> lis
     return list(dict.fromkeys(tracker.faults + untold))
 
 
+def note_unseen_call(memory: GuidanceMemory, use: ToolUse | None) -> None:
+    """Take in that the main thread's last call went by unseen. If it was like `use`, it counts."""
+    memory.streaks[:] = [streak for streak in memory.streaks if streak.agent]
+    if use:
+        tracker = Tracker(TrackerState(streaks=memory.streaks))
+        tracker.see(use.call)
+        tracker.see(use.result)
+
+
+def tokens_before_warning(use: ToolUse, recent: list[Event], longest_result: int) -> int:
+    """Up to how many tokens no result of that length can make the context nearly full."""
+    usage = _usage_after(use, latest_usage(recent))
+    return max(0, int(nearly_full_at(usage)) - _tokens_in(longest_result) - 1)
+
+
 def advice(fault: Fault) -> str:
     """What the agent should do about a fault."""
     percent = 100 * fault.amount // (fault.window or 1)
@@ -94,10 +116,15 @@ def _earlier(recent: list[Event], use: ToolUse) -> list[TrackedFault]:
 
 
 def _usage_after(use: ToolUse, before: Usage) -> Usage:
-    """The count is from before this result, which adds about a token for four characters."""
-    added = min(len(use.result.text), 100_000) // 4_000 * 1000
+    """The count is from before this result."""
+    added = _tokens_in(len(use.result.text))
     return Usage(
         tokens=before.tokens + added if before.tokens else 0,
         window=use.window if use.window >= before.tokens else before.window,
         compacts_at=use.compacts_at or before.compacts_at,
     )
+
+
+def _tokens_in(characters: int) -> int:
+    """About one for every four, in whole thousands."""
+    return min(characters, 100_000) // 4_000 * 1000

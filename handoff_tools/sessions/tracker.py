@@ -21,7 +21,7 @@ from handoff_tools.sessions.events import (
 )
 from handoff_tools.sessions.faults import Fault, FaultKind
 from handoff_tools.sessions.open_calls import OpenCalls, Pending
-from handoff_tools.system.text import checksum
+from handoff_tools.system.text import checksum, without_timings
 from handoff_tools.system.typed_json import Record
 
 _LARGE_RESULT = 40_000  # characters; under 1% of real results are larger
@@ -31,7 +31,6 @@ _REPEATS_IN_A_LOOP = 5
 _DEEPEST_DELEGATION = 3
 _MOST_AGENTS = 20  # and briefs
 _MOST_CALLS = 500
-_VARYING = r"\d[\d.:]* ?(?:m?s|sec\w*)\b|\d\d:\d\d[\d:.]*|\b(?=[a-f]*\d)[\da-f]{7,}\b|\d{4,}"
 
 
 class Streak(Record):
@@ -99,9 +98,9 @@ class Tracker:
                 if pending := self.calls.get(result.id):
                     self._settle(pending.id)
                     self.calls.answer(pending, result)
-            case Usage(tokens, window, compacts_at) if tokens:
+            case Usage(tokens, window) if tokens:
                 self._clear("full-context")
-                if tokens >= _NEARLY * compacts_at * window > 0:
+                if tokens >= nearly_full_at(event) > 0:
                     self._add(Fault("full-context", line, amount=tokens, window=window))
             case Start(depth=depth):
                 state.depth = depth
@@ -172,7 +171,7 @@ class Tracker:
         """Add and clear the faults that an awaited call's result shows."""
         call = pending.call
         outcome = self.state.reported if result.outcome == "returned" else result.outcome
-        output = re.sub(_VARYING, "", result.text[:1000] + result.text[1000:][-1000:])
+        output = without_timings(result.text)
         repeats = self._count(agent, checksum(f"{pending.request} {outcome} {output}"))
         if outcome in ("ok", "timeout", "lost"):
             self._clear("timeout", lambda each: each.fault.tool == call.tool)
@@ -217,6 +216,11 @@ class Tracker:
     ) -> None:
         faults = self.state.faults
         faults[:] = [each for each in faults if not (each.fault.kind == kind and test(each))]
+
+
+def nearly_full_at(usage: Usage) -> float:
+    """The tokens at which a context is a fault; 0 if its window is unknown."""
+    return _NEARLY * usage.compacts_at * usage.window
 
 
 def _words(brief: str) -> list[int]:

@@ -8,6 +8,7 @@ from zlib import crc32
 CUT_MARK = " […] "
 _LINE = r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+"
 _ESCAPE_SEQUENCE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[()][0-9A-Z]"
+_VARYING = r"\d[\d.:]* ?(?:m?s|sec\w*)\b|\d\d:\d\d[\d:.]*|\b(?=[a-f]*\d)[\da-f]{7,}\b|\d{4,}"
 _CONTROL = _ESCAPE_SEQUENCE + r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]"
 
 
@@ -88,6 +89,11 @@ def some_of(names: list[str], most: int) -> str:
     """`a, b and 3 more`."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
+
+
+def without_timings(output: str) -> str:
+    """Both ends of an output, without the times and ids that differ from one run to the next."""
+    return re.sub(_VARYING, "", output[:1000] + output[1000:][-1000:])
 
 
 def checksum(text: str) -> int:

@@ -140,7 +140,8 @@ def test_a_hook_whose_time_runs_out_still_briefs_the_ledger(box, home):
     script = f'#!/bin/sh\ncase "$*" in *ls-tree*|*cat-file*) sleep 5;; esac\nexec {real} "$@"\n'
     box.write(home / "bin/git", script).chmod(0o755)
     program = (
-        "import sys, handoff_tools.hook as h; h._TIMEOUT = 2; sys.argv[1:] = ['claude']; h.main()"
+        "import sys, handoff_tools.hook.respond, handoff_tools.hook as hook;"
+        "hook.respond._TIMEOUT = 2; sys.argv[1:] = ['claude']; hook.main()"
     )
     said = box.shell("python", "-c", program, stdin='{"hook_event_name": "SessionStart"}').stdout
     assert "finish the parser" in said
