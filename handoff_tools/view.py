@@ -19,6 +19,7 @@ from handoff_tools.project.places import ARCHIVE
 from handoff_tools.project.project import Project
 from handoff_tools.system import files
 from handoff_tools.system.errors import GitError, explain
+from handoff_tools.system.spelling import as_stored
 
 
 class WorkTreeView:
@@ -73,7 +74,7 @@ class WorkTreeView:
         project = self.project
         if not self.git:
             return Archive(project, self.now, ref=None, branch=None)
-        folder = project.prefix + project.relative(project.path(ARCHIVE))
+        folder = project.prefix + as_stored(project.root, project.relative(project.path(ARCHIVE)))
         ref = Ref(self.git, project.prefix, self._ref_tip)
         branch = Branch(self.git, self._checked_out, folder, self.now)
         return Archive(project, self.now, ref, branch)

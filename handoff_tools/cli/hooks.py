@@ -30,7 +30,7 @@ def install_hooks(
         project, _named(clients) or hooks.clients_to_set_up(), user=user, dry_run=dry_run
     )
     has_failed = say_installs(changes, dry_run)
-    for step in steps_left(changes):
+    for step in _steps_left(changes):
         say(f"Left to you: {step}")
     if user and not project.has_opted_in:
         say("They act only in projects where you have run `continuity init`.")
@@ -50,7 +50,7 @@ def say_removals(changes: list[hooks.HookEdit], dry_run: bool) -> bool:
     return _say(changes, f"{'would remove' if dry_run else 'removed'} our hooks from")
 
 
-def steps_left(changes: list[hooks.HookEdit]) -> list[str]:
+def _steps_left(changes: list[hooks.HookEdit]) -> list[str]:
     """What the user must still do before the hooks run."""
     clients = {change.client: None for change in changes if not change.error}
     return [f"{client.step_left}." for client in clients if client.step_left]

@@ -1,6 +1,5 @@
 """The command `init`."""
 
-from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -8,19 +7,17 @@ from typer import Option
 
 from handoff_tools.cli import options as opt
 from handoff_tools.cli import output
-from handoff_tools.cli.hooks import say_installs, steps_left
+from handoff_tools.cli.hooks import say_installs
 from handoff_tools.cli.outcomes import kept_lines
 from handoff_tools.cli.output import say, shown
-from handoff_tools.cli.schedule import install_schedule
-from handoff_tools.clients.base.client import Client
-from handoff_tools.install.settings_file import clients_here, settings_files
+from handoff_tools.cli.protection import say_protection
+from handoff_tools.cli.schedule import start_schedule
+from handoff_tools.install.settings_file import clients_here, files_with_hooks
 from handoff_tools.jobs.hooks import clients_to_set_up, install
 from handoff_tools.jobs.init import Setup, set_up
 from handoff_tools.project.places import SETTINGS
 from handoff_tools.project.project import Project
 from handoff_tools.project.settings import SHARES_TO_CHOOSE, Share, setting_in_words
-from handoff_tools.schedule import crontab, health
-from handoff_tools.system.errors import ContinuityError
 
 _SHARING = {
     Share.ALL: "every handoff is also committed on the current branch",
@@ -33,7 +30,9 @@ _SHARING = {
 def init(
     share: opt.Sharing = None,
     ledger: opt.LedgerFile = None,
-    cron: Annotated[bool | None, Option(help="Install the cron jobs.", show_default=False)] = None,
+    cron: Annotated[
+        bool | None, Option(help="Schedule snapshots and cleanups.", show_default=False)
+    ] = None,
     hooks: Annotated[
         bool | None, Option(help="Install hooks for the clients found.", show_default=False)
     ] = None,
@@ -51,7 +50,8 @@ def init(
         if project.git and not (project.settings.share or has_pending):
             share = _ask_share(project.share)
             project, now = opt.here(share=share, ledger=ledger, keep_work=keep_work)
-        cron = _ask_cron() if cron is None else cron
+        if cron is None:
+            cron = typer.confirm("Take a snapshot every 30 minutes?", default=True)
         hooks = _ask_hooks() if hooks is None else hooks
     setup = set_up(project, now, accept, dry_run)
     if has_pending and accept and not dry_run:
@@ -65,16 +65,16 @@ def init(
     for line in kept_lines(setup.kept) if setup.kept else []:
         say(line)
     if cron:
-        install_schedule("", dry_run)
+        start_schedule(project, "", now, dry_run, needs_cron=False)
     edits = []
     if hooks:
         edits = install(project, clients_to_set_up(), user=False, dry_run=dry_run)
     elif keep_work is not None:  # hooks that are there already follow the setting
-        clients = _clients_with_hooks(project, user=False)
+        clients = [file.client for file in files_with_hooks(project) if not file.is_user]
         edits = install(project, clients, user=False, dry_run=dry_run)
     has_failed = say_installs(edits, dry_run)
     if not dry_run:
-        _say_protection(project, steps_left(edits))
+        say_protection(project)
     raise typer.Exit(output.FAILED if has_failed else 0)
 
 
@@ -85,11 +85,6 @@ def _ask_to_accept(project: Project) -> bool:
         return True
     say(f"{SETTINGS} came with the repository, and asks for {' and '.join(pending)}.")
     return not output.can_ask() or typer.confirm("Accept that in this clone?")
-
-
-def _ask_cron() -> bool:
-    question = "Snapshot every 30 minutes from cron?"
-    return crontab.is_available() and typer.confirm(question, default=True)
 
 
 def _ask_hooks() -> bool:
@@ -109,50 +104,6 @@ def _say_setup(project: Project, setup: Setup, dry_run: bool) -> None:
     if setup.share is not Share.NONE:
         after = "a handoff" if setup.share is Share.MANUAL else "a snapshot"
         say(f"After {after}, `git commit --amend` would amend our commit, not yours.")
-
-
-def _clients_with_hooks(project: Project, user: bool) -> list[Client]:
-    with suppress(ContinuityError):  # `status` reports a folder that we may not follow
-        return [file.client for file in settings_files(project, user=user) if file.mentions_us]
-    return []
-
-
-def _say_protection(project: Project, steps: list[str]) -> None:
-    clients = _clients_with_hooks(project, user=False) + _clients_with_hooks(project, user=True)
-    titles = dict.fromkeys(client.title for client in clients)
-    has_cron = False
-    with suppress(ContinuityError):
-        has_cron = bool(health.installed(project))
-    protections = [
-        (
-            bool(clients),
-            f"sessions of {', '.join(titles)} are briefed, and saved as they end.",
-            "`continuity hooks install` briefs each new session of your agent.",
-        ),
-        (
-            has_cron,
-            "cron saves the ledger and killed sessions.",
-            "`continuity schedule install` saves the work of killed sessions.",
-        ),
-    ]
-    if project.git:
-        protections.append(_protection_of_work(project.keeps_work, bool(clients), has_cron))
-    say("")
-    for line in [f"Protected: {what}" for is_on, what, _ in protections if is_on]:
-        say(line)
-    for step in steps + [how for is_on, _, how in protections if not is_on]:
-        say(f"Left to you: {step}")
-
-
-def _protection_of_work(is_on: bool, has_hooks: bool, has_cron: bool) -> tuple[bool, str, str]:
-    """Whether it holds, what it is, and how to get it. Only a hook or cron makes a copy unasked."""
-    what = "uncommitted files can be restored as the last snapshot found them."
-    if has_hooks:
-        what = "uncommitted files can be restored, and the agent's turns undone."
-    how = "`continuity init --keep-work` also keeps uncommitted files."
-    if is_on:
-        how = "without hooks or cron, only `continuity work save` and handoffs make a copy."
-    return is_on and (has_hooks or has_cron), what, how
 
 
 def _ask_share(default: Share) -> Share | None:

@@ -8,7 +8,7 @@ from handoff_tools.cli import options as opt
 from handoff_tools.cli.output import say, say_json
 from handoff_tools.jobs import schedule
 from handoff_tools.project.project import Project
-from handoff_tools.schedule import health
+from handoff_tools.schedule import crontab, health, wanted
 from handoff_tools.schedule.expression import SNAPSHOTS, Schedule
 from handoff_tools.sync import consent
 from handoff_tools.system.dates import utc_minute
@@ -18,17 +18,33 @@ from handoff_tools.system.errors import ContinuityError
 def install_schedule(
     cron: opt.Cron = "", dry_run: opt.DryRun = False, _: opt.Directory = None
 ) -> None:
-    """Add our lines to your crontab, for all work trees. A schedule that you chose is kept."""
+    """Schedule the jobs for all work trees, in cron if there is one. Your own times are kept."""
     project, now = opt.here()
-    chosen = (job.schedule for job in health.installed(project) if job.is_snapshot)
-    cron = cron or next(chosen, SNAPSHOTS)
-    change = schedule.install(project, schedule_in(cron, now), now, dry_run)
-    verb = "Would install" if dry_run else "Installed"
-    if change.before == change.after:
-        verb = "Already installed"
-    say("\n".join([f"{verb} in your crontab:", *change.after]))
-    if remote := consent.of(project).auto:
-        say(f"Each snapshot publishes on {remote}. `continuity sync --no-auto` ends that.")
+    start_schedule(project, cron, now, dry_run, needs_cron=crontab.is_available())
+
+
+def start_schedule(
+    project: Project, cron: str, now: datetime, dry_run: bool, needs_cron: bool
+) -> None:
+    """Start it and say so. Unless it `needs_cron`, one that cron cannot have is started too."""
+    chosen = (job.schedule for job in wanted.jobs(project) if job.name == "snapshot")
+    when = schedule_in(cron or next(chosen, SNAPSHOTS), now)
+    try:
+        change = schedule.install(project, when, now, dry_run)
+    except ContinuityError as error:
+        if needs_cron:
+            raise
+        if not dry_run:
+            schedule.want(project, when)
+        say(f"No cron job can be installed: {error}")
+        say(f"With hooks, the start of a session {'would run' if dry_run else 'runs'} what is due.")
+    else:
+        verb = "Would install" if dry_run else "Installed"
+        if change.before == change.after:
+            verb = "Already installed"
+        say("\n".join([f"{verb} in your crontab:", *change.after]))
+        if remote := consent.of(project).auto:
+            say(f"Each snapshot publishes on {remote}. `continuity sync --no-auto` ends that.")
     if not project.git:
         say("No cleanup is scheduled: outside git, a deletion would be final.")
 
@@ -40,15 +56,23 @@ def show_schedule(as_json: opt.AsJson = False, _: opt.Directory = None) -> None:
     runs = {job.line: Schedule.parse(job.schedule, now).next_after(now) for job in jobs}
     if as_json:
         say_json([{"line": line, "next": time.isoformat()} for line, time in runs.items()])
+    elif runs:
+        say("\n".join(f"{line}\n  Next run: {utc_minute(time)}" for line, time in runs.items()))
+    elif without_cron := wanted.jobs(project):
+        say("No cron job. With hooks, the start of a session runs these when they are due:")
+        say("\n".join(f"  {job.schedule}  {job.name}" for job in without_cron))
     else:
-        shown_lines = (f"{line}\n  Next run: {utc_minute(time)}" for line, time in runs.items())
-        say("\n".join(shown_lines) or "No cron job. `continuity schedule install` adds one.")
+        say("No cron job. `continuity schedule install` adds one.")
 
 
 def remove_schedule(dry_run: opt.DryRun = False, folder: opt.AnyDirectory = ".") -> None:
-    """Take our lines out of your crontab."""
-    if lines := schedule.remove(Project.last_seen_at(folder), dry_run).before:
-        say("\n".join([f"{'Would remove' if dry_run else 'Removed'} from your crontab:", *lines]))
+    """End the schedule, in your crontab and at the start of sessions."""
+    change = schedule.remove(Project.last_seen_at(folder), dry_run)
+    if change.before:
+        verb = "Would remove" if dry_run else "Removed"
+        say("\n".join([f"{verb} from your crontab:", *change.before]))
+    elif change.was_wanted:
+        say(f"{'Would end' if dry_run else 'Ended'} the schedule that sessions kept.")
     else:
         say("Nothing to remove: your crontab has no job for this project.")
 
@@ -62,6 +86,6 @@ def schedule_in(expression: str, now: datetime) -> Schedule:
 
 
 GROUP = opt.Group(
-    "The cron jobs: a snapshot every half hour, and a daily cleanup.",
+    "The schedule: a snapshot every half hour, and a daily cleanup.",
     {"install": install_schedule, "show": show_schedule, "remove": remove_schedule},
 )

@@ -151,7 +151,7 @@ def _publish(project: Project, terms: Terms, now: datetime, starts_auto: bool) -
     elif started.trouble:
         output.warn([f"Only `continuity watch` will sync. A cron job could not: {started.trouble}"])
     else:
-        say("Automatic sync is on, with no cron job yet. Run `continuity schedule install`.")
+        say("Automatic sync is on, but needs cron (`continuity schedule install`) or `watch`.")
 
 
 def _exchange(run: Callable[[Synced, Prompts], None], project: Project, terms: Terms) -> None:

@@ -19,17 +19,20 @@ work tree and .git/continuity in the main one, which holds replaced ledgers unre
 def uninstall(
     everywhere: opt.Everywhere = False, dry_run: opt.DryRun = False, folder: opt.AnyDirectory = "."
 ) -> None:
-    """Remove the cron lines, hooks, skills and caches, and end automatic sync. History stays."""
+    """Remove the schedule, hooks, skills and caches, and end automatic sync. History stays."""
     removal = job.uninstall(folder, everywhere, dry_run)
     verb = "Would remove" if dry_run else "Removed"
     if removal.cron_lines:
         say(f"{verb} {count(len(removal.cron_lines), 'line')} from your crontab")
+    elif removal.schedules:
+        say(f"{'Would end' if dry_run else 'Ended'} the schedule that sessions kept")
     for remote in removal.auto_syncs:
         say(f"{'Would end' if dry_run else 'Ended'} automatic sync with {remote}")
     has_failed = say_removals(removal.settings, dry_run)
     for path in removal.caches:
         say(f"{verb} {shown(path)}")
-    if not (removal.cron_lines or removal.caches or removal.settings or removal.auto_syncs):
+    schedules = removal.cron_lines or removal.schedules
+    if not (schedules or removal.caches or removal.settings or removal.auto_syncs):
         say("Nothing of ours was installed.")
     users_files = [] if everywhere else settings_files(Project.last_seen_at(folder), user=True)
     if any(file.mentions_us for file in users_files):

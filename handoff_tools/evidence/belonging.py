@@ -11,6 +11,7 @@ from handoff_tools.project.project import Project
 from handoff_tools.sessions.session import Session
 from handoff_tools.system.errors import GitError
 from handoff_tools.system.files import could_be_path
+from handoff_tools.system.spelling import real_path
 
 # Where a session began. `beside`: in another work tree of the project.
 Beginning = Literal["here", "beside", "above", "far"]
@@ -37,7 +38,7 @@ class Surroundings:
         """Where a session's first folder is."""
         if not folder or not could_be_path(folder):
             return "far"
-        folder = os.path.realpath(folder)
+        folder = real_path(folder)
         if any(_is_in(folder, root) for root in self._other_roots):
             return "here"
         # A folder below ours may be another project, or another work tree.

@@ -28,6 +28,7 @@ def brief(call: HookCall, source: Source, reply: HookReply) -> None:
     found = _task_started_on(call, survey) if source == "startup" else None
     briefing = gather(found.survey, recipient, found.task) if found else gather(survey, recipient)
     reply.context.append(render(briefing))
+    reply.is_first_briefing = source != "compact"
     reply.notice = notice_of(briefing, survey.tasks)
     with suppress(ContinuityError, OSError):  # trouble in another work tree is not this one's
         everywhere = tasks_in(surveys_around(survey, _TO_COUNT_OTHERS))

@@ -64,7 +64,11 @@ def _run(owner: Caller, installed_in: str, payload: Json | None) -> None:
         _fail(call, error, reply)
     finally:
         if reply.context or reply.notice:
-            print(call.client.render(call.event, reply))
+            print(call.client.render(call.event, reply), flush=True)
+    if reply.is_first_briefing:
+        from handoff_tools.hook.stand_in import stand_in_for_cron
+
+        stand_in_for_cron(call)
 
 
 def _work(call: HookCall, reply: HookReply) -> None:

@@ -119,6 +119,15 @@ def settings_files(project: Project, *, user: bool) -> list[SettingsFile]:
     return [settings_file(project, client, user=user) for client in all_clients()]
 
 
+def files_with_hooks(project: Project) -> list[SettingsFile]:
+    """Those that bear on a work tree, and that mention our hook."""
+    found = []
+    for user in False, True:
+        with suppress(ContinuityError):  # `status` reports a folder that we may not follow
+            found += [file for file in settings_files(project, user=user) if file.mentions_us]
+    return found
+
+
 def settings_file(project: Project, client: Client, *, user: bool) -> SettingsFile:
     """One client's."""
     if user:  # dotfiles are often symlinks, and these are the user's own

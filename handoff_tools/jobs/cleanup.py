@@ -57,6 +57,8 @@ def clean_all(work_trees: list[Project], policy: Policy, now: datetime) -> list[
             results.append(Cleanup(tree, error=explain(error)))
         if not policy.dry_run and tree.has_opted_in:
             runs.note_outcome(tree, "cleanup", results[-1].error, now)
+            if policy.unattended:
+                runs.note_run(tree, "cleanup", now)
     return results
 
 

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
+from handoff_tools.clients.base.client import Client
 from handoff_tools.evidence.alarms import installed_version
 from handoff_tools.install.settings_file import SettingsFile
 from handoff_tools.project import cache
@@ -28,8 +29,7 @@ def standing_of(file: SettingsFile, project: Project, sessions: list[Session]) -
                 f"{flaw.why} Run `{file.install_command}`.",
             )
     installed_at = _modified(file.path)
-    memories = project.path(CACHE).glob(f"{cache.hook_memories(client.name)}.json")
-    ran_at = max(map(_modified, memories), default=LONG_AGO)
+    ran_at = _last_run(client, project)
     own = (each for each in sessions if each.client == client.name)
     latest = max(own, key=began, default=Session(client.name))
     step = f" Left to you: {client.step_left}." if client.step_left else ""
@@ -39,6 +39,17 @@ def standing_of(file: SettingsFile, project: Project, sessions: list[Session]) -
     if ran_at < installed_at:
         return "note", f"they answer, but it has not been seen to run them yet.{step}"
     return "ok", f"it last ran them at {utc_minute(ran_at)}."
+
+
+def will_run(file: SettingsFile, project: Project) -> bool:
+    """Whether its hooks answer, and their client has run them or needs no leave to."""
+    has_run = _last_run(file.client, project) > _modified(file.path)
+    return (has_run or not file.client.step_left) and standing_of(file, project, [])[0] != "problem"
+
+
+def _last_run(client: Client, project: Project) -> datetime:
+    memories = project.path(CACHE).glob(f"{cache.hook_memories(client.name)}.json")
+    return max(map(_modified, memories), default=LONG_AGO)
 
 
 def _have_run_in(session: Session, project: Project) -> bool:

@@ -1,4 +1,4 @@
-"""Installs and removes our cron jobs."""
+"""Starts and ends a project's schedule, and puts it into the crontab where there is one."""
 
 import os
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ from pathlib import Path
 from handoff_tools.clients import all_clients
 from handoff_tools.project import runs
 from handoff_tools.project.project import Project
-from handoff_tools.schedule import crontab, health, lines
-from handoff_tools.schedule.expression import CLEANUPS, Schedule
+from handoff_tools.schedule import crontab, health, lines, wanted
+from handoff_tools.schedule.expression import Schedule
 from handoff_tools.system import files, programs
 
 
@@ -19,35 +19,42 @@ class CrontabEdit:
 
     before: list[str]
     after: list[str]
+    was_wanted: bool = False  # even without them
 
 
 def install(
     project: Project, schedule: Schedule, now: datetime, dry_run: bool = False
 ) -> CrontabEdit:
-    """Put in the lines that serve every work tree of the project."""
+    """Put in the lines that serve every work tree. Raises ContinuityError if cron refuses them."""
     if not dry_run:
         project.prepare()
     home = project.home
-    environment = health.environment(home)
-    homes = {c.home_variable: os.environ.get(c.home_variable) for c in all_clients()}
-    environment |= {name: os.path.abspath(path) for name, path in homes.items() if path}
-    unattended = ["-C", str(home.root), "--quiet", "--scheduled"]
-    jobs = [(schedule.expression, [programs.path_of("continuity"), "snapshot", *unattended])]
-    if home.git:  # outside git a deletion is final, so it is never left to a timer
-        keep = ["--keep-tracked"] if home.git.has_remote else []
-        jobs.append((CLEANUPS, [programs.path_of("artifact-cleanup"), *unattended, *keep]))
-    change = _replace(
-        home, [lines.line(when, environment, job, home.root) for when, job in jobs], dry_run
-    )
+    change = _replace(home, _lines_for(home, schedule), dry_run)
     if not dry_run:
-        home.prepare()
+        want(project, schedule)
         if change.before != change.after:
             runs.note_run(home, "watched", now)
     return change
 
 
+def want(project: Project, schedule: Schedule) -> None:
+    """Have the start of a session keep the schedule, wherever cron does not."""
+    project.prepare()
+    project.home.prepare()
+    wanted.note(project, schedule)
+
+
 def remove(project: Project, dry_run: bool = False) -> CrontabEdit:
-    """Take our lines out."""
+    """End the schedule, and take our lines out."""
+    was_wanted = wanted.is_noted(project)
+    if not dry_run:
+        wanted.end(project)
+    before = remove_lines(project, dry_run).before if crontab.is_available() else []
+    return CrontabEdit(before, [], was_wanted)
+
+
+def remove_lines(project: Project, dry_run: bool = False) -> CrontabEdit:
+    """Take out a project's lines alone."""
     return _replace(project.home, [], dry_run)
 
 
@@ -60,6 +67,22 @@ def remove_all(dry_run: bool = False) -> CrontabEdit:
         if ours and not dry_run:
             crontab.write(text)
     return CrontabEdit(ours, [])
+
+
+def _lines_for(home: Project, schedule: Schedule) -> list[str]:
+    environment = health.environment(home)
+    homes = {c.home_variable: os.environ.get(c.home_variable) for c in all_clients()}
+    environment |= {name: os.path.abspath(path) for name, path in homes.items() if path}
+    unattended = ["-C", str(home.root), "--quiet", "--scheduled"]
+    keep = ["--keep-tracked"] if home.git and home.git.has_remote else []
+    commands = {
+        "snapshot": [programs.path_of("continuity"), "snapshot", *unattended],
+        "cleanup": [programs.path_of("artifact-cleanup"), *unattended, *keep],
+    }
+    return [
+        lines.line(job.schedule, environment, commands[job.name], home.root)
+        for job in wanted.usual_jobs(home, schedule.expression)
+    ]
 
 
 def _replace(project: Project, ours: list[str], dry_run: bool) -> CrontabEdit:

@@ -15,6 +15,7 @@ from handoff_tools.evidence.coverage import ledger_coverage
 from handoff_tools.evidence.tasks import Survey
 from handoff_tools.install.settings_file import settings_file, settings_files
 from handoff_tools.jobs.hook_status import Level, standing_of
+from handoff_tools.jobs.schedule_status import standing_of_schedule
 from handoff_tools.kept_work import copies, unkept, upkeep
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.vocabulary import Field
@@ -22,8 +23,6 @@ from handoff_tools.project import runs
 from handoff_tools.project.places import CACHE, INDEX, SETTINGS
 from handoff_tools.project.project import Project
 from handoff_tools.project.settings import setting_in_words
-from handoff_tools.schedule import health
-from handoff_tools.schedule.expression import Schedule
 from handoff_tools.search.index import sqlite
 from handoff_tools.sync import consent, outcomes
 from handoff_tools.system.dates import duration, utc_minute
@@ -52,7 +51,7 @@ def status(project: Project, now: datetime) -> list[StatusLine]:
         "ledger": _ledger,
         "archive": _archive,
         "commits": _commits,
-        "schedule": _schedule,
+        "schedule": lambda _: standing_of_schedule(project, now),
         "sessions": lambda _: _sessions(survey()),
         "hooks": partial(_hooks, survey=survey),
         "work": _work,
@@ -161,24 +160,6 @@ def _commits(view: WorkTreeView) -> _Lines:
             "Your sparse checkout can delete the ledger. "
             f"Run `git sparse-checkout add {view.project.prefix}conductor`.",
         )
-
-
-def _schedule(view: WorkTreeView) -> _Lines:
-    project = view.project
-    now = view.now
-    run = runs.last(project, "snapshot")
-    by_hand = " (not by cron)" if run and not runs.last(project.home, "scheduled") else ""
-    last = f"Last run: {utc_minute(run.at) if run else 'never'}{by_hand}."
-    if not (jobs := health.installed(project)):
-        yield "note", f"No cron job; `continuity schedule install` adds one. {last}"
-        return
-    when = Schedule.parse(jobs[0].schedule, now)
-    yield "ok", f"{when.expression}. {last} Next run: {utc_minute(when.next_after(now))}."
-    if trouble := health.trouble(project, jobs[0], now):
-        yield "problem", trouble
-    elif missing := health.missing_from(jobs[0], project):
-        lacks = f"The cron job lacks your {' and '.join(missing)}, so its git differs from yours."
-        yield "problem", f"{lacks} Run `continuity schedule install`."
 
 
 def _sessions(survey: Survey) -> _Lines:

@@ -9,7 +9,7 @@ from handoff_tools.jobs import auto_sync, hooks, schedule
 from handoff_tools.project import cache, known
 from handoff_tools.project.places import CACHE
 from handoff_tools.project.project import Project
-from handoff_tools.schedule import crontab, lines
+from handoff_tools.schedule import crontab, lines, wanted
 from handoff_tools.sync import consent
 from handoff_tools.system.errors import ContinuityError, explain
 
@@ -19,6 +19,7 @@ class Removal:
     """What was removed, or would be."""
 
     cron_lines: list[str] = field(default_factory=list)
+    schedules: list[Path] = field(default_factory=list)  # the roots that wanted one
     settings: list[hooks.HookEdit] = field(default_factory=list)
     caches: list[Path] = field(default_factory=list)
     auto_syncs: list[str] = field(default_factory=list)  # the labels of their remotes
@@ -34,7 +35,7 @@ def uninstall(root: str, everywhere: bool, dry_run: bool) -> Removal:
             roots += lines.projects_in(crontab.read())
             removal.cron_lines = schedule.remove_all(dry_run).before
         elif crontab.is_available():
-            removal.cron_lines = schedule.remove(Project.last_seen_at(root), dry_run).before
+            removal.cron_lines = schedule.remove_lines(Project.last_seen_at(root), dry_run).before
     except ContinuityError as error:
         removal.errors.append(explain(error))
     if everywhere:
@@ -54,6 +55,10 @@ def uninstall(root: str, everywhere: bool, dry_run: bool) -> Removal:
 
 def _clear(project: Project, removal: Removal, dry_run: bool) -> None:
     if os.path.isdir(project.root):
+        if wanted.is_noted(project):
+            removal.schedules.append(project.root)
+            if not dry_run:
+                wanted.end(project)
         if project.git and (remote := consent.of(project).auto):
             removal.auto_syncs.append(remote)
             if not dry_run:

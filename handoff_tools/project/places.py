@@ -4,6 +4,7 @@ import os
 
 from handoff_tools.git.work_tree import WorkTree, work_tree_around
 from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.spelling import real_path
 from handoff_tools.system.text import checksum
 
 SESSIONS = "conductor/sessions"
@@ -25,7 +26,7 @@ IGNORE_ALL = "# Made by continuity.\n*\n"
 
 def find_project(start: str) -> tuple[str, WorkTree | None]:
     """The root of the project around `start`, and the work tree that it is in."""
-    folders = [os.path.realpath(start)]
+    folders = [real_path(start)]
     tree = work_tree_around(folders[0])
     while folders[-1] != (tree.top if tree else "/"):
         folders.append(os.path.dirname(folders[-1]))

@@ -24,6 +24,7 @@ from handoff_tools.project.settings import Share, Values
 from handoff_tools.system import files
 from handoff_tools.system.errors import ContinuityError, GitError
 from handoff_tools.system.record_file import RecordFile
+from handoff_tools.system.spelling import as_stored, real_path
 from handoff_tools.system.text import checksum
 from handoff_tools.system.typed_json import Record
 
@@ -71,7 +72,7 @@ class Project:
 
     def folder_of(self, path: str) -> str:
         """A folder as a path from the root; empty for the root itself, or for one outside."""
-        real = os.path.realpath(path)
+        real = real_path(path)
         return real.removeprefix(f"{self.root}/") if real.startswith(f"{self.root}/") else ""
 
     @cached_property
@@ -87,7 +88,10 @@ class Project:
     @property
     def users_files(self) -> Region:
         """Its part of the work tree, without our own files."""
-        return Region(self.prefix, tuple(self.prefix + path for path in places.OUR_PATHS))
+        return Region(
+            self.prefix,
+            tuple(self.prefix + as_stored(self.root, path) for path in places.OUR_PATHS),
+        )
 
     @cached_property
     def memory(self) -> str:

@@ -30,7 +30,7 @@ def write(text: str) -> None:
 
 def _crontab(argument: str, stdin: str = "") -> subprocess.CompletedProcess[bytes]:
     if not is_available():
-        raise ContinuityError("`crontab` is not on PATH. Install cron, or run `continuity watch`.")
+        raise ContinuityError("`crontab` is not on PATH.")
     # Were we killed, a pipe would give it half a crontab. With a file, it finishes on its own.
     with open(os.devnull, "rb") if not stdin else _file_of(stdin) as source:
         return subprocess.run(

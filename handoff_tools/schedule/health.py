@@ -3,11 +3,13 @@
 import os
 import re
 import shutil
+import sys
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from handoff_tools.project import runs
 from handoff_tools.project.project import Project
+from handoff_tools.project.runs import Run
 from handoff_tools.schedule import crontab, lines
 from handoff_tools.schedule.expression import Schedule
 from handoff_tools.schedule.lines import CronJob
@@ -54,28 +56,50 @@ def installed(project: Project) -> list[CronJob]:
 
 
 def trouble(project: Project, job: CronJob, now: datetime) -> str:
-    """Why a job is not running; empty if, as far as we can tell, it is."""
-    home = project.home
-    program = job.program
+    """Why a job is not running, unless the start of a session merely has to stand in for cron."""
     folder = job.folder or "/"
-    if not os.path.isdir(folder) or folder in home.former_roots:
+    if not os.path.isdir(folder) or folder in project.home.former_roots:
         return f"The cron job runs in {folder}, which has moved. Run `continuity schedule install`."
-    if not os.access(program, os.X_OK):
+    if not os.access(program := job.program, os.X_OK):
         return f"The cron job cannot start: {program} is gone. Run `continuity schedule install`."
-    signs = [run for kind in ("scheduled", "watched") if (run := runs.last(home, kind))]
-    if not signs:  # the cache was deleted, so start counting again
-        runs.note_run(home, "watched", now)
-        return ""
-    since, awake = max(signs)
+    if (since := silent_since(project, job, now)) and not has_stand_in(project):
+        access = " and has Full Disk Access" if sys.platform == "darwin" else ""
+        return (
+            f"The cron job is not running: no run since {utc_minute(since)}. Check that the cron "
+            f"daemon is up{access}, and try the command in `continuity schedule show` by hand."
+        )
+    return ""
+
+
+def has_run(project: Project) -> bool:
+    """Whether a timer has ever run the snapshot. That there is a crontab does not prove it."""
+    return bool(runs.last(project.home, "scheduled"))
+
+
+def has_stand_in(project: Project) -> bool:
+    """Whether the start of a session has run the snapshot, and cron has not since."""
+    at_start = runs.last(project.home, "caught-up")
+    by_cron = runs.last(project.home, "scheduled")
+    return bool(at_start and (not by_cron or by_cron.at < at_start.at))
+
+
+def watched_since(project: Project, now: datetime) -> Run:
+    """When the lines were installed. If the cache has been deleted, counting starts again."""
+    if run := runs.last(project.home, "watched"):
+        return run
+    runs.note_run(project.home, "watched", now)
+    return Run(now, timedelta())
+
+
+def silent_since(project: Project, job: CronJob, now: datetime) -> datetime | None:
+    """Cron's last sign of life, if it has since missed two runs while the machine was awake."""
+    signs = [run for kind in ("scheduled", "watched") if (run := runs.last(project.home, kind))]
+    since, awake = max(signs) if signs else watched_since(project, now)
     awake = min(awake, now - since) - _GRACE
     if awake < Schedule(job.schedule).least_gap:
-        return ""
+        return None
     # We know how long the machine was awake but not when, so two runs must have been missed
     # whether it slept at the end of that time or at the start.
     schedule = Schedule.parse(job.schedule, now)
-    if all(schedule.second_after(start) <= start + awake for start in (since, now - awake)):
-        return (
-            f"The cron job is not running: no run since {utc_minute(since)}. Check that the cron "
-            "daemon is up, and try the command in `continuity schedule show` by hand."
-        )
-    return ""
+    starts = since, now - awake
+    return since if all(schedule.second_after(start) <= start + awake for start in starts) else None

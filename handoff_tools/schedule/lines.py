@@ -4,13 +4,14 @@ import hashlib
 import os
 import re
 import shlex
-from itertools import pairwise
+from itertools import dropwhile, pairwise, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from handoff_tools.system.errors import ContinuityError
 
 _LONGEST_COMMAND = 998  # bytes, in Debian's cron
+_HOW_IT_IS_RUN = "snapshot", "cleanup", "-C", "--quiet", "--scheduled"
 
 
 class CronJob(NamedTuple):
@@ -24,7 +25,10 @@ class CronJob(NamedTuple):
     def parse(cls, line: str) -> "CronJob":
         """Take a line apart."""
         *schedule, command = line.split(None, 1 if line.startswith("@") else 5)
-        command = command.replace("\\%", "%").rpartition(" >/dev/null")[0]
+        command = command.replace("\\%", "%").rpartition("# continuity:")[0] or command
+        command = re.sub(
+            r"""(?: +\d?>[>&]? *[^\s'"]+)* *\Z""", "", command
+        )  # where its output goes
         return cls(line, " ".join(schedule), command)
 
     @property
@@ -42,6 +46,19 @@ class CronJob(NamedTuple):
     def program(self) -> str:
         """The path of what it runs."""
         return next((word for word in shlex.split(self.command) if word.startswith("/")), "")
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        """Those of the job itself, without the ones that only say where and how it is run."""
+        lexer = shlex.shlex(self.command, posix=True, punctuation_chars=True)
+        lexer.whitespace_split = True
+        own = dropwhile(lambda word: not word.endswith(("/continuity", "/artifact-cleanup")), lexer)
+        words = list(takewhile(lambda word: not re.fullmatch(r"[;&|<>]+", word), own))
+        return tuple(
+            re.sub(r"\A(?:\$HOME|~)(?=/)", lambda _: str(Path.home()), word)
+            for before, word in pairwise(words)
+            if word not in _HOW_IT_IS_RUN and before != "-C"
+        )
 
     @property
     def folder(self) -> str:

@@ -14,7 +14,7 @@ def test_uninstall_leaves_the_crontab_and_settings_as_they_were(box, home, place
     box.commit(".gemini/settings.json", settings)
     tree, folders = box.work_tree(place / "tree", "topic"), (home / ".claude", box.root / ".gemini")
     before = files_in(*folders), (home / "crontab").read_bytes()
-    assert "Protected: cron" in box.out("init", "--cron", "--keep-work")
+    assert "Installed in your crontab" in box.out("init", "--cron", "--keep-work")
     box.run("hooks", "install", *CLIENTS)
     box.run("hooks", "install", "claude", "--user")
     assert (tree.root / ".codex/hooks.json").exists()

@@ -36,6 +36,7 @@ class HookReply(Record):
 
     context: list[str] = []  # for the model
     notice: str = ""  # one line for the person, which the model does not get
+    is_first_briefing: bool = False  # it briefs a session that is starting
 
     @property
     def shown(self) -> str:

@@ -159,7 +159,20 @@ def _process(record: Json) -> Process:
     with suppress(OSError, KeyError), open(f"/proc/{record['pid']}/stat") as file:
         started = file.read().rpartition(")")[2].split()[19]
         return "running" if started == str(record["procStart"]) else "gone"
-    return "unknown"
+    return "running" if _is_as_ps_says(record) else "unknown"
+
+
+def _is_as_ps_says(record: Json) -> bool:
+    """Without /proc, as on macOS, it notes the start that `ps` gives. Only a match counts."""
+    import subprocess  # which the hook after a tool call does without
+
+    if started := text_of(record.get("procStart")).split():
+        with suppress(OSError, subprocess.TimeoutExpired):
+            command = "ps", "-o", "lstart=", "-p", str(record.get("pid"))
+            env = os.environ | {"LC_ALL": "C", "TZ": "UTC"}
+            run = subprocess.run(command, env=env, capture_output=True, timeout=2, check=False)
+            return run.stdout.decode(errors="replace").split() == started
+    return False
 
 
 def _ran_in_another_container(record: Json) -> bool:

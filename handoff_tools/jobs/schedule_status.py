@@ -1,0 +1,69 @@
+"""What keeps a project's schedule: cron, the start of each session, or nothing."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from handoff_tools.install.settings_file import files_with_hooks
+from handoff_tools.jobs.hook_status import Level
+from handoff_tools.project import runs
+from handoff_tools.project.project import Project
+from handoff_tools.schedule import health, wanted
+from handoff_tools.schedule.expression import Schedule
+from handoff_tools.sync import consent
+from handoff_tools.system.dates import utc_minute
+
+_Lines = Iterator[tuple[Level, str]]
+_AT_START = "the start of a session runs what is due"
+
+
+def standing_of_schedule(project: Project, now: datetime) -> _Lines:
+    """The lines of `status`."""
+    run = runs.last(project, "snapshot")
+    last = f"Last run: {utc_minute(run.at) if run else 'never'}."
+    if not (jobs := wanted.jobs(project)):
+        yield "note", f"None; `continuity schedule install` adds one. {last}"
+        return
+    schedule = Schedule.parse(jobs[0].schedule, now)
+    if jobs[0].is_in_crontab:
+        yield from _with_cron(project, schedule, last, now)
+    else:
+        yield from _without_cron(project, schedule, last, now)
+
+
+def _with_cron(project: Project, schedule: Schedule, last: str, now: datetime) -> _Lines:
+    job = health.installed(project)[0]
+    when = schedule.expression
+    if trouble := health.trouble(project, job, now):
+        yield "problem", trouble
+    if health.silent_since(project, job, now) and health.has_stand_in(project):
+        yield "note", f"Cron is not running {when}, so {_AT_START}. {last}"
+        yield from _lack_of_sync(project)
+    elif trouble:
+        yield "note", f"{when}. {last}"
+    else:
+        keeper = "Cron runs it" if health.has_run(project) else "Cron has yet to run it"
+        yield "ok", f"{when}. {keeper}. {last} Next run: {utc_minute(schedule.next_after(now))}."
+        if missing := health.missing_from(job, project):
+            lacks = (
+                f"The cron job lacks your {' and '.join(missing)}, so its git differs from yours."
+            )
+            yield "problem", f"{lacks} Run `continuity schedule install`."
+
+
+def _without_cron(project: Project, schedule: Schedule, last: str, now: datetime) -> _Lines:
+    timed = runs.last(project.home, "scheduled")
+    no_cron = f"{schedule.expression}. There is no cron job"
+    if timed and now < schedule.second_after(timed.at):
+        yield "ok", f"{no_cron}, but `continuity watch` or another timer has run it. {last}"
+    elif files_with_hooks(project):
+        yield "ok", f"{no_cron}, so {_AT_START}. {last}"
+        yield from _lack_of_sync(project)
+    else:
+        advice = "Run `continuity hooks install`, or keep `continuity watch` running."
+        yield "problem", f"{no_cron} and no hook, so nothing runs it. {advice}"
+
+
+def _lack_of_sync(project: Project) -> _Lines:
+    if consent.of(project).auto:
+        advice = "Run `continuity sync` by hand, or keep `continuity watch` running."
+        yield "problem", f"Automatic sync is on, but the start of a session never syncs. {advice}"

@@ -1,0 +1,238 @@
+"""The start of a session runs the jobs that cron has left undone."""
+
+import json
+import os
+import shutil
+import subprocess
+import time
+
+import pytest
+from sandbox import BIN, Sandbox, ago, call
+
+from handoff_tools.jobs.status import status
+from handoff_tools.project import runs
+from handoff_tools.schedule import wanted
+from handoff_tools.schedule.lines import CronJob
+
+START = {"hook_event_name": "SessionStart", "source": "startup", "session_id": "new"}
+
+
+@pytest.fixture
+def no_cron(home, monkeypatch):
+    """A PATH with no `crontab`, on a machine with Claude Code."""
+    (home / ".claude").mkdir()
+    (home / "bin/crontab").unlink()
+    for program in "sh", "env":
+        (home / "bin" / program).symlink_to(shutil.which(program))
+    monkeypatch.setenv("PATH", f"{home}/bin:{BIN}")
+
+
+def start(box, client="claude", payload=START):
+    """Start a session, and wait for all that it leaves running, which inherits a pipe."""
+    reader, writer = os.pipe()
+    briefing = box.hook(client, payload, pass_fds=[writer])
+    os.close(writer)
+    with open(reader) as pipe:
+        pipe.read()
+    return briefing
+
+
+def schedule_lines(box, at=None):
+    lines = status(box.project(), at or ago())
+    return " | ".join(f"{s.level}: {s.message}" for s in lines if s.topic == "schedule")
+
+
+def last_ran(box, at, *jobs):
+    for job in jobs:
+        runs.note_run(box.project(), job, at)
+
+
+def test_init_goes_on_and_the_first_session_runs_both_jobs(box, no_cron):
+    old = box.hand_off(ago(days=40)).written[0]
+    said = box.out("init", "--hooks", "--cron")
+    assert "No cron job can be installed" in said
+    assert "Protected: the start of a session saves" in said
+    assert "Protected: cron" not in said
+    assert "ok: */30 * * * *. There is no cron job, so the start of a" in schedule_lines(box)
+    box.place_session([("user", "Migrate the orders"), call("t1")])
+    box.kill_session()
+    assert "Migrate the orders" in start(box)
+    (handoff,) = box.handoffs("scheduled")
+    assert "Migrate the orders" in handoff.read_text()
+    assert not old.exists()
+    assert old.name in box.in_ref()
+    box.run("status")
+
+
+def test_the_agent_does_not_wait_for_the_jobs(box, home, no_cron):
+    box.run("init", "--hooks", "--cron")
+    box.save(next=["Ship"])
+    git = (home / "bin/git").resolve()
+    (home / "bin/git").unlink()
+    gate = f'case "$*" in *fast-import*) while [ ! -e {home}/go ]; do :; done;; esac'
+    box.write(home / "bin/git", f'#!/bin/sh\n{gate}\nexec {git} "$@"\n').chmod(0o755)
+    try:
+        assert "Ship" in box.hook("claude", START)
+        assert not box.in_ref()
+    finally:
+        (home / "go").touch()
+    deadline = time.monotonic() + 60
+    while not runs.last(box.project(), "cleanup") and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert box.in_ref()
+
+
+def test_a_job_runs_again_only_once_it_has_missed_its_time(box, no_cron):
+    box.run("init", "--hooks")
+    box.run("schedule", "install", "--cron", "0 0 1 1 *")
+    start(box)
+    box.save(next=["Ship"])
+    start(box)
+    assert not box.handoffs()
+    last_ran(box, ago(days=400), "snapshot")
+    start(box, payload=START | {"source": "compact"})
+    assert not box.handoffs()
+    start(box, payload=START | {"source": "resume"})
+    assert box.handoffs()
+
+
+def test_gemini_runs_them_after_the_prompt_at_which_it_is_briefed(box, no_cron):
+    box.run("init", "--cron")
+    box.save(next=["Ship"])
+    start(box, "gemini")
+    assert not box.handoffs()
+    assert "Ship" in start(box, "gemini", START | {"hook_event_name": "BeforeAgent"})
+    assert box.handoffs()
+
+
+@pytest.mark.parametrize(
+    "ending", [("schedule", "remove"), ("uninstall",), ("uninstall", "--everywhere")]
+)
+def test_removal_ends_it(box, no_cron, ending):
+    box.run("init", "--hooks", "--cron")
+    assert "Would end" in box.out(*ending, "--dry-run")
+    assert "snapshot" in box.out("schedule", "show")
+    assert "Ended the schedule" in box.out(*ending)
+    box.save(next=["Ship"])
+    start(box)
+    assert not box.handoffs()
+    assert schedule_lines(box).startswith("note: None")
+
+
+def test_nothing_runs_unless_a_schedule_was_asked_for(box, no_cron):
+    box.run("init", "--hooks", "--cron", "--dry-run")
+    box.run("init", "--hooks")
+    box.save(next=["Ship"])
+    start(box)
+    assert not box.handoffs()
+
+
+def test_that_run_never_syncs_and_status_says_so(box, place, no_cron):
+    remote = Sandbox(place / "remote")
+    remote.git("init", "-q", "--bare")
+    box.git("remote", "add", "origin", remote.root)
+    box.run("init", "--hooks", "--cron")
+    box.run("sync", "--yes", "--auto")
+    published = remote.git("for-each-ref")
+    box.save(next=["Ship"])
+    start(box)
+    assert box.handoffs()
+    assert remote.git("for-each-ref") == published
+    assert "problem: Automatic sync is on, but" in schedule_lines(box)
+
+
+def test_with_neither_cron_nor_hooks_nothing_is_promised(box, no_cron):
+    assert "Protected" not in box.out("init", "--cron", "--keep-work")
+    assert "problem: */30 * * * *. There is no cron job and no hook" in schedule_lines(box)
+    box.run("snapshot", "--scheduled")
+    assert "another timer has run it" in schedule_lines(box)
+    assert "nothing runs it" in schedule_lines(box, ago(hours=-2))
+
+
+def test_a_crontab_that_refuses_does_not_stop_init(box, home):
+    (home / ".claude").mkdir()
+    box.write(home / "bin/crontab", "#!/bin/sh\necho not allowed >&2; exit 1\n")
+    assert "not allowed" in box.out("init", "--hooks", "--cron")
+    box.save(next=["Ship"])
+    start(box)
+    assert box.handoffs()
+
+
+def test_cron_gets_its_first_chance_and_is_called_protection_once_it_has_run(box, home):
+    (home / ".claude").mkdir()
+    said = box.out("init", "--hooks", "--cron")
+    assert "Not yet seen to run: cron" in said
+    assert "Protected: cron" not in said
+    assert "Cron has yet to run it" in schedule_lines(box)
+    assert not any(wanted.is_overdue(j, box.project(), ago()) for j in wanted.jobs(box.project()))
+    subprocess.run(["sh", "-c", (home / "crontab").read_text().split(" ", 5)[5].split("\n")[0]])
+    assert "Protected: cron" in box.out("init")
+    assert "Cron runs it" in schedule_lines(box)
+
+
+def test_sessions_stand_in_for_a_cron_that_is_dead(box, monkeypatch):
+    box.run("schedule", "install")
+    box.save(next=["Ship"])
+    last_ran(box, ago(hours=5), "watched")
+    awake = json.loads((box.root / "conductor/.cache/runs/watched.json").read_text())["awake"]
+    with monkeypatch.context() as patched:
+        patched.setattr("time.monotonic", lambda: awake + 5 * 3600)
+        assert "problem: The cron job is not running" in schedule_lines(box)
+    start(box)
+    assert box.handoffs()
+    monkeypatch.setattr("time.monotonic", lambda: awake + 5 * 3600)
+    assert schedule_lines(box).startswith("note: Cron is not running */30 * * * *, so the start")
+    assert "not running" not in box.briefing()
+
+
+def test_the_users_edits_of_the_crontab_hold_for_that_run(box, home):
+    old = box.hand_off(ago(days=40)).written[0]
+    box.run("schedule", "install")
+    snapshot, cleanup = (home / "crontab").read_text().splitlines()
+    snapshot = snapshot.replace(">/dev/null", "--redact 'Ac[m]e' >> $HOME/log")
+    box.write(home / "crontab", f"{snapshot}\n# {cleanup}\n")
+    box.save(next=["Call Acme"])
+    last_ran(box, ago(days=2), "watched")
+    start(box)
+    assert "Call [REDACTED]" in box.handoffs("scheduled")[0].read_text()
+    assert old.exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "options"),
+    [
+        ("/b/continuity snapshot -C '/a b' --quiet --scheduled >/dev/null 2>&1", ()),
+        ("A=1 nice /b/artifact-cleanup -C /p --max-age 90 2>>/log", ("--max-age", "90")),
+        ("/b/continuity snapshot --share none && /b/continuity sync", ("--share", "none")),
+    ],
+)
+def test_the_options_of_a_line(command, options):
+    assert CronJob.parse(f"* * * * * {command} # continuity:0123456789ab").options == options
+
+
+def test_a_run_that_cannot_start_is_a_failure(box, home):
+    box.run("schedule", "install")
+    table = home / "crontab"
+    table.write_text(table.read_text().replace("--quiet", "--quite"))
+    last_ran(box, ago(days=2), "watched")
+    start(box)
+    assert "--quite" in box.out("status", code=3)
+
+
+def test_init_counts_a_client_only_once_it_can_run_the_hooks(box, home):
+    (home / ".codex").mkdir()
+    said = box.out("init", "--hooks", "--keep-work")
+    assert "Protected" not in said
+    assert "Left to you: start `codex` here" in said
+    box.hook("codex", START)
+    assert "Protected: sessions of Codex" in box.out("init")
+
+
+def test_init_says_how_later_work_trees_get_hooks(box, home, place):
+    (home / ".claude").mkdir()
+    assert "`continuity hooks install claude --user` covers" in box.out("init", "--hooks")
+    box.run("hooks", "install", "claude", "--user")
+    assert "--user" not in box.out("init")
+    assert "Continuity briefing" in box.work_tree(place / "new", "new").hook(
+        "claude", START, "--user"
+    )
