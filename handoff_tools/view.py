@@ -8,6 +8,7 @@ from threading import Thread
 
 from handoff_tools.archive.archive import Archive
 from handoff_tools.archive.branch import Branch
+from handoff_tools.archive.listing import Listing
 from handoff_tools.archive.ref import Ref
 from handoff_tools.archive.ref_names import REF
 from handoff_tools.git import branches, checkout, index, reflog
@@ -75,7 +76,7 @@ class WorkTreeView:
         if not self.git:
             return Archive(project, self.now, ref=None, branch=None)
         folder = project.prefix + as_stored(project.root, project.relative(project.path(ARCHIVE)))
-        ref = Ref(self.git, project.prefix, self._ref_tip)
+        ref = Ref(self.git, project.prefix, self._ref_tip, Listing(project.memory, "ref"))
         branch = Branch(self.git, self._checked_out, folder, self.now)
         return Archive(project, self.now, ref, branch)
 

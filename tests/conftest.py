@@ -1,12 +1,9 @@
 import os
-import sys
 import time
 from unittest.mock import patch
 
 import pytest
-from sandbox import ROOT, Sandbox, environment_in
-
-RELEASE = "05267f9"  # of format 2
+from sandbox import RELEASE, Sandbox, environment_in, released_programs
 
 
 @pytest.fixture(autouse=True)
@@ -35,12 +32,6 @@ def origin(box, place):
 @pytest.fixture
 def older(place):
     """Runs that release's `continuity`, taken from this repository's history."""
-    source = Sandbox(place / "release")
-    if Sandbox(ROOT).shell("git", "cat-file", "-e", RELEASE, code=None).returncode:
+    if not (programs := released_programs(place / "release")):
         pytest.skip(f"this clone lacks the commit {RELEASE}")
-    source.shell("sh", "-ec", f'git -C "$0" archive {RELEASE} handoff_tools | tar x', ROOT)
-    program = (
-        f"import sys; sys.path.insert(0, {str(source.root)!r}); import handoff_tools.cli as cli;"
-        "assert cli.__file__.startswith(sys.path[0]); cli.continuity()"
-    )
-    return lambda box, *words: box.shell(sys.executable, "-c", program, *words).stdout
+    return lambda box, *words: box.shell(programs / "continuity", *words).stdout

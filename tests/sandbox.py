@@ -8,6 +8,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+import tomllib
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -24,6 +25,7 @@ from handoff_tools.project.project import Project
 BIN = Path(sys.executable).parent
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests/samples"
+RELEASE = "05267f9"  # the last of format 2
 REF = "refs/continuity/handoffs"
 CLIENTS = ["claude", "codex", "gemini"]  # with samples of every scenario
 MORE_CLIENTS = ["opencode", "copilot"]  # with those of three
@@ -54,6 +56,25 @@ def environment_in(home):
     kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     path = f"{home}/bin:{BIN}:/usr/bin:/bin"
     return kept | {"HOME": str(home), "PATH": path, "GIT_CONFIG_NOSYSTEM": "1", "TZ": "UTC"}
+
+
+def released_programs(place):
+    """A folder with the programs of `RELEASE`; None if this clone lacks that commit."""
+    source = Sandbox(place)
+    if Sandbox(ROOT).shell("git", "cat-file", "-e", RELEASE, code=None).returncode:
+        return None
+    source.shell("sh", "-ec", f'git -C "$0" archive {RELEASE} | tar x', ROOT)
+    settings = tomllib.loads((source.root / "pyproject.toml").read_text())
+    for name, entry in settings["project"]["scripts"].items():
+        module, function = entry.split(":")
+        lines = [
+            f"#!{sys.executable}",
+            f"import re, sys; sys.path.insert(0, {str(source.root)!r})",
+            f"import {module} as entry; assert entry.__file__.startswith(sys.path[0])",
+            f"entry.{function}()",
+        ]
+        source.write(f"bin/{name}", "\n".join(lines)).chmod(0o755)
+    return source.root / "bin"
 
 
 def name_of(program):

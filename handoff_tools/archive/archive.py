@@ -12,6 +12,7 @@ from pathlib import Path
 from handoff_tools.archive import ignoring
 from handoff_tools.archive.branch import Branch
 from handoff_tools.archive.fetched import Clone, Fetched, clones, handoffs_of
+from handoff_tools.archive.listing import Listing
 from handoff_tools.archive.ref import Ref, second_name
 from handoff_tools.git import objects
 from handoff_tools.git.objects import blob_id
@@ -48,12 +49,29 @@ class Archive:
         self.ref = ref
         self.branch = branch
         self.folder = project.path(ARCHIVE)
+        self._listing = Listing(project.work_tree_memory, "folder")
         self._own: list[Handoff] = []
 
     @cached_property
     def in_folder(self) -> set[str]:
         """The names of the handoffs on disk."""
-        return names_in(self.folder)
+        listed = self._listing.load(self._version_of_folder()) if self.ref else []
+        return set(listed) or names_in(self.folder)
+
+    def remember_names(self) -> None:
+        """Spare later runs the listing of the ref and of the folder. Hold the lock."""
+        if self.ref:
+            self.ref.remember()
+            version = self._version_of_folder()
+            if self._listing.lacks(version, len(self.in_folder)):
+                # Afresh, since git or the user may have changed the folder beside us.
+                self._listing.store(version, list(names_in(self.folder)))
+
+    def _version_of_folder(self) -> str:
+        with suppress(OSError):
+            facts = self.folder.stat()
+            return f"{facts.st_ino}-{facts.st_mtime_ns}-{facts.st_ctime_ns}"
+        return ""
 
     @property
     def in_ref(self) -> dict[str, str]:
@@ -224,7 +242,8 @@ class Archive:
                 batch = self.readable(names[start:end])
                 yield sorted(batch, key=Handoff.order, reverse=True)
                 end = start
-                size = min(2 * size, 500)
+                # A batch of pruned ones starts git. Any other only risks being read for nothing.
+                size = min(2 * size, 32 if names[start] in self.in_folder else 500)
 
     def own(self) -> Iterator[Handoff]:
         """This work tree's handoffs, the latest first. Only as many are read as are asked for."""

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
+from itertools import chain
 
+from handoff_tools.archive.listing import Listing
 from handoff_tools.archive.ref_names import REF
 from handoff_tools.git import objects, refs
 from handoff_tools.git.objects import blob_id
@@ -22,7 +24,8 @@ _ABANDONED_AFTER = 60  # seconds
 class Ref:
     """One project's part of the ref. Make one only while holding the archive's lock to add."""
 
-    def __init__(self, git: Git, prefix: str, tip: str) -> None:
+    def __init__(self, git: Git, prefix: str, tip: str, listing: Listing) -> None:
+        self._listing = listing
         self._git = git
         self._prefix = prefix
         self.tip = tip
@@ -32,9 +35,21 @@ class Ref:
     def blobs(self) -> dict[str, str]:
         """The blob of each handoff, by name."""
         if self._blobs is None:
-            folders = re.escape(self._prefix) + MONTH
-            self._blobs = objects.blobs_by_name(self._git, self.tip, folders) if self.tip else {}
+            self._blobs = self._listed() or self._blobs_by_git()
         return self._blobs
+
+    def _listed(self) -> dict[str, str]:
+        entries = self._listing.load(self.tip)
+        return dict(zip(entries[::2], entries[1::2], strict=True))
+
+    def _blobs_by_git(self) -> dict[str, str]:
+        folders = re.escape(self._prefix) + MONTH
+        return objects.blobs_by_name(self._git, self.tip, folders) if self.tip else {}
+
+    def remember(self) -> None:
+        """Spare later runs the listing."""
+        if self._listing.lacks(self.tip, len(self.blobs)):
+            self._listing.store(self.tip, list(chain.from_iterable(self.blobs.items())))
 
     def is_same(self, name: str, content: bytes) -> bool:
         """Whether it holds this content under this name. A checkout may change line ends."""

@@ -5,17 +5,13 @@ import re
 from datetime import datetime, timedelta
 from itertools import islice
 
-from handoff_tools.briefing.lost_work import (
-    absent_commits,
-    gone_on_purpose,
-    lost_work,
-    taken_back_lately,
-)
-from handoff_tools.briefing.model import Briefing, Drift, LostWork
+from handoff_tools.briefing.absent import absent_commits
+from handoff_tools.briefing.model import Briefing, Drift
 from handoff_tools.git import history, index, reflog
 from handoff_tools.git.reflog import Position
 from handoff_tools.git.repository import Git
 from handoff_tools.handoffs.header import Header, Trigger
+from handoff_tools.kept_work import copies
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.vocabulary import PROMISES, WORKING_SET
 from handoff_tools.project.project import Project
@@ -54,39 +50,46 @@ def position_in(header: Header) -> Position:
 
 def since(then: Position | None, view: WorkTreeView, briefing: Briefing) -> Drift:
     """How the work tree has moved."""
-    lost = _lost(view, briefing)
+    drift, accounted_for = _in_copies(view, briefing)
     if not (view.git and view.head):
-        return Drift(lost=lost)
+        return Drift(lost=drift.lost)
     then = then or Position("", "")
     git = view.git
     project = view.project
-    drift = Drift()
     if then.branch and project.redact(then.branch) != view.branch_name:
-        drift = Drift(branches=(project.redact(then.branch), view.branch_name))
+        drift = drift._replace(branches=(project.redact(then.branch), view.branch_name))
     elif then.commit and then.commit != view.head:
         commits = history.commits_since(git, then.commit, project.prefix)
         subjects = tuple(map(project.redact, commits or []))
-        drift = Drift(is_rewritten=commits is None, commits=subjects)
+        drift = drift._replace(is_rewritten=commits is None, commits=subjects)
     if then.commit:
         drift = drift._replace(gone=_gone(briefing.state, then.commit, git, project))
-    if briefing.choice.told and (undone := briefing.choice.told.undone):
-        known = gone_on_purpose(view).union(*(each.paths for each in lost))
-        undone = [path for path in undone if path not in known]
-        paths = [project.prefix + path for path in undone]
-        ignored = set() if drift.branches else index.ignored(git, paths)
-        drift = drift._replace(undone=tuple(p for p in undone if project.prefix + p not in ignored))
+    if told := briefing.choice.told:
+        undone = [path for path in told.undone if path not in accounted_for]
+        if undone and told.is_settled and not drift.branches:  # a survey sifts only the others
+            ignored = index.ignored(git, [project.prefix + path for path in undone])
+            undone = [path for path in undone if project.prefix + path not in ignored]
+        drift = drift._replace(undone=tuple(undone))
     if absent := absent_commits(briefing.choice.subject, view):
         drift = drift._replace(is_rewritten=False)  # it has only not got that far
-    return drift._replace(lost=lost, taken_back=tuple(taken_back_lately(view)), absent=absent)
+    return drift._replace(absent=absent)
 
 
-def _lost(view: WorkTreeView, briefing: Briefing) -> tuple[LostWork, ...]:
-    """A damaged copy must not cost the rest of the briefing."""
+def _in_copies(view: WorkTreeView, briefing: Briefing) -> tuple[Drift, set[str]]:
+    """What the copies of uncommitted work show, and the files whose fate they explain."""
+    if not (view.project.git and copies.may_exist(view.project.git)):
+        return Drift(), set()
+    from handoff_tools.briefing import lost_work  # only some projects keep work
+
+    lost = []
     try:
-        return tuple(lost_work(view, briefing.task.scratch))
-    except (ContinuityError, OSError) as error:
+        lost = lost_work.lost_work(view, briefing.task.scratch)
+    except (ContinuityError, OSError) as error:  # a damaged copy must not cost the whole briefing
         briefing.troubles.append(f"Whether any work is lost is unknown: {explain(error)}")
-        return ()
+    drift = Drift(lost=tuple(lost), taken_back=tuple(lost_work.taken_back_lately(view)))
+    has_undone = briefing.choice.told and briefing.choice.told.undone
+    on_purpose = lost_work.gone_on_purpose(view) if has_undone else set()
+    return drift, on_purpose.union(*(each.paths for each in lost))
 
 
 def _gone(state: State, commit: str, git: Git, project: Project) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from handoff_tools.briefing.promises import dropped_promises
@@ -18,6 +18,7 @@ from handoff_tools.view import WorkTreeView
 
 LONG_BLOCK = timedelta(hours=48)
 _MOST_COMPARED = 500_000  # characters in all
+_LOOK_BACK = 100  # handoffs, searched for dropped promises: two days of snapshots
 _MOST_VERSIONS = 50  # of a ledger, compared for dropped promises
 
 
@@ -58,14 +59,15 @@ class LedgerHistory(NamedTuple):
     def dropped_promises(self, previous: Session | None, current_id: str) -> list[str]:
         """Open items that have left the ledger on this branch since the previous session began."""
         ledger = self.ledger
-        recent = self._since_previous_session(previous, current_id)
+        recent = islice(self._since_previous_session(previous, current_id), _LOOK_BACK)
         # While the promises stay the same, only the first and the last version are worth parsing.
         runs = [list(run) for _, run in groupby(recent, open_parts)]
         if len(runs) == 1 and runs[0][0].header.ledger == ledger.digest:
             return []
         versions: dict[str, State] = {}
         room = _MOST_COMPARED - len(ledger.text)
-        for handoff in (each for run in runs for each in (run[0], run[-1])):
+        ends = [each for run in runs for each in (run[0], run[-1])]
+        for handoff in ends[:-1]:  # before the oldest, nothing can have been dropped
             digest = handoff.header.ledger
             if digest == ledger.digest:
                 versions.setdefault(digest, ledger.state)

@@ -3,16 +3,12 @@
 from contextlib import suppress
 from itertools import takewhile
 
-from handoff_tools.archive import fetched
-from handoff_tools.briefing.model import AbsentCommits, LostWork
-from handoff_tools.git import branches, refs
+from handoff_tools.briefing.model import LostWork
 from handoff_tools.kept_work import copies, discarded, losses, restoring, turns
 from handoff_tools.kept_work.losses import Loss
 from handoff_tools.kept_work.turns import Turn
 from handoff_tools.kept_work.unkept import STILL_MISSED
-from handoff_tools.sync import heads
 from handoff_tools.system.errors import ContinuityError
-from handoff_tools.tasks.task import Task
 from handoff_tools.view import WorkTreeView
 
 _LATEST_COPIES = 300
@@ -22,8 +18,6 @@ _MOST_TOLD = 3  # copies
 def lost_work(view: WorkTreeView, scratch: list[str]) -> list[LostWork]:
     """That of this branch, the latest first. `scratch` has files that the task made and removed."""
     project = view.project
-    if not (project.git and copies.may_exist(project.git)):
-        return []
     known = [c for c in copies.of(project, _LATEST_COPIES) if view.now - c.date < STILL_MISSED]
     found = losses.of_branch(losses.at_hand(view, known), view)
     made = {project.prefix + path for path in scratch}
@@ -34,28 +28,6 @@ def lost_work(view: WorkTreeView, scratch: list[str]) -> list[LostWork]:
         with suppress(ContinuityError):
             told.append(_as_told(group, view))
     return told
-
-
-def absent_commits(task: Task | None, view: WorkTreeView) -> AbsentCommits | None:
-    """Those that the task's clone, or another of the user's, has made on its branch."""
-    git = view.git
-    if not (git and task and view.head):
-        return None
-    name = heads.name_for(task.branch, task.elsewhere.work_tree if task.elsewhere else "")
-    source = task.elsewhere.clone if task.elsewhere else ""
-    for clone in sorted(fetched.clones(git), key=lambda clone: clone.id != source):
-        is_tasks = clone.id == source
-        if not (is_tasks or (clone.is_users(git) and task.branch == view.branch_name)):
-            continue
-        commit = heads.fetched_commit(git, clone.id, name)
-        # Where both have gone on and the task is here, theirs are another task's.
-        if not commit or not (is_tasks or refs.is_ancestor(git, view.head, commit)):
-            continue
-        if not heads.has_come(git, commit, view.branch_name, view.project.users_files):
-            number = branches.count_beyond(git, commit, "HEAD")
-            ref = heads.fetched_ref(clone.id, name)
-            return AbsentCommits(number, clone.whose, ref, task.id if is_tasks else "")
-    return None
 
 
 def taken_back_lately(view: WorkTreeView) -> list[str]:

@@ -30,6 +30,7 @@ def commit(view: WorkTreeView, report: Report, unattended: bool, may_move_branch
             report.ref_commit = _to_ref(view, archive.ref)
             if may_move_branch:
                 _to_branch(view, archive.branch, report, unattended)
+            archive.remember_names()
         elif archive.ref and not_in_ref(view):
             report.notes.append("The commits wait: .git is read-only here. A later run makes them.")
     except GitError as error:

@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from handoff_tools.briefing.absent import absent_commits
 from handoff_tools.briefing.git_parts import absent_in_words
-from handoff_tools.briefing.lost_work import absent_commits
 from handoff_tools.cli import options as opt
 from handoff_tools.cli import output, task_rows
 from handoff_tools.cli.output import can_ask, say

@@ -5,13 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import takewhile
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from handoff_tools.clients.base.client import Cursor, Transcript
 from handoff_tools.project import runs
 from handoff_tools.project.cache import CacheFile
 from handoff_tools.project.project import Project
-from handoff_tools.sessions.fold import Fold, FoldState
 from handoff_tools.sessions.session import Session
 from handoff_tools.sessions.trail import TrailEntry, last_words
 from handoff_tools.system.errors import ContinuityError
@@ -19,6 +18,9 @@ from handoff_tools.system.files import Json
 from handoff_tools.system.text import checksum
 from handoff_tools.system.typed_json import Record, from_json, to_json
 from handoff_tools.tasks.task import last_active, last_spoken
+
+if TYPE_CHECKING:
+    from handoff_tools.sessions.fold import Fold
 
 _MOST_SUBAGENTS = 10
 _MOST_AT_WORK = 100  # while a call is open, as a workflow may run dozens
@@ -73,15 +75,17 @@ class Readings:
         client = transcript.client
         key = key_of(transcript)
         known = self._new_readings.get(key) or self._stored_reading(key)
+        if known.session and known.cursor and known.version == transcript.version:
+            return replace(known.session), known.cursor
+        from handoff_tools.sessions.fold import Fold, FoldState  # most runs have nothing to read
+
         state = FoldState.at_start(client.name)
         cursor = Cursor()
-        if known.session and known.cursor:
-            if known.version == transcript.version:
-                return replace(known.session), known.cursor
-            if known.cursor.end and known.seal == client.seal(transcript, known.cursor.end):
-                with suppress(ValueError):
-                    state = from_json(FoldState, known.fold)
-                    cursor = known.cursor
+        last = known.cursor if known.session else None
+        if last and last.end and known.seal == client.seal(transcript, last.end):
+            with suppress(ValueError):
+                state = from_json(FoldState, known.fold)
+                cursor = last
         fold = Fold(state, self._project.redactor)
         session = read_on(transcript, fold, cursor, self._deadline)
         cursor.memory = _cleaned(cursor.memory, fold, client.id_keys)
@@ -106,7 +110,7 @@ class Readings:
         return CacheFile(self._root, f"sessions/{key}", _Reading)
 
 
-def read_on(transcript: Transcript, fold: Fold, cursor: Cursor, deadline: float = 0) -> Session:
+def read_on(transcript: Transcript, fold: "Fold", cursor: Cursor, deadline: float = 0) -> Session:
     """Read from `cursor` to the end. Only with a `deadline` is anything skimmed or left."""
     client = transcript.client
     is_partial = False
@@ -166,7 +170,7 @@ def _unheard_words(subagent: Session) -> list[TrailEntry]:
     return [TrailEntry("report", words)] if words else []
 
 
-def _cleaned(value: Any, fold: Fold, id_keys: tuple[str, ...]) -> Any:
+def _cleaned(value: Any, fold: "Fold", id_keys: tuple[str, ...]) -> Any:
     """A reader's memory, fit to be stored."""
     if isinstance(value, dict):
         return {

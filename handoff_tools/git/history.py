@@ -8,6 +8,7 @@ from typing import NamedTuple
 from handoff_tools.git.objects import SUBJECT
 from handoff_tools.git.reflog import Position
 from handoff_tools.git.repository import Git, Region, literal, literal_if_few
+from handoff_tools.system.errors import GitError
 
 _RECENT_COMMITS = 1_000
 _EVERY_BRANCH = "--ignore-missing", "--branches", "--remotes", "HEAD"
@@ -166,10 +167,15 @@ def position_by_date(git: Git, time: datetime) -> Position:
 
 def commits_since(git: Git, base: str, prefix: str) -> list[str] | None:
     """The user's commits after `base`, newest first; None if HEAD no longer descends from it."""
-    if not is_commit_id(base) or not git.resolve(f"{base}^{{commit}}")[0]:
+    if not is_commit_id(base):
         return None
     where = f"{base}...HEAD", "--", *literal([prefix] if prefix else [])
-    lines = _log(git, "--left-right", "--format=%m%h %s", *where, ok=(0,)).split("\n")
+    try:
+        lines = _log(git, "--left-right", "--format=%m%h %s", *where, ok=(0,)).split("\n")
+    except GitError:
+        if git.resolve(f"{base}^{{commit}}")[0]:
+            raise
+        return None
     users = [line for line in lines if line and not line.partition(" ")[2].startswith(SUBJECT)]
     if any(line.startswith("<") for line in users):
         return None

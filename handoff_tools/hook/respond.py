@@ -8,7 +8,7 @@ import time
 
 from handoff_tools.clients import NAMES, caller_of, client_named
 from handoff_tools.clients.base.caller import Caller
-from handoff_tools.clients.base.hook_event import PING, HookEvent, HookReply
+from handoff_tools.clients.base.hook_event import PING, HookEvent, HookReply, Source
 from handoff_tools.hook.call import HookCall
 from handoff_tools.hook.occasions import occasion_at
 from handoff_tools.project import opt_out, places
@@ -93,14 +93,22 @@ def _react(call: HookCall, reply: HookReply) -> None:
     reaction = react(call)
     reply.context += reaction.advice
     if reaction.briefing:
-        from handoff_tools.hook.brief import brief
-
-        brief(call, reaction.briefing, reply)
+        _brief(call, reaction.briefing, reply)
     tell_of_move(call, reply)
     if reaction.is_compacting or reaction.is_ending or reaction.stuck:
         from handoff_tools.hook.save import hand_off
 
         hand_off(call, reaction, reply)
+
+
+def _brief(call: HookCall, source: Source, reply: HookReply) -> None:
+    from handoff_tools.project.project import Project
+    from handoff_tools.view import WorkTreeView
+
+    view = WorkTreeView(Project.find(call.root), call.now)
+    with view.asking_git_ahead():  # these imports take longer than git does
+        from handoff_tools.hook.briefing import brief
+    brief(call, view, source, reply)
 
 
 def _fail(call: HookCall, error: BaseException, reply: HookReply) -> None:
@@ -110,7 +118,7 @@ def _fail(call: HookCall, error: BaseException, reply: HookReply) -> None:
         reply.context = ["continuity could not brief you. `continuity status` says why."]
         reply.notice = "the briefing failed. `continuity status` says why."
         if is_late:
-            from handoff_tools.hook.brief import briefing_of_ledger
+            from handoff_tools.hook.briefing import briefing_of_ledger
 
             reply.context = [briefing_of_ledger(call)]
             reply.notice = "time ran out, so the briefing holds the ledger alone."

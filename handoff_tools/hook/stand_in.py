@@ -12,16 +12,16 @@ _JOB = "schedule-at-start"
 
 
 def stand_in_for_cron(call: HookCall) -> None:
-    """The agent waits for none of that, not even to learn whether anything is due."""
+    """The agent waits for none of that."""
     project = Project.find(call.root)
-    if not (jobs := wanted.jobs(project)):
+    if not wanted.may_be_due(project, call.now):
         return
     detach(_TIMEOUT)
     failure = ""
     try:
         from handoff_tools.jobs.catch_up import catch_up
 
-        catch_up(project, jobs, call.now)
+        catch_up(project, call.now)
     except Exception as error:
         failure = explain(error)
     runs.note_outcome(project.home, _JOB, failure, call.now)

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from handoff_tools.project import runs
+from handoff_tools.project.cache import CacheFile
 from handoff_tools.project.project import Project
 from handoff_tools.schedule import health
 from handoff_tools.schedule.expression import CLEANUPS, Schedule
@@ -29,9 +30,15 @@ class _Wish(Record):
     snapshots: str = ""  # their schedule
 
 
+class _Lull(Record):
+    start: datetime | None = None
+    end: datetime | None = None
+
+
 def note(project: Project, snapshots: Schedule) -> None:
     """Remember that a schedule is wanted, whether or not cron can have it."""
     _file(project).store(_Wish(snapshots=snapshots.expression))
+    _lull_file(project).delete()
 
 
 def end(project: Project) -> None:
@@ -65,15 +72,33 @@ def usual_jobs(project: Project, snapshots: str) -> list[Job]:
     return [Job("snapshot", snapshots), *cleanup]
 
 
-def is_overdue(job: Job, project: Project, now: datetime) -> bool:
-    """Whether it has missed its time, or has never run and no cron will run it."""
+def due_at(job: Job, project: Project, now: datetime) -> datetime:
+    """When it will have missed its time. One that has never run, and has no cron, is due now."""
     last = runs.last(project.home, job.name)
     if not last and job.is_in_crontab:
         last = health.watched_since(project, now)
     if not last or last.at > now + _GRACE:  # as after the clock was set back
-        return True
+        return now
     due = Schedule.parse(job.schedule, now).next_after(last.at)
-    return due + (_GRACE if job.is_in_crontab else timedelta()) <= now
+    return due + _GRACE if job.is_in_crontab else due
+
+
+def note_lull(project: Project, now: datetime, end: datetime) -> None:
+    """Note that no job can fall due before `end`. To work that out takes a slow library."""
+    with suppress(OSError):
+        _lull_file(project).store(_Lull(start=now, end=end))
+
+
+def may_be_due(project: Project, now: datetime) -> bool:
+    """False if no job is, for certain."""
+    lull = _lull_file(project).load()
+    if lull.start and lull.end and lull.start <= now < lull.end:
+        return False
+    return is_noted(project) or bool(jobs(project))
+
+
+def _lull_file(project: Project) -> CacheFile[_Lull]:
+    return CacheFile(str(project.home.root), "runs/lull", _Lull)
 
 
 def _file(project: Project) -> RecordFile[_Wish]:

@@ -1,4 +1,4 @@
-"""Each job as a multiple of `python -c pass`, in archives of two sizes."""
+"""Each job as a multiple of `python -c pass`, in archives of two sizes and in a past release."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from collections import defaultdict
 from datetime import timedelta
 from random import Random
 
-from sandbox import BIN, Sandbox, ago
+from sandbox import BIN, RELEASE, Sandbox, ago, released_programs
 
 from bench.measure import MOST_MEGABYTES, PYTHON, measure
 from handoff_tools.handoffs.header import minute_of, read_header
@@ -16,16 +16,10 @@ from handoff_tools.handoffs.writing import Content, render
 from handoff_tools.ledger.reader import read
 
 SMALL, LARGE = 1_440, 14_400
-TARGETS = {
-    "healthy hook": 3,
-    "session-start hook": 16,
-    "idle snapshot": 14,
-    "handoff": 28,
-    "search": 20,
-    "index rebuild": 220,
-    "cleanup": 290,
-}
-FLAT = list(TARGETS)[:4]
+HOOK_TARGETS = {"healthy hook": 2.5, "session-start hook": 15}
+OTHER_JOBS = "idle snapshot", "handoff", "search", "index rebuild", "cleanup"
+MOST_OF_RELEASE = 1.2  # times what the other jobs take in `RELEASE`
+FLAT = *HOOK_TARGETS, "idle snapshot", "handoff"
 MOST_GROWTH = 1.5
 
 
@@ -63,13 +57,23 @@ def project_with(root, size):
     return box
 
 
-def one_round(box, size, number):
+def as_released(box, place, programs):
+    """A copy of a project, in which the release has made its own caches."""
+    copy = Sandbox(shutil.copytree(box.root, place))
+    copy.git("status")  # a copy's index is out of date
+    copy.place_transcript("claude", "normal")
+    for command in ["continuity", "snapshot"], ["continuity", "handoff"], ["artifact-index"]:
+        copy.shell(programs / command[0], *command[1:])
+    return copy
+
+
+def one_round(box, size, number, programs):
     """Each job's name and cost. A baseline runs before each."""
     payloads = box.payloads("claude", "normal")
     tool = next(each for each in payloads if each["hook_event_name"] == "PostToolUse")
     tool["tool_input"] = {"round": number}
     start = payloads[0] | {"session_id": "new"}
-    hook, continuity = [BIN / "continuity-hook", "claude"], BIN / "continuity"
+    hook, continuity = [programs / "continuity-hook", "claude"], programs / "continuity"
 
     def timed(name, where, command, stdin=""):
         os.sync()  # or a job's own fsync would wait for what the last one left unwritten
@@ -79,17 +83,17 @@ def one_round(box, size, number):
     yield timed("git add && git commit", box, ["sh", "-c", "git add app.py && git commit -qm edit"])
     yield timed("healthy hook", box, hook, json.dumps(tool))
     yield timed("session-start hook", box, hook, json.dumps(start))
-    assert "new commit" in box.hook("claude", start)
+    assert "new commit" in box.shell(*hook, stdin=json.dumps(start)).stdout
     yield timed("idle snapshot", box, [continuity, "snapshot", "--quiet", "--scheduled"])
     yield timed("handoff", box, [continuity, "handoff"])
     assert box.handoffs("manual")[-1].name in box.on_branch()
     yield timed("search", box, [continuity, "search", "zebra"])
     yield timed("grep -rl", box, ["grep", "-rl", "zebra", box.archive])
     if number % 7 == 0:  # these take seconds each
-        yield timed("index rebuild", box, [BIN / "artifact-index", "--rebuild"])
+        yield timed("index rebuild", box, [programs / "artifact-index", "--rebuild"])
         days = size / 48 / 20  # 95% go
         for name, command in [
-            ("cleanup", [BIN / "artifact-cleanup", "--max-age", days]),
+            ("cleanup", [programs / "artifact-cleanup", "--max-age", days]),
             ("find -delete", ["find", "conductor/sessions/archive", "-name", "*.md", "-delete"]),
         ]:
             copy = Sandbox(shutil.copytree(box.root, box.root.with_name("copy")))
@@ -100,25 +104,36 @@ def one_round(box, size, number):
 
 
 def run(place, rounds=35):
-    boxes = {size: project_with(place / f"project{size}", size) for size in (SMALL, LARGE)}
+    small, large = (project_with(place / f"project{size}", size) for size in (SMALL, LARGE))
+    if not (released := released_programs(place / "release")):
+        return [f"the comparison: this clone lacks the commit {RELEASE}"]
+    columns = {
+        "small": (small, SMALL, BIN),
+        "large": (large, LARGE, BIN),
+        "release": (as_released(large, place / "released", released), LARGE, released),
+    }
     seconds, memory, baselines = defaultdict(list), defaultdict(float), []
     for number in range(rounds):
-        for size, box in boxes.items():
-            for name, baseline, cost in one_round(box, size, number):
+        for column, (box, size, programs) in columns.items():
+            for name, baseline, cost in one_round(box, size, number, programs):
                 baselines.append(baseline.seconds)
-                seconds[name, size].append(cost.seconds)
-                memory[name] = max(memory[name], cost.megabytes)
+                seconds[name, column].append(cost.seconds)
+                if programs is BIN:
+                    memory[name] = max(memory[name], cost.megabytes)
     unit, misses = min(baselines), []
-    typical = boxes[LARGE].handoffs()[100].stat().st_size
-    print(f"Python {platform.python_version()}, {boxes[LARGE].git('--version')}")
+    typical = large.handoffs()[100].stat().st_size
+    print(f"Python {platform.python_version()}, {large.git('--version')}")
     print(f"Handoffs of {typical:,} bytes; `python -c pass` takes {unit * 1000:.1f} ms\n")
-    print(f"| Job | At {SMALL:,} | At {LARGE:,} | Target | Growth | Peak MB |\n|{'---|' * 6}")
-    for name in dict.fromkeys([*TARGETS, *memory]):
-        small, large = (min(seconds[name, size]) / unit for size in boxes)
-        cells = f"{small:.1f}", f"{large:.1f}", TARGETS.get(name, ""), f"{large / small:.2f}"
-        print(f"| {name} | {' | '.join(map(str, cells))} | {memory[name]:.0f} |")
-        if name in TARGETS:
-            misses += [f"{name}: time"] * (large > TARGETS[name])
-            misses += [f"{name}: memory"] * (memory[name] > MOST_MEGABYTES)
-            misses += [f"{name}: growth"] * (name in FLAT and large > MOST_GROWTH * small)
+    print(f"| Job | At {SMALL:,} | At {LARGE:,} | {RELEASE} | Target | Peak MB |\n|{'---|' * 6}")
+    for name in dict.fromkeys([*HOOK_TARGETS, *OTHER_JOBS, *memory]):
+        few, many, before = (min(seconds[name, column]) / unit for column in columns)
+        target = MOST_OF_RELEASE * before if name in OTHER_JOBS else HOOK_TARGETS.get(name)
+        cells = [f"{ratio:.1f}" if ratio else "" for ratio in (few, many, before, target)]
+        print(f"| {name} | {' | '.join(cells)} | {memory[name]:.0f} |")
+        if target and many > target:
+            misses.append(f"{name}: time")
+        if target and memory[name] > MOST_MEGABYTES:
+            misses.append(f"{name}: memory")
+        if name in FLAT and many > MOST_GROWTH * few:
+            misses.append(f"{name}: growth")
     return misses

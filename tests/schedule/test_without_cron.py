@@ -45,6 +45,7 @@ def schedule_lines(box, at=None):
 def last_ran(box, at, *jobs):
     for job in jobs:
         runs.note_run(box.project(), job, at)
+    wanted.note_lull(box.project(), at, at)
 
 
 def test_init_goes_on_and_the_first_session_runs_both_jobs(box, no_cron):
@@ -86,6 +87,8 @@ def test_a_job_runs_again_only_once_it_has_missed_its_time(box, no_cron):
     box.run("init", "--hooks")
     box.run("schedule", "install", "--cron", "0 0 1 1 *")
     start(box)
+    assert not wanted.may_be_due(box.project(), ago(seconds=-1))
+    assert wanted.may_be_due(box.project(), ago(days=-2))
     box.save(next=["Ship"])
     start(box)
     assert not box.handoffs()
@@ -164,7 +167,7 @@ def test_cron_gets_its_first_chance_and_is_called_protection_once_it_has_run(box
     assert "Not yet seen to run: cron" in said
     assert "Protected: cron" not in said
     assert "Cron has yet to run it" in schedule_lines(box)
-    assert not any(wanted.is_overdue(j, box.project(), ago()) for j in wanted.jobs(box.project()))
+    assert all(wanted.due_at(j, box.project(), ago()) > ago() for j in wanted.jobs(box.project()))
     subprocess.run(["sh", "-c", (home / "crontab").read_text().split(" ", 5)[5].split("\n")[0]])
     assert "Protected: cron" in box.out("init")
     assert "Cron runs it" in schedule_lines(box)

@@ -18,13 +18,13 @@ from handoff_tools.view import WorkTreeView
 _TO_COUNT_OTHERS = 0.3  # seconds, for the open tasks of the other work trees
 
 
-def brief(call: HookCall, source: Source, reply: HookReply) -> None:
+def brief(call: HookCall, view: WorkTreeView, source: Source, reply: HookReply) -> None:
     """Add the briefing to the reply. Only then is a stale ledger archived, as that may wait."""
-    project = Project.find(call.root)
+    project = view.project
     event = call.event
     transcript = call.client.transcript_of(event)
     recipient = Recipient(event.session_id, source, transcript, project.folder_of(event.folder))
-    survey = Survey(WorkTreeView(project, call.now), recipient.asker, transcript)
+    survey = Survey(view, recipient.asker, transcript)
     found = _task_started_on(call, survey) if source == "startup" else None
     briefing = gather(found.survey, recipient, found.task) if found else gather(survey, recipient)
     reply.context.append(render(briefing))
