@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from handoff_tools.system.errors import ContinuityError
     from handoff_tools.writer import HandoffWriter
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["ContinuityError", "Finding", "HandoffWriter", "diagnose", "repair"]
 
 _HOMES = {

@@ -57,12 +57,13 @@ class WorkTreeView:
 
     @contextmanager
     def asking_git_ahead(self) -> Iterator[None]:
-        """Have git work out the branches and the status while the caller reads other things."""
+        """Have git work out what every survey asks, while the caller does other things."""
 
         def ask() -> None:
             with suppress(GitError):  # whoever needs the answer will meet the error too
                 for name in "_reflogs", "tips", "status":
                     getattr(self, name)
+            _ = self.project.has_own_cache
 
         thread = Thread(target=ask, daemon=True)
         thread.start()

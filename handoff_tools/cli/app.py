@@ -35,10 +35,16 @@ textwrap.TextWrapper.wordsep_re = textwrap.TextWrapper.wordsep_simple_re
 
 
 class _ByPurpose(TyperGroup):
-    def format_commands(self, ctx: Any, formatter: Any) -> None:
+    """Help that gives the commands first, under headings."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
         for purpose, commands in PURPOSES.items():
             with formatter.section(purpose):
-                formatter.write_dl([(f"{name:9}", each.summary) for name, each in commands.items()])
+                formatter.write_dl([(f"{n:10}", each.summary) for n, each in commands.items()])
+        super().format_options(ctx, formatter)
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """They stand above."""
 
 
 class _NotingOrder(TyperCommand):

@@ -29,7 +29,10 @@ def load(
     as_json: opt.AsJson = False,
     _: opt.Directory = None,
 ) -> None:
-    """Print the briefing for a new session. A stale ledger is archived on the way."""
+    """Print a task's briefing. Unlike `continue`, it starts no client.
+
+    It brings no file and no plan back. A stale ledger is archived on the way.
+    """
     project, now = opt.here(
         ledger=ledger, share=share, stale_after_hours=stale_after_hours, redact=redact
     )

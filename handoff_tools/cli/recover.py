@@ -25,7 +25,10 @@ def recover(
     as_json: opt.AsJson = False,
     _: opt.Directory = None,
 ) -> None:
-    """Diagnose a broken session. The original is never changed."""
+    """Diagnose a broken transcript. It brings back no code and no plan.
+
+    The original is never changed. After a session that was only killed, use `continue`.
+    """
     project, now = opt.here()
     result = job.recover(project, transcript, Path(repair) if repair else None, now)
     if as_json:

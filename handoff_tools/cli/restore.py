@@ -14,7 +14,10 @@ def restore(
     name: Annotated[str, Argument(help="A handoff's name, or the start of it.")],
     _: opt.Directory = None,
 ) -> None:
-    """Bring a pruned handoff back into the folder, byte for byte."""
+    """Put a pruned handoff's file back. For lost code, use `work restore`.
+
+    It comes out of git byte for byte. `resume` makes its plan the ledger.
+    """
     project, now = opt.here()
     path, was_there = job.restore(project, name, now)
     say(f"{shown(path)} is there already." if was_there else f"Wrote {shown(path)} from {REF}")

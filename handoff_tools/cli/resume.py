@@ -17,7 +17,10 @@ def resume(
     ] = None,
     _: opt.Directory = None,
 ) -> None:
-    """Make a handoff's plan the ledger. The present ledger is archived first."""
+    """Make a handoff's plan the ledger. No code and no session comes back.
+
+    The present ledger is archived first. To go on with a session, use `continue`.
+    """
     project, now = opt.here()
     rewritten = resuming.resume(project, name, now)
     say("\n".join([*ledger_lines(rewritten, project), f"Saved {shown(project.ledger)}"]))

@@ -128,7 +128,10 @@ def restore(
     dry_run: opt.DryRun = False,
     _: opt.Directory = None,
 ) -> None:
-    """Bring lost files back. Without a name or a path, it deletes nothing and replaces no edit."""
+    """Bring back lost uncommitted code, not a plan or a handoff.
+
+    Without a name or a path, it deletes nothing and replaces no edit.
+    """
     project, now = _here()
     result = work.restore(project, words or [], now, dry_run)
     if result.replaced_in:
