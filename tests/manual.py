@@ -23,22 +23,28 @@ ALONE = ["artifact-cleanup", "artifact-index", "artifact-query"]
 INTRODUCTION = """\
 # Commands
 
-This page is generated from `--help`. [Formats](formats.md#output-for-programs) has the exit codes
-and the JSON keys. From a clone, `uv run scripts/artifact-cleanup.py` and its two siblings run the
-`artifact-` commands without an install. `continuity-hook` is for [agent clients](clients.md) only.
+This page is generated from `--help`. [The reference](reference.md#output-for-programs) has the exit
+codes and the JSON keys. Every command takes `-h`, and `-C DIR` to run as if started in DIR.
+
+`artifact-cleanup` and `artifact-query` are `cleanup` and `search` as programs of their own, and
+`hooks uninstall` is `hooks remove`. From a clone, `uv run scripts/artifact-cleanup.py` and its two
+siblings need no install. `continuity-hook` is for [clients](setup.md#hooks) only.
 """
+SAID_ONCE = r"(?m)^  (?:-h, --help|-C DIR +Run as if) .*\n"
 
 
 def help_of(box, *words):
     """A section for this command, and for each command below it."""
     text = box.shell(BIN / words[0], *words[1:], "--help", env={"COLUMNS": "80"}).stdout
-    yield f"\n## {' '.join(words)}\n\n```text\n{text}```\n"
-    for name in re.findall(r"(?m)^  (\w+)  ", text.partition("\nOptions:")[2]):
-        yield from help_of(box, *words, name)
+    shown = re.sub(r"\nOptions:\n(?=\n|\Z)", "", re.sub(SAID_ONCE, "", text))
+    yield f"\n## {' '.join(words)}\n\n```text\n{shown}```\n"
+    for name in re.findall(r"(?m)^  (\w+)  ", re.sub(r"Arguments:\n(.+\n)+", "", text)):
+        if (words[-1], name) != ("hooks", "uninstall"):
+            yield from help_of(box, *words, name)
 
 
 def commands_page(box):
-    return INTRODUCTION + "".join(s for name in ["continuity", *ALONE] for s in help_of(box, name))
+    return INTRODUCTION + "".join([*help_of(box, "continuity"), *help_of(box, "artifact-index")])
 
 
 def example_handoff(box):
@@ -87,8 +93,22 @@ def with_tasks(box):
     died.call("Bash", command="make migrate").kill()
     asking.call("AskUserQuestion", questions=[{"question": "Cursors or offsets?"}])
     limited.hit_limit(quotaLimits={"status": "rejected", "resetsAt": ago(minutes=-45).timestamp()})
+    with_clients(box)
+
+
+def with_clients(box):
     for client in "claude", "codex":
         box.write(Path.home() / "bin" / client, "#!/bin/sh\n").chmod(0o755)
+
+
+def killed_in_a_turn(box):
+    """The same session as in `killed`, in a project with hooks that have seen its turn."""
+    box.run("init", "--keep-work")
+    set_up(box)
+    with_clients(box)
+    agent = Agent(box).prompt()
+    killed(box)
+    agent.write("refunds.py", "pass\n")
 
 
 def set_up(box):
@@ -139,19 +159,17 @@ def with_a_server(box):
 
 # What has happened in the project before each page's `console` blocks run.
 SCENES = {
-    "README.md": killed,
+    "README.md": killed_in_a_turn,
     "docs/briefing.md": killed,
-    "docs/getting-started.md": set_up,
-    "docs/git-and-teams.md": set_up,
-    "docs/history.md": with_history,
+    "docs/getting-started.md": killed_in_a_turn,
+    "docs/handoffs.md": with_history,
     "docs/ledger.md": set_up,
     "docs/other-machines.md": with_a_server,
     "docs/privacy.md": with_a_leak,
-    "docs/recovery.md": with_a_broken_array,
-    "docs/scheduling.md": set_up,
+    "docs/troubleshooting.md": with_a_broken_array,
+    "docs/setup.md": set_up,
     "docs/tasks.md": with_tasks,
     "docs/uncommitted-work.md": with_lost_work,
-    "docs/uninstalling.md": set_up,
 }
 
 

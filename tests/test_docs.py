@@ -17,7 +17,7 @@ def code_in(page, heading, language="sh"):
 
 
 def follow(box, recipe, **env):
-    box.shell("sh", "-ec", code_in("docs/git-and-teams.md", recipe), env=env)
+    box.shell("sh", "-ec", code_in("docs/handoffs.md", recipe), env=env)
 
 
 @pytest.fixture
@@ -56,7 +56,7 @@ def test_the_examples_show_what_the_commands_print(box, page):
 
 def test_no_example_is_left_unchecked():
     shown = {str(page.relative_to(ROOT)) for page in PAGES if "```console" in page.read_text()}
-    assert shown - {"docs/clients.md", "docs/performance.md"} == set(manual.SCENES)
+    assert shown == set(manual.SCENES)
 
 
 def test_the_readmes_first_command_runs_the_main_job_and_leaves_no_trace(box, home, place):
@@ -102,13 +102,13 @@ def test_a_terminal_gets_a_rendered_briefing_with_the_users_text_intact(box):
 
 @pytest.mark.parametrize("heading", ["Example: a circuit breaker", "diagnose and repair"])
 def test_the_python_examples(box, heading):
-    program = code_in("docs/python.md", heading, "python")
+    program = code_in("docs/reference.md", heading, "python")
     assert "assert" in program
     box.shell(sys.executable, "-c", program)
 
 
 def test_the_launchd_recipe_is_a_property_list():
-    job = plistlib.loads(code_in("docs/scheduling.md", "launchd", "xml").encode())
+    job = plistlib.loads(code_in("docs/setup.md", "launchd", "xml").encode())
     assert job["ProgramArguments"][1] == "watch"
 
 
@@ -139,9 +139,25 @@ def test_backing_the_ref_up_and_restoring_it(clone, origin, place):
     assert len(new.json("search", "aardvark")) == 1
 
 
-def test_erasing_the_history_as_the_uninstalling_page_says(box):
+def test_erasing_the_history_as_the_manual_says(box):
     box.run("handoff")
-    (command,) = re.findall("git for-each-ref.*", (ROOT / "docs/uninstalling.md").read_text())
+    (command,) = re.findall("git for-each-ref.*", (ROOT / "docs/setup.md").read_text())
     box.shell("sh", "-ec", command)
     assert REF not in box.git("show-ref")
     assert len(box.handoffs()) == 1
+
+
+def test_making_a_package_a_project_of_its_own(box, home):
+    (home / ".claude").mkdir()
+    box.run("save", "--next", "Release everything")
+    box.shell("sh", "-ec", code_in("docs/getting-started.md", "In a monorepo"))
+    box.run(
+        "save", "-C", box.write("packages/api/src/a.py", "").parent, "--next", "Page the orders"
+    )
+    assert box.json("show", "-C", "packages/api")["next"] == ["Page the orders"]
+    assert box.json("show", "-C", "packages")["next"] == ["Release everything"]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_page_is_in_the_readmes_table(page):
+    assert page.name == "README.md" or f"(docs/{page.name})" in (ROOT / "README.md").read_text()

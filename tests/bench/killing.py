@@ -10,7 +10,7 @@ from contextlib import suppress
 # Most of a run is imports, where a kill proves nothing. So the clock starts after them.
 _IMPORTS = """
 import os, re, sys, git, frontmatter, handoff_tools.cli as cli
-from handoff_tools.cli import cleanup, forget, handoff, save, search, snapshot
+from handoff_tools.cli import app, cleanup, forget, handoff, save, search, snapshot
 from handoff_tools.cli import go_on, hooks, init, resume, sync, uninstall, work
 """
 _RUN = "getattr(cli, sys.argv.pop(1))()"

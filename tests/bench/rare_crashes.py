@@ -1,5 +1,7 @@
 """Kills the commands that erase, replace, keep, restore, move and install, in new projects."""
 
+import multiprocessing
+import os
 import shutil
 import signal
 from collections import Counter
@@ -10,7 +12,7 @@ from random import Random
 
 import machines
 from agent import WIPE, Agent, keeping, tree_of
-from sandbox import Sandbox, ago
+from sandbox import Sandbox, ago, environment_in
 
 from bench.killing import run_for, run_steps
 
@@ -165,10 +167,10 @@ def _played(scene, root):
     assert box.shell("git", "fsck", "--strict", "--no-dangling").stdout == "", root
 
 
-def kill_each(place, kills, seed):
+def kill_each(place, kills, seed, scenes=SCENES):
     """Go on until each command has died this many times, at random moments."""
     random, killed = Random(seed), Counter()
-    for scene in SCENES:
+    for scene in scenes:
         name, length, tries = scene.__name__, None, count()
         while killed[name] < kills:
             with _played(scene, place / f"{name}{next(tries)}") as (box, command):
@@ -190,8 +192,18 @@ def kill_at_every_step(scene, place, counted=""):
         kills += 1
 
 
+def _kill_apart(scene, place, kills):
+    """Both kinds of kill, with a HOME of its own so that scenes can run side by side."""
+    os.environ.update(environment_in(place / "home"))
+    kill_each(place, kills, seed=1, scenes=[scene])
+    steps = kill_at_every_step(scene, place)
+    print(f"{scene.__name__}: {kills} kills at random, and {steps} before a step", flush=True)
+    return steps
+
+
 def run(place, kills=20):
-    print(f"These kills at random lost nothing: {dict(kill_each(place, kills, seed=1))}")
-    steps = {scene.__name__: kill_at_every_step(scene, place) for scene in SCENES}
-    print(f"Nor did a kill before each of these steps: {steps}")
+    with multiprocessing.get_context("fork").Pool() as pool:
+        runs = [(scene, place / scene.__name__, kills) for scene in SCENES]
+        steps = sum(pool.starmap(_kill_apart, runs, chunksize=1))
+    print(f"Nothing was lost, in {steps:,} steps")
     return []
