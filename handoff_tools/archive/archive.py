@@ -63,14 +63,16 @@ class Archive:
         if self.ref:
             self.ref.remember()
             version = self._version_of_folder()
-            if self._listing.lacks(version, len(self.in_folder)):
+            if version and self._listing.lacks(version, len(self.in_folder)):
                 # Afresh, since git or the user may have changed the folder beside us.
                 self._listing.store(version, list(names_in(self.folder)))
 
     def _version_of_folder(self) -> str:
+        """Empty on a disk that counts whole seconds, where two changes can look like one."""
         with suppress(OSError):
             facts = self.folder.stat()
-            return f"{facts.st_ino}-{facts.st_mtime_ns}-{facts.st_ctime_ns}"
+            if facts.st_mtime_ns % 10**9:
+                return f"{facts.st_ino}-{facts.st_mtime_ns}-{facts.st_ctime_ns}"
         return ""
 
     @property
@@ -215,8 +217,10 @@ class Archive:
 
         A teammate's clone gets a tenth of `most`, unless its handoffs are the latest of all.
         """
+        if not self.fetched:
+            return self.names[-most:]
         sources: dict[Clone | None, list[str]] = {}
-        for name in self.names if self.fetched else ():
+        for name in self.names:
             each = self.fetched.get(name)
             sources.setdefault(each.clone if each else None, []).append(name)
         recent = set(self.names[-most:])
