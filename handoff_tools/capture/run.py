@@ -29,10 +29,11 @@ def capture(
     forgotten = project.forgotten.version
     sources = read_sources(project, request, transcript, now)
     report = Report(project, error=sources.error)
-    for client in sources.catalog.alarms.clients if sources.catalog else ():
-        report.warnings.append(
+    if sources.catalog:
+        report.warnings += [
             f"Not all of {client.title}'s sessions could be read. `continuity status` says why."
-        )
+            for client in sources.catalog.alarms.clients
+        ]
     if sources.catalog and not dry_run:
         sources.catalog.remember()  # now, in case time runs out at the lock
     if request.cause is Cause.TIMER and _is_unused(project, sources):

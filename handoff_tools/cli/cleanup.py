@@ -51,16 +51,9 @@ def _days(age: str) -> float:
 
 
 def say_cleanups(results: list[Cleanup], dry_run: bool, quiet: bool, as_json: bool) -> int:
-    verb = "Would remove" if dry_run else "Removed"
-    for result in [] if as_json or quiet else results:
-        lines = [
-            f"{verb if verdict.remove else 'Kept'} {verdict.name}: {verdict.reason}."
-            for verdict in result.plan
-            if verdict.is_old
-        ]
-        totals = Counter(verdict.remove for verdict in result.plan)
-        total = f"{verb} {count(totals[True], 'handoff')}; {totals[False]:,} kept."
-        result.notes.append("\n".join([*lines, total if lines else "No handoff is old enough."]))
+    if not (as_json or quiet):
+        for result in results:
+            result.notes.append(_in_words(result, dry_run))
     if as_json:
         say_json([json_of(each) | {"plan": list(map(_verdict, each.plan))} for each in results])
     return say_reports(results, quiet or as_json)
@@ -68,3 +61,15 @@ def say_cleanups(results: list[Cleanup], dry_run: bool, quiet: bool, as_json: bo
 
 def _verdict(verdict: Verdict) -> dict[str, object]:
     return {"name": verdict.name, "remove": verdict.remove, "reason": verdict.reason}
+
+
+def _in_words(result: Cleanup, dry_run: bool) -> str:
+    verb = "Would remove" if dry_run else "Removed"
+    lines = [
+        f"{verb if verdict.remove else 'Kept'} {verdict.name}: {verdict.reason}."
+        for verdict in result.plan
+        if verdict.is_old
+    ]
+    totals = Counter(verdict.remove for verdict in result.plan)
+    total = f"{verb} {count(totals[True], 'handoff')}; {totals[False]:,} kept."
+    return "\n".join([*lines, total if lines else "No handoff is old enough."])

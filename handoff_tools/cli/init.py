@@ -62,8 +62,9 @@ def init(
         say("Uncommitted files are kept in git, unredacted. `continuity work list` shows them.")
     elif keep_work:
         say("Work can be kept only in a git repository, so none is until you run `git init`.")
-    for line in kept_lines(setup.kept) if setup.kept else []:
-        say(line)
+    if setup.kept:
+        for line in kept_lines(setup.kept):
+            say(line)
     if cron:
         start_schedule(project, "", now, dry_run, needs_cron=False)
     edits = []

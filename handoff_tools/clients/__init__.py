@@ -1,6 +1,6 @@
 """Agent clients: their transcripts, their hooks and their settings files.
 
-The hook after every tool call imports this package, so it keeps to light imports.
+The hooks import this package around tool calls, so it keeps to light imports.
 """
 
 import os

@@ -23,7 +23,9 @@ def copy_for(project: Project, call: HookCall, occasion: Occasion) -> None:
     places = [
         os.path.realpath(_from_root(each, call)) for each in destruction.places_at_risk_in(command)
     ]
-    for tree in project.work_trees if places else []:
+    if not places:
+        return
+    for tree in project.work_trees:
         if tree is not project and _is_at_risk(tree, places, command, project):
             with WorkTreeView.locked(tree.despite_bad_settings(), call.now) as view:
                 keep(view, "command")

@@ -95,10 +95,12 @@ class Planner:
     def _give_way(self, path: str) -> None:
         if path in self._staged:
             self._plan.in_the_way.append(path)
-        elif not self._is_as_kept(path):
-            (self._plan.replaced if self._is_overtaken(path) else self._plan.in_the_way).append(
-                path
-            )
+        elif self._is_as_kept(path):
+            return
+        elif self._is_overtaken(path):
+            self._plan.replaced.append(path)
+        else:
+            self._plan.in_the_way.append(path)
 
     def _is_overtaken(self, path: str) -> bool:
         entry = self._changes[path].after if path in self._changes else self._committed[path]

@@ -56,7 +56,8 @@ class _Follower:
                 blobs[side][path] = entry.id if entry else ""
         kept = self._sides[AFTER]
         arrived = {blob for path, blob in blobs[AFTER].items() if path not in kept}
-        for path in list(kept) if copy.about.follows_clean else kept.keys() & blobs[AFTER]:
+        touched = list(kept) if copy.about.follows_clean else kept.keys() & blobs[AFTER]
+        for path in touched:
             drafts = self._take_drafts(path)
             if not copy.about.follows_clean and blobs[AFTER][path]:
                 self._earlier[path] = drafts

@@ -8,7 +8,13 @@ from typing import Literal, NamedTuple
 
 from handoff_tools.sessions import runners
 from handoff_tools.sessions.publications import is_publication
-from handoff_tools.sessions.shell import commands_in, folder_after, git_verb, parsed
+from handoff_tools.sessions.shell import (
+    commands_in,
+    folder_after,
+    folder_after_cd,
+    git_verb,
+    parsed,
+)
 
 # `all` is a task such as `make check`, of which only the output shows what it runs.
 CheckKind = Literal["test", "types", "format", "lint", "build", "all"]
@@ -96,8 +102,7 @@ def checks_in(command: str) -> list[Check]:
     for words, _, subshell, _ in parsed(command):
         folder, is_sure = folders.get(subshell, folders[0])
         if words[0] == "cd":
-            target = words[-1] if words[1:] else "~"
-            folders[subshell] = (folder_after(folder, target), folder == ".")
+            folders[subshell] = (folder_after_cd(folder, words[1:]), folder == ".")
         elif check := check_of(words):
             runs_in = folder_after(folder, check.folder)
             found.append(check._replace(folder=runs_in, is_folder_sure=is_sure))

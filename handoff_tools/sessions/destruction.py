@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from handoff_tools.sessions.shell import commands_in, folder_after, git_verb
+from handoff_tools.sessions.shell import commands_in, folder_after, folder_after_cd, git_verb
 
 _REMOVERS = {"rm", "unlink", "shred", "mv", "truncate", "rimraf"}
 _PROGRAMS_WITH = {"find": "-delete", "rsync": r"--del\S*"}
@@ -67,7 +67,7 @@ def places_at_risk_in(line: str) -> list[str]:
     places = []
     for words in _commands(line):
         if words[0] in ("cd", "pushd"):
-            folder = folder_after(folder, words[-1] if words[1:] else "~")
+            folder = folder_after_cd(folder, words[1:])
         elif _destroys(words):
             if git_verb(words)[:1] == ["worktree"]:  # it may name one by its last part, or by xargs
                 places.append("/")
@@ -83,7 +83,7 @@ def files_removed_by(line: str) -> list[str]:
     paths = []
     for program, *arguments in commands_in(line):
         if program == "cd":
-            folder = folder_after(folder, arguments[-1] if arguments else "~")
+            folder = folder_after_cd(folder, arguments)
         elif program in ("rm", "mv"):
             named = [os.path.join(folder, word) for word in arguments if not word.startswith("-")]
             paths += named if program == "rm" else named[:-1]

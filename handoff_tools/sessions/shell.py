@@ -121,9 +121,14 @@ def git_verb(words: list[str]) -> list[str]:
 
 
 def folder_after(folder: str, target: str) -> str:
-    """Where a `cd` leads from a folder. What only the shell can expand stays as it is."""
+    """Where a path leads from a folder. What only the shell can expand stays as it is."""
     is_relative = not target.startswith(("~", "$", "-"))
     return os.path.normpath(os.path.join(folder, target)) if is_relative else target
+
+
+def folder_after_cd(folder: str, arguments: list[str]) -> str:
+    """Where a `cd` with these arguments leads."""
+    return folder_after(folder, arguments[-1] if arguments else "~")
 
 
 def quoted_path(path: str) -> str:

@@ -5,7 +5,7 @@ import re
 
 from handoff_tools.sessions import checks, reads
 from handoff_tools.sessions.content import files_in_patch
-from handoff_tools.sessions.shell import Command, folder_after, git_verb, parsed
+from handoff_tools.sessions.shell import Command, folder_after, folder_after_cd, git_verb, parsed
 
 _WRITE_ALL_OPERANDS = "tee", "touch", "rm", "mv", "truncate"
 _IN_PLACE = r"-[a-zA-Z]{0,3}i.*|--in-place.*"
@@ -22,7 +22,7 @@ def files_written_by(line: str) -> list[str]:
     for command in parsed(line):
         program, *arguments = command.words
         if program == "cd":
-            folder = folder_after(folder, arguments[-1] if arguments else "~")
+            folder = folder_after_cd(folder, arguments)
             continue
         named = [*command.outputs, *_operands_written(command)]
         if program == "apply_patch":

@@ -10,6 +10,8 @@ def matching(name: str, tasks: list[Task], renamed: dict[str, str]) -> list[Task
 
     `renamed` gives the later id of each plan that has had another.
     """
+    if not name:
+        return []
     id = name.lower()
     current = _latest_id(id, renamed)
     exact: list[Callable[[Task], bool]] = [
@@ -24,7 +26,7 @@ def matching(name: str, tasks: list[Task], renamed: dict[str, str]) -> list[Task
         lambda task: any(each.startswith(id) for each in task.ids),
         lambda task: any(each.id.startswith(name) for each in task.sessions),
     ]
-    for test in exact + loose if name else []:
+    for test in exact + loose:
         if found := list(filter(test, tasks)):
             return [task for task in found if task.is_open] or found
     return []

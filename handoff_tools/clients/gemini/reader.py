@@ -48,7 +48,8 @@ class Messages:
         if "$patch" in record or "$set" in record:
             self.memory["is_replaying"] = False
         is_message = not any(key in record for key in _BOOKKEEPING)
-        for message in [record] if is_message else record.get("$set", record).get("messages") or []:
+        messages = [record] if is_message else record.get("$set", record).get("messages")
+        for message in messages or []:
             if not self.memory.get("is_replaying"):
                 yield from self._message(message)
 
