@@ -21,7 +21,8 @@ def say_protection(project: Project) -> None:
 
 def _protected(protection: Protection, project: Project) -> Iterator[str]:
     if protection.hooked:
-        titles = ", ".join(client.title for client in protection.hooked)
+        *others, last = (client.title for client in protection.hooked)
+        titles = f"{', '.join(others)} and {last}" if others else last
         yield f"sessions of {titles} are briefed, and saved as they end."
     if protection.has_cron_run:
         yield "cron saves the ledger and killed sessions."

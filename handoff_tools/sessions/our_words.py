@@ -47,7 +47,7 @@ class Title(StrEnum):
     FILES = "Files"
     NOTES = "Other notes"
     OTHER_SESSIONS = "Other sessions"
-    SECOND_TASK = "Another open task of this branch (take it up only if the user means it)"
+    SECOND_TASK = "Another open task here (take it up only if the user means it)"
     FAULTS = "Faults in the transcript (see `continuity recover`)"
     TROUBLE = "Trouble in continuity itself (see `continuity status`)"
     READ_MORE = "Where to read more"
@@ -55,7 +55,11 @@ class Title(StrEnum):
 
 
 # A transcript may hold the briefing of an earlier release.
-_FORMER_TITLES = "Pending at the last compaction, by the client's summary", "The agent's last words"
+_FORMER_TITLES = (
+    "Pending at the last compaction, by the client's summary",
+    "The agent's last words",
+    "Another open task of this branch (take it up only if the user means it)",
+)
 
 
 def without_briefings(text: str) -> str:

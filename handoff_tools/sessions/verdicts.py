@@ -20,7 +20,8 @@ _HOOK_FAILED = r"(?m)^(?:husky - .*(?:failed|exited)|- exit code: [1-9]|- files 
 _LINE_OF_ENV_FILE = r"(?:\w+: )?\S{0,300}\.env[\w.]{0,40}:(?: line)? ?\d+:"
 # What a client or a script's runner puts around an output.
 _FRAME = (
-    r"[>$] |\(no output\)$|\(empty\)$|Exit [Cc]ode:? \d+$|Shell cwd was reset|</?persisted-output"
+    r"[>$] |\((?:Bash completed with )?no output\)$|\(empty\)$|Exit [Cc]ode:? \d+$"
+    r"|Shell cwd was reset|</?persisted-output"
 )
 # Where git and its hosts give the outcome before their last lines.
 _TELLING = (

@@ -141,6 +141,7 @@ def test_a_command_that_may_change_something_is_not_called_a_read(command, is_re
     [
         ("> app@1 seed\n> node seed.js\n\nappended 412 rows\n", "appended 412 rows"),
         ("one\ntwo\nthree", "two\nthree …"),
+        ("(Bash completed with no output)", ""),
         ("[main 1a2b3c4] Cap\n 1 file changed\n create mode 100644 a", "[main 1a2b3c4] Cap …"),
     ],
 )
