@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from handoff_tools.sessions.content import strings_in, text_of
+from handoff_tools.sessions.content import text_of
 from handoff_tools.sessions.findings import Finding
 from handoff_tools.system.files import Json
+from handoff_tools.system.text import strings_in
 
 _LONGEST_NAME = 200
 _SURROGATE = "[\ud800-\udfff]"

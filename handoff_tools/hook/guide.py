@@ -71,24 +71,25 @@ def _judge(call: HookCall, memory: _SessionMemory) -> Reaction:
     client = call.client
     event = call.event
     memory.briefing = memory.briefing or BriefingMemory()
-    memory.guidance = memory.guidance or GuidanceMemory()
     reaction = Reaction(is_ending=event.kind == "end")
     if event.kind == "compact":
         reaction.is_compacting = client.compacts(event, memory.briefing, lambda: _tokens(call))
     reaction.briefing = client.briefing_due(event, memory.briefing)
     if event.kind == "prompt" or (event.kind == "tool" and event.turn != memory.turn):
         memory.turn = event.turn
-        memory.guidance.streaks.clear()  # after the user has spoken, nothing is a repeat
         memory.terms = None
+        if memory.guidance:
+            memory.guidance.streaks.clear()  # after the user has spoken, nothing is a repeat
     if event.kind == "tool":
-        faults = _new_faults(call, memory, memory.guidance)
+        faults = _see_tool_call(call, memory)
         reaction.advice = list(dict.fromkeys(map(guidance.advice, faults)))
         reaction.stuck = next((fault for fault in faults if fault.kind == "stuck"), None)
     return reaction
 
 
-def _new_faults(call: HookCall, memory: _SessionMemory, known: GuidanceMemory) -> list[Fault]:
-    """Those of a tool call. If none stands, the calls after it get terms for the shortcut."""
+def _see_tool_call(call: HookCall, memory: _SessionMemory) -> list[Fault]:
+    """Its new faults. If none stands, the calls after it get terms for the shortcut."""
+    known = memory.guidance = memory.guidance or GuidanceMemory()
     if not (use := call.event.tool_use):
         raise ContinuityError("Its input named no tool. Run `continuity hooks install` again.")
     if not terms.can_have_terms(call):

@@ -38,7 +38,14 @@ def respond(name: str, installed_in: str, payload: Json | None) -> None:
 def _run(owner: Caller, installed_in: str, payload: Json | None) -> None:
     signal.signal(signal.SIGALRM, _give_up)
     signal.alarm(_TIMEOUT)
-    call = HookCall(owner, HookEvent(), payload or {}, "", installed_in, time.time())
+    call = HookCall(
+        client=owner,
+        event=HookEvent(),
+        payload=payload or {},
+        root="",
+        installed_in=installed_in,
+        started=time.time(),
+    )
     reply = HookReply()  # after a failure, it holds what was gathered before
     try:
         if payload is None:

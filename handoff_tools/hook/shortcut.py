@@ -12,7 +12,7 @@ import json
 import os
 import time
 
-from handoff_tools.system.text import checksum, without_timings
+from handoff_tools.system.text import checksum, strings_in, without_timings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +24,9 @@ CLIENT = "claude"
 LONGEST_ANSWER = 40_000  # characters, as in `sessions/tracker.py`
 _MOST_CLAIMS = 30
 _MOST_NEWS = 256 * 2**10  # bytes of the transcript
+_LARGEST_RECORD = 2**20  # bytes
 _EDITING_OR_DELEGATING = "Write", "Edit", "MultiEdit", "NotebookEdit", "Agent", "Task"
+_ODD_ANSWERS = "[Tool ", "persistedOutputPath"  # one that was lost, or put in a file
 _SETTING = "cwd", "transcript_path", "prompt_id", "model", "context_window"
 _TOKENS = "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"
 
@@ -48,8 +50,13 @@ def claim(claims: dict[str, str], event: int, installed_in: str) -> bool:
 
 
 def setting_of(payload: "Json") -> int:
-    """A checksum of the turn, the place and the model, which terms do not outlast."""
-    return checksum(json.dumps([payload.get(key) for key in _SETTING]))
+    """A checksum of the turn, the place and the model, which terms do not outlast.
+
+    With an inode in it, no terms that came with a clone can pass for ours.
+    """
+    folder = payload.get("cwd") or "."
+    inode = os.stat(folder).st_ino if os.path.isdir(folder) else 0
+    return checksum(json.dumps([inode, *map(payload.get, _SETTING)]))
 
 
 def request_of(payload: "Json") -> int:
@@ -62,8 +69,7 @@ def request_of(payload: "Json") -> int:
 
 def answer_of(payload: "Json") -> int:
     """The same for what they returned."""
-    answer = json.dumps(payload.get("tool_response"))
-    return checksum(without_timings(answer.replace("\\n", "\n")))
+    return checksum(without_timings(strings_in(payload.get("tool_response"))))
 
 
 def _is_plain(payload: "Json") -> bool:
@@ -73,24 +79,24 @@ def _is_plain(payload: "Json") -> bool:
     if payload.keys() & {"agent_id", "error", "is_interrupt"} or payload["tool_response"] is None:
         return False
     answer = json.dumps(payload["tool_response"])
-    is_ordinary = len(answer) < LONGEST_ANSWER and "[Tool " not in answer  # as a lost one says
+    is_ordinary = len(answer) < LONGEST_ANSWER and not any(mark in answer for mark in _ODD_ANSWERS)
     return is_ordinary and payload["tool_name"] not in _EDITING_OR_DELEGATING
 
 
 def _memory_of(payload: "Json") -> str:
-    """The session's file in the nearest cache. No clone can bring one, as it cannot know the id."""
+    """The session's file in the nearest cache; empty if it has none, or a symlink leads there."""
     name = f"conductor/.cache/hooks/{CLIENT}-{checksum(payload['session_id']):08x}.json"
     folder = os.path.realpath(payload["cwd"])
     while not os.path.exists(path := os.path.join(folder, name)):
         if folder == "/":
             return ""
         folder = os.path.dirname(folder)
-    return path
+    return path if os.path.realpath(path) == path else ""
 
 
 def _passes(payload: "Json", installed_in: str, memory: "Json") -> bool:
     terms = memory["terms"]
-    if terms["setting"] != setting_of(payload) or any(map(os.path.exists, terms["unless"])):
+    if terms["setting"] != setting_of(payload) or any(map(os.path.exists, terms["void_if"])):
         return False
     if not claim(memory["claims"], checksum(json.dumps(payload)), installed_in):
         return True
@@ -128,7 +134,7 @@ def _is_routine(row: "Json", most_tokens: int) -> bool:
     if row["type"] == "assistant":
         usage = row["message"].get("usage") or {}
         has_room = sum(usage.get(key) or 0 for key in _TOKENS) <= most_tokens
-        return has_room and row["message"].get("stop_reason") in (None, "tool_use")
+        return has_room and row["message"].get("stop_reason") == "tool_use"
     if row["type"] == "user":
         return all(block["type"] == "tool_result" for block in row["message"]["content"])
     return bool(row["type"] != "system")
@@ -141,10 +147,12 @@ def _edit(path: str, change: "Callable[[Json], bool]") -> bool:
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         with open(path, "rb") as file:
-            record = json.load(file)
+            record = json.loads(file.read(_LARGEST_RECORD))
         if not change(record):
             return False
-        with open(draft := f"{folder}/.{name}.tmp", "w") as file:
+        if os.path.lexists(draft := f"{folder}/.{name}.tmp"):
+            os.unlink(draft)  # it may be a symlink
+        with open(draft, "x") as file:
             file.write(json.dumps(record))
         os.replace(draft, path)
         return True

@@ -5,7 +5,7 @@ import os
 from handoff_tools.hook import shortcut
 from handoff_tools.hook.call import HookCall
 from handoff_tools.kept_work import watch
-from handoff_tools.project import handovers, places
+from handoff_tools.project import handovers, opt_out, places
 from handoff_tools.project.failures import failure_path
 from handoff_tools.sessions import guidance
 from handoff_tools.sessions.events import Event, ToolUse
@@ -23,7 +23,7 @@ class Terms(Record):
     answer: int | None = None  # to it, if it has passed by the shortcut
     read_to: int  # in the transcript
     most_tokens: int
-    unless: list[str]  # files that leave the full hook something to do
+    void_if: list[str]  # any of these files exists
     watch: str  # in which to note the end of each call; empty if there is none
 
 
@@ -58,7 +58,8 @@ def terms_after(call: HookCall, use: ToolUse, recent: list[Event], read_to: int)
         request=shortcut.request_of(call.payload),
         read_to=read_to,
         most_tokens=most_tokens,
-        unless=[
+        void_if=[
+            *opt_out.paths(root, tree, opt_out.key_of(call.event.session_id)),
             handovers.word_path(places.memory_folder(root, tree), call.event.session_id),
             failure_path(call.root, call.job),
         ],

@@ -33,10 +33,12 @@ def note(root: str, tree: WorkTree | None, key: str, since: float = 0) -> OptOut
 
 def noted(root: str, tree: WorkTree | None, key: str) -> OptOut | None:
     """The note of the session with this key, if it is left out."""
-    for folder in *folders(tree), f"{root}/{places.MEMORY_WITHOUT_GIT}":
-        if (file := RecordFile(folder, key, OptOut)).exists():
-            return file.load()
-    return None
+    return next((file.load() for file in _files(root, tree, key) if file.exists()), None)
+
+
+def paths(root: str, tree: WorkTree | None, key: str) -> list[str]:
+    """Where that note may be."""
+    return [file.path for file in _files(root, tree, key)]
 
 
 def has_any(root: str, tree: WorkTree | None) -> bool:
@@ -53,3 +55,8 @@ def folders(tree: WorkTree | None) -> list[str]:
 def key_of(session_id: str) -> str:
     """A session's id, fit for a file's name."""
     return f"{checksum(session_id):08x}"
+
+
+def _files(root: str, tree: WorkTree | None, key: str) -> list[RecordFile[OptOut]]:
+    all_folders = *folders(tree), f"{root}/{places.MEMORY_WITHOUT_GIT}"
+    return [RecordFile(folder, key, OptOut) for folder in all_folders]

@@ -17,14 +17,6 @@ def text_of(content: Any) -> str:
     return content if isinstance(content, str) else ""
 
 
-def strings_in(value: Any) -> str:
-    """All the text in a tool's structured answer, without the keys."""
-    if isinstance(value, dict | list):
-        parts = value.values() if isinstance(value, dict) else value
-        return "\n".join(filter(None, map(strings_in, parts)))
-    return value if isinstance(value, str) else ""
-
-
 def target_of(arguments: Any) -> str:
     """What a call works on, by the names that tools commonly give to that."""
     named = arguments if isinstance(arguments, dict) else {}

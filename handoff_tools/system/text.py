@@ -91,6 +91,14 @@ def some_of(names: list[str], most: int) -> str:
     return ", ".join(names[:most]) + more
 
 
+def strings_in(value: object) -> str:
+    """All the text in a tool's structured answer, without the keys."""
+    if isinstance(value, dict | list):
+        parts = value.values() if isinstance(value, dict) else value
+        return "\n".join(filter(None, map(strings_in, parts)))
+    return value if isinstance(value, str) else ""
+
+
 def without_timings(output: str) -> str:
     """Both ends of an output, without the times and ids that differ from one run to the next."""
     return re.sub(_VARYING, "", output[:1000] + output[1000:][-1000:])

@@ -6,12 +6,12 @@ import time
 from random import Random
 
 import pytest
-from sandbox import BIN, call, result
+from sandbox import BIN, call, files_in, result
 
 from handoff_tools.clients.claude import reader
 from handoff_tools.hook import shortcut
 from handoff_tools.kept_work import watch
-from handoff_tools.project import handovers
+from handoff_tools.project import handovers, opt_out
 from handoff_tools.project.opt_out import key_of
 from handoff_tools.sessions import tracker
 
@@ -34,6 +34,7 @@ class Session:
         self.calls += 1
         id = f"t{self.calls}"
         message = {"usage": {"input_tokens": tokens}, "model": "claude-haiku"}
+        message["stop_reason"] = "tool_use"
         self.add((*call(id, command=command), message), result(id))
         payload = {
             "hook_event_name": "PostToolUse",
@@ -47,7 +48,7 @@ class Session:
         }
         if "error" in more:
             return payload | {"hook_event_name": "PostToolUseFailure"} | more
-        return payload | {"tool_response": {"stdout": output}} | more
+        return payload | {"tool_response": {"stdout": output, "durationMs": self.calls}} | more
 
     def run(self, *args, **more):
         said = self.box.hook("claude", self.payload(*args, **more), env=self.env)
@@ -56,7 +57,7 @@ class Session:
     def imports(self, *args, **more):
         command = sys.executable, "-X", "importtime", BIN / "continuity-hook", "claude"
         stdin = json.dumps(self.payload(*args, **more))
-        return set(self.box.shell(*command, stdin=stdin).stderr.split())
+        return set(self.box.shell(*command, stdin=stdin, env=self.env).stderr.split())
 
     def takes_shortcut(self, *args, **more):
         return "handoff_tools.hook.respond" not in self.imports(*args, **more)
@@ -117,7 +118,8 @@ def test_any_session_is_told_the_same_with_it_and_without(box, seed):
         return told
 
     with_it = story(Session(box, "with"))
-    assert with_it == story(Session(box, "without", FULL_HOOK))
+    assert with_it == story(control := Session(box, "without", FULL_HOOK))
+    assert not any(control.takes_shortcut(command) for command in ("one", "two", "three"))
     assert len(set(with_it)) > 2
 
 
@@ -127,6 +129,44 @@ def test_a_loop_whose_first_call_took_it_is_named_at_the_fifth(box):
     assert session.takes_shortcut("make", "in 0.1s")
     said = [session.run("make", f"in 0.{n}s") for n in range(2, 6)]
     assert ["This is a loop" in text for text in said] == [False, False, False, True]
+
+
+def test_answers_that_differ_only_beyond_ascii_are_no_loop(box):
+    session = Session(box)
+    session.run("other")
+    assert session.takes_shortcut("make", "все")
+    assert not any(session.run("make", "два") for _ in range(4))
+
+
+@pytest.mark.parametrize("stop", [None, "end_turn"])
+def test_a_call_that_the_end_of_a_turn_has_left_behind_is_named(box, stop):
+    session = Session(box)
+    session.run("first")
+    session.add((*call("lost"), {"stop_reason": "tool_use"}))
+    session.add(("assistant", [{"type": "text", "text": "Done."}], {"stop_reason": stop}))
+    assert "gave no result" in session.run("second")
+
+
+def test_a_session_that_is_turned_off_leaves_no_more_trace(box):
+    session = Session(box)
+    session.run("first")
+    opt_out.note(str(box.root), box.project().tree, key_of("s1"))
+    before = files_in(box.root / "conductor")
+    session.run("second")
+    assert files_in(box.root / "conductor") == before
+
+
+@pytest.mark.parametrize("name", [".{}.tmp", "{}"])
+def test_it_writes_through_no_symlink(box, home, name):
+    session = Session(box)
+    session.run("first")
+    (memory,) = box.root.glob("conductor/.cache/hooks/*.json")
+    notes = box.write(home / "notes.json", before := memory.read_text())
+    link = memory.with_name(name.format(memory.name))
+    link.unlink(missing_ok=True)
+    link.symlink_to(notes)
+    assert session.takes_shortcut("second") is (link != memory)
+    assert notes.read_text() == before
 
 
 def test_hooks_in_both_settings_count_a_call_once(box):

@@ -11,9 +11,10 @@ from handoff_tools.clients.base.client import Transcript, is_alive
 from handoff_tools.clients.base.hook_event import EventKind
 from handoff_tools.clients.base.jsonl import JsonlClient, Topic, literally, matching
 from handoff_tools.clients.claude import reader
-from handoff_tools.sessions.content import strings_in, text_of
+from handoff_tools.sessions.content import text_of
 from handoff_tools.sessions.events import Call, Event, Process, Result, Start, ToolUse
 from handoff_tools.system.files import Json, read_json
+from handoff_tools.system.text import strings_in
 
 _LIVELIEST_FIRST = "running", "unknown", "gone"
 

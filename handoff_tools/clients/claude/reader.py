@@ -8,10 +8,11 @@ from handoff_tools.clients.base import background
 from handoff_tools.clients.base.limits import reset_in
 from handoff_tools.clients.claude import prompts
 from handoff_tools.sessions import events
-from handoff_tools.sessions.content import canonical, strings_in, target_of, text_of
+from handoff_tools.sessions.content import canonical, target_of, text_of
 from handoff_tools.sessions.events import Call, Event, Mark, Message, Note, Outcome, Result
 from handoff_tools.sessions.words import announces_a_step
 from handoff_tools.system.files import Json
+from handoff_tools.system.text import strings_in
 
 EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _ASKING = ("AskUserQuestion", "ExitPlanMode")

@@ -11,7 +11,6 @@ from handoff_tools.clients.base.hook_event import EventKind
 from handoff_tools.clients.base.jsonl import JsonlClient, Topic, literally
 from handoff_tools.clients.codex import calls, reader, rollouts
 from handoff_tools.sessions import events
-from handoff_tools.sessions.content import strings_in
 from handoff_tools.sessions.events import (
     Entry,
     Event,
@@ -19,6 +18,7 @@ from handoff_tools.sessions.events import (
     ToolUse,
 )
 from handoff_tools.system.files import Json
+from handoff_tools.system.text import strings_in
 
 
 class Codex(JsonlClient):

@@ -7,11 +7,12 @@ import json
 import re
 from typing import Any
 
-from handoff_tools.sessions.content import canonical, files_in_patch, strings_in, target_of, text_of
+from handoff_tools.sessions.content import canonical, files_in_patch, target_of, text_of
 from handoff_tools.sessions.events import (
     Call,
     Outcome,
 )
+from handoff_tools.system.text import strings_in
 
 _SHELLS = ("Bash", "shell", "shell_command", "exec_command", "local_shell")
 _JS_STRING = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`)"""

@@ -8,7 +8,7 @@ from handoff_tools.clients.base import background
 from handoff_tools.clients.base.machine_text import typed_in
 from handoff_tools.clients.codex import calls
 from handoff_tools.sessions import events
-from handoff_tools.sessions.content import strings_in, text_of
+from handoff_tools.sessions.content import text_of
 from handoff_tools.sessions.events import (
     Event,
     Mark,
@@ -17,6 +17,7 @@ from handoff_tools.sessions.events import (
     Result,
 )
 from handoff_tools.system.files import Json
+from handoff_tools.system.text import strings_in
 
 _POLLED = r"""(?:session|cell)_id\W{1,5}(\w+)"""
 _POLLING_TOOLS = "write_stdin", "wait"

@@ -19,7 +19,7 @@ from handoff_tools.clients.base.hook_settings import FlatHookFile, HookFile
 from handoff_tools.clients.base.jsonl import JsonlClient, Topic, literally, matching
 from handoff_tools.clients.copilot import reader
 from handoff_tools.sessions import events
-from handoff_tools.sessions.content import strings_in, text_of
+from handoff_tools.sessions.content import text_of
 from handoff_tools.sessions.events import (
     Entry,
     Event,
@@ -30,6 +30,7 @@ from handoff_tools.sessions.events import (
 )
 from handoff_tools.system import database
 from handoff_tools.system.files import Json
+from handoff_tools.system.text import strings_in
 
 
 class Copilot(JsonlClient):

@@ -7,7 +7,7 @@ from typing import Any
 from handoff_tools.clients.base import background
 from handoff_tools.clients.base.machine_text import typed_in
 from handoff_tools.sessions import events
-from handoff_tools.sessions.content import canonical, files_in_patch, strings_in, target_of, text_of
+from handoff_tools.sessions.content import canonical, files_in_patch, target_of, text_of
 from handoff_tools.sessions.events import (
     Call,
     Event,
@@ -16,7 +16,7 @@ from handoff_tools.sessions.events import (
     Result,
 )
 from handoff_tools.system.files import Json
-from handoff_tools.system.text import checksum
+from handoff_tools.system.text import checksum, strings_in
 
 _ENDED = r"<(?:shellId: \S+ completed|exited) with exit code (-?\d{1,9})>"
 _SHELLS = "bash", "Bash", "powershell", "PowerShell"

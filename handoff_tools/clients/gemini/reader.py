@@ -7,7 +7,7 @@ from typing import Any
 
 from handoff_tools.clients.base.machine_text import typed_in
 from handoff_tools.sessions import events
-from handoff_tools.sessions.content import canonical, strings_in, target_of, text_of
+from handoff_tools.sessions.content import canonical, target_of, text_of
 from handoff_tools.sessions.events import (
     Call,
     Event,
@@ -18,7 +18,7 @@ from handoff_tools.sessions.events import (
     Start,
 )
 from handoff_tools.system.files import Json
-from handoff_tools.system.text import checksum
+from handoff_tools.system.text import checksum, strings_in
 
 WINDOW = 1_048_576
 _INJECTED = r"(?s)<(session_context|hook_context)>.*?(?:</\1>|\Z)"

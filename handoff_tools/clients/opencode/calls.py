@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from handoff_tools.sessions import events
-from handoff_tools.sessions.content import canonical, files_in_patch, strings_in, target_of, text_of
+from handoff_tools.sessions.content import canonical, files_in_patch, target_of, text_of
 from handoff_tools.sessions.events import ADVICE_PREFIX, Call, Event, Message, Result
 from handoff_tools.system.files import Json
+from handoff_tools.system.text import strings_in
 
 _SHELLS = "bash", "shell"
 _SUBAGENTS = "task", "subagent"
