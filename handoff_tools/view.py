@@ -19,7 +19,7 @@ from handoff_tools.git.repository import Git
 from handoff_tools.project.places import ARCHIVE
 from handoff_tools.project.project import Project
 from handoff_tools.system import files
-from handoff_tools.system.errors import GitError, explain
+from handoff_tools.system.errors import ContinuityError, GitError, explain
 from handoff_tools.system.spelling import as_stored
 
 
@@ -60,10 +60,10 @@ class WorkTreeView:
         """Have git work out what every survey asks, while the caller does other things."""
 
         def ask() -> None:
-            with suppress(GitError):  # whoever needs the answer will meet the error too
+            with suppress(ContinuityError, OSError):  # whoever needs the answer will meet it too
                 for name in "_reflogs", "tips", "status":
                     getattr(self, name)
-            _ = self.project.has_own_cache
+                _ = self.project.has_own_cache
 
         thread = Thread(target=ask, daemon=True)
         thread.start()

@@ -51,7 +51,7 @@ class Surroundings:
 
     def signs_from(self, folder: str) -> list[str]:
         """What a transcript holds, if its session began in that folder and has come here."""
-        relative = os.path.relpath(self.root, os.path.realpath(folder))
+        relative = os.path.relpath(self.root, real_path(folder))
         return [self.root, f"{relative}/", f"cd {relative}"]
 
     def homes_of(self, session: Session) -> set[str]:

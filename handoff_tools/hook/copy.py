@@ -11,6 +11,7 @@ from handoff_tools.kept_work.keep import keep, keep_stashes, store
 from handoff_tools.kept_work.look import look_at
 from handoff_tools.project.project import Project
 from handoff_tools.sessions import destruction
+from handoff_tools.system.spelling import real_path
 from handoff_tools.view import WorkTreeView
 
 
@@ -20,9 +21,7 @@ def copy_for(project: Project, call: HookCall, occasion: Occasion) -> None:
     with WorkTreeView.locked(project, call.now) as view:
         _keep_own(view, call, occasion)
         keep_stashes(view, destruction.stashes_at_risk_in(command))
-    places = [
-        os.path.realpath(_from_root(each, call)) for each in destruction.places_at_risk_in(command)
-    ]
+    places = [real_path(_from_root(each, call)) for each in destruction.places_at_risk_in(command)]
     if not places:
         return
     for tree in project.work_trees:

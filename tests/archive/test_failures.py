@@ -1,5 +1,7 @@
 """What cannot succeed is seen, and loses nothing."""
 
+import shutil
+
 import pytest
 from sandbox import REF, ago
 
@@ -98,3 +100,10 @@ def test_a_ledger_of_very_many_lines_is_archived_whole(box):
     box.write("HANDOFF.md", "## Next\n- go\n" + "\n" * 70_000 + "- the last line\n")
     assert "50,000 lines" in box.run("handoff", "--done", "x").stderr
     assert "the last line" in box.handoffs()[0].read_text()
+
+
+def test_a_cache_that_leads_outside_gives_no_traceback(box, place):
+    box.run("save", "--next", "Ship")
+    shutil.rmtree(box.root / "conductor/.cache", ignore_errors=True)
+    (box.root / "conductor/.cache").symlink_to(place)
+    assert "Exception" not in box.run("load", code=None).stderr

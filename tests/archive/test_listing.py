@@ -45,6 +45,12 @@ def test_listings_follow_every_change_that_is_made_beside_us(large):
     assert_names_are_true(large)
 
 
+def test_with_them_neither_git_nor_the_disk_is_asked_for_the_names(large, monkeypatch):
+    monkeypatch.delattr("handoff_tools.archive.archive.names_in")
+    monkeypatch.delattr("handoff_tools.git.objects.blobs_by_name")
+    assert_names_are_true(large)
+
+
 @pytest.mark.parametrize("damage", [lambda data: data[:-40], lambda data: b"\xff\0"])
 def test_a_damaged_listing_is_passed_over(large, damage):
     for path in listings(large):
