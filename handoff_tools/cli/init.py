@@ -66,7 +66,7 @@ def init(
         for line in kept_lines(setup.kept):
             say(line)
     if cron:
-        start_schedule(project, "", now, dry_run, needs_cron=False)
+        start_schedule(project, now, dry_run)
     edits = []
     if hooks:
         edits = install(project, clients_to_set_up(), user=False, dry_run=dry_run)
@@ -75,7 +75,7 @@ def init(
         edits = install(project, clients, user=False, dry_run=dry_run)
     has_failed = say_installs(edits, dry_run)
     if not dry_run:
-        say_protection(project)
+        say_protection(project, now)
     raise typer.Exit(output.FAILED if has_failed else 0)
 
 

@@ -1,15 +1,16 @@
 """The end of `init`: what protects the project, and what is left to do."""
 
 from collections.abc import Iterator
+from datetime import datetime
 
 from handoff_tools.cli.output import say
 from handoff_tools.jobs.protection import Protection, protection_of
 from handoff_tools.project.project import Project
 
 
-def say_protection(project: Project) -> None:
+def say_protection(project: Project, now: datetime) -> None:
     """Print it."""
-    protection = protection_of(project)
+    protection = protection_of(project, now)
     say("")
     for line in _protected(protection, project):
         say(f"Protected: {line}")
@@ -42,7 +43,7 @@ def _left(protection: Protection, project: Project) -> Iterator[str]:
     if not has_hooks:
         yield "`continuity hooks install` briefs each new session of your agent."
     if not protection.wants_schedule:
-        yield "`continuity schedule install` saves the work of killed sessions."
+        yield "`continuity init --cron` saves the work of killed sessions."
     elif not (has_hooks or protection.has_cron_job):
         yield "without hooks or cron, only `continuity watch` keeps the schedule."
     if project.git and not project.keeps_work:

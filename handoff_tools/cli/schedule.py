@@ -18,33 +18,42 @@ from handoff_tools.system.errors import ContinuityError
 def install_schedule(
     cron: opt.Cron = "", dry_run: opt.DryRun = False, _: opt.Directory = None
 ) -> None:
-    """Schedule the jobs for all work trees, in cron if there is one. Your own times are kept."""
+    """Install cron jobs that serve all work trees. Your own times are kept."""
     project, now = opt.here()
-    start_schedule(project, cron, now, dry_run, needs_cron=crontab.is_available())
+    if not crontab.is_available():
+        raise ContinuityError(
+            "`crontab` is not on PATH. Install cron, run `continuity watch`, or have the start "
+            "of a session stand in for it: `continuity init --hooks --cron`."
+        )
+    _install(project, _times(project, cron, now), now, dry_run)
 
 
-def start_schedule(
-    project: Project, cron: str, now: datetime, dry_run: bool, needs_cron: bool
-) -> None:
-    """Start it and say so. Unless it `needs_cron`, one that cron cannot have is started too."""
-    chosen = (job.schedule for job in wanted.jobs(project) if job.name == "snapshot")
-    when = schedule_in(cron or next(chosen, SNAPSHOTS), now)
+def start_schedule(project: Project, now: datetime, dry_run: bool) -> None:
+    """Start it, in cron or else without, and say which."""
+    when = _times(project, "", now)
     try:
-        change = schedule.install(project, when, now, dry_run)
+        _install(project, when, now, dry_run)
     except ContinuityError as error:
-        if needs_cron:
-            raise
         if not dry_run:
             schedule.want(project, when)
         say(f"No cron job can be installed: {error}")
         say(f"With hooks, the start of a session {'would run' if dry_run else 'runs'} what is due.")
-    else:
-        verb = "Would install" if dry_run else "Installed"
-        if change.before == change.after:
-            verb = "Already installed"
-        say("\n".join([f"{verb} in your crontab:", *change.after]))
-        if remote := consent.of(project).auto:
-            say(f"Each snapshot publishes on {remote}. `continuity sync --no-auto` ends that.")
+
+
+def _times(project: Project, cron: str, now: datetime) -> Schedule:
+    """Those of the snapshot: the ones asked for, else the present ones, else the usual."""
+    present = (job.schedule for job in wanted.jobs(project) if job.name == "snapshot")
+    return schedule_in(cron or next(present, SNAPSHOTS), now)
+
+
+def _install(project: Project, when: Schedule, now: datetime, dry_run: bool) -> None:
+    change = schedule.install(project, when, now, dry_run)
+    verb = "Would install" if dry_run else "Installed"
+    if change.before == change.after:
+        verb = "Already installed"
+    say("\n".join([f"{verb} in your crontab:", *change.after]))
+    if remote := consent.of(project).auto:
+        say(f"Each snapshot publishes on {remote}. `continuity sync --no-auto` ends that.")
     if not project.git:
         say("No cleanup is scheduled: outside git, a deletion would be final.")
 
@@ -67,13 +76,13 @@ def show_schedule(as_json: opt.AsJson = False, _: opt.Directory = None) -> None:
 
 def remove_schedule(dry_run: opt.DryRun = False, folder: opt.AnyDirectory = ".") -> None:
     """End the schedule, in your crontab and at the start of sessions."""
-    change = schedule.remove(Project.last_seen_at(folder), dry_run)
-    if change.before:
+    project = Project.last_seen_at(folder)
+    if was_wanted := schedule.end_stand_in(project, dry_run):
+        say(f"{'Would end' if dry_run else 'Ended'} the schedule for the start of a session.")
+    if crontab.is_available() and (lines := schedule.remove_lines(project, dry_run).before):
         verb = "Would remove" if dry_run else "Removed"
-        say("\n".join([f"{verb} from your crontab:", *change.before]))
-    elif change.was_wanted:
-        say(f"{'Would end' if dry_run else 'Ended'} the schedule that sessions kept.")
-    else:
+        say("\n".join([f"{verb} from your crontab:", *lines]))
+    elif not was_wanted:
         say("Nothing to remove: your crontab has no job for this project.")
 
 

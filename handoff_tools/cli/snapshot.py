@@ -30,7 +30,7 @@ def snapshot(
         ),
     ] = Trigger.SCHEDULED,
     scheduled: Annotated[
-        bool, Option("--scheduled", help="Tell `status` that the scheduler is alive.")
+        bool, Option("--scheduled", help="Say that the scheduler is alive; sync if that is on.")
     ] = False,
     dry_run: opt.DryRun = False,
     ledger: opt.LedgerFile = None,

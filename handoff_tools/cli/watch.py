@@ -20,7 +20,7 @@ _LONGEST_NAP = 30  # seconds; a sleeping laptop does not count them, so check th
 
 
 def watch(cron: opt.Cron = SNAPSHOTS, quiet: opt.Quiet = False, _: opt.Directory = None) -> None:
-    """Stand in for cron. The same jobs run in the foreground, first at start."""
+    """Keep the schedule without cron: its jobs run in the foreground, first at start."""
     now = datetime.now(UTC)
     jobs = {_watched_snapshot: schedule_in(cron, now), _watched_cleanup: Schedule(CLEANUPS)}
     due = dict.fromkeys(jobs, now)

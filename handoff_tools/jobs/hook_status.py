@@ -1,17 +1,19 @@
 """Whether our hooks work. That they answer proves little: a client may never call them."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
 from handoff_tools.clients.base.client import Client
 from handoff_tools.evidence.alarms import installed_version
-from handoff_tools.install.settings_file import SettingsFile
+from handoff_tools.install.settings_file import SettingsFile, files_with_hooks
 from handoff_tools.project import cache
 from handoff_tools.project.places import CACHE
 from handoff_tools.project.project import Project
 from handoff_tools.sessions.session import Session
 from handoff_tools.system.dates import utc_minute
+from handoff_tools.system.errors import ContinuityError
 from handoff_tools.tasks.task import LONG_AGO, began
 
 Level = Literal["ok", "note", "problem"]
@@ -41,7 +43,17 @@ def standing_of(file: SettingsFile, project: Project, sessions: list[Session]) -
     return "ok", f"it last ran them at {utc_minute(ran_at)}."
 
 
-def will_run(file: SettingsFile, project: Project) -> bool:
+def clients_that_will_run(project: Project) -> list[Client]:
+    """Those that can be counted on to run our hooks."""
+    found = []
+    for file in files_with_hooks(project):
+        with suppress(ContinuityError):  # `status` tells what is wrong with it
+            if _will_run(file, project):
+                found.append(file.client)
+    return list(dict.fromkeys(found))
+
+
+def _will_run(file: SettingsFile, project: Project) -> bool:
     """Whether its hooks answer, and their client has run them or needs no leave to."""
     has_run = _last_run(file.client, project) > _modified(file.path)
     return (has_run or not file.client.step_left) and standing_of(file, project, [])[0] != "problem"

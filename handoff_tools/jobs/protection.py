@@ -1,14 +1,13 @@
 """What is known to run for a project, which is all that `init` may call protection."""
 
-from contextlib import suppress
+from datetime import datetime
 from typing import NamedTuple
 
 from handoff_tools.clients.base.client import Client
 from handoff_tools.install.settings_file import files_with_hooks
-from handoff_tools.jobs.hook_status import will_run
+from handoff_tools.jobs.hook_status import clients_that_will_run
 from handoff_tools.project.project import Project
 from handoff_tools.schedule import health, wanted
-from handoff_tools.system.errors import ContinuityError
 
 
 class Protection(NamedTuple):
@@ -22,23 +21,24 @@ class Protection(NamedTuple):
     has_cron_run: bool
 
 
-def protection_of(project: Project) -> Protection:
+def protection_of(project: Project, now: datetime) -> Protection:
     """How a project stands."""
     files = files_with_hooks(project)
-    hooked = []
-    for file in files:
-        with suppress(ContinuityError):  # `status` tells what is wrong with it
-            if will_run(file, project):
-                hooked.append(file.client)
+    hooked = clients_that_will_run(project)
     clients = dict.fromkeys(file.client for file in files)
     everywhere = {file.client for file in files if file.is_user}
     jobs = wanted.jobs(project)
     has_cron_job = any(job.is_in_crontab for job in jobs)
     return Protection(
-        hooked=list(dict.fromkeys(hooked)),
+        hooked=hooked,
         waiting=[client for client in clients if client not in hooked],
         here_only=[client for client in clients if project.git and client not in everywhere],
         wants_schedule=bool(jobs),
         has_cron_job=has_cron_job,
-        has_cron_run=has_cron_job and health.has_run(project),
+        has_cron_run=has_cron_job and _is_cron_running(project, now),
     )
+
+
+def _is_cron_running(project: Project, now: datetime) -> bool:
+    job = health.installed(project)[0]
+    return health.has_run(project) and not health.trouble(project, job, now, has_stand_in=False)

@@ -19,7 +19,6 @@ class CrontabEdit:
 
     before: list[str]
     after: list[str]
-    was_wanted: bool = False  # even without them
 
 
 def install(
@@ -41,16 +40,15 @@ def want(project: Project, schedule: Schedule) -> None:
     """Have the start of a session keep the schedule, wherever cron does not."""
     project.prepare()
     project.home.prepare()
-    wanted.note(project, schedule)
+    wanted.note(project, wanted.usual_jobs(project, schedule.expression))
 
 
-def remove(project: Project, dry_run: bool = False) -> CrontabEdit:
-    """End the schedule, and take our lines out."""
+def end_stand_in(project: Project, dry_run: bool = False) -> bool:
+    """Have the start of a session keep the schedule no longer. Returns whether it did."""
     was_wanted = wanted.is_noted(project)
     if not dry_run:
         wanted.end(project)
-    before = remove_lines(project, dry_run).before if crontab.is_available() else []
-    return CrontabEdit(before, [], was_wanted)
+    return was_wanted
 
 
 def remove_lines(project: Project, dry_run: bool = False) -> CrontabEdit:

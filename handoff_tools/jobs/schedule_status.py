@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from handoff_tools.install.settings_file import files_with_hooks
-from handoff_tools.jobs.hook_status import Level
+from handoff_tools.jobs.hook_status import Level, clients_that_will_run
 from handoff_tools.project import runs
 from handoff_tools.project.project import Project
 from handoff_tools.schedule import health, wanted
@@ -33,9 +32,10 @@ def standing_of_schedule(project: Project, now: datetime) -> _Lines:
 def _with_cron(project: Project, schedule: Schedule, last: str, now: datetime) -> _Lines:
     job = health.installed(project)[0]
     when = schedule.expression
-    if trouble := health.trouble(project, job, now):
+    has_stand_in = health.has_stood_in(project) and bool(clients_that_will_run(project))
+    if trouble := health.trouble(project, job, now, has_stand_in=has_stand_in):
         yield "problem", trouble
-    if health.silent_since(project, job, now) and health.has_stand_in(project):
+    if health.silent_since(project, job, now) and has_stand_in:
         yield "note", f"Cron is not running {when}, so {_AT_START}. {last}"
         yield from _lack_of_sync(project)
     elif trouble:
@@ -55,12 +55,12 @@ def _without_cron(project: Project, schedule: Schedule, last: str, now: datetime
     no_cron = f"{schedule.expression}. There is no cron job"
     if timed and now < schedule.second_after(timed.at):
         yield "ok", f"{no_cron}, but `continuity watch` or another timer has run it. {last}"
-    elif files_with_hooks(project):
+    elif clients_that_will_run(project):
         yield "ok", f"{no_cron}, so {_AT_START}. {last}"
         yield from _lack_of_sync(project)
     else:
         advice = "Run `continuity hooks install`, or keep `continuity watch` running."
-        yield "problem", f"{no_cron} and no hook, so nothing runs it. {advice}"
+        yield "problem", f"{no_cron} and no hook that is known to run, so nothing runs it. {advice}"
 
 
 def _lack_of_sync(project: Project) -> _Lines:

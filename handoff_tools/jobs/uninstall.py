@@ -9,7 +9,7 @@ from handoff_tools.jobs import auto_sync, hooks, schedule
 from handoff_tools.project import cache, known
 from handoff_tools.project.places import CACHE
 from handoff_tools.project.project import Project
-from handoff_tools.schedule import crontab, lines, wanted
+from handoff_tools.schedule import crontab, lines
 from handoff_tools.sync import consent
 from handoff_tools.system.errors import ContinuityError, explain
 
@@ -55,10 +55,8 @@ def uninstall(root: str, everywhere: bool, dry_run: bool) -> Removal:
 
 def _clear(project: Project, removal: Removal, dry_run: bool) -> None:
     if os.path.isdir(project.root):
-        if wanted.is_noted(project):
+        if schedule.end_stand_in(project, dry_run):
             removal.schedules.append(project.root)
-            if not dry_run:
-                wanted.end(project)
         if project.git and (remote := consent.of(project).auto):
             removal.auto_syncs.append(remote)
             if not dry_run:

@@ -16,7 +16,7 @@ from handoff_tools.schedule.lines import CronJob
 from handoff_tools.system.dates import utc_minute
 
 _PLACES = "XDG_CONFIG_HOME GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM XDG_DATA_HOME XDG_STATE_HOME".split()
-_GRACE = timedelta(minutes=1)
+GRACE = timedelta(minutes=1)  # in which cron may still be starting a job
 
 
 def paths_of(project: Project) -> list[Path]:
@@ -55,14 +55,14 @@ def installed(project: Project) -> list[CronJob]:
     return list(map(CronJob.parse, lines.our_lines(crontab.read(), paths_of(project))))
 
 
-def trouble(project: Project, job: CronJob, now: datetime) -> str:
-    """Why a job is not running, unless the start of a session merely has to stand in for cron."""
+def trouble(project: Project, job: CronJob, now: datetime, *, has_stand_in: bool) -> str:
+    """Why a job is not running. A cron that is merely silent is none if it `has_stand_in`."""
     folder = job.folder or "/"
     if not os.path.isdir(folder) or folder in project.home.former_roots:
         return f"The cron job runs in {folder}, which has moved. Run `continuity schedule install`."
     if not os.access(program := job.program, os.X_OK):
         return f"The cron job cannot start: {program} is gone. Run `continuity schedule install`."
-    if (since := silent_since(project, job, now)) and not has_stand_in(project):
+    if (since := silent_since(project, job, now)) and not has_stand_in:
         access = " and has Full Disk Access" if sys.platform == "darwin" else ""
         return (
             f"The cron job is not running: no run since {utc_minute(since)}. Check that the cron "
@@ -76,9 +76,9 @@ def has_run(project: Project) -> bool:
     return bool(runs.last(project.home, "scheduled"))
 
 
-def has_stand_in(project: Project) -> bool:
+def has_stood_in(project: Project) -> bool:
     """Whether the start of a session has run the snapshot, and cron has not since."""
-    at_start = runs.last(project.home, "caught-up")
+    at_start = runs.last(project.home, "stood-in")
     by_cron = runs.last(project.home, "scheduled")
     return bool(at_start and (not by_cron or by_cron.at < at_start.at))
 
@@ -95,7 +95,7 @@ def silent_since(project: Project, job: CronJob, now: datetime) -> datetime | No
     """Cron's last sign of life, if it has since missed two runs while the machine was awake."""
     signs = [run for kind in ("scheduled", "watched") if (run := runs.last(project.home, kind))]
     since, awake = max(signs) if signs else watched_since(project, now)
-    awake = min(awake, now - since) - _GRACE
+    awake = min(awake, now - since) - GRACE
     if awake < Schedule(job.schedule).least_gap:
         return None
     # We know how long the machine was awake but not when, so two runs must have been missed

@@ -4,14 +4,17 @@ import hashlib
 import os
 import re
 import shlex
-from itertools import dropwhile, pairwise, takewhile
+from itertools import dropwhile, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from handoff_tools.system.errors import ContinuityError
 
 _LONGEST_COMMAND = 998  # bytes, in Debian's cron
-_HOW_IT_IS_RUN = "snapshot", "cleanup", "-C", "--quiet", "--scheduled"
+_HOW_IT_IS_RUN = "-C", "--quiet", "--scheduled"
+_JOBS = ["continuity", "snapshot"], ["continuity", "cleanup"], ["artifact-cleanup"]
+# One in which a shell expands nothing, and that begins no other command.
+_PLAIN_WORD = r"""(?!#)(?:[\w@%+=:,./#-]|'[^']*'|"[^"$`\\]*")+"""
 
 
 class CronJob(NamedTuple):
@@ -48,17 +51,17 @@ class CronJob(NamedTuple):
         return next((word for word in shlex.split(self.command) if word.startswith("/")), "")
 
     @property
-    def options(self) -> tuple[str, ...]:
-        """Those of the job itself, without the ones that only say where and how it is run."""
-        lexer = shlex.shlex(self.command, posix=True, punctuation_chars=True)
-        lexer.whitespace_split = True
-        own = dropwhile(lambda word: not word.endswith(("/continuity", "/artifact-cleanup")), lexer)
-        words = list(takewhile(lambda word: not re.fullmatch(r"[;&|<>]+", word), own))
-        return tuple(
-            re.sub(r"\A(?:\$HOME|~)(?=/)", lambda _: str(Path.home()), word)
-            for before, word in pairwise(words)
-            if word not in _HOW_IT_IS_RUN and before != "-C"
-        )
+    def options(self) -> tuple[str, ...] | None:
+        """Those of the job itself. None unless the line plainly runs our job, and nothing else."""
+        if not re.fullmatch(rf"{_PLAIN_WORD}(?:\s+{_PLAIN_WORD})*\s*", self.command):
+            return None
+        words = list(dropwhile(lambda word: re.match(r"\w+=", word), shlex.split(self.command)))
+        words[:1] = map(os.path.basename, words[:1])
+        job = next((each for each in _JOBS if words[: len(each)] == each), None)
+        if not job or "--dry-run" in words:
+            return None
+        pairs = pairwise(["", *words[len(job) :]])
+        return tuple(word for last, word in pairs if word not in _HOW_IT_IS_RUN and last != "-C")
 
     @property
     def folder(self) -> str:
@@ -90,6 +93,11 @@ def our_lines(crontab: str, project: list[Path]) -> list[str]:
     """The lines in force that are marked with any of the paths that a project has, or has had."""
     lines = (line.strip() for line in crontab.split("\n") if _has_mark(line, project))
     return [line for line in lines if not line.startswith("#")]
+
+
+def has_any(crontab: str, project: list[Path]) -> bool:
+    """Whether it has a line of the project's, be that commented out."""
+    return any(_has_mark(line, project) for line in crontab.split("\n"))
 
 
 def with_lines(crontab: str, project: list[Path], lines: list[str]) -> str:

@@ -1,44 +1,46 @@
 """Which jobs a project wants run, and which of them cron has left undone."""
 
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Literal, NamedTuple
 
 from handoff_tools.project import runs
-from handoff_tools.project.cache import CacheFile
 from handoff_tools.project.project import Project
-from handoff_tools.schedule import health
+from handoff_tools.schedule import crontab, health, lines
 from handoff_tools.schedule.expression import CLEANUPS, Schedule
+from handoff_tools.schedule.health import GRACE
+from handoff_tools.schedule.lines import CronJob
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.record_file import RecordFile
 from handoff_tools.system.typed_json import Record
-
-JobName = Literal["snapshot", "cleanup"]
-_GRACE = timedelta(minutes=1)  # in which cron may still be starting a job
 
 
 class Job(NamedTuple):
     """One that is wanted. `options` are those that the user has added to its crontab line."""
 
-    name: JobName
+    name: Literal["snapshot", "cleanup"]
     schedule: str
     options: tuple[str, ...] = ()
     is_in_crontab: bool = False
+    needs_cron: bool = False  # its line does more than we can repeat
 
 
-class _Wish(Record):
-    snapshots: str = ""  # their schedule
+class _Wanted(Record):
+    """The jobs as they were last seen, for when the crontab is gone or cannot be read."""
+
+    jobs: list[Job] = []
 
 
-class _Lull(Record):
+class _NothingDue(Record):
     start: datetime | None = None
     end: datetime | None = None
 
 
-def note(project: Project, snapshots: Schedule) -> None:
-    """Remember that a schedule is wanted, whether or not cron can have it."""
-    _file(project).store(_Wish(snapshots=snapshots.expression))
-    _lull_file(project).delete()
+def note(project: Project, jobs: list[Job]) -> None:
+    """Remember that these are wanted, whether or not cron has them."""
+    kept = [job._replace(is_in_crontab=False) for job in jobs if not job.needs_cron]
+    _file(project).store(_Wanted(jobs=kept))
+    _nothing_due_file(project).delete()
 
 
 def end(project: Project) -> None:
@@ -52,18 +54,13 @@ def is_noted(project: Project) -> bool:
 
 
 def jobs(project: Project) -> list[Job]:
-    """The crontab's, where it has any: the user may have edited them, or taken one out."""
-    with suppress(ContinuityError):  # a crontab that we may not read runs nothing of ours
-        if lines := health.installed(project):
-            return [
-                Job(
-                    "snapshot" if each.is_snapshot else "cleanup", each.schedule, each.options, True
-                )
-                for each in lines
-            ]
-    if not (snapshots := _file(project).load().snapshots):
-        return []
-    return usual_jobs(project, snapshots)
+    """The crontab's, where it has any: the user may have edited them, or commented them out."""
+    with suppress(ContinuityError):
+        text = crontab.read()
+        paths = health.paths_of(project)
+        if lines.has_any(text, paths):
+            return [_job_of(CronJob.parse(line)) for line in lines.our_lines(text, paths)]
+    return _file(project).load().jobs
 
 
 def usual_jobs(project: Project, snapshots: str) -> list[Job]:
@@ -77,29 +74,38 @@ def due_at(job: Job, project: Project, now: datetime) -> datetime:
     last = runs.last(project.home, job.name)
     if not last and job.is_in_crontab:
         last = health.watched_since(project, now)
-    if not last or last.at > now + _GRACE:  # as after the clock was set back
+    if not last or last.at > now + GRACE:  # as after the clock was set back
         return now
     due = Schedule.parse(job.schedule, now).next_after(last.at)
-    return due + _GRACE if job.is_in_crontab else due
+    return due + GRACE if job.is_in_crontab else due
 
 
-def note_lull(project: Project, now: datetime, end: datetime) -> None:
+def note_nothing_due(project: Project, now: datetime, end: datetime) -> None:
     """Note that no job can fall due before `end`. To work that out takes a slow library."""
-    with suppress(OSError):
-        _lull_file(project).store(_Lull(start=now, end=end))
+    _nothing_due_file(project).try_to_store(_NothingDue(start=now, end=end))
 
 
 def may_be_due(project: Project, now: datetime) -> bool:
     """False if no job is, for certain."""
-    lull = _lull_file(project).load()
-    if lull.start and lull.end and lull.start <= now < lull.end:
+    known = _nothing_due_file(project).load()
+    if known.start and known.end and known.start <= now < known.end:
         return False
     return is_noted(project) or bool(jobs(project))
 
 
-def _lull_file(project: Project) -> CacheFile[_Lull]:
-    return CacheFile(str(project.home.root), "runs/lull", _Lull)
+def _job_of(line: CronJob) -> Job:
+    return Job(
+        name="snapshot" if line.is_snapshot else "cleanup",
+        schedule=line.schedule,
+        options=line.options or (),
+        is_in_crontab=True,
+        needs_cron=line.options is None,
+    )
 
 
-def _file(project: Project) -> RecordFile[_Wish]:
-    return RecordFile(project.memory, "schedule", _Wish)
+def _nothing_due_file(project: Project) -> RecordFile[_NothingDue]:
+    return RecordFile(project.memory, "nothing-due", _NothingDue, durable=False)
+
+
+def _file(project: Project) -> RecordFile[_Wanted]:
+    return RecordFile(project.memory, "schedule", _Wanted)

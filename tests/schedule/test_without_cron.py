@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -9,9 +10,12 @@ import time
 import pytest
 from sandbox import BIN, Sandbox, ago, call
 
+from handoff_tools.jobs import schedule
+from handoff_tools.jobs.protection import protection_of
 from handoff_tools.jobs.status import status
 from handoff_tools.project import runs
 from handoff_tools.schedule import wanted
+from handoff_tools.schedule.expression import Schedule
 from handoff_tools.schedule.lines import CronJob
 
 START = {"hook_event_name": "SessionStart", "source": "startup", "session_id": "new"}
@@ -45,7 +49,7 @@ def schedule_lines(box, at=None):
 def last_ran(box, at, *jobs):
     for job in jobs:
         runs.note_run(box.project(), job, at)
-    wanted.note_lull(box.project(), at, at)
+    wanted.note_nothing_due(box.project(), at, at)
 
 
 def test_init_goes_on_and_the_first_session_runs_both_jobs(box, no_cron):
@@ -85,7 +89,7 @@ def test_the_agent_does_not_wait_for_the_jobs(box, home, no_cron):
 
 def test_a_job_runs_again_only_once_it_has_missed_its_time(box, no_cron):
     box.run("init", "--hooks")
-    box.run("schedule", "install", "--cron", "0 0 1 1 *")
+    schedule.want(box.project(), Schedule("0 0 1 1 *"))
     start(box)
     assert not wanted.may_be_due(box.project(), ago(seconds=-1))
     assert wanted.may_be_due(box.project(), ago(days=-2))
@@ -159,6 +163,7 @@ def test_a_crontab_that_refuses_does_not_stop_init(box, home):
     box.save(next=["Ship"])
     start(box)
     assert box.handoffs()
+    assert "Ended the schedule" in box.out("schedule", "remove", code=1)
 
 
 def test_cron_gets_its_first_chance_and_is_called_protection_once_it_has_run(box, home):
@@ -174,6 +179,7 @@ def test_cron_gets_its_first_chance_and_is_called_protection_once_it_has_run(box
 
 
 def test_sessions_stand_in_for_a_cron_that_is_dead(box, monkeypatch):
+    box.run("hooks", "install", "claude")
     box.run("schedule", "install")
     box.save(next=["Ship"])
     last_ran(box, ago(hours=5), "watched")
@@ -186,6 +192,17 @@ def test_sessions_stand_in_for_a_cron_that_is_dead(box, monkeypatch):
     monkeypatch.setattr("time.monotonic", lambda: awake + 5 * 3600)
     assert schedule_lines(box).startswith("note: Cron is not running */30 * * * *, so the start")
     assert "not running" not in box.briefing()
+    box.run("hooks", "remove")
+    assert "problem: The cron job is not running" in schedule_lines(box)
+
+
+def test_a_cron_that_has_stopped_is_no_protection(box, monkeypatch):
+    box.run("schedule", "install")
+    last_ran(box, ago(hours=5), "watched", "scheduled")
+    assert protection_of(box.project(), ago()).has_cron_run  # the machine has slept since
+    later = time.monotonic() + 5 * 3600
+    monkeypatch.setattr("time.monotonic", lambda: later)
+    assert not protection_of(box.project(), ago()).has_cron_run
 
 
 def test_the_users_edits_of_the_crontab_hold_for_that_run(box, home):
@@ -202,11 +219,64 @@ def test_the_users_edits_of_the_crontab_hold_for_that_run(box, home):
 
 
 @pytest.mark.parametrize(
+    "edit",
+    [
+        lambda text: re.sub("(?m)^(?=.)", "# ", text),
+        lambda text: text.replace("--quiet", '--quiet "$MORE"'),
+        lambda text: re.sub(r"/\S+/(continuity snapshot|artifact-cleanup)", "/bin/true", text),
+    ],
+    ids=["commented out", "with a variable", "through a wrapper"],
+)
+def test_lines_that_are_paused_or_cannot_be_repeated_are_left_to_cron(box, home, edit):
+    old = box.hand_off(ago(days=40)).written[0]
+    box.run("schedule", "install")
+    table = box.write(home / "crontab", edit((home / "crontab").read_text()))
+    box.save(next=["Ship"])
+    last_ran(box, ago(days=2), "watched")
+    start(box)
+    table.unlink()
+    last_ran(box, ago(days=2), "watched")
+    start(box)
+    assert box.handoffs() == [old]
+
+
+@pytest.mark.parametrize("answer", ["no crontab for user", "not allowed"])
+def test_lines_that_can_no_longer_be_seen_count_as_they_last_were(box, home, answer):
+    box.run("schedule", "install")
+    table = home / "crontab"
+    table.write_text(table.read_text().replace("snapshot", "snapshot --redact Acme"))
+    start(box)
+    box.write(home / "bin/crontab", f"#!/bin/sh\necho {answer} >&2; exit 1\n")
+    box.save(next=["Call Acme"])
+    last_ran(box, ago(days=2), "snapshot")
+    start(box)
+    assert "Call [REDACTED]" in box.handoffs("scheduled")[0].read_text()
+
+
+def test_schedule_install_still_needs_cron_and_names_the_way_without(box, no_cron):
+    assert "continuity init --hooks --cron" in box.refusal("schedule", "install")
+    assert not wanted.jobs(box.project())
+
+
+def test_hooks_that_await_the_users_trust_keep_no_schedule(box, no_cron):
+    box.run("init", "--cron")
+    box.run("hooks", "install", "codex")
+    assert "nothing runs it" in schedule_lines(box)
+
+
+@pytest.mark.parametrize(
     ("command", "options"),
     [
         ("/b/continuity snapshot -C '/a b' --quiet --scheduled >/dev/null 2>&1", ()),
-        ("A=1 nice /b/artifact-cleanup -C /p --max-age 90 2>>/log", ("--max-age", "90")),
-        ("/b/continuity snapshot --share none && /b/continuity sync", ("--share", "none")),
+        ("A=1 /b/artifact-cleanup -C /p --max-age 90 2>>/log", ("--max-age", "90")),
+        ("continuity snapshot --redact B#1 --redact 'a$'", ("--redact", "B#1", "--redact", "a$")),
+        ('/b/continuity snapshot --redact "$NAME"', None),
+        ("/b/continuity snapshot --ledger ~/a.md", None),
+        ("/b/continuity snapshot --dry-run", None),
+        ("on_ac_power && /b/continuity snapshot", None),
+        ("/b/continuity snapshot --share none && /b/continuity sync", None),
+        ("flock /l /b/artifact-cleanup", None),
+        ("/b/wrapper", None),
     ],
 )
 def test_the_options_of_a_line(command, options):

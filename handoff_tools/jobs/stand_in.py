@@ -10,27 +10,35 @@ from handoff_tools.schedule.wanted import Job
 from handoff_tools.system import programs
 from handoff_tools.system.errors import ContinuityError
 
+_TIMEOUT = 900  # seconds, for each job
 
-def catch_up(project: Project, now: datetime) -> None:
-    """Run those that have missed their time. Raises ContinuityError if one cannot start."""
-    jobs = wanted.jobs(project)
+
+def run_what_is_due(project: Project, now: datetime) -> None:
+    """Run the jobs that have missed their time. Raises ContinuityError if one does not finish."""
+    jobs = [job for job in wanted.jobs(project) if not job.needs_cron]
+    if wanted.is_noted(project):
+        wanted.note(project, jobs)
     for job in jobs:
         if wanted.due_at(job, project, now) <= now:
             _run(job, project.home, now)
     later = datetime.now(UTC)
-    wanted.note_lull(
-        project, now, min((wanted.due_at(j, project, later) for j in jobs), default=now)
-    )
+    next_due = min((wanted.due_at(job, project, later) for job in jobs), default=now)
+    wanted.note_nothing_due(project, now, next_due)
 
 
 def _run(job: Job, home: Project, now: datetime) -> None:
     """Run it as a command, since its crontab line may give it any option."""
-    # To a snapshot, that flag means that it may sync, and that cron is alive.
+    # To a snapshot, `--scheduled` would mean that it may sync, and that cron is alive.
     unattended = ["--scheduled"] if job.name == "cleanup" else []
     command = programs.path_of("continuity"), job.name, "--quiet", *unattended, *job.options
-    run = subprocess.run(command, cwd=home.root, capture_output=True, check=False)
+    try:
+        run = subprocess.run(
+            command, cwd=home.root, capture_output=True, timeout=_TIMEOUT, check=False
+        )
+    except subprocess.TimeoutExpired as error:
+        raise ContinuityError(f"The {job.name} took over {_TIMEOUT} seconds.") from error
     last = runs.last(home, job.name)
     if not last or last.at < now.replace(microsecond=0):  # else it has told of any failure itself
         raise ContinuityError(run.stderr.decode(errors="replace") or "It was killed.")
     if job.name == "snapshot":
-        runs.note_run(home, "caught-up", now)
+        runs.note_run(home, "stood-in", now)
