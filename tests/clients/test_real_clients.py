@@ -92,6 +92,13 @@ def test_guidance_near_a_full_context(rig, client, tokens):
     assert play(rig, client, PROMPT, turns, linger=0).model_saw("% full: ")
 
 
+@pytest.mark.parametrize("call", [("Glob", {"pattern": "*.py"}), ("Bash", {"command": "seq 9000"})])
+def test_claude_codes_loop_is_named_whatever_varies_beside_the_answer(rig, call):
+    turns = [Turn(calls=shell("claude", "echo ok")), *[Turn(calls=[call])] * 5]
+    run = play(rig, "claude", PROMPT, turns, args=["--tools", "Bash,Glob"], linger=0)
+    assert run.model_saw("This is a loop")
+
+
 @pytest.mark.parametrize("client", PROGRAMS)
 def test_the_third_identical_failure_says_stop(box, rig, client):
     run = play(rig, client, PROMPT, [Turn(calls=shell(client, FAILING))] * 3, linger=0)

@@ -131,6 +131,14 @@ def test_a_loop_whose_first_call_took_it_is_named_at_the_fifth(box):
     assert ["This is a loop" in text for text in said] == [False, False, False, True]
 
 
+def test_a_loop_is_named_although_each_output_is_saved_under_a_new_name(box):
+    session = Session(box)
+    session.run("other")
+    answers = ({"stdout": "1", "persistedOutputPath": f"/out/{name}.txt"} for name in "vwxyz")
+    said = [session.run("seq 9000", tool_response=answer) for answer in answers]
+    assert "This is a loop" in said[-1]
+
+
 def test_answers_that_differ_only_beyond_ascii_are_no_loop(box):
     session = Session(box)
     session.run("other")
