@@ -31,10 +31,10 @@ def init(
     share: opt.Sharing = None,
     ledger: opt.LedgerFile = None,
     cron: Annotated[
-        bool | None, Option(help="Schedule snapshots and cleanups.", show_default=False)
+        bool | None, Option(help="Start the schedule, or leave it as it is.", show_default=False)
     ] = None,
     hooks: Annotated[
-        bool | None, Option(help="Install hooks for the clients found.", show_default=False)
+        bool | None, Option(help="Install hooks for the clients found, or not.", show_default=False)
     ] = None,
     keep_work: Annotated[
         bool | None, Option(help="Keep copies of uncommitted files.", show_default=False)

@@ -12,8 +12,11 @@ def say_protection(project: Project, now: datetime) -> None:
     """Print it."""
     protection = protection_of(project, now)
     say("")
-    for line in _protected(protection, project):
+    protected = list(_protected(protection, project))
+    for line in protected:
         say(f"Protected: {line}")
+    if not protected:
+        say("Nothing is known to run by itself yet.")
     if protection.has_cron_job and not protection.has_cron_run:
         say("Not yet seen to run: cron. `continuity status` shows when it has.")
     for line in _left(protection, project):
@@ -28,8 +31,7 @@ def _protected(protection: Protection, project: Project) -> Iterator[str]:
     if protection.has_cron_run:
         yield "cron saves the ledger and killed sessions."
     elif protection.hooked and protection.wants_schedule:
-        when = " if cron has not" if protection.has_cron_job else ""
-        yield f"the start of a session saves the ledger and killed sessions{when}."
+        yield "the start of a session saves the ledger and killed sessions, when that is due."
     if project.keeps_work and protection.hooked:
         yield "uncommitted files can be restored, and the agent's turns undone."
     elif project.keeps_work and protection.has_cron_run:
@@ -54,3 +56,5 @@ def _left(protection: Protection, project: Project) -> Iterator[str]:
         names = " ".join(client.name for client in protection.here_only)
         command = f"continuity hooks install {names} --user"
         yield f"a work tree that is added later has no hooks; `{command}` covers those too."
+        if project.prefix:
+            yield "a client that starts below this package may find no hooks; that covers it too."

@@ -79,7 +79,9 @@ def remove_schedule(dry_run: opt.DryRun = False, folder: opt.AnyDirectory = ".")
     project = Project.last_seen_at(folder)
     if was_wanted := schedule.end_stand_in(project, dry_run):
         say(f"{'Would end' if dry_run else 'Ended'} the schedule for the start of a session.")
-    if crontab.is_available() and (lines := schedule.remove_lines(project, dry_run).before):
+    if not crontab.is_available():
+        say("No crontab was looked at, since `crontab` is not on PATH.")
+    elif lines := schedule.remove_lines(project, dry_run).before:
         verb = "Would remove" if dry_run else "Removed"
         say("\n".join([f"{verb} from your crontab:", *lines]))
     elif not was_wanted:

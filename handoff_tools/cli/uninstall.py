@@ -14,6 +14,9 @@ _WHAT_STAYS = """\
 Ledgers, handoffs and kept work stay. To erase those too, delete conductor/sessions in each
 work tree and .git/continuity in the main one, which holds replaced ledgers unredacted, and run:
   git for-each-ref --format='delete %(refname)' refs/continuity | git update-ref --stdin"""
+_WHAT_STAYS_WITHOUT_GIT = (
+    "Ledgers and handoffs stay. To erase those too, delete conductor/sessions."
+)
 
 
 def uninstall(
@@ -25,7 +28,7 @@ def uninstall(
     if removal.cron_lines:
         say(f"{verb} {count(len(removal.cron_lines), 'line')} from your crontab")
     elif removal.schedules:
-        say(f"{'Would end' if dry_run else 'Ended'} the schedule that sessions kept")
+        say(f"{'Would end' if dry_run else 'Ended'} the schedule for the start of a session")
     for remote in removal.auto_syncs:
         say(f"{'Would end' if dry_run else 'Ended'} automatic sync with {remote}")
     has_failed = say_removals(removal.settings, dry_run)
@@ -37,7 +40,7 @@ def uninstall(
     users_files = [] if everywhere else settings_files(Project.last_seen_at(folder), user=True)
     if any(file.mentions_us for file in users_files):
         say("The hooks in your own settings still act here. --everywhere removes them too.")
-    say(_WHAT_STAYS)
+    say(_WHAT_STAYS if Project.last_seen_at(folder).git or everywhere else _WHAT_STAYS_WITHOUT_GIT)
     for error in removal.errors:
         complain(error)
     raise typer.Exit(FAILED if has_failed or removal.errors else 0)

@@ -97,6 +97,8 @@ class SettingsFile(NamedTuple):
 
     def trouble(self, project: Project) -> str:
         """Why its hooks do not work; empty if they answer."""
+        if path := self.client.file_that_disables_hooks(str(project.root)):
+            return f"{path} turns all hooks off. Take that setting out."
         commands = self.commands()
         again = f"Run `{self.install_command}`."
         needed = self.client.events(project.keeps_work and not self.serves_kept_work)

@@ -6,7 +6,7 @@ from datetime import datetime
 from handoff_tools.jobs.hook_status import Level, clients_that_will_run
 from handoff_tools.project import runs
 from handoff_tools.project.project import Project
-from handoff_tools.schedule import health, wanted
+from handoff_tools.schedule import crontab, health, wanted
 from handoff_tools.schedule.expression import Schedule
 from handoff_tools.sync import consent
 from handoff_tools.system.dates import utc_minute
@@ -42,6 +42,8 @@ def _with_cron(project: Project, schedule: Schedule, last: str, now: datetime) -
         yield "note", f"{when}. {last}"
     else:
         keeper = "Cron runs it" if health.has_run(project) else "Cron has yet to run it"
+        if has_stand_in:
+            keeper = "Cron has missed it, so the start of a session ran it"
         yield "ok", f"{when}. {keeper}. {last} Next run: {utc_minute(schedule.next_after(now))}."
         if missing := health.missing_from(job, project):
             lacks = (
@@ -57,6 +59,8 @@ def _without_cron(project: Project, schedule: Schedule, last: str, now: datetime
         yield "ok", f"{no_cron}, but `continuity watch` or another timer has run it. {last}"
     elif clients_that_will_run(project):
         yield "ok", f"{no_cron}, so {_AT_START}. {last}"
+        if crontab.is_available():
+            yield "note", "`continuity schedule install` has cron run it on time."
         yield from _lack_of_sync(project)
     else:
         advice = "Run `continuity hooks install`, or keep `continuity watch` running."

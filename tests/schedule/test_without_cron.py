@@ -309,3 +309,18 @@ def test_init_says_how_later_work_trees_get_hooks(box, home, place):
     assert "Continuity briefing" in box.work_tree(place / "new", "new").hook(
         "claude", START, "--user"
     )
+
+
+def test_hooks_that_the_client_is_told_not_to_run_are_no_protection(box, home):
+    box.write(home / ".claude/settings.json", '{"disableAllHooks": true}')
+    assert "Nothing is known to run" in box.out("init", "--hooks")
+    assert "settings.json turns all hooks off" in box.out("status", code=3)
+    box.write(".claude/settings.json", '{"disableAllHooks": false}')
+    assert "Protected: sessions of Claude Code" in box.out("init")
+
+
+def test_init_in_a_package_says_that_a_client_below_it_may_miss_the_hooks(box, home):
+    (home / ".claude").mkdir()
+    (box.root / "api/conductor/sessions").mkdir(parents=True)
+    assert "starts below this package" in box.out("init", "-C", "api", "--hooks")
+    assert "starts below" not in box.out("init", "--hooks")

@@ -54,6 +54,10 @@ class Client(Caller, ABC):
         """Its configuration folder."""
         return os.environ.get(self.home_variable) or os.path.expanduser(f"~/.{self.name}")
 
+    def file_that_disables_hooks(self, root: str) -> str:
+        """The settings by which it runs no hook at all in a project; empty if there are none."""
+        return ""
+
     # Its sessions
 
     def data_home(self) -> str:

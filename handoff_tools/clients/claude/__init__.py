@@ -28,7 +28,7 @@ class Claude(JsonlClient):
     folder_variable = "CLAUDE_PROJECT_DIR"
     turn_key = "prompt_id"
     session_variables = ("CLAUDE_CODE_SESSION_ID",)
-    # Unlike settings.json, this one is also loaded when the client starts in a subfolder.
+    # Unlike settings.json, this one is also loaded from the repository's top in a subfolder.
     project_settings = ".claude/settings.local.json"
     user_settings = "settings.json"
     version_key = "version"
@@ -44,6 +44,14 @@ class Claude(JsonlClient):
         "PreCompact": "compact",
         "SessionEnd": "end",
     }
+
+    def file_that_disables_hooks(self, root: str) -> str:
+        """The first of its settings to name that switch decides."""
+        projects = f"{root}/{self.project_settings}", f"{root}/.claude/settings.json"
+        for path in *projects, f"{self.home()}/{self.user_settings}":
+            if os.path.isfile(path) and "disableAllHooks" in (settings := read_json(path)):
+                return path if settings["disableAllHooks"] else ""
+        return ""
 
     def patterns(self, roots: list[str], store: str) -> list[str]:
         """A folder is named after its project, unless CLAUDE_CODE_PROJECT_DIR_NAME has named it."""
