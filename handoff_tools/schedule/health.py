@@ -77,10 +77,13 @@ def has_run(project: Project) -> bool:
 
 
 def has_stood_in(project: Project) -> bool:
-    """Whether the start of a session has run the snapshot, and cron has not since."""
+    """Whether a session has run the snapshot since cron last did, or was given its lines."""
     at_start = runs.last(project.home, "stood-in")
-    by_cron = runs.last(project.home, "scheduled")
-    return bool(at_start and (not by_cron or by_cron.at < at_start.at))
+    return bool(at_start and all(sign.at < at_start.at for sign in _signs_of_cron(project)))
+
+
+def _signs_of_cron(project: Project) -> list[Run]:
+    return [run for kind in ("scheduled", "watched") if (run := runs.last(project.home, kind))]
 
 
 def watched_since(project: Project, now: datetime) -> Run:
@@ -93,7 +96,7 @@ def watched_since(project: Project, now: datetime) -> Run:
 
 def silent_since(project: Project, job: CronJob, now: datetime) -> datetime | None:
     """Cron's last sign of life, if it has since missed two runs while the machine was awake."""
-    signs = [run for kind in ("scheduled", "watched") if (run := runs.last(project.home, kind))]
+    signs = _signs_of_cron(project)
     since, awake = max(signs) if signs else watched_since(project, now)
     awake = min(awake, now - since) - GRACE
     if awake < Schedule(job.schedule).least_gap:

@@ -56,7 +56,9 @@ class CronJob(NamedTuple):
         if not re.fullmatch(rf"{_PLAIN_WORD}(?:\s+{_PLAIN_WORD})*\s*", self.command):
             return None
         words = list(dropwhile(lambda word: re.match(r"\w+=", word), shlex.split(self.command)))
-        words[:1] = map(os.path.basename, words[:1])
+        if not words:
+            return None
+        words[0] = os.path.basename(words[0])
         job = next((each for each in _JOBS if words[: len(each)] == each), None)
         if not job or "--dry-run" in words:
             return None

@@ -60,7 +60,11 @@ def jobs(project: Project) -> list[Job]:
         paths = health.paths_of(project)
         if lines.has_any(text, paths):
             return [_job_of(CronJob.parse(line)) for line in lines.our_lines(text, paths)]
-    return _file(project).load().jobs
+    noted = _file(project).load().jobs
+    if project.git:
+        return noted
+    # Here the record lies among the project's files, and may have come with them.
+    return [job for job in noted if job == Job("snapshot", job.schedule)]
 
 
 def usual_jobs(project: Project, snapshots: str) -> list[Job]:

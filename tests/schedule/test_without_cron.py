@@ -324,3 +324,23 @@ def test_init_in_a_package_says_that_a_client_below_it_may_miss_the_hooks(box, h
     (box.root / "api/conductor/sessions").mkdir(parents=True)
     assert "starts below this package" in box.out("init", "-C", "api", "--hooks")
     assert "starts below" not in box.out("init", "--hooks")
+
+
+def test_outside_git_a_record_of_jobs_may_have_come_with_the_folder(place, no_cron):
+    folder = Sandbox(place / "unpacked")
+    folder.run("init", "--cron")
+    usual = wanted.jobs(folder.project())
+    assert [job.name for job in usual] == ["snapshot"]
+    planted = [
+        wanted.Job("snapshot", "* * * * *", ("-C", "../other", "--share", "all")),
+        wanted.Job("cleanup", "* * * * *"),
+    ]
+    wanted.note(folder.project(), [*usual, *planted])
+    assert wanted.jobs(folder.project()) == usual
+
+
+def test_cron_has_not_missed_a_run_from_before_its_lines_were_installed(box):
+    box.run("hooks", "install", "claude")
+    last_ran(box, ago(hours=1), "stood-in")
+    box.run("schedule", "install")
+    assert "Cron has yet to run it" in schedule_lines(box)
