@@ -2,17 +2,17 @@
 
 import os
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, KeysView
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cached_property, partial
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from handoff_tools.archive import ignoring
 from handoff_tools.archive.branch import Branch
 from handoff_tools.archive.fetched import Clone, Fetched, clones, handoffs_of
-from handoff_tools.archive.listing import Listing
+from handoff_tools.archive.listing import AT_HAND, Entries, Listing, Names
 from handoff_tools.archive.ref import Ref, second_name
 from handoff_tools.git import objects
 from handoff_tools.git.objects import blob_id
@@ -52,11 +52,22 @@ class Archive:
         self._listing = Listing(project.work_tree_memory, "folder")
         self._own: list[Handoff] = []
 
+    @property
+    def in_folder(self) -> KeysView[str]:
+        """The names of all handoffs on disk."""
+        return self._on_disk.all.keys()
+
+    def is_on_disk(self, name: str) -> bool:
+        """Whether a name is one of them. For a recent one, that needs no list of them all."""
+        return self._on_disk.get(name) is not None
+
     @cached_property
-    def in_folder(self) -> set[str]:
-        """The names of the handoffs on disk."""
-        listed = self._listing.load(self._version_of_folder()) if self.ref else []
-        return set(listed) or names_in(self.folder)
+    def _on_disk(self) -> Names:
+        version = self._version_of_folder() if self.ref else ""
+        return self._listing.load(version, self._look_in_folder)
+
+    def _look_in_folder(self) -> Entries:
+        return dict.fromkeys(names_in(self.folder), "")
 
     def remember_names(self) -> None:
         """Spare later runs the listing of the ref and of the folder. Hold the lock."""
@@ -65,7 +76,7 @@ class Archive:
             version = self._version_of_folder()
             if version and self._listing.lacks(version, len(self.in_folder)):
                 # Afresh, since git or the user may have changed the folder beside us.
-                self._listing.store(version, list(names_in(self.folder)))
+                self._listing.store(version, self._look_in_folder())
 
     def _version_of_folder(self) -> str:
         """Empty on a disk that counts whole seconds, where two changes can look like one."""
@@ -113,7 +124,7 @@ class Archive:
     @cached_property
     def names(self) -> list[str]:
         """Every name, sorted."""
-        return sorted([*self.in_ref, *self.in_folder.difference(self.in_ref), *self.fetched])
+        return sorted([*self.in_ref, *(self.in_folder - self.in_ref.keys()), *self.fetched])
 
     def has_name_like(self, name: str) -> bool:
         """Whether `find` has any to choose from. Only a path may hold a slash, unlike a branch."""
@@ -144,14 +155,20 @@ class Archive:
         """Git's blob for a name, or for the second name of one that a file hides."""
         if name in self.fetched:
             return self.fetched[name].blob
+        if blob := self._blob_in_ref(name):
+            return blob
         first = f"{name.rpartition('-')[0]}.md"
-        is_second = first in self.in_ref and second_name(first, self.in_ref[first]) == name
-        return self.in_ref.get(name) or (self.in_ref[first] if is_second else "")
+        blob = self._blob_in_ref(first)
+        return blob if second_name(first, blob) == name else ""
+
+    def _blob_in_ref(self, name: str) -> str:
+        return (self.ref and self.ref.names.get(name)) or ""
 
     def hidden_by(self, name: str, content: bytes) -> str:
         """The second name of a handoff in the ref whose own name this other content has taken."""
-        is_taken = self.ref and name in self.in_ref and not self.ref.is_same(name, content)
-        return second_name(name, self.in_ref[name]) if is_taken else ""
+        blob = self._blob_in_ref(name)
+        is_taken = self.ref and blob and not self.ref.is_same(name, content)
+        return second_name(name, blob) if is_taken else ""
 
     def is_edited(self, name: str) -> bool:
         """Whether a file in the folder differs from the handoff that the ref has by its name."""
@@ -160,7 +177,8 @@ class Archive:
 
     def contents(self, names: list[str]) -> Iterator[tuple[str, bytes | ContinuityError]]:
         """The bytes of each handoff, or why it cannot be read."""
-        ids = [self.blob_of(name) for name in names if name not in self.in_folder]
+        on_disk = set(filter(self.is_on_disk, names))
+        ids = [self.blob_of(name) for name in names if name not in on_disk]
         blobs = (
             objects.contents(self._project.git, ids, LARGEST_HANDOFF)
             if self._project.git
@@ -168,7 +186,7 @@ class Archive:
         )
         for name in names:
             try:
-                content = self._file(name) if name in self.in_folder else next(blobs)
+                content = self._file(name) if name in on_disk else next(blobs)
                 yield name, self._checked(name, content)
             except OSError as error:
                 yield name, ContinuityError(explain(error))
@@ -205,7 +223,7 @@ class Archive:
                 if len(handoff.text) > _LARGEST_HELD:
                     handoff = handoff._replace(source=partial(self._text_of, name))
                 found.append(handoff)
-            if name in self.in_folder and isinstance(content, bytes):
+            if self.is_on_disk(name) and isinstance(content, bytes):
                 hidden += filter(None, [self.hidden_by(name, content)])
         return found + (self.readable(hidden) if hidden else [])
 
@@ -218,7 +236,7 @@ class Archive:
         A teammate's clone gets a tenth of `most`, unless its handoffs are the latest of all.
         """
         if not self.fetched:
-            return self.names[-most:]
+            return self._latest_names(most)
         sources: dict[Clone | None, list[str]] = {}
         for name in self.names:
             each = self.fetched.get(name)
@@ -230,24 +248,38 @@ class Archive:
             recent.update(names[-(most // 10 if is_teammates else most) :])
         return sorted(recent)
 
+    def _latest_names(self, most: int) -> list[str]:
+        stores = [self._on_disk, self.ref.names] if self.ref else [self._on_disk]
+        listed = chain(*(store.at_least_latest(most) for store in stores), self.fetched)
+        return sorted(dict.fromkeys(listed))[-most:]
+
     def newest_first(self, names: list[str] | None = None) -> Iterator[list[Handoff]]:
         """All handoffs, or those with these sorted names, in order and in growing batches.
 
         Any dated in the future come last.
         """
-        names = self.names if names is None else names
-        present = bisect_right(names, minute_of(self._now + _CLOCK_SLACK) + "~")
+        latest = self._latest_names(AT_HAND) if names is None else names
+        present = minute_of(self._now + _CLOCK_SLACK) + "~"
+        if names is None and len(latest) == AT_HAND:  # few callers go on to the older ones
+            edge = min(latest[0][:_MINUTE] + "~", present)
+            yield from self._batches(_between(latest, edge, present))
+            names = self.names
+            yield from self._batches(_between(names, "", edge))
+        else:
+            names = latest
+            yield from self._batches(_between(names, "", present))
+        yield from self._batches(names[bisect_right(names, present) :])
+
+    def _batches(self, names: list[str]) -> Iterator[list[Handoff]]:
+        end = len(names)
         size = 4
-        for first, end in (0, present), (present, len(names)):
-            while end > first:
-                # Names do not sort within their minute, so a batch takes whole minutes.
-                minute = names[max(first, end - size)][:_MINUTE]
-                start = max(first, bisect_left(names, minute))
-                batch = self.readable(names[start:end])
-                yield sorted(batch, key=Handoff.order, reverse=True)
-                end = start
-                # A batch of pruned ones starts git. Any other only risks being read for nothing.
-                size = min(2 * size, 32 if names[start] in self.in_folder else 500)
+        while end:
+            # Names do not sort within their minute, so a batch takes whole minutes.
+            start = bisect_left(names, names[max(0, end - size)][:_MINUTE])
+            yield sorted(self.readable(names[start:end]), key=Handoff.order, reverse=True)
+            end = start
+            # A batch of pruned ones starts git. Any other only risks being read for nothing.
+            size = min(2 * size, 32 if self.is_on_disk(names[start]) else 500)
 
     def own(self) -> Iterator[Handoff]:
         """This work tree's handoffs, the latest first. Only as many are read as are asked for."""
@@ -295,7 +327,7 @@ class Archive:
     def put(self, name: str, content: bytes) -> None:
         """Write a file into the folder."""
         files.write(self.folder / name, content, self._project.path(ACTIVE) / HANDOFF_DRAFT)
-        self.in_folder.add(name)
+        self._on_disk.all[name] = ""
         if name in vars(self).get("fetched", ()):  # that one now goes by its second name
             other = self.fetched.pop(name)
             self.fetched[second_name(name, other.blob)] = other
@@ -317,6 +349,10 @@ def _without_forgotten(project: Project, text: str) -> str:
             "docs/privacy.md says how to take that back."
         )
     return text
+
+
+def _between(names: list[str], after: str, last: str) -> list[str]:
+    return names[bisect_right(names, after) : bisect_right(names, last)]
 
 
 def names_in(folder: Path) -> set[str]:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
-from itertools import chain
+from functools import cached_property
 
-from handoff_tools.archive.listing import Listing
+from handoff_tools.archive.listing import Listing, Names
 from handoff_tools.archive.ref_names import REF
 from handoff_tools.git import objects, refs
 from handoff_tools.git.objects import blob_id
@@ -29,18 +29,16 @@ class Ref:
         self._git = git
         self._prefix = prefix
         self.tip = tip
-        self._blobs: dict[str, str] | None = None
+
+    @cached_property
+    def names(self) -> Names:
+        """Those of its handoffs, each with its blob."""
+        return self._listing.load(self.tip, self._blobs_by_git)
 
     @property
     def blobs(self) -> dict[str, str]:
-        """The blob of each handoff, by name."""
-        if self._blobs is None:
-            self._blobs = self._listed() or self._blobs_by_git()
-        return self._blobs
-
-    def _listed(self) -> dict[str, str]:
-        entries = self._listing.load(self.tip)
-        return dict(zip(entries[::2], entries[1::2], strict=True))
+        """The blob of every handoff, by name."""
+        return self.names.all
 
     def _blobs_by_git(self) -> dict[str, str]:
         folders = re.escape(self._prefix) + MONTH
@@ -49,12 +47,12 @@ class Ref:
     def remember(self) -> None:
         """Spare later runs the listing."""
         if self._listing.lacks(self.tip, len(self.blobs)):
-            self._listing.store(self.tip, list(chain.from_iterable(self.blobs.items())))
+            self._listing.store(self.tip, self.blobs)
 
     def is_same(self, name: str, content: bytes) -> bool:
         """Whether it holds this content under this name. A checkout may change line ends."""
         forms = content, content.replace(b"\r\n", b"\n")
-        return any(self.blobs.get(name) == blob_id(form, self.tip) for form in forms)
+        return any(self.names.get(name) == blob_id(form, self.tip) for form in forms)
 
     def add(self, handoffs: Iterable[tuple[str, bytes]], now: datetime) -> str:
         """Commit those that it does not hold. The last commit, or empty if it holds them all."""
@@ -86,7 +84,7 @@ class Ref:
                 if attempt == _ATTEMPTS:
                     raise
                 (self.tip,) = self._git.resolve(REF)
-                self._blobs = None
+                del self.names
                 continue
             self.tip = commit
             self.blobs.update({name: blob_id(data, commit) for name, data in new.items()})

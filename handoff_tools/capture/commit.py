@@ -55,9 +55,7 @@ def not_in_ref(view: WorkTreeView) -> list[str]:
 
 
 def _on_disk_only(view: WorkTreeView) -> list[str]:
-    return sorted(
-        n for n in view.archive.in_folder.difference(view.archive.in_ref) if n[0].isdigit()
-    )
+    return sorted(n for n in view.archive.in_folder - view.archive.in_ref.keys() if n[0].isdigit())
 
 
 def _texts(view: WorkTreeView, names: list[str]) -> Iterator[tuple[str, bytes]]:

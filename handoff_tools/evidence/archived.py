@@ -142,10 +142,9 @@ class Archived:
         index = self._index
         archive = self._view.archive
         known = [*index.sessions.values(), *index.plans.values()]
-        if not all(each.name in archive.in_folder or archive.blob_of(each.name) for each in known):
-            index = self._index = _Index(
-                fingerprint=index.fingerprint
-            )  # an earlier one may now be the latest
+        if not all(archive.is_on_disk(each.name) or archive.blob_of(each.name) for each in known):
+            # An earlier one may now be the latest.
+            index = self._index = _Index(fingerprint=index.fingerprint)
         recent = archive.recent_names(_LOOK_BACK)
         new = sorted(set(recent).difference(index.seen))
         if not new:

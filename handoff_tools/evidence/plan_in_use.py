@@ -80,7 +80,7 @@ def from_elsewhere(
         if header.branch:
             is_of_branch = header.branch == branch
         else:  # another tool's, which counts wherever it is checked out
-            is_of_branch = bool(header.date) and handoff.name in view.archive.in_folder
+            is_of_branch = bool(header.date) and view.archive.is_on_disk(handoff.name)
         if is_of_branch and not view.archive.is_own(header):
             yield handoff
 
@@ -102,7 +102,7 @@ def _merged(view: WorkTreeView) -> Handoff | None:
     archive = view.archive
     for handoff in _recent(view):
         header = handoff.header
-        if header.date and handoff.name in archive.in_folder and not archive.is_own(header):
+        if header.date and archive.is_on_disk(handoff.name) and not archive.is_own(header):
             return handoff if not archive.branch or view.is_on_default_branch else None
     return None
 

@@ -46,7 +46,8 @@ def waiting(view: WorkTreeView, branch: Branch) -> list[Handoff]:
     archive = view.archive
     record = _file(view).load()
     new = takewhile(lambda each: each.name != record.seen, islice(archive.own(), _LOOK_BACK))
-    names = {*record.names, *(each.name for each in new if each.header.shared)} & archive.in_folder
+    shared = (each.name for each in new if each.header.shared)
+    names = set(filter(archive.is_on_disk, [*record.names, *shared]))
     if not names:
         return []
     found = archive.readable(sorted(names - branch.tracked))

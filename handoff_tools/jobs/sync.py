@@ -61,7 +61,7 @@ def contents(project: Project, now: datetime) -> Contents:
     archive = WorkTreeView(project, now).archive
     in_ref = objects.files_in(git_of(project), REF)
     filter = archive.branch.filter if archive.branch and archive.branch.is_encrypted else ""
-    return Contents(len(in_ref) + len(archive.in_folder.difference(archive.in_ref)), filter)
+    return Contents(len(in_ref) + len(archive.in_folder - archive.in_ref.keys()), filter)
 
 
 def catch_up(project: Project, now: datetime) -> list[str]:

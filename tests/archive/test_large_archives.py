@@ -2,6 +2,7 @@
 
 import os
 from datetime import timedelta
+from random import Random
 
 import pytest
 from sandbox import REF, ago
@@ -24,7 +25,7 @@ def large(box):
 
 
 def listings(box):
-    return sorted(box.root.glob(".git/continuity/**/*.listing"))
+    return sorted(box.root.glob(".git/continuity/**/*.all"))
 
 
 def assert_names_are_true(box):
@@ -65,9 +66,66 @@ def test_a_folder_whose_times_are_whole_seconds_gets_no_listing(large):
     os.utime(large.archive, (1_700_000_000, 1_700_000_000))
     WorkTreeView(large.project(), ago()).archive.remember_names()
     (of_the_ref,) = listings(large)
-    assert of_the_ref.name != "folder.listing"
+    assert of_the_ref.name != "folder.all"
 
 
 def test_a_small_archive_has_none(box):
     box.run("handoff", "--next", "Test the parser")
     assert not listings(box)
+
+
+def keep_at_hand(monkeypatch, number):
+    for module in "listing", "archive":
+        monkeypatch.setattr(f"handoff_tools.archive.{module}.AT_HAND", number)
+
+
+def answers_of(box, names):
+    """Each question goes to a fresh archive, which has only the latest names at hand."""
+
+    def archive():
+        return WorkTreeView(project, now).archive
+
+    project, now = box.project(), ago()
+    return {
+        "order": [each.name for batch in archive().newest_first() for each in batch],
+        "recent": [archive().recent_names(most) for most in (1, 30, 31, 600)],
+        "places": [(archive().is_on_disk(name), archive().blob_of(name)) for name in names],
+    }
+
+
+@pytest.mark.parametrize("in_the_future", [3, 40])
+def test_the_latest_names_give_the_answers_that_all_of_them_would(
+    large, monkeypatch, in_the_future
+):
+    random = Random(in_the_future)
+    text = large.handoffs()[0].read_text()
+    minute = large.handoffs()[-20].name[:16]
+    for number in range(in_the_future):
+        large.write(large.archive / f"2099-01-01-00-{number:02}-manual.md", text)
+    for number in range(20):  # the edge falls among these
+        large.write(large.archive / f"{minute}-manual-{number}.md", text)
+    large.run("snapshot")
+    names = [path.name for path in large.handoffs()]
+    for name in random.sample(names[-60:], 15):
+        (large.archive / name).unlink()
+    asked = [*random.sample(names[-60:], 12), names[0], "1999.md", "3000.md"]
+    for path in listings(large):
+        path.unlink()
+    expected = answers_of(large, asked)
+    keep_at_hand(monkeypatch, 30)
+    WorkTreeView(large.project(), ago()).archive.remember_names()
+    assert len(list(large.root.glob(".git/continuity/**/*.latest"))) == 2
+    found = answers_of(large, asked)
+    # These copies all claim one date, so only the order of the minutes is settled.
+    assert sorted(found["order"]) == sorted(expected["order"]) == names
+    assert set(found["order"][-in_the_future:]) == set(names[-in_the_future:])
+    assert (found["recent"], found["places"]) == (expected["recent"], expected["places"])
+
+
+def test_a_recent_handoff_is_read_without_a_list_of_them_all(large, monkeypatch):
+    keep_at_hand(monkeypatch, 30)
+    for path in listings(large):
+        path.unlink()
+    WorkTreeView(large.project(), ago()).archive.remember_names()
+    monkeypatch.delattr("handoff_tools.archive.listing.Names.all")
+    assert "Test the parser" in next(WorkTreeView(large.project(), ago()).archive.own()).text
