@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cache, cached_property
-from threading import Thread
 
 from handoff_tools.archive.archive import Archive
 from handoff_tools.archive.branch import Branch
@@ -55,20 +54,13 @@ class WorkTreeView:
             project.forgotten.reload()  # or it may have been `forget`
             yield cls(project, now)
 
-    @contextmanager
-    def asking_git_ahead(self) -> Iterator[None]:
-        """Have git work out what every survey asks, while the caller does other things."""
-
-        def ask() -> None:
-            with suppress(ContinuityError, OSError):  # whoever needs the answer will meet it too
-                for name in "_reflogs", "tips", "status":
-                    getattr(self, name)
-                _ = self.project.has_own_cache
-
-        thread = Thread(target=ask, daemon=True)
-        thread.start()
-        yield
-        thread.join()
+    def with_answers(self) -> "WorkTreeView":
+        """Itself, once git has told it what every survey asks."""
+        with suppress(ContinuityError, OSError):  # whoever needs the answer will meet it too
+            for name in "_reflogs", "tips", "status":
+                getattr(self, name)
+            _ = self.project.has_own_cache
+        return self
 
     @cached_property
     def archive(self) -> Archive:

@@ -94,7 +94,7 @@ class Catalog:
 
     def session(self, transcript: Transcript) -> Session:
         """What a session has done, through its subagents too."""
-        if self.off.has(transcript):
+        if self.off.has_now(transcript):
             return Session(transcript.client.name)
         session, has_subagents = self._readings.session(transcript)
         beginning = self._listing(transcript).beginning

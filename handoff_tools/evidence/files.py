@@ -24,7 +24,8 @@ def file_facts(
     if not (project.git and (writers or any(each.in_flight for each in sessions))):
         return FileFacts(ledger=ledger)
     prefix = project.prefix
-    written = {p for each in writers for p in [*each.edits, *each.written] if _is_inside(p)}
+    named = {path for each in writers for path in [*each.edits, *each.written]}
+    written = set(filter(_is_inside, named))
     since = min(map(began, writers), default=view.now)
     try:
         changed = {change.path for change in view.status.changes}

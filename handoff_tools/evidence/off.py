@@ -38,12 +38,18 @@ class OffSessions:
         self._now = now
         self._nearby = nearby
         self._facts_of = facts_of
+        self._has_any = opt_out.has_any(self._root, self._tree)
         self._has_traced_nearby = False
         self.has_news = False  # in any of the facts
 
+    def has_now(self, transcript: Transcript) -> bool:
+        """Whether a session is off, even if it is the first to be so. Ask this before reading."""
+        self._has_any = opt_out.has_any(self._root, self._tree)
+        return self.has(transcript)
+
     def has(self, transcript: Transcript) -> bool:
         """Whether a session is off."""
-        if not opt_out.has_any(self._root, self._tree):
+        if not self._has_any:
             return False
         if not self._has_traced_nearby:
             self._has_traced_nearby = True

@@ -21,6 +21,7 @@ from handoff_tools.ledger.file import Ledger
 from handoff_tools.project import task_marks
 from handoff_tools.sessions.session import Session
 from handoff_tools.system.errors import ContinuityError, GitError, explain
+from handoff_tools.system.meanwhile import Meanwhile
 from handoff_tools.system.text import count
 from handoff_tools.tasks.choosing import Choice, Standpoint, choose
 from handoff_tools.tasks.evidence import BranchFate, Closing, Evidence
@@ -58,11 +59,12 @@ class Survey:
             self.ledger_error = explain(error)
         self.branches = Branches(view)
         self.marks = task_marks.of(view.project)
-        with view.asking_git_ahead():
-            self._archived = Archived(view)
-            self._catalog = Catalog(view.project, view.now, timeout + _TO_FINISH)
-            self.plan = self._plan_in_use()
-            self.sessions = self._sessions(own, timeout)
+        asking_git = Meanwhile(view.with_answers)
+        self._archived = Archived(view)
+        self._catalog = Catalog(view.project, view.now, timeout + _TO_FINISH)
+        self.plan = self._plan_in_use()
+        self.sessions = self._sessions(own, timeout)
+        asking_git.result()
         self.new_task_at = self.plan.ledger.new_task_at if self.plan.ledger else None
         self.tasks = self._settled_by_branches(tasks_of(self._evidence(), asker))
 

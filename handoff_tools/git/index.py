@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import partial
 from typing import NamedTuple
 
 from handoff_tools.git.objects import TreeEntry
@@ -173,7 +174,9 @@ def put_back(git: Git, paths: list[str]) -> None:
 def ignored(git: Git, paths: list[str]) -> set[str]:
     """Those of `paths` that git ignores."""
     stdin = _each_ended([f"./{path}" for path in paths])
-    matches = git.records("check-ignore", "-z", "--stdin", stdin=stdin, ok=(0, 1, 128))
+    check = partial(git.records, "check-ignore", "-z", "--stdin", stdin=stdin, ok=(0, 1, 128))
+    # A large index is slow to read, and can only take a tracked file out of the answer.
+    matches = check("--no-index") and check()
     return {path.removeprefix("./") for path in matches}
 
 

@@ -110,12 +110,14 @@ def _react(call: HookCall, reply: HookReply) -> None:
 
 def _brief(call: HookCall, source: Source, reply: HookReply) -> None:
     from handoff_tools.project.project import Project
+    from handoff_tools.system.meanwhile import Meanwhile
     from handoff_tools.view import WorkTreeView
 
-    view = WorkTreeView(Project.find(call.root), call.now)
-    with view.asking_git_ahead():  # these imports take longer than git does
-        from handoff_tools.hook.briefing import brief
-    brief(call, view, source, reply)
+    project = Project.find(call.root)
+    view = Meanwhile(lambda: WorkTreeView(project, call.now).with_answers())
+    from handoff_tools.hook.briefing import brief  # which takes longer than git does
+
+    brief(call, view.result(), source, reply)
 
 
 def _fail(call: HookCall, error: BaseException, reply: HookReply) -> None:

@@ -57,7 +57,8 @@ class FileFacts:
 
     def stashed(self, session: Session) -> list[str]:
         """Its edits that are in the stash, and not on disk."""
-        return [path for path in self._unchanged(session) if self._is_stashed(path, session)]
+        in_stash = (path for path in self._unchanged(session) if path in self.stashings)
+        return [path for path in in_stash if self._is_stashed(path, session)]
 
     def undone(self, session: Session) -> list[str]:
         """Its edits that are not on disk, in a commit or in the stash."""
