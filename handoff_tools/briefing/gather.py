@@ -33,12 +33,13 @@ from handoff_tools.handoffs.stored import (
     plan_text,
     read_stored,
     stored_session,
+    summary_in,
 )
 from handoff_tools.ledger import shared_rules
 from handoff_tools.ledger.deadlines import deadline_of, is_relative
 from handoff_tools.ledger.file import Ledger, state_of
-from handoff_tools.ledger.ranking import has_our_headings, steps_in
 from handoff_tools.ledger.state import State
+from handoff_tools.ledger.steps import has_our_headings, steps_in
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.privacy.thinking import without_tags
 from handoff_tools.project import runs
@@ -100,6 +101,7 @@ def gather(survey: Survey, recipient: Recipient, asked: Task | None = None) -> B
     briefing.troubles += filter(None, [survey.ledger_error, survey.shortfall, *_failures(view)])
     if survey.ledger and not survey.ledger.is_unused:
         briefing.troubles += survey.ledger.warnings
+    view.project.remember_memo()
     return briefing
 
 
@@ -279,7 +281,7 @@ def _last_handoff(
             break
         tells_of_session = header.closes_session or header.is_stuck
         if not header.is_automatic or (tells_of_session and not header.transcript):
-            return LastHandoff(header, read_stored(handoff, view.project).summary)
+            return LastHandoff(header, summary_in(handoff, view.project))
     return None
 
 

@@ -3,13 +3,16 @@
 from typing import NamedTuple
 
 from handoff_tools.capture.outcome import PrivateText
-from handoff_tools.handoffs.header import Handoff
-from handoff_tools.handoffs.stored import holds_just, read_stored
+from handoff_tools.handoffs.header import FORMAT, Handoff
+from handoff_tools.handoffs.stored import read_stored, state_in
+from handoff_tools.handoffs.writing import Content, render
 from handoff_tools.ledger import originals
+from handoff_tools.ledger.composing import ledger_of, with_notes
 from handoff_tools.ledger.file import Ledger, has_private_text, state_of
 from handoff_tools.ledger.originals import Original
 from handoff_tools.ledger.stamp import refreshed
-from handoff_tools.ledger.templates import ledger_of, with_notes
+from handoff_tools.ledger.state import State
+from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.project.project import Project
 from handoff_tools.view import WorkTreeView
 
@@ -63,7 +66,18 @@ def _is_edited(handoff: Handoff, original: Original, view: WorkTreeView) -> bool
     """Whether somebody has corrected a handoff. The ref shows any edit, but may lack its name."""
     if view.archive.is_edited(handoff.name):
         return True
-    return not holds_just(handoff, state_of(original.text, view.project), view.project)
+    return not _holds_just(handoff, state_of(original.text, view.project), view.project)
+
+
+def _holds_just(handoff: Handoff, state: State, project: Project) -> bool:
+    """Whether a handoff has the items and notes that it would have if written from this ledger."""
+    stored = read_stored(handoff, project).state
+    text = render(handoff.header, Content(state))
+    expected = state_in(Handoff(handoff.name, handoff.header, text), project)
+    if any(stored.texts(field) != expected.texts(field) for field in Field):
+        return False
+    # An older format does not always give its notes back as they were.
+    return handoff.header.format < FORMAT or stored.rest == expected.rest
 
 
 def _is_worth_a_note(summary: str, handoff: Handoff) -> bool:

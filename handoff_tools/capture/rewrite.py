@@ -13,11 +13,12 @@ from handoff_tools.evidence.plan_in_use import PlanInUse, own_plan, plan_in_use
 from handoff_tools.handoffs.header import Handoff, Trigger
 from handoff_tools.ledger import originals, shared_rules
 from handoff_tools.ledger.bookkeeping import bookkeeping_file
+from handoff_tools.ledger.composing import ledger_of
 from handoff_tools.ledger.editor import Editor
 from handoff_tools.ledger.file import Ledger, has_private_text, state_of
 from handoff_tools.ledger.stamp import refreshed
 from handoff_tools.ledger.state import State
-from handoff_tools.ledger.templates import ledger_of, new_ledger
+from handoff_tools.ledger.templates import new_ledger
 from handoff_tools.ledger.updating import KeepsChanging, update
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.project import task_marks

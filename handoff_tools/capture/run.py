@@ -85,13 +85,15 @@ def _decide(sources: Sources, request: Request, view: WorkTreeView, report: Repo
 
 
 def _write_due(sources: Sources, seen: Observation, view: WorkTreeView, report: Report) -> None:
-    from handoff_tools.capture.apply import write  # most runs have nothing to write
+    from handoff_tools.capture.apply import read_ahead, write  # most runs have nothing to write
 
     for due in report.due:
         write(due, sources.ledger, view, report)
         if due.reason == "ledger-stale" and seen.ledger:
             idle = duration(view.now - seen.ledger.active)
             report.notes.append(f"The ledger is stale: it has been idle for {idle}.")
+    if sources.ledger:
+        read_ahead(sources.ledger, view)
 
 
 def _is_unused(project: Project, sources: Sources) -> bool:

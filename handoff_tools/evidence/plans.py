@@ -6,9 +6,9 @@ from handoff_tools.evidence.coverage import ledger_coverage
 from handoff_tools.handoffs.header import Handoff
 from handoff_tools.handoffs.stored import read_stored
 from handoff_tools.ledger.file import Ledger
-from handoff_tools.ledger.ranking import steps_in
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.status import asks_for_action
+from handoff_tools.ledger.steps import steps_in
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.tasks.ids import id_of_plan
 from handoff_tools.tasks.plans import step_key

@@ -10,10 +10,8 @@ from handoff_tools.clients import NAMES
 from handoff_tools.handoffs import older, session_data
 from handoff_tools.handoffs.header import FORMAT, Handoff
 from handoff_tools.handoffs.sections import NOTES, STAMPS, section_in
-from handoff_tools.handoffs.writing import Content, render
 from handoff_tools.ledger import front
 from handoff_tools.ledger.file import state_of
-from handoff_tools.ledger.labels import unescape
 from handoff_tools.ledger.state import Item, State
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.project.project import Project
@@ -36,24 +34,29 @@ def read_stored(handoff: Handoff, project: Project) -> Stored:
     header = handoff.header
     if header.is_foreign:
         return Stored(state_of(session_data.split(handoff.text).prose, project), "")
-    is_older = older.wrote(header)
-    state = older.state_in(handoff, project) if is_older else _state_in(handoff, project)
-    summary = project.redact(_summary_line(handoff))
-    is_given = not older.is_made_up(summary, state) if is_older else header.summary_given
+    state = older.state_in(handoff, project) if older.wrote(header) else state_in(handoff, project)
     if header.transcript and not header.ledger:
         state.items = []  # its lists are the session's todos, which are conversation
-    return Stored(state, summary if is_given else "")
+    return Stored(state, summary_in(handoff, project))
 
 
-def holds_just(handoff: Handoff, state: State, project: Project) -> bool:
-    """Whether a handoff has the items and notes that it would have if written from this ledger."""
-    stored = read_stored(handoff, project).state
-    text = render(handoff.header, Content(state))
-    expected = _state_in(Handoff(handoff.name, handoff.header, text), project)
-    if any(stored.texts(field) != expected.texts(field) for field in Field):
-        return False
-    # An older format does not always give its notes back as they were.
-    return handoff.header.format < FORMAT or stored.rest == expected.rest
+def state_in(handoff: Handoff, project: Project) -> State:
+    """The ledger that a handoff holds, read as today's format."""
+    text, notes = _without_quote(_ledger_sections(handoff), NOTES)
+    text, _ = _without_quote(text, STAMPS)
+    state = state_of(text, project)
+    items = [item for item in state.items if not _is_seen_change(item)]
+    return replace(state, items=items, rest=project.redact(notes))
+
+
+def summary_in(handoff: Handoff, project: Project) -> str:
+    """The summary that somebody gave a handoff of ours; empty if we made it up."""
+    header = handoff.header
+    if older.wrote(header):
+        summary = project.redact(_summary_line(handoff))
+        return "" if older.is_made_up(summary, older.state_in(handoff, project)) else summary
+    is_given = header.summary_given and not header.is_foreign
+    return project.redact(_summary_line(handoff)) if is_given else ""
 
 
 def stored_session(
@@ -113,14 +116,6 @@ def _ledger_sections(handoff: Handoff) -> str:
     return text.replace(section_in(text, "Summary"), "", 1)
 
 
-def _state_in(handoff: Handoff, project: Project) -> State:
-    text, notes = _without_quote(_ledger_sections(handoff), NOTES)
-    text, _ = _without_quote(text, STAMPS)
-    state = state_of(text, project)
-    items = [item for item in state.items if not _is_seen_change(item)]
-    return replace(state, items=items, rest=project.redact(notes))
-
-
 def _is_seen_change(item: Item) -> bool:
     """Whether a file is listed because we saw it changed. Only then has it a second cell."""
     return item.field in (Field.MODIFIED, Field.CREATED) and len(item.cells) > 1
@@ -134,4 +129,9 @@ def _without_quote(text: str, label: str) -> tuple[str, str]:
 
 
 def _summary_line(handoff: Handoff) -> str:
-    return unescape(section_in(handoff.text, "Summary").removeprefix("## Summary").strip())
+    line = section_in(handoff.text, "Summary").removeprefix("## Summary").strip()
+    if not line.startswith("\\"):
+        return line
+    from handoff_tools.ledger.labels import unescape  # which loads half of the reader
+
+    return unescape(line)

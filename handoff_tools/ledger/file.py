@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from handoff_tools.git import reflog
@@ -11,6 +11,7 @@ from handoff_tools.ledger import front
 from handoff_tools.ledger.bookkeeping import bookkeeping_file
 from handoff_tools.ledger.stamp import content_digest, stamps
 from handoff_tools.ledger.state import State
+from handoff_tools.ledger.templates import new_ledger
 from handoff_tools.privacy.thinking import without_tags
 from handoff_tools.project.places import ACTIVE, OWN_LEDGER
 from handoff_tools.project.project import Project
@@ -44,7 +45,7 @@ class Ledger:
         modified = datetime.fromtimestamp(int(path.stat().st_mtime), UTC)
         return cls(project, path, files.read_text(path, LARGEST_LEDGER), modified, now)
 
-    @property
+    @cached_property
     def name(self) -> str:
         """Its path in the project."""
         return self.project.relative(self.path)
@@ -126,14 +127,16 @@ class Ledger:
 @cache
 def unused_digest() -> str:
     """That of a ledger as `init` writes it, at any time."""
-    from handoff_tools.ledger.templates import new_ledger  # which loads the reader
-
     return content_digest(new_ledger(datetime.now(UTC)))
 
 
 def state_of(text: str, project: Project) -> State:
     """The fields of a ledger or handoff, fit to be archived or shown."""
-    from handoff_tools.ledger.reader import read  # a search or an idle snapshot reads no field
+    return project.memo.recall(text, State, partial(_read, project))
+
+
+def _read(project: Project, text: str) -> State:
+    from handoff_tools.ledger.reader import read  # most runs find all that they need in the memo
 
     return read(project.redact(without_tags(text)))
 

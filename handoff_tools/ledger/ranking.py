@@ -6,20 +6,11 @@ from dataclasses import replace
 from handoff_tools.ledger.blocks import FOLD_TAGS
 from handoff_tools.ledger.log_entries import OLDER, entries_of
 from handoff_tools.ledger.state import Item, Rank, Shape, State
-from handoff_tools.ledger.status import asks_for_action, may_be_closed
-from handoff_tools.ledger.vocabulary import OPEN, WEAK_GOALS, Field, plain
+from handoff_tools.ledger.steps import has_all_our_headings
+from handoff_tools.ledger.vocabulary import OPEN, STEPS, WEAK_GOALS, Field, plain
 
 _REVISED = r"(?:revised|updated) "
 _TEMPLATE = r"(?:entry|handoff|session) template|template (?:for (?:new|next|future)|copy) .*"
-_STEPS = Field.NOW, Field.NEXT
-_OUR_FORMATS = [
-    {"goal", "done", "now", "next", "blocked"},
-    {"blocked on", "already did", "next action", "time sensitive"},
-]
-_OUR_OTHER_HEADINGS = {
-    *("state", "time sensitive", "key decisions", "working set", "open questions"),
-    *("rules", "tried", "dropped", "resolved"),
-}
 
 
 def rank(state: State, lines: list[str]) -> list[range]:
@@ -53,7 +44,7 @@ def rank(state: State, lines: list[str]) -> list[range]:
     def ranked(item: Item) -> Item:
         if item.lines.start in older or id(item) in remarks:
             return replace(item, rank=max(item.rank, Rank.DOUBTFUL))
-        is_live = is_table_live and item.shape is Shape.ROW and item.field in _STEPS
+        is_live = is_table_live and item.shape is Shape.ROW and item.field in STEPS
         return replace(item, rank=Rank.LISTED) if is_live and item.rank is Rank.TRACKED else item
 
     dropped = [item.lines for item in state.items if not is_owed(item)]
@@ -68,59 +59,12 @@ def rank(state: State, lines: list[str]) -> list[range]:
     return dropped
 
 
-def steps_in(state: State) -> list[str]:
-    """The open steps, the one to take first at the front. Empty where that is unclear."""
-    steps = sorted(state.of(*_STEPS), key=lambda item: (item.rank, item.field is Field.NEXT))
-    if _has_all_our_headings(state):
-        return [item.text for item in steps]
-    names = [s.name for s in state.sections if s.field is Field.NEXT and not s.rank]
-    is_under_way = bool(steps) and steps[0].field is Field.NOW
-    is_emptied = any(item.field is Field.NEXT for item in state.placeholders)
-    surest = Rank.LISTED if is_emptied else Rank.TRACKED
-    sure = [
-        item
-        for item in steps
-        if item.rank <= surest and (item.field is Field.NEXT or asks_for_action(item.text))
-    ]
-    if len(set(names)) < len(names):  # of two lists with one name, either may be the old one
-        sure = [item for item in sure if is_under_way and item.field is Field.NOW]
-    if sure and not asks_for_action(sure[0].text) and sure[0].shape is not Shape.BULLET:
-        return []
-    return [] if sure and may_be_closed(sure[0].text) else [item.text for item in sure]
-
-
-def _has_all_our_headings(state: State) -> bool:
-    """Whether a ledger is in one of the two formats that we write, with all of its headings."""
-    names = {section.name for section in state.sections if section.frame[0].startswith("#")}
-    return any(names >= form for form in _OUR_FORMATS) and not state.entries
-
-
-def has_our_headings(state: State) -> bool:
-    """Whether a ledger uses the headings of one of those formats, though it may lack some."""
-    if _has_all_our_headings(state):
-        return True
-    if state.entries:
-        return False
-    titles = [plain(heading.title[:200]) for heading in state.headings]
-    if titles and state.headings[0].level == 1 and not any(titles[0] in f for f in _OUR_FORMATS):
-        del titles[0]  # the title on top
-    steps = [section for section in state.sections if section.field in _STEPS]
-    for form in _OUR_FORMATS:
-        ours = [title for title in titles if title in form or title in _OUR_OTHER_HEADINGS]
-        are_steps_ours = all(s.name in form and s.frame[0].startswith("#") for s in steps)
-        if are_steps_ours and not form.isdisjoint(titles) and 2 * len(ours) > len(titles):
-            return True
-    return False
-
-
 def _older_entries(state: State) -> tuple[set[int], set[int]]:
     """The lines whose open items a newer entry has replaced, and those of every older entry."""
     older = {line for entry in state.entries[1:] for line in entry}
-    stating = [s.line for s in state.sections if s.field in _STEPS]
+    stating = [s.line for s in state.sections if s.field in STEPS]
     stating += [
-        item.lines.start
-        for item in (*state.of(*_STEPS), *state.placeholders)
-        if item.field in _STEPS
+        item.lines.start for item in (*state.of(*STEPS), *state.placeholders) if item.field in STEPS
     ]
     if any(line not in older for line in stating):
         return older, older
@@ -169,7 +113,7 @@ def _remarks(state: State) -> set[int]:
         (item.lines.start for item in steps if item.shape is Shape.BULLET and not item.rank),
         default=0,
     )
-    if _has_all_our_headings(state):
+    if has_all_our_headings(state):
         return set()
     return {
         id(item)

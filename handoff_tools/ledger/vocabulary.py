@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from enum import StrEnum
+from functools import cache
 
 
 class Field(StrEnum):
@@ -28,6 +29,7 @@ class Field(StrEnum):
     STATE = "State"  # holds other fields and no items of its own
 
 
+STEPS = (Field.NOW, Field.NEXT)
 PROGRESS = (Field.DONE, Field.NOW, Field.NEXT, Field.BLOCKED)
 PROMISES = (Field.NOW, Field.NEXT, Field.BLOCKED, Field.TIME_SENSITIVE)
 OPEN = (*PROMISES, Field.QUESTIONS)
@@ -105,20 +107,17 @@ _TRACKING = (
 _REFERENCE = r"checklist|template|\b(?:every|each|how to|test plan)\b|чек|清单"
 
 _LONGEST_NAME = 120
-_NOTE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\s[-–—]\s.*")
-_NUMBER = re.compile(r"^(?:\d+ )+")
-_LETTERING = re.compile(r"^\W*(?:(?:[a-z]|[ivx]+)[.)] |[一二三四五六七八九十]+[、.])")
-_JOINER = re.compile(r"[/&+,]| and ")
-_PLACEHOLDER = re.compile(
-    r"""(?!\\)[\W_]*
+_NOTE = r"\([^()]*\)|\[[^\[\]]*\]|\s[-–—]\s.*"
+_NUMBER = r"^(?:\d+ )+"
+_LETTERING = r"^\W*(?:(?:[a-z]|[ivx]+)[.)] |[一二三四五六七八九十]+[、.])"
+_JOINER = r"[/&+,]| and "
+_PLACEHOLDER = r"""(?ix) (?!\\)[\W_]*
     (?: (?:none|nothing|no\ (?:known\ |current\ |open\ )?(?:blockers?|questions))
         (?:\ (?:yet|active|identified|known|currently|pending|outstanding|open|blocking|blocked
               |remaining|now|so\ far|for\ now|right\ now|at\ present|in\ progress|this\ session
               |at\ (?:this|the)\ (?:time|moment|point)))*
       | n/a|not\ set|tbd|нет|无|暂无|なし|特になし|ninguno|ninguna|nada|aucun|aucune|keine )
-    (?: [\W_]* | [*_)]*(?:[.,;:!]\ |\ ?[–—(]|\ -+\ ).{0,80} )""",
-    re.IGNORECASE | re.VERBOSE,
-)
+    (?: [\W_]* | [*_)]*(?:[.,;:!]\ |\ ?[–—(]|\ -+\ ).{0,80} )"""
 
 
 # A whole sentence that says the same.
@@ -151,32 +150,35 @@ def plain(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", letters))
 
 
-_ENTRIES = [(name.strip(), field) for field, names in NAMES.items() for name in names.split(",")]
-_WHOLE = {plain(name): field for name, field in _ENTRIES}
-_PARTS = {plain(name): field for name, field in _ENTRIES if name.endswith("*")}
+@cache
+def _fields_by_name(ending: str = "") -> dict[str, Field]:
+    """By the plain words of each name in `NAMES` that has this ending."""
+    entries = ((name.strip(), field) for field, names in NAMES.items() for name in names.split(","))
+    return {plain(name): field for name, field in entries if name.endswith(ending)}
 
 
 def field_named(label: str, *, among_files: bool = False, heading: bool = False) -> Field | None:
     """The field that a label names, or None if it names none or several."""
     if len(label) > _LONGEST_NAME:
         return None
-    label = _NOTE.sub(" ", unicodedata.normalize("NFKC", label).casefold().replace("(s)", "s"))
-    label = _LETTERING.sub("", label)
-    name = _NUMBER.sub("", plain(label))
+    label = unicodedata.normalize("NFKC", label).casefold().replace("(s)", "s")
+    label = re.sub(_LETTERING, "", re.sub(_NOTE, " ", label))
+    name = re.sub(_NUMBER, "", plain(label))
     if among_files and name in _FILE_GROUPS:
         return _FILE_GROUPS[name]
-    if name in _WHOLE:
-        return _WHOLE[name]
-    found = {_WHOLE.get(_NUMBER.sub("", plain(part))) for part in _JOINER.split(label)}
+    known = _fields_by_name()
+    if name in known:
+        return known[name]
+    found = {known.get(re.sub(_NUMBER, "", plain(part))) for part in re.split(_JOINER, label)}
     if heading:
-        found |= {field for part, field in _PARTS.items() if part in name}
+        found |= {field for part, field in _fields_by_name("*").items() if part in name}
     found -= {None}
     return found.pop() if len(found) == 1 else None
 
 
 def is_only_a_name(label: str) -> bool:
     """Whether a label says nothing beyond which field follows."""
-    return plain(label) in _WHOLE or plain(label) in _FILE_GROUPS
+    return plain(label) in _fields_by_name() or plain(label) in _FILE_GROUPS
 
 
 def is_bare(placeholder: str) -> bool:
@@ -196,7 +198,7 @@ def is_placeholder(text: str) -> bool:
     may_deny = re.search(
         r"no|all|every|нет|sin|nada|kein|nichts|nenhum|aucun|rien|[无没あな]", last
     )
-    return bool(_PLACEHOLDER.fullmatch(text) or (may_deny and re.fullmatch(_NOTHING, last)))
+    return bool(re.fullmatch(_PLACEHOLDER, text) or (may_deny and re.fullmatch(_NOTHING, last)))
 
 
 def tracks_work(heading: str) -> bool:

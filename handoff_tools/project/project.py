@@ -19,6 +19,7 @@ from handoff_tools.privacy.redactor import Redactor
 from handoff_tools.project import clone_ids, known, older, places, settings, traces, trust
 from handoff_tools.project.identity import Identity
 from handoff_tools.project.ledger_backup import LedgerBackup, backup_file
+from handoff_tools.project.memo import Memo
 from handoff_tools.project.places import ACTIVE, ARCHIVE, CACHE, LEDGERS
 from handoff_tools.project.settings import Share, Values
 from handoff_tools.system import files
@@ -47,6 +48,7 @@ class Project:
     root: Path
     tree: WorkTree | None
     flags: dict[str, Any] = field(default_factory=dict)
+    _memo: Memo | None = field(default=None, init=False, compare=False, repr=False)
 
     @classmethod
     def find(cls, start: str | Path = ".", **flags: Any) -> "Project":
@@ -246,7 +248,7 @@ class Project:
 
     @property
     def cache_fingerprint(self) -> int:
-        """A checksum of all that decides what the cache holds of a transcript or a handoff.
+        """A checksum of all that decides what the cache holds of a transcript or a note.
 
         With the inode in it, no cache that came with a clone can pass for ours.
         """
@@ -258,6 +260,19 @@ class Project:
     def may_cache(self) -> bool:
         """Whether text may be written to the cache. Not what was read before a `forget`."""
         return self.has_opted_in and self.has_own_cache and not self.forgotten.is_outdated
+
+    @property
+    def memo(self) -> Memo:
+        """What has been read from its texts. It starts afresh when more is to be kept out."""
+        fingerprint = self.cache_fingerprint
+        if not self._memo or self._memo.fingerprint != fingerprint:
+            self._memo = Memo(str(self.root), fingerprint)
+        return self._memo
+
+    def remember_memo(self) -> None:
+        """Store that for later runs, where text may be cached."""
+        if self.memo.has_news and self.may_cache:
+            self.memo.store()
 
     def prepare(self) -> None:
         """Make the folders, and remember that the project has opted in."""

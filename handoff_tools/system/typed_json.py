@@ -60,6 +60,8 @@ def to_json(value: Any, omit_defaults: bool = False) -> Any:
         }
     if isinstance(value, list | tuple):
         return [each if type(each) is int else to_json(each, omit_defaults) for each in value]
+    if kind is range and value.step == 1:
+        return [value.start, value.stop]
     if _is_time(kind):
         return _time_to_json(value)
     raise TypeError(f"a {kind.__name__} cannot be stored")
@@ -111,6 +113,8 @@ def _decoder(kind: Any) -> _Decoder:
         return partial(_tuple, inner)
     if kind in (str, int, bool, float):
         return partial(_scalar, kind)
+    if kind is range:
+        return lambda data: range(*_tuple((int, int), data))
     if issubclass(kind, Enum):
         return partial(_member_of, kind)
     if _fields(kind):
@@ -228,7 +232,7 @@ def _fields(kind: Any) -> dict[str, tuple[Any, Any]]:
     """The type and the default of each field, by name. Empty for a class that has none."""
     if hasattr(kind, "__dataclass_fields__"):
         fields = kind.__dataclass_fields__.items()
-        return {name: (field.type, _default_of(kind, field)) for name, field in fields}
+        return {name: (field.type, _default_of(field)) for name, field in fields}
     if hasattr(kind, "_field_defaults"):
         defaults = kind._field_defaults
     elif issubclass(kind, Record):
@@ -239,7 +243,9 @@ def _fields(kind: Any) -> dict[str, tuple[Any, Any]]:
     return {name: (inner, defaults.get(name, _REQUIRED)) for name, inner in annotations}
 
 
-def _default_of(dataclass: Any, field: Any) -> Any:
+def _default_of(field: Any) -> Any:
+    from dataclasses import MISSING  # which has been loaded, since there is a field
+
     if callable(field.default_factory):
         return field.default_factory()
-    return getattr(dataclass, field.name, _REQUIRED)
+    return _REQUIRED if field.default is MISSING else field.default

@@ -11,8 +11,8 @@ from story import Story
 from handoff_tools.briefing.promises import dropped_promises
 from handoff_tools.handoffs.header import Header
 from handoff_tools.handoffs.writing import Content, render
-from handoff_tools.ledger.ranking import steps_in
 from handoff_tools.ledger.reader import read
+from handoff_tools.ledger.steps import steps_in
 
 STEPS = {
     "## Sitzung 1\n### Nächste Schritte\n- Alt\n## Sitzung 2\n### Nächste Schritte\n- Neu": "Neu",

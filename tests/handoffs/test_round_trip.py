@@ -15,11 +15,12 @@ from handoff_tools.handoffs.header import Header
 from handoff_tools.handoffs.searchable import own_words
 from handoff_tools.handoffs.stored import read_stored, stored_session
 from handoff_tools.handoffs.writing import Content, render
+from handoff_tools.ledger.composing import ledger_of
 from handoff_tools.ledger.labels import tidy
 from handoff_tools.ledger.reader import read
 from handoff_tools.ledger.state import Item, State
-from handoff_tools.ledger.templates import ledger_of
 from handoff_tools.ledger.vocabulary import WITH_REASONS, Field
+from handoff_tools.project.memo import Memo
 from handoff_tools.sessions.session import Said, Session
 from handoff_tools.sessions.trail import TrailEntry
 
@@ -32,6 +33,7 @@ class Unredacted:
     """A project that keeps nothing out, as random text may look like a secret."""
 
     redact = str
+    memo = Memo("/nonexistent", fingerprint=0)
 
 
 def written(content, edit=str):

@@ -50,7 +50,7 @@ def test_a_missing_or_damaged_file_holds_the_defaults(place, content):
     assert file.load().text == "kept"
 
 
-@pytest.mark.parametrize("value", [1j, b"ab", {"a"}, range(2)])
+@pytest.mark.parametrize("value", [1j, b"ab", {"a"}, range(0, 4, 2)])
 def test_a_value_that_would_not_come_back_is_refused_by_name(value):
     with pytest.raises(TypeError, match=f"a {type(value).__name__} cannot"):
         to_json([value])
