@@ -3,7 +3,7 @@
 import os
 import re
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Literal, NamedTuple
 
 from handoff_tools.sessions import runners
@@ -215,7 +215,8 @@ def _rewrites_by_git(verb: list[str]) -> bool:
 def _task(tool: str, arguments: list[str]) -> Check | None:
     """The check that a toolchain, a runner or a script is taken to run, by the task's name."""
     folder, arguments = _split_off(_NAMES_A_FOLDER, tool, arguments)
-    package, arguments = _split_off(_NAMES_A_PACKAGE, tool, arguments)
+    own_option = {"-w"} if tool == "npm" else set()  # pnpm's takes no value
+    package, arguments = _split_off(_NAMES_A_PACKAGE | own_option, tool, arguments)
     name = _task_name(tool, arguments)
     if name in arguments:
         arguments = arguments[arguments.index(name) + 1 :]
@@ -247,9 +248,15 @@ def _carried_by(tool: str, arguments: list[str]) -> list[str]:
 
 def _split_off(options: set[str], tool: str, arguments: list[str]) -> tuple[str, list[str]]:
     """The part of a monorepo that is picked, as in `pnpm --filter api test`, and the rest."""
-    for number, word in enumerate(arguments[:-1]):
-        if word in options and tool not in ("go", "dotnet", "swift"):
-            return arguments[number + 1], arguments[:number] + arguments[number + 2 :]
+    if tool in ("go", "dotnet", "swift", "deno"):  # where these options mean other things
+        return "", arguments
+    for number, word in enumerate(takewhile(lambda word: word != "--", arguments)):
+        option, _, value = word.partition("=")
+        after = arguments[number + 1 :]
+        if option in options and value:
+            return value, arguments[:number] + after
+        if word in options and after:
+            return after[0], arguments[:number] + after[1:]
     return "", arguments
 
 
