@@ -42,7 +42,7 @@ def settled_by_branch(task: Task, fate: BranchFate) -> Task:
     """A task, settled if its branch was merged or deleted and nothing of it is left behind."""
     if task.uncommitted or task.stashed or task.undone or task.state == "running":
         return task
-    if _was_cut_off_in_later_work(task.facts):
+    if _was_cut_off_in_later_work(task):
         return task
     if fate.is_deleted or (fate.recreated and task.active < fate.recreated):
         return _settled(task, "deleted")
@@ -62,10 +62,12 @@ def facts_of(sessions: Group, passed_by_others: list[str], new_task_at: datetime
     return after_passes_of_others(facts, passed_by_others)
 
 
-def _was_cut_off_in_later_work(facts: Session) -> bool:
-    """Whether a call is open for a request that came after all edits, and so is in no commit."""
+def _was_cut_off_in_later_work(task: Task) -> bool:
+    """Whether it stopped short in a request that came after all edits, and so is in no commit."""
+    facts = task.facts
+    is_cut_off = facts.in_flight or task.state in ("died", "limited")
     last_edit = max(facts.written.values(), default=None)
-    return bool(facts.in_flight and last_edit and last_edit < last_spoken(facts))
+    return bool(is_cut_off and last_edit and last_edit < last_spoken(facts))
 
 
 def _task(share: Share, evidence: Evidence, passes: _Passes, asker: Asker) -> Task | None:

@@ -277,10 +277,15 @@ def test_work_after_a_fast_forward_on_the_remote_stays_open(box, origin):
 
 
 @pytest.mark.parametrize("command", ["git merge csv", "git merge csv && git branch -d csv"])
-def test_a_merge_does_not_hide_a_later_request_that_died(box, command):
+@pytest.mark.parametrize("calls", ["none", "finished", "open"])
+def test_a_merge_does_not_hide_a_later_request_that_died(box, command, calls):
     story = Story(box).user("Add CSV export").git("switch", "-c", "csv").edit("csv.py")
     story.commit("csv.py").reply("Done.").user("Now run the backfill")
-    story.call("Bash", command="./backfill --prod").kill()
+    if calls != "none":
+        story.call("Bash", command="./backfill --prod")
+    if calls == "finished":
+        story.result("1 of 3 tables")
+    story.kill()
     box.shell("sh", "-c", f"git switch main && {command}")
     assert states(box) == {"Add CSV export": "died"}
 
