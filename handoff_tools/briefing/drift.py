@@ -60,8 +60,12 @@ def since(then: Position | None, view: WorkTreeView, briefing: Briefing) -> Drif
         drift = drift._replace(branches=(project.redact(then.branch), view.branch_name))
     elif then.commit and then.commit != view.head:
         commits = history.commits_since(git, then.commit, project.prefix)
-        subjects = tuple(map(project.redact, commits or []))
-        drift = drift._replace(is_rewritten=commits is None, commits=subjects)
+        if commits is not None:
+            drift = drift._replace(commits=tuple(map(project.redact, commits)))
+        elif git.resolve(f"{then.commit}^{{commit}}")[0]:
+            drift = drift._replace(is_rewritten=True)
+        else:
+            drift = drift._replace(unknown_commit=then.commit)
     if then.commit:
         drift = drift._replace(gone=_gone(briefing.state, then.commit, git, project))
     if told := briefing.choice.told:
@@ -71,7 +75,9 @@ def since(then: Position | None, view: WorkTreeView, briefing: Briefing) -> Drif
             undone = [path for path in undone if project.prefix + path not in ignored]
         drift = drift._replace(undone=tuple(undone))
     if absent := absent_commits(briefing.choice.subject, view):
-        drift = drift._replace(is_rewritten=False)  # it has only not got that far
+        drift = drift._replace(
+            is_rewritten=False, unknown_commit=""
+        )  # it has only not got that far
     return drift._replace(absent=absent)
 
 

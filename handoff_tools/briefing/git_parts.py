@@ -94,6 +94,11 @@ def git_now(briefing: Briefing) -> list[str]:
         )
     if drift.is_rewritten:
         lines.append("The branch has had its history rewritten (a squash, rebase or reset).")
+    if drift.unknown_commit:
+        lines.append(
+            f"This record was made at {drift.unknown_commit[:7]}, a commit that this clone lacks. "
+            "It has not been pushed and fetched, or has been rewritten."
+        )
     if drift.commits:
         latest = "; ".join(one_line(commit, 80) for commit in drift.commits[:3])
         lines.append(f"{count(len(drift.commits), 'new commit')}, latest first: {latest}")

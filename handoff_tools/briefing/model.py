@@ -99,6 +99,7 @@ class Drift(NamedTuple):
 
     branches: tuple[str, str] | None = None  # then and now, if they differ
     is_rewritten: bool = False
+    unknown_commit: str = ""  # at which the record was made, if this clone lacks it
     commits: tuple[str, ...] = ()
     gone: tuple[str, ...] = ()  # files that the ledger names
     undone: tuple[str, ...] = ()  # files whose recorded changes are gone, and in no commit or copy

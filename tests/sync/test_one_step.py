@@ -295,6 +295,17 @@ def test_a_task_that_was_touched_here_before_the_sync_still_gets_its_code(pair):
     assert "paste.py" not in texts_of(laptop)
 
 
+def test_a_commit_that_has_not_come_is_no_rewritten_history(pair):
+    laptop, server = pair
+    begun(laptop)
+    laptop.run("sync", "--yes")
+    leave_machine()
+    server.run("sync", "--fetch-only")
+    briefing = server.out("load")
+    assert "a commit that this clone lacks" in briefing
+    assert "history rewritten" not in briefing
+
+
 def test_a_commit_by_hand_there_is_told_of(pair):
     laptop, server = pair
     begun(laptop)
