@@ -14,7 +14,7 @@ from handoff_tools.kept_work.copies import Copy
 from handoff_tools.kept_work.limits import LeftOut
 from handoff_tools.sync import heads
 from handoff_tools.system.errors import ContinuityError
-from handoff_tools.tasks.task import Task, last_active
+from handoff_tools.tasks.task import Plan, Task, last_active
 from handoff_tools.view import WorkTreeView
 
 _LATEST_COPIES = 300
@@ -83,8 +83,8 @@ def of(task: Task, survey: Survey) -> FetchedCode | None:
 def _latest_stay(task: Task, survey: Survey) -> _Stay | None:
     sessions = [each for each in task.sessions if each.id in survey.sessions.elsewhere]
     last = max(sessions, key=last_active, default=None)
-    plan = task.plan
-    if plan and plan.elsewhere and (not last or plan.written >= last_active(last)):
+    plan = _plan_from_elsewhere(task, survey)
+    if plan and (not last or plan.written >= last_active(last)):
         name, branch = plan.handoff, plan.branch
     elif last:
         name, branch = survey.sessions.handoffs[last.id].name, last.branch
@@ -93,6 +93,22 @@ def _latest_stay(task: Task, survey: Survey) -> _Stay | None:
     handoff = next(iter(survey.view.archive.readable([name])), None)
     branch = task.branch if task.elsewhere else branch
     return handoff and _Stay(handoff, branch, last.uncommitted if last else [])
+
+
+def _plan_from_elsewhere(task: Task, survey: Survey) -> Plan | None:
+    """The task's plan as another work tree last had it, even if it has been edited here since."""
+    own = task.plan
+    if not own or own.elsewhere:
+        return own
+    if not own.goal:  # then any two plans of a branch have one id
+        return None
+    versions = [
+        each
+        for each in survey.plans
+        if (each.id, each.branch) == (own.id, own.branch) and not each.is_replaced
+        if each.elsewhere and not each.elsewhere.teammate
+    ]
+    return max(versions, key=lambda each: each.written, default=None)
 
 
 def _clone_with(handoff: Handoff, head: str, view: WorkTreeView, git: Git) -> Clone | None:

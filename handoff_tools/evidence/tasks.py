@@ -66,6 +66,7 @@ class Survey:
         self.sessions = self._sessions(own, timeout)
         asking_git.result()
         self.new_task_at = self.plan.ledger.new_task_at if self.plan.ledger else None
+        self.plans = list(self._plans())  # each version, from every clone
         self.tasks = self._settled_by_branches(tasks_of(self._evidence(), asker))
 
     @property
@@ -161,7 +162,7 @@ class Survey:
         return Evidence(
             view.now,
             files.with_shell_edits(here) + there,
-            list(self._plans()),
+            self.plans,
             files,
             elsewhere,
             self._closings(),

@@ -295,6 +295,23 @@ def test_a_task_that_was_touched_here_before_the_sync_still_gets_its_code(pair):
     assert "paste.py" not in texts_of(laptop)
 
 
+def test_so_does_a_plan_that_was_carried_on_there_without_a_session(pair):
+    laptop, server = pair
+    laptop.save(ago(hours=2), goal="Mask the input", next=["Write mask.py"])
+    laptop.write("mask.py", "first\n")
+    send(laptop, server)
+    server.run("continue", "--yes")
+    server.write("mask.py", "second\n")
+    server.save(ago(hours=1), next=["Test it"])
+    server.run("sync", "--work", "--yes")
+    laptop.save(next=["Write the changelog"])
+    laptop.run("sync")
+    laptop.run("continue", "--yes")
+    assert texts_of(laptop)["mask.py"] == "second\n"
+    assert "Write the changelog" in laptop.ledger.read_text()
+    assert "come:" not in laptop.out("continue")
+
+
 def test_a_commit_that_has_not_come_is_no_rewritten_history(pair):
     laptop, server = pair
     begun(laptop)
