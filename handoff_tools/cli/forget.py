@@ -46,7 +46,7 @@ def forget(
 
 def _say_what_would_go(found: job.Whereabouts) -> None:
     say("\n".join(f"Would erase {name}" for name in found.names) or "No handoff holds it.")
-    for file in found.kept:
+    for file in found.in_copies:
         say(f"Would erase the kept file {file.place(AFTER)}")
     if found.originals:
         say(f"Would erase it from {count(len(found.originals), 'replaced ledger')}")
@@ -58,8 +58,8 @@ def _say_what_would_go(found: job.Whereabouts) -> None:
 
 def _say_what_went(found: job.Whereabouts) -> None:
     say(f"Erased {count(len(found.names), 'handoff')}. The text is kept out from now on.")
-    if found.kept:
-        say(f"Erased {count(len(found.kept), 'file')} from the copies of uncommitted work.")
+    if found.in_copies:
+        say(f"Erased {count(len(found.in_copies), 'file')} from the copies of uncommitted work.")
     if found.originals:
         say(f"Erased it from {count(len(found.originals), 'replaced ledger')}.")
     if found.rules:
@@ -80,7 +80,7 @@ def _say_what_stays(found: job.Whereabouts) -> None:
             "Git's packs, or a commit of yours, still hold it. `git gc --prune=now` erases what no "
             "commit needs, and dropped stashes too."
         )
-    for clone in found.fetched:
+    for clone in found.sources:
         if clone.id in found.former_ids:
             say(f"It is published under this clone's former id {clone.id}. Run `continuity sync`.")
         else:

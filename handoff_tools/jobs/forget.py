@@ -35,12 +35,13 @@ _SHORTEST = 4  # characters
 
 @dataclass
 class Whereabouts:
-    """Where a text is. We erase it from the first seven; the others are the user's to deal with."""
+    """Where a text is. We erase it from the first eight; the others are the user's to deal with."""
 
     files: list[Path] = field(default_factory=list)
     in_ref: dict[str, str] = field(default_factory=dict)  # blobs, by path
     fetched: dict[Clone, list[Fetched]] = field(default_factory=dict)
     kept: list[FileInCopy] = field(default_factory=list)
+    fetched_files: dict[Clone, list[FileInCopy]] = field(default_factory=dict)
     originals: list[Path] = field(default_factory=list)  # of ledgers that we replaced
     drafts: list[Path] = field(default_factory=list)  # that killed runs have left
     rules: list[shared_rules.Rule] = field(default_factory=list)  # that the clone keeps
@@ -48,13 +49,23 @@ class Whereabouts:
     refs: list[str] = field(default_factory=list)  # branches, here and on remotes, and others
     is_history_searched: bool = True
     is_still_in_git: bool = False  # in a pack, or in a commit of the user's
-    former_ids: set[str] = field(default_factory=set)  # of this clone, among those `fetched`
+    former_ids: set[str] = field(default_factory=set)  # of this clone, among the `sources`
     synced_to: list[str] = field(default_factory=list)  # addresses that may have it
 
     @property
     def is_ours_to_erase(self) -> bool:
         """Whether it is in any of the places that we erase it from."""
-        return bool(self.names or self.kept or self.originals or self.drafts or self.rules)
+        return bool(self.names or self.in_copies or self.originals or self.drafts or self.rules)
+
+    @property
+    def in_copies(self) -> list[FileInCopy]:
+        """The kept files that hold it, fetched ones too."""
+        return self.kept + [file for held in self.fetched_files.values() for file in held]
+
+    @property
+    def sources(self) -> list[Clone]:
+        """The clones from which it has been fetched."""
+        return list(dict.fromkeys([*self.fetched, *self.fetched_files]))
 
     @property
     def names(self) -> list[str]:
@@ -130,6 +141,8 @@ def _find_in_git(
     found.kept = erasing.holding(git, holds)
     found.former_ids = clone_record.former_ids(git)
     for clone in fetched.clones(git):
+        if kept := erasing.holding(git, holds, clone):
+            found.fetched_files[clone] = kept
         for project in everyone:
             if held := fetched.holding(git, clone, project.prefix, holds, 4 * LARGEST_HANDOFF):
                 found.fetched.setdefault(clone, []).extend(held)
@@ -174,7 +187,7 @@ def _erase_from_git(git: Git, everyone: list[Project], found: Whereabouts) -> No
     for clone in fetched.clones(git):
         incoming.take_in(everyone, clone)
     erasure.delete_objects(git, project)
-    blobs = [*found.in_ref.values(), *(file.blob for file in found.kept)]
+    blobs = [*found.in_ref.values(), *(file.blob for file in found.in_copies)]
     blobs += [each.blob for handoffs in found.fetched.values() for each in handoffs]
     found.is_still_in_git = bool(blobs) and not found.refs and any(git.resolve(*blobs))
 

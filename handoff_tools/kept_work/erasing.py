@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from handoff_tools.archive.fetched import KEPT_WORK, Clone
 from handoff_tools.archive.ref_names import WORK
 from handoff_tools.git import objects
 from handoff_tools.git.objects import TreeEntry
@@ -24,9 +25,11 @@ class FileInCopy(NamedTuple):
         return f"{self.copy}/{folder}/{self.path}"
 
 
-def holding(git: Git, holds: Callable[[bytes], bool]) -> list[FileInCopy]:
-    """Each kept file that holds a text, before or after its change. Each blob is read once."""
-    trees = copies.trees_in(git, WORK)
+def holding(
+    git: Git, holds: Callable[[bytes], bool], clone: Clone | None = None
+) -> list[FileInCopy]:
+    """Each file of our copies, or of a fetched clone's, that holds a text on either side."""
+    trees = copies.trees_in(git, f"{clone.commit}:{KEPT_WORK}" if clone else WORK)
     versions = [_versions_among(each) for each in objects.changes_along(git, list(trees.values()))]
     ids = (entry.id for changed in versions for entry in changed.values() if entry)
     blobs = objects.blobs_holding(git, ids, holds, LARGEST_FILE)

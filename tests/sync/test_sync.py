@@ -138,6 +138,19 @@ def test_forget_reaches_the_remote_and_what_was_fetched(laptop, origin, clone):
     laptop.git("fsck")
 
 
+def test_forget_names_a_fetched_file_and_the_clone_that_still_publishes_it(laptop, clone):
+    laptop.write("notes.py", "walrus\n")
+    laptop.run("sync", "--work", "--yes")
+    server = clone("server")
+    server.run("sync", "--fetch-only")
+    assert "notes.py" in server.out("forget", "walrus", "--dry-run")
+    assert "--yes" in server.refusal("forget", "walrus")
+    said = server.out("forget", "walrus", "--yes")
+    assert "Erased 1 file" in said
+    assert "It came from Laptop" in said
+    assert "notes.py" not in server.out("forget", "walrus", "--dry-run")
+
+
 def test_hostile_names_are_passed_over(laptop, origin):
     text = origin.git("hash-object", "-w", "--stdin", stdin="# Handoff\n\nhello\n")
     huge = origin.git("hash-object", "-w", "--stdin", stdin="#" * 9 * 2**20)
