@@ -15,7 +15,7 @@ from typer.core import TyperCommand, TyperGroup
 
 from handoff_tools import __version__
 from handoff_tools.cli.commands import COMMANDS, PURPOSES
-from handoff_tools.cli.options import FLAG_ORDER, Directory, Group
+from handoff_tools.cli.options import FLAG_ORDER, Directory, Group, note_if_off
 from handoff_tools.cli.output import complain
 from handoff_tools.system.errors import explain
 
@@ -145,6 +145,7 @@ def _run(app: typer.Typer, name: str) -> None:
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
+        note_if_off()
         code = app(prog_name=name, standalone_mode=False)
         sys.stdout.flush()
     except BrokenPipeError:  # as after `| head`

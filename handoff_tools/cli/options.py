@@ -11,7 +11,7 @@ from typer import Option
 
 from handoff_tools.cli.output import can_ask
 from handoff_tools.clients import session_id_in_environment
-from handoff_tools.project import opt_out
+from handoff_tools.project import opt_out, places
 from handoff_tools.project.project import Project
 from handoff_tools.project.settings import SHARES_TO_CHOOSE, Share
 from handoff_tools.system.dates import Period, past_period
@@ -84,10 +84,14 @@ Branch = Annotated[str | None, _text("--branch", "Only this branch.", "NAME")]
 def here(**flags: Any) -> tuple[Project, datetime]:
     """The project around the current folder, under these settings, and the time."""
     project = Project.find(**flags)
-    # A session with no hooks can still say so.
-    if opt_out.is_asked() and (session_id := session_id_in_environment()):
-        opt_out.note(str(project.root), project.tree, opt_out.key_of(session_id))
+    note_if_off()  # again, since -C may have led to another clone
     return project, datetime.now(UTC)
+
+
+def note_if_off() -> None:
+    """A session with no hooks can still ask to be left out, by running any command."""
+    if opt_out.is_asked() and (session_id := session_id_in_environment()):
+        opt_out.note(*places.find_project("."), opt_out.key_of(session_id))
 
 
 def start_of(typed: str | None, now: datetime) -> datetime | None:

@@ -243,3 +243,16 @@ def test_forget_tells_of_kept_work_in_a_pack(box):
     assert "git gc --prune=now" in box.out("forget", "DUNLIN", "--yes")
     box.git("gc", "-q", "--prune=now")
     assert "DUNLIN" not in box.git("cat-file", "--batch-all-objects", "--batch")
+
+
+@pytest.mark.parametrize("command", ["board", "uninstall --dry-run", "--version", "tasks"])
+def test_any_command_notes_a_session_that_is_off_and_has_no_hooks(box, command):
+    box.run("init")
+    story = Story(box).user("Plan the walrus launch").edit("launch.py")
+    box.run(*command.split(), env={"CONTINUITY_OFF": "1", "CLAUDE_CODE_SESSION_ID": story.id})
+    story.kill()
+    Story(box, 30).user("Mend the footer").edit("footer.py").kill()
+    box.run("snapshot")
+    archived = "".join(path.read_text() for path in box.handoffs())
+    assert "footer" in archived
+    assert "walrus" not in archived
