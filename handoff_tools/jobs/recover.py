@@ -52,6 +52,8 @@ def recover(project: Project, name: str | None, out: Path | None, now: datetime)
         return _session(found[0], out, view)
     if not os.path.isfile(name):
         return _session(_session_named(name, Catalog(project, now)), out, view)
+    if name.endswith(".zst"):
+        raise ContinuityError(f"{name} is compressed. Unpack it with `zstd -d`.")
     transcripts = (
         client.transcript_at(name) for client in all_clients() if client.recognises_file(name)
     )

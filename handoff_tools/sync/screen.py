@@ -26,7 +26,7 @@ _LARGEST_SEARCHED = 4 * LARGEST_HANDOFF
 # Markdown and its backups, and a commit, which has no path.
 _PROSE = r"(?i)\.(md|mdx|markdown)\b[^/]*$|^$"
 _FORGOTTEN = "it holds forgotten text"
-_PRIVATE = "it holds <private> text"
+_PRIVATE = "it holds text that is marked as private"  # a tag here would be redacted
 _IGNORED = "git ignores it, or once did"
 
 

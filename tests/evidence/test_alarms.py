@@ -195,6 +195,7 @@ def test_recover_says_that_a_session_is_compressed(box):
     id = json.loads(path.read_text().partition("\n")[0])["payload"]["id"]
     path.rename(f"{path}.zst")
     assert "Codex has compressed it" in box.refusal("recover", id)
+    assert "zstd -d" in box.refusal("recover", f"{path}.zst")
     assert ALARM not in box.briefing()
 
 

@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from machines import all_published, published, run_cron
+from machines import all_published, published, run_cron, sync_status
 from sandbox import REF, Sandbox
 
 
@@ -341,3 +341,9 @@ def test_forget_between_syncs_leaves_the_repository_whole(laptop):
     laptop.run("sync")
     laptop.git("fsck")
     laptop.git("gc", "-q")
+
+
+def test_status_gives_the_whole_reason_why_a_private_file_has_stayed(laptop):
+    laptop.write("notes.md", "<private>otter</private>\n")
+    laptop.run("sync", "--work", "--yes")
+    assert "notes.md, since it holds text that is marked as private" in str(sync_status(laptop))
