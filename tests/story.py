@@ -184,6 +184,8 @@ def monday(place):
     boxes["shop-refunds"].kill_session(killed.id)
     asking = Story(boxes["api"], 40).user("Page the search results").edit("search.py")
     asking.call("AskUserQuestion", questions=[{"question": "Cursors or offsets?"}])
-    boxes["blog"].save(ago(hours=20), blocked=["No DNS access"], next=["Move the feed"])
+    boxes["blog"].save(
+        ago(hours=20), goal="Move the blog", blocked=["No DNS access"], next=["Move the feed"]
+    )
     shutil.rmtree(boxes["spike"].root)
     return boxes
