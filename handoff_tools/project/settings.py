@@ -2,9 +2,8 @@
 
 import json
 import re
-from dataclasses import dataclass, fields, replace
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.text import unix_lines
@@ -44,8 +43,7 @@ class Share(StrEnum):
 SHARES_TO_CHOOSE = Share.ALL, Share.MANUAL, Share.NONE
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     """Checked settings. No `ledger` or `share` leaves the choice to the project."""
 
     ledger: str = ""
@@ -65,7 +63,7 @@ def under_flags(values: Values, flags: Values) -> Settings:
     """A flag beats the file, and the file beats the default. Patterns add up."""
     given = checked({k: v for k, v in flags.items() if v is not None}, "the command line")
     patterns = (*values.get("redact", ()), *given.get("redact", ()))
-    return replace(Settings(**(values | given)), redact=patterns)
+    return Settings(**(values | given))._replace(redact=patterns)
 
 
 def setting_in_words(key: str, value: Any) -> str:
@@ -127,7 +125,7 @@ def _value(key: str, value: Any) -> Any:
             raise ValueError(f"keep_work must be true or false, not {value!r}")
         case "redact":
             return list(map(_pattern, value if isinstance(value, list) else [value]))
-    known = ", ".join(field.name for field in fields(Settings))
+    known = ", ".join(Settings._fields)
     raise ValueError(f"{key!r} is not one of {known}")
 
 

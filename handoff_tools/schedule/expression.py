@@ -1,8 +1,8 @@
 """Cron expressions, limited to those that cron and croniter read alike."""
 
 import re
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 from handoff_tools.system.errors import ContinuityError
 
@@ -24,8 +24,7 @@ _NICKNAMES = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * *
 _TERM = re.compile(r"(?:\*|(?P<low>\w{1,3})-(?P<high>\w{1,3}))(?:/(?P<step>[0-9]{1,3}))?|\w{1,3}")
 
 
-@dataclass(frozen=True)
-class Schedule:
+class Schedule(NamedTuple):
     """A five-field expression, in local time."""
 
     expression: str

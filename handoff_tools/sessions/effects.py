@@ -7,9 +7,9 @@ from datetime import datetime
 
 from handoff_tools.privacy.private_tags import without_private
 from handoff_tools.sessions import checks, reads, runners
+from handoff_tools.sessions.clearing import left_after
 from handoff_tools.sessions.destruction import files_removed_by, is_named_by
 from handoff_tools.sessions.open_calls import OpenCall
-from handoff_tools.sessions.retries import retry_of
 from handoff_tools.sessions.saving import after_saving
 from handoff_tools.sessions.session import Failure, Publication, Session, Span
 from handoff_tools.sessions.shell import as_shown, commands_in, folder_after
@@ -24,16 +24,6 @@ _FIRST_READS = 3
 _LATEST_READS = 50
 _MOST = 12  # failures, passes and publications
 _LIFE_OF_OTHER_FAILURE = 6  # calls, after which a failure that is no check's has lost its interest
-
-
-def left_after(failures: list[Failure], later: str, *, ran_tests: bool = False) -> list[Failure]:
-    """The failures that still stand once a later command has run."""
-    left = []
-    for old in failures:
-        retry = retry_of(later, old.command, old.output, ran_tests=ran_tests, retried=old.retried)
-        if not retry.is_complete:
-            left.append(old._replace(retried=retry.runs))
-    return left
 
 
 class Effects:

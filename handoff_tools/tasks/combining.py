@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import reduce
 
 from handoff_tools.sessions import words
-from handoff_tools.sessions.effects import left_after
+from handoff_tools.sessions.clearing import left_after
 from handoff_tools.sessions.session import Failure, Said, Session
 from handoff_tools.sessions.trail import TrailEntry, after_pass, since_words
 from handoff_tools.tasks.task import Group, last_active

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from handoff_tools.sessions.effects import left_after
+from handoff_tools.sessions.clearing import left_after
 from handoff_tools.sessions.session import Session
 from handoff_tools.tasks.combining import after_passes_of_others, combined, since_new_task
 from handoff_tools.tasks.evidence import BranchFate, Evidence

@@ -54,6 +54,7 @@ class Opencode(Client):
         return list(dict.fromkeys([named, *matching(f"{literally(home)}/opencode*.db")]))
 
     def transcripts(self, roots: list[str], file: str) -> Iterator[Transcript]:
+        os.stat(file)  # most machines have none, and need not load the readers to learn that
         for root in roots:
             yield from self._found(file, store.AROUND, f"{root.rstrip('/')}/")
         store.check(file)
