@@ -108,7 +108,17 @@ def _plan_from_elsewhere(task: Task, survey: Survey) -> Plan | None:
         if (each.id, each.branch) == (own.id, own.branch) and not each.is_replaced
         if each.elsewhere and not each.elsewhere.teammate
     ]
-    return max(versions, key=lambda each: each.written, default=None)
+    latest = max(versions, key=lambda each: each.written, default=None)
+    return latest if latest and not _has_other_work_followed(latest, task, survey) else None
+
+
+def _has_other_work_followed(plan: Plan, task: Task, survey: Survey) -> bool:
+    """Whether the files of a plan's work tree may by now be another task's."""
+    others = (each for other in survey.tasks if other.id != task.id for each in other.sessions)
+    later = (each for each in others if last_active(each) > plan.written)
+    places = (survey.sessions.elsewhere.get(each.id) for each in later)
+    work_trees = {place.work_tree for place in places if place}
+    return bool(plan.elsewhere and plan.elsewhere.work_tree in work_trees)
 
 
 def _clone_with(handoff: Handoff, head: str, view: WorkTreeView, git: Git) -> Clone | None:

@@ -295,14 +295,34 @@ def test_a_task_that_was_touched_here_before_the_sync_still_gets_its_code(pair):
     assert "paste.py" not in texts_of(laptop)
 
 
-def test_so_does_a_plan_that_was_carried_on_there_without_a_session(pair):
-    laptop, server = pair
+def carry_on_a_plan(laptop, server):
     laptop.save(ago(hours=2), goal="Mask the input", next=["Write mask.py"])
     laptop.write("mask.py", "first\n")
     send(laptop, server)
     server.run("continue", "--yes")
     server.write("mask.py", "second\n")
     server.save(ago(hours=1), next=["Test it"])
+
+
+def test_a_plan_does_not_bring_the_files_of_a_task_that_followed_it_there(pair):
+    laptop, server = pair
+    carry_on_a_plan(laptop, server)
+    (task,) = server.json("tasks")
+    server.run("sync", "--work", "--yes")
+    (server.root / "mask.py").unlink()
+    Story(server, 20).user("Spike billing").edit("billing.py").kill()
+    server.run("sync")
+    leave_machine()
+    laptop.save(next=["Write the changelog"])
+    laptop.run("sync")
+    before = texts_of(laptop)
+    laptop.run("continue", task["id"], "--yes")
+    assert texts_of(laptop) == before
+
+
+def test_a_plan_that_was_carried_on_there_without_a_session_gets_its_code(pair):
+    laptop, server = pair
+    carry_on_a_plan(laptop, server)
     server.run("sync", "--work", "--yes")
     laptop.save(next=["Write the changelog"])
     laptop.run("sync")
