@@ -91,7 +91,11 @@ def here(**flags: Any) -> tuple[Project, datetime]:
 def note_if_off() -> None:
     """A session with no hooks can still ask to be left out, by running any command."""
     if opt_out.is_asked() and (session_id := session_id_in_environment()):
-        opt_out.note(*places.find_project("."), opt_out.key_of(session_id))
+        try:
+            root, tree = places.find_project(".")
+        except FileNotFoundError:  # the current folder has been deleted
+            root, tree = "/", None
+        opt_out.note(root, tree, opt_out.key_of(session_id))
 
 
 def start_of(typed: str | None, now: datetime) -> datetime | None:

@@ -14,6 +14,7 @@ from story import Story
 from handoff_tools.capture import run
 from handoff_tools.privacy.forgotten import Forgotten, Trace
 from handoff_tools.privacy.phrase import Phrase
+from handoff_tools.project import opt_out
 
 OFF = {"CONTINUITY_OFF": "1"}
 GAPS = [" ", "  ", "\n", "\r\n", "\t", "\n> ", "\n  > > ", "<br>", "\N{NO-BREAK SPACE}", " \n\n "]
@@ -256,3 +257,9 @@ def test_any_command_notes_a_session_that_is_off_and_has_no_hooks(box, command):
     archived = "".join(path.read_text() for path in box.handoffs())
     assert "footer" in archived
     assert "walrus" not in archived
+
+
+def test_a_session_that_is_off_is_noted_from_a_deleted_folder_too(box):
+    off = {"CONTINUITY_OFF": "1", "CLAUDE_CODE_SESSION_ID": "s1"}
+    box.shell("sh", "-ec", "mkdir d; cd d; rmdir ../d; continuity --version", env=off)
+    assert opt_out.noted(str(box.root), None, opt_out.key_of("s1"))
