@@ -33,7 +33,9 @@ def read_stored(handoff: Handoff, project: Project) -> Stored:
     """What a handoff says, without its session and without what we wrote around it."""
     header = handoff.header
     if header.is_foreign:
-        return Stored(state_of(session_data.split(handoff.text).prose, project), "")
+        return Stored(
+            state_of(session_data.split(handoff.text).prose, project, is_archived=True), ""
+        )
     state = older.state_in(handoff, project) if older.wrote(header) else state_in(handoff, project)
     if header.transcript and not header.ledger:
         state.items = []  # its lists are the session's todos, which are conversation
@@ -44,7 +46,7 @@ def state_in(handoff: Handoff, project: Project) -> State:
     """The ledger that a handoff holds, read as today's format."""
     text, notes = _without_quote(_ledger_sections(handoff), NOTES)
     text, _ = _without_quote(text, STAMPS)
-    state = state_of(text, project)
+    state = state_of(text, project, is_archived=True)
     items = [item for item in state.items if not _is_seen_change(item)]
     return replace(state, items=items, rest=project.redact(notes))
 
@@ -108,7 +110,7 @@ def open_parts(handoff: Handoff) -> list[str]:
 
 def texts_in(handoff: Handoff, field: Field, project: Project) -> list[str]:
     """The items of Blocked or Time-Sensitive, without parsing the rest."""
-    return state_of(section_in(handoff.text, field), project).texts(field)
+    return state_of(section_in(handoff.text, field), project, is_archived=True).texts(field)
 
 
 def _ledger_sections(handoff: Handoff) -> str:

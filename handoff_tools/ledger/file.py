@@ -130,9 +130,9 @@ def unused_digest() -> str:
     return content_digest(new_ledger(datetime.now(UTC)))
 
 
-def state_of(text: str, project: Project) -> State:
+def state_of(text: str, project: Project, *, is_archived: bool = False) -> State:
     """The fields of a ledger or handoff, fit to be archived or shown."""
-    return project.memo.recall(text, State, partial(_read, project))
+    return project.memo.recall(text, State, partial(_read, project), is_fleeting=not is_archived)
 
 
 def _read(project: Project, text: str) -> State:

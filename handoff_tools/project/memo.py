@@ -16,7 +16,8 @@ _ROOM = 2**18  # for all results
 
 class _Results(Record):
     fingerprint: int = 0
-    by_digest: dict[str, str] = {}  # as JSON, the last used first
+    by_digest: dict[str, str] = {}  # as JSON, those of the latest run first
+    fleeting: list[str] = []  # of those digests
 
 
 class Memo:
@@ -27,13 +28,19 @@ class Memo:
         self.has_news = False
         self._root = root
         self._used: dict[str, str] = {}
+        self._fleeting: set[str] = set()
 
-    def recall(self, text: str, kind: type[T], read: Callable[[str], T]) -> T:
-        """What `read` makes of a text. Each caller gets a value of its own."""
+    def recall(self, text: str, kind: type[T], read: Callable[[str], T], is_fleeting: bool) -> T:
+        """What `read` makes of a text. Each caller gets a value of its own.
+
+        A fleeting text may be in no other file tomorrow, so it stays only while runs use it.
+        """
         if len(text) > LONGEST_TEXT:
             return read(text)
-        digest = sha256(text.encode(errors="surrogatepass")).hexdigest()
-        if known := self._used.get(digest) or self._stored.get(digest):
+        digest = sha256(f"{kind.__name__} {text}".encode(errors="surrogatepass")).hexdigest()
+        if is_fleeting:
+            self._fleeting.add(digest)
+        if known := self._used.get(digest) or self._stored.by_digest.get(digest):
             with suppress(ValueError):
                 self._used[digest] = known
                 return from_json(kind, json.loads(known))
@@ -44,23 +51,24 @@ class Memo:
 
     def store(self) -> None:
         """Keep what this run has used, and as much of the rest as there is room for."""
-        older = {digest: each for digest, each in self._stored.items() if digest not in self._used}
-        kept = {}
+        passed_over = {*self._used, *self._stored.fleeting}
+        older = {k: each for k, each in self._stored.by_digest.items() if k not in passed_over}
+        kept = _Results(fingerprint=self.fingerprint, fleeting=sorted(self._fleeting))
         room = _ROOM
         for digest, result in (self._used | older).items():
             if len(digest) + len(result) <= room:
                 room -= len(digest) + len(result)
-                kept[digest] = result
+                kept.by_digest[digest] = result
         with suppress(OSError, ContinuityError):
-            self._file().store(_Results(fingerprint=self.fingerprint, by_digest=kept))
+            self._file().store(kept)
         self.has_news = False
 
     @cached_property
-    def _stored(self) -> dict[str, str]:
+    def _stored(self) -> _Results:
         with suppress(ContinuityError):
             if (results := self._file().load()).fingerprint == self.fingerprint:
-                return results.by_digest
-        return {}
+                return results
+        return _Results()
 
     def _file(self) -> CacheFile[_Results]:
         return CacheFile(self._root, "memo", _Results)

@@ -49,6 +49,16 @@ def test_it_holds_no_secret_and_no_private_text(box):
     assert "Oslo" not in stored
 
 
+def test_words_that_have_left_the_ledger_leave_it_too(box):
+    box.run("init")
+    box.write(box.ledger, "## Next\n- Call Dr Otter\n")
+    box.run("load")
+    assert "Otter" in (box.root / MEMO).read_text()
+    box.write(box.ledger, "## Next\n- Call <private>Dr Otter</private>\n")
+    box.run("handoff")
+    assert "Otter" not in (box.root / MEMO).read_text()
+
+
 def test_a_new_pattern_applies_to_what_was_read_before(box):
     box.run("save", "--next", "Call Acme")
     box.run("handoff")
@@ -83,9 +93,9 @@ def test_the_oldest_results_make_room(box, monkeypatch):
     texts = [f"## Next\n- {number} {'word ' * 5000}\n" for number in range(15)]
     for text in texts:
         project = box.project()
-        state_of(text, project)
+        state_of(text, project, is_archived=True)
         project.remember_memo()
-    assert (box.root / MEMO).stat().st_size < 300_000
+    assert 200_000 < (box.root / MEMO).stat().st_size < 300_000
     expected = read(texts[-1])
     forbid_reading(monkeypatch)
     assert state_of(texts[-1], box.project()) == expected
