@@ -29,7 +29,7 @@ from handoff_tools.system.spelling import as_stored, real_path
 from handoff_tools.system.text import checksum
 from handoff_tools.system.typed_json import Record
 
-_CACHE_FORMAT = 9
+_CACHE_FORMAT = 10
 
 
 class _ProjectRecord(Record):

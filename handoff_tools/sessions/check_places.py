@@ -21,9 +21,10 @@ class CheckPlace(NamedTuple):
 
 def place_of(check: Check) -> CheckPlace:
     """Its package, taken to be named after its folder, or else the folder in which it runs."""
-    if check.package:
-        names = _known_end(check.package.strip("."))  # pnpm's `ui...` is `ui` and what it needs
-        has_scope = check.package.startswith("@")  # which is no folder
+    if check.packages:
+        (package,) = check.packages  # as `checks_in` gives it
+        names = _known_end(package.strip("."))  # pnpm's `ui...` is `ui` and what it needs
+        has_scope = package.startswith("@")  # which is no folder
         return CheckPlace(names[-1:] if has_scope else names, is_from_root=False)
     names = _known_end(check.folder)
     return CheckPlace(names, is_from_root=check.is_folder_sure and "/".join(names) == check.folder)

@@ -3,7 +3,7 @@
 import os
 import re
 from functools import lru_cache
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from handoff_tools.sessions import runners
@@ -44,6 +44,7 @@ _CARRIERS = set(
 )
 _NAMES_A_FOLDER = set("--prefix --cwd --dir -C".split())
 _NAMES_A_PACKAGE = set("--filter -F --workspace -p --package -pl".split())
+_MOST_PACKAGES = 20  # of one command
 _PICKS_TESTS = set("-run -k -t -m --grep --filter --tests -Dtest --testNamePattern".split())
 _NAMES_AN_OUTPUT = set("-o --output -coverprofile --junitxml --outputFile --outDir".split())
 _PICKS_PATHS = {"--testPathPattern", "--testPathPatterns"}
@@ -86,7 +87,7 @@ class Check(NamedTuple):
     task: str = ""  # the name by which a runner of scripts or tasks knows it
     folder: str = "."  # in which it runs, from where its line starts
     is_folder_sure: bool = True  # not after two `cd`: the second may have named the project's root
-    package: str = ""  # of a monorepo, that it is confined to
+    packages: tuple[str, ...] = ()  # of a monorepo, that it is confined to
     skipped: tuple[str, ...] = ()  # the tests or paths that it is told to leave out
     narrowing: frozenset[str] = frozenset()  # options by which it leaves out others
     widening: frozenset[str] = frozenset()  # options by which it finds more than a plain run
@@ -96,7 +97,7 @@ class Check(NamedTuple):
 
 @lru_cache(256)
 def checks_in(command: str) -> list[Check]:
-    """The checks that a shell line runs."""
+    """The checks that a shell line runs. One in several packages counts once for each."""
     found = []
     folders = {0: (".", True)}  # by subshell, with whether each is sure
     for words, _, subshell, _ in parsed(command):
@@ -105,7 +106,8 @@ def checks_in(command: str) -> list[Check]:
             folders[subshell] = (folder_after_cd(folder, words[1:]), folder == ".")
         elif check := check_of(words):
             runs_in = folder_after(folder, check.folder)
-            found.append(check._replace(folder=runs_in, is_folder_sure=is_sure))
+            check = check._replace(folder=runs_in, is_folder_sure=is_sure)
+            found += [check._replace(packages=(each,)) for each in check.packages] or [check]
     return found
 
 
@@ -153,7 +155,11 @@ def _named_check(words: list[str]) -> Check | None:
     if is_builtin or is_trial or _RUNS_NOTHING.intersection(rest[:2]) or words[:2] == ["npm", "ci"]:
         return None
     if carried := _carried_by(tool, rest):
-        return _named_check(carried)
+        check = _named_check(carried)
+        if check and tool in SCRIPT_RUNNERS:  # as in `pnpm --filter api exec vitest`
+            packages, _ = _split_off_packages(tool, rest[: rest.index(carried[0])])
+            return check._replace(packages=packages or check.packages)
+        return check
     if words[:2] == ["node", "--test"]:
         return Check("test", tool, _paths(rest), _filters(rest))
     if tool in _TOOLS:
@@ -214,14 +220,14 @@ def _rewrites_by_git(verb: list[str]) -> bool:
 
 def _task(tool: str, arguments: list[str]) -> Check | None:
     """The check that a toolchain, a runner or a script is taken to run, by the task's name."""
-    folder, arguments = _split_off(_NAMES_A_FOLDER, tool, arguments)
-    own_option = {"-w"} if tool == "npm" else set()  # pnpm's takes no value
-    package, arguments = _split_off(_NAMES_A_PACKAGE | own_option, tool, arguments)
+    folders, arguments = _split_off(_NAMES_A_FOLDER, tool, arguments)
+    packages, arguments = _split_off_packages(tool, arguments)
     name = _task_name(tool, arguments)
     if name in arguments:
         arguments = arguments[arguments.index(name) + 1 :]
     if tool.startswith("gradle") and ":" in name:
         package, _, name = name.strip(":").rpartition(":")
+        packages = (package,) if package else ()
     kind = next((kind for kind, pattern in _KINDS.items() if re.search(pattern, name)), None)
     if not kind:
         return None
@@ -231,7 +237,7 @@ def _task(tool: str, arguments: list[str]) -> Check | None:
         arguments = ["--filter", *arguments]  # it picks tests by a bare word
     task = "" if tool in TOOLCHAINS and name != "verify" else name
     paths, filters = _paths(arguments), _filters(arguments)
-    return Check(kind, tool, paths, filters, task, folder or ".", package=package)
+    return Check(kind, tool, paths, filters, task, next(iter(folders), "."), packages=packages)
 
 
 def _carried_by(tool: str, arguments: list[str]) -> list[str]:
@@ -246,18 +252,28 @@ def _carried_by(tool: str, arguments: list[str]) -> list[str]:
     return []
 
 
-def _split_off(options: set[str], tool: str, arguments: list[str]) -> tuple[str, list[str]]:
-    """The part of a monorepo that is picked, as in `pnpm --filter api test`, and the rest."""
+def _split_off_packages(tool: str, arguments: list[str]) -> tuple[tuple[str, ...], list[str]]:
+    own_option = {"-w"} if tool == "npm" else set()  # pnpm's takes no value
+    return _split_off(_NAMES_A_PACKAGE | own_option, tool, arguments)
+
+
+def _split_off(
+    options: set[str], tool: str, arguments: list[str]
+) -> tuple[tuple[str, ...], list[str]]:
+    """The parts of a monorepo that are picked, as in `pnpm --filter api test`, and the rest."""
     if tool in ("go", "dotnet", "swift", "deno"):  # where these options mean other things
-        return "", arguments
-    for number, word in enumerate(takewhile(lambda word: word != "--", arguments)):
+        return (), arguments
+    picked, rest = [], []
+    words = iter(arguments)
+    for word in words:
         option, _, value = word.partition("=")
-        after = arguments[number + 1 :]
-        if option in options and value:
-            return value, arguments[:number] + after
-        if word in options and after:
-            return after[0], arguments[:number] + after[1:]
-    return "", arguments
+        if word == "--":
+            rest += [word, *words]
+        elif option in options:
+            picked.append(value or next(words, ""))
+        else:
+            rest.append(word)
+    return tuple(filter(None, picked[:_MOST_PACKAGES])), rest
 
 
 def _task_name(tool: str, arguments: list[str]) -> str:
