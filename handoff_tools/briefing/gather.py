@@ -322,7 +322,7 @@ def _failures(view: WorkTreeView) -> list[str]:
     with suppress(ContinuityError, OSError, ValueError):
         lines += sharing.problems(view) + runs.failures(project, now)
         lines.append(one_line(outcomes.problem(project, now), _LONGEST_FAILURE))
-        for job in health.installed(project)[:1]:
-            has_stand_in = health.has_stood_in(project)
+        if job := health.snapshot_line(project):
+            has_stand_in = health.has_stood_in_for(job, project)
             lines.append(health.trouble(project, job, now, has_stand_in=has_stand_in))
     return lines

@@ -30,7 +30,7 @@ def _protected(protection: Protection, project: Project) -> Iterator[str]:
         yield f"sessions of {titles} are briefed, and saved as they end."
     if protection.has_cron_run:
         yield "cron saves the ledger and killed sessions."
-    elif protection.hooked and protection.wants_schedule:
+    elif protection.hooked and protection.can_stand_in:
         yield "the start of a session saves the ledger and killed sessions, when that is due."
     if project.keeps_work and protection.hooked:
         yield "uncommitted files can be restored, and the agent's turns undone."
@@ -44,7 +44,7 @@ def _left(protection: Protection, project: Project) -> Iterator[str]:
     has_hooks = protection.hooked or protection.waiting
     if not has_hooks:
         yield "`continuity hooks install` briefs each new session of your agent."
-    if not protection.wants_schedule:
+    if not (protection.has_cron_job or protection.can_stand_in):
         yield "`continuity init --cron` saves the work of killed sessions."
     elif not (has_hooks or protection.has_cron_job):
         yield "without hooks or cron, only `continuity watch` keeps the schedule."

@@ -35,15 +35,15 @@ def start_schedule(project: Project, now: datetime, dry_run: bool) -> None:
         _install(project, when, now, dry_run)
     except ContinuityError as error:
         if not dry_run:
-            schedule.want(project, when)
+            schedule.do_without_cron(project, when)
         say(f"No cron job can be installed: {error}")
         say(f"With hooks, the start of a session {'would run' if dry_run else 'runs'} what is due.")
 
 
 def _times(project: Project, cron: str, now: datetime) -> Schedule:
     """Those of the snapshot: the ones asked for, else the present ones, else the usual."""
-    present = (job.schedule for job in wanted.jobs(project) if job.name == "snapshot")
-    return schedule_in(cron or next(present, SNAPSHOTS), now)
+    present = wanted.snapshot(project)
+    return schedule_in(cron or (present.schedule if present else SNAPSHOTS), now)
 
 
 def _install(project: Project, when: Schedule, now: datetime, dry_run: bool) -> None:

@@ -16,7 +16,7 @@ class Protection(NamedTuple):
     hooked: list[Client]  # that run them
     waiting: list[Client]  # for a step of the user's
     here_only: list[Client]  # that would have none in a new work tree
-    wants_schedule: bool
+    can_stand_in: bool  # the start of a session, for the snapshot
     has_cron_job: bool
     has_cron_run: bool
 
@@ -27,18 +27,19 @@ def protection_of(project: Project, now: datetime) -> Protection:
     hooked = clients_that_will_run(project)
     clients = dict.fromkeys(file.client for file in files)
     everywhere = {file.client for file in files if file.is_user}
-    jobs = wanted.jobs(project)
-    has_cron_job = any(job.is_in_crontab for job in jobs)
+    snapshot = wanted.snapshot(project)
+    has_cron_job = bool(snapshot and snapshot.is_in_crontab)
+    can_stand_in = bool(snapshot and not snapshot.needs_cron)
     return Protection(
         hooked=hooked,
         waiting=[client for client in clients if client not in hooked],
         here_only=[client for client in clients if project.git and client not in everywhere],
-        wants_schedule=bool(jobs),
+        can_stand_in=can_stand_in,
         has_cron_job=has_cron_job,
         has_cron_run=has_cron_job and _is_cron_running(project, now),
     )
 
 
 def _is_cron_running(project: Project, now: datetime) -> bool:
-    job = health.installed(project)[0]
-    return health.has_run(project) and not health.trouble(project, job, now, has_stand_in=False)
+    job = health.snapshot_line(project) if health.has_run(project) else None
+    return bool(job and not health.trouble(project, job, now, has_stand_in=False))

@@ -30,17 +30,24 @@ def install(
     home = project.home
     change = _replace(home, _lines_for(home, schedule), dry_run)
     if not dry_run:
-        want(project, schedule)
+        _want(project, wanted.usual_jobs(project, schedule.expression))
         if change.before != change.after:
             runs.note_run(home, "watched", now)
     return change
 
 
-def want(project: Project, schedule: Schedule) -> None:
-    """Have the start of a session keep the schedule, wherever cron does not."""
+def do_without_cron(project: Project, schedule: Schedule) -> None:
+    """Have the start of a session keep the schedule. The user's edits of lost lines still hold."""
+    if not (snapshot := wanted.snapshot(project)) or snapshot.needs_cron:
+        _want(project, wanted.usual_jobs(project, schedule.expression))
+    else:
+        _want(project, wanted.jobs(project))
+
+
+def _want(project: Project, jobs: list[wanted.Job]) -> None:
     project.prepare()
     project.home.prepare()
-    wanted.note(project, wanted.usual_jobs(project, schedule.expression))
+    wanted.note(project, jobs)
 
 
 def end_stand_in(project: Project, dry_run: bool = False) -> bool:

@@ -8,6 +8,7 @@ from handoff_tools.project import runs
 from handoff_tools.project.project import Project
 from handoff_tools.schedule import crontab, health, wanted
 from handoff_tools.schedule.expression import Schedule
+from handoff_tools.schedule.lines import CronJob
 from handoff_tools.sync import consent
 from handoff_tools.system.dates import utc_minute
 
@@ -19,20 +20,22 @@ def standing_of_schedule(project: Project, now: datetime) -> _Lines:
     """The lines of `status`."""
     run = runs.last(project, "snapshot")
     last = f"Last run: {utc_minute(run.at) if run else 'never'}."
-    if not (jobs := wanted.jobs(project)):
-        yield "note", f"None; `continuity schedule install` adds one. {last}"
-        return
-    schedule = Schedule.parse(jobs[0].schedule, now)
-    if jobs[0].is_in_crontab:
-        yield from _with_cron(project, schedule, last, now)
+    if not (job := wanted.snapshot(project)):
+        what = "Only the cleanup, and no snapshot" if wanted.jobs(project) else "None"
+        yield "note", f"{what}; `continuity schedule install` adds one. {last}"
+    elif job.is_in_crontab and (line := health.snapshot_line(project)):
+        yield from _with_cron(project, line, last, now)
+    elif job.needs_cron:
+        lost = "The snapshot's line has left the crontab, and only cron could run it"
+        yield "problem", f"{lost}. Run `continuity init --cron`. {last}"
     else:
-        yield from _without_cron(project, schedule, last, now)
+        yield from _without_cron(project, Schedule.parse(job.schedule, now), last, now)
 
 
-def _with_cron(project: Project, schedule: Schedule, last: str, now: datetime) -> _Lines:
-    job = health.installed(project)[0]
+def _with_cron(project: Project, job: CronJob, last: str, now: datetime) -> _Lines:
+    schedule = Schedule.parse(job.schedule, now)
     when = schedule.expression
-    has_stand_in = health.has_stood_in(project) and bool(clients_that_will_run(project))
+    has_stand_in = health.has_stood_in_for(job, project) and bool(clients_that_will_run(project))
     if trouble := health.trouble(project, job, now, has_stand_in=has_stand_in):
         yield "problem", trouble
     if health.silent_since(project, job, now) and has_stand_in:

@@ -15,9 +15,10 @@ _TIMEOUT = 900  # seconds, for each job
 
 def run_what_is_due(project: Project, now: datetime) -> None:
     """Run the jobs that have missed their time. Raises ContinuityError if one does not finish."""
-    jobs = [job for job in wanted.jobs(project) if not job.needs_cron]
+    seen = wanted.jobs(project)
     if wanted.is_noted(project):
-        wanted.note(project, jobs)
+        wanted.note(project, seen)
+    jobs = [job for job in seen if not job.needs_cron]
     for job in jobs:
         if wanted.due_at(job, project, now) <= now:
             _run(job, project.home, now)

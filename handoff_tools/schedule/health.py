@@ -55,6 +55,11 @@ def installed(project: Project) -> list[CronJob]:
     return list(map(CronJob.parse, lines.our_lines(crontab.read(), paths_of(project))))
 
 
+def snapshot_line(project: Project) -> CronJob | None:
+    """The one of them that keeps the project safe, unless the user has paused or deleted it."""
+    return next((job for job in installed(project) if job.is_snapshot), None)
+
+
 def trouble(project: Project, job: CronJob, now: datetime, *, has_stand_in: bool) -> str:
     """Why a job is not running. A cron that is merely silent is none if it `has_stand_in`."""
     folder = job.folder or "/"
@@ -76,9 +81,9 @@ def has_run(project: Project) -> bool:
     return bool(runs.last(project.home, "scheduled"))
 
 
-def has_stood_in(project: Project) -> bool:
-    """Whether a session has run the snapshot since cron last did, or was given its lines."""
-    at_start = runs.last(project.home, "stood-in")
+def has_stood_in_for(job: CronJob, project: Project) -> bool:
+    """Whether a session has run the snapshot since cron last did or got the line, and still can."""
+    at_start = runs.last(project.home, "stood-in") if job.options is not None else None
     return bool(at_start and all(sign.at < at_start.at for sign in _signs_of_cron(project)))
 
 

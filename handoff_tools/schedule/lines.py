@@ -13,6 +13,7 @@ from handoff_tools.system.errors import ContinuityError
 _LONGEST_COMMAND = 998  # bytes, in Debian's cron
 _HOW_IT_IS_RUN = "-C", "--quiet", "--scheduled"
 _JOBS = ["continuity", "snapshot"], ["continuity", "cleanup"], ["artifact-cleanup"]
+_WHERE_OUTPUT_GOES = r"""(?: +\d?>[>&]? *[^\s'";&|]+)* *\Z"""
 # One in which a shell expands nothing, and that begins no other command.
 _PLAIN_WORD = r"""(?!#)(?:[\w@%+=:,./#-]|'[^']*'|"[^"$`\\]*")+"""
 
@@ -29,15 +30,12 @@ class CronJob(NamedTuple):
         """Take a line apart."""
         *schedule, command = line.split(None, 1 if line.startswith("@") else 5)
         command = command.replace("\\%", "%").rpartition("# continuity:")[0] or command
-        command = re.sub(
-            r"""(?: +\d?>[>&]? *[^\s'"]+)* *\Z""", "", command
-        )  # where its output goes
-        return cls(line, " ".join(schedule), command)
+        return cls(line, " ".join(schedule), re.sub(_WHERE_OUTPUT_GOES, "", command))
 
     @property
     def is_snapshot(self) -> bool:
         """Whether it is the snapshot's, and not the cleanup's."""
-        return " snapshot " in self.command
+        return bool(re.search(r"""continuity['"]?\s+snapshot\b""", self.command))
 
     @property
     def environment(self) -> dict[str, str]:

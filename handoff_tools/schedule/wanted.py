@@ -38,7 +38,7 @@ class _NothingDue(Record):
 
 def note(project: Project, jobs: list[Job]) -> None:
     """Remember that these are wanted, whether or not cron has them."""
-    kept = [job._replace(is_in_crontab=False) for job in jobs if not job.needs_cron]
+    kept = [job._replace(is_in_crontab=False) for job in jobs]
     _file(project).store(_Wanted(jobs=kept))
     _nothing_due_file(project).delete()
 
@@ -65,6 +65,11 @@ def jobs(project: Project) -> list[Job]:
         return noted
     # Here the record lies among the project's files, and may have come with them.
     return [job for job in noted if job == Job("snapshot", job.schedule)]
+
+
+def snapshot(project: Project) -> Job | None:
+    """The one of them that keeps the project safe."""
+    return next((job for job in jobs(project) if job.name == "snapshot"), None)
 
 
 def usual_jobs(project: Project, snapshots: str) -> list[Job]:

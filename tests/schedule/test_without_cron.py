@@ -344,3 +344,48 @@ def test_cron_has_not_missed_a_run_from_before_its_lines_were_installed(box):
     last_ran(box, ago(hours=1), "stood-in")
     box.run("schedule", "install")
     assert "Cron has yet to run it" in schedule_lines(box)
+
+
+def edit_line(home, job, change):
+    lines = (home / "crontab").read_text().splitlines(keepends=True)
+    (home / "crontab").write_text("".join(change(each) if job in each else each for each in lines))
+
+
+def test_init_keeps_the_edits_of_lines_that_can_no_longer_be_installed(box, home):
+    old = box.hand_off(ago(days=40)).written[0]
+    box.run("init", "--cron")
+    edit_line(home, " snapshot ", lambda line: line.replace("--quiet", "--quiet --redact Acme"))
+    edit_line(home, "artifact-cleanup", lambda line: f"# {line}")
+    start(box)
+    (home / "bin/crontab").write_text("#!/bin/sh\necho not allowed >&2; exit 1\n")
+    box.run("init", "--cron")
+    box.save(next=["Call Acme"])
+    last_ran(box, ago(days=2), "snapshot", "cleanup")
+    start(box, payload=START | {"session_id": "later"})
+    assert "Call [REDACTED]" in box.handoffs("scheduled")[-1].read_text()
+    assert old.exists()
+
+
+def test_a_paused_snapshot_is_no_protection(box, home):
+    (home / ".claude").mkdir()
+    box.run("init", "--hooks", "--cron")
+    edit_line(home, " snapshot ", lambda line: f"# {line}")
+    assert "note: Only the cleanup, and no snapshot" in schedule_lines(box)
+    assert "killed sessions, when" not in box.out("init")
+
+
+def test_a_snapshot_that_only_cron_can_run_is_not_promised_of_a_session(box, home):
+    (home / ".claude").mkdir()
+    box.run("init", "--hooks", "--cron")
+    edit_line(home, " snapshot ", lambda line: line.replace(f"{BIN}/", f"/usr/bin/nice {BIN}/"))
+    assert "killed sessions, when" not in box.out("init")
+    start(box)
+    (home / "crontab").unlink()
+    assert "problem: The snapshot's line has left the crontab" in schedule_lines(box)
+    assert "killed sessions, when" in box.out("init", "--cron")
+
+
+def test_a_line_is_known_by_its_command_and_not_by_its_paths():
+    assert not CronJob.parse("1 1 * * * /b/artifact-cleanup -C '/my snapshot tool'").is_snapshot
+    assert CronJob.parse("1 1 * * * '/my bin/continuity' snapshot -C /p").is_snapshot
+    assert CronJob.parse("1 1 * * * /b/continuity snapshot >/dev/null;/b/x").options is None
