@@ -328,6 +328,7 @@ class Archive:
         """Write a file into the folder."""
         files.write(self.folder / name, content, self._project.path(ACTIVE) / HANDOFF_DRAFT)
         self._on_disk.all[name] = ""
+        vars(self).pop("names", None)
         if name in vars(self).get("fetched", ()):  # that one now goes by its second name
             other = self.fetched.pop(name)
             self.fetched[second_name(name, other.blob)] = other

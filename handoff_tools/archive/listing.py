@@ -26,7 +26,7 @@ class Names:
     @cached_property
     def all(self) -> Entries:
         """Every entry. Whoever changes what they describe changes this too."""
-        self._latest = {}
+        self._latest = {}  # from now on these answer, since they may be changed
         return self._load_all()
 
     def get(self, name: str) -> str | None:

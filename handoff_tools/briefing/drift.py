@@ -75,9 +75,8 @@ def since(then: Position | None, view: WorkTreeView, briefing: Briefing) -> Drif
             undone = [path for path in undone if project.prefix + path not in ignored]
         drift = drift._replace(undone=tuple(undone))
     if absent := absent_commits(briefing.choice.subject, view):
-        drift = drift._replace(
-            is_rewritten=False, unknown_commit=""
-        )  # it has only not got that far
+        # It has only not got that far.
+        drift = drift._replace(is_rewritten=False, unknown_commit="")
     return drift._replace(absent=absent)
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from handoff_tools.archive.fetched import plain_name
+from handoff_tools.archive.listing import AT_HAND
 from handoff_tools.evidence.plan_in_use import holds_session_alone
 from handoff_tools.evidence.plans import plan_of_handoff
 from handoff_tools.handoffs import older
@@ -19,7 +20,7 @@ from handoff_tools.tasks.gist import essentials_of, gist_of
 from handoff_tools.tasks.task import Elsewhere, Plan
 from handoff_tools.view import WorkTreeView
 
-_LOOK_BACK = 2_000  # handoffs. What was found in older ones stays for as long as the cache does
+_LOOK_BACK = AT_HAND  # handoffs. What was found in older ones stays for as long as the cache does
 
 
 class Indexed(Record):

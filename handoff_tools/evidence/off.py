@@ -43,7 +43,7 @@ class OffSessions:
         self.has_news = False  # in any of the facts
 
     def has_now(self, transcript: Transcript) -> bool:
-        """Whether a session is off, even if it is the first to be so. Ask this before reading."""
+        """Whether a session is off, even if none was as this run began. Ask before quoting it."""
         self._has_any = opt_out.has_any(self._root, self._tree)
         return self.has(transcript)
 

@@ -35,8 +35,9 @@ _SHORTEST = 4  # characters
 
 @dataclass
 class Whereabouts:
-    """Where a text is. We erase it from the first eight; the others are the user's to deal with."""
+    """Where a text is. We erase it from some places, and the others are the user's to deal with."""
 
+    # Ours:
     files: list[Path] = field(default_factory=list)
     in_ref: dict[str, str] = field(default_factory=dict)  # blobs, by path
     fetched: dict[Clone, list[Fetched]] = field(default_factory=dict)
@@ -45,6 +46,7 @@ class Whereabouts:
     originals: list[Path] = field(default_factory=list)  # of ledgers that we replaced
     drafts: list[Path] = field(default_factory=list)  # that killed runs have left
     rules: list[shared_rules.Rule] = field(default_factory=list)  # that the clone keeps
+    # The user's:
     ledgers: list[Path] = field(default_factory=list)
     refs: list[str] = field(default_factory=list)  # branches, here and on remotes, and others
     is_history_searched: bool = True

@@ -106,4 +106,4 @@ def test_a_cache_that_leads_outside_gives_no_traceback(box, place):
     box.run("save", "--next", "Ship")
     shutil.rmtree(box.root / "conductor/.cache", ignore_errors=True)
     (box.root / "conductor/.cache").symlink_to(place)
-    assert "Exception" not in box.run("load", code=None).stderr
+    assert "leads outside the project's own files" in box.refusal("load")

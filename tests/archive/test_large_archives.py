@@ -116,8 +116,9 @@ def test_the_latest_names_give_the_answers_that_all_of_them_would(
     WorkTreeView(large.project(), ago()).archive.remember_names()
     assert len(list(large.root.glob(".git/continuity/**/*.latest"))) == 2
     found = answers_of(large, asked)
-    # These copies all claim one date, so only the order of the minutes is settled.
+    # These copies all claim one date, so their order within a batch is not settled.
     assert sorted(found["order"]) == sorted(expected["order"]) == names
+    assert found["order"].index(names[-in_the_future - 1]) < found["order"].index(names[0])
     assert set(found["order"][-in_the_future:]) == set(names[-in_the_future:])
     assert (found["recent"], found["places"]) == (expected["recent"], expected["places"])
 

@@ -12,6 +12,7 @@ from sandbox import REF, Sandbox, ago
 from story import Story
 
 from handoff_tools.capture import run
+from handoff_tools.evidence.catalog import Catalog
 from handoff_tools.privacy.forgotten import Forgotten, Trace
 from handoff_tools.privacy.phrase import Phrase
 from handoff_tools.project import opt_out
@@ -263,3 +264,12 @@ def test_a_session_that_is_off_is_noted_from_a_deleted_folder_too(box):
     off = {"CONTINUITY_OFF": "1", "CLAUDE_CODE_SESSION_ID": "s1"}
     box.shell("sh", "-ec", "mkdir d; cd d; rmdir ../d; continuity --version", env=off)
     assert opt_out.noted(str(box.root), None, opt_out.key_of("s1"))
+
+
+def test_the_first_session_to_be_off_is_not_read_by_a_run_that_is_under_way(box):
+    story = Story(box).user("Plan the walrus launch")
+    project = box.project()
+    catalog = Catalog(project, ago())
+    (transcript,) = catalog.recent()
+    opt_out.note(str(box.root), project.tree, opt_out.key_of(story.id))
+    assert not catalog.session(transcript).said

@@ -10,12 +10,10 @@ import time
 import pytest
 from sandbox import BIN, Sandbox, ago, call
 
-from handoff_tools.jobs import schedule
 from handoff_tools.jobs.protection import protection_of
 from handoff_tools.jobs.status import status
 from handoff_tools.project import runs
 from handoff_tools.schedule import wanted
-from handoff_tools.schedule.expression import Schedule
 from handoff_tools.schedule.lines import CronJob
 
 START = {"hook_event_name": "SessionStart", "source": "startup", "session_id": "new"}
@@ -89,7 +87,7 @@ def test_the_agent_does_not_wait_for_the_jobs(box, home, no_cron):
 
 def test_a_job_runs_again_only_once_it_has_missed_its_time(box, no_cron):
     box.run("init", "--hooks")
-    schedule.want(box.project(), Schedule("0 0 1 1 *"))
+    wanted.note(box.project(), wanted.usual_jobs(box.project(), "0 0 1 1 *"))
     start(box)
     assert not wanted.may_be_due(box.project(), ago(seconds=-1))
     assert wanted.may_be_due(box.project(), ago(days=-2))
