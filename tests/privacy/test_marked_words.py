@@ -11,7 +11,7 @@ from itertools import count
 
 import pytest
 from machines import all_published
-from sandbox import BIN, REF, Sandbox
+from sandbox import BIN, REF, Sandbox, ago
 from story import Story
 from test_for_good import GAPS, fork_of, turn_off
 
@@ -168,3 +168,16 @@ def test_no_marked_word_gets_out(seed, origin, place):
     everything += play.all_handoffs()
     assert not [word for word in play.marked if word in everything]
     play.box.git("fsck")
+
+
+def test_a_step_that_is_made_private_is_not_briefed_as_a_dropped_promise(box):
+    hidden, dropped = "Negotiate with Platypus Ltd", "Rotate the signing certificate"
+    box.save(ago(hours=3), next=["Write the parser", hidden, dropped])
+    box.snapshot(ago(hours=3))
+    box.save(ago(hours=2), done=["Read the grammar"])
+    box.snapshot(ago(hours=2))
+    text = box.ledger.read_text().replace(hidden, f"<private>{hidden}</private>")
+    box.write(box.ledger, text.replace(f"- {dropped}\n", ""))
+    briefed = box.json("load")
+    assert briefed["dropped_promises"] == [dropped]
+    assert "Platypus" not in briefed["briefing"]
