@@ -48,6 +48,12 @@ def is_bare_answer(prompt: str) -> bool:
     return bool(re.fullmatch(rf"(?i){answer}(?:\W+(?:please|do it|thanks))*\W*", prompt[:100]))
 
 
+def only_thanks(prompt: str) -> bool:
+    """Whether a prompt closes the matter, and asks for nothing."""
+    word = r"(?:thanks|thank you|thx|great|perfect|nice|lgtm|looks good|bye)"
+    return len(prompt) < 100 and bool(re.fullmatch(rf"(?i)(?:ok\W+)?(?:{word}\W*)+", prompt))
+
+
 def sounds_like_a_finding(message: str) -> bool:
     """Whether an agent's message may tell what it found out. That only decides what is kept."""
     return len(message) > 400 or (len(message) > 60 and bool(re.search(_FINDS, message)))

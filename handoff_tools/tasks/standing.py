@@ -5,12 +5,14 @@ from datetime import datetime, timedelta
 
 from handoff_tools.sessions.clearing import left_after
 from handoff_tools.sessions.session import Session
+from handoff_tools.sessions.words import only_thanks
 from handoff_tools.tasks.combining import after_passes_of_others, combined, since_new_task
 from handoff_tools.tasks.evidence import BranchFate, Evidence
 from handoff_tools.tasks.files import has_committed
 from handoff_tools.tasks.joining import grouped, ids_of
 from handoff_tools.tasks.plans import Share, shared_out
 from handoff_tools.tasks.task import (
+    LAST_CALL,
     Asker,
     Group,
     Settlement,
@@ -42,7 +44,7 @@ def settled_by_branch(task: Task, fate: BranchFate) -> Task:
     """A task, settled if its branch was merged or deleted and nothing of it is left behind."""
     if task.uncommitted or task.stashed or task.undone or task.state == "running":
         return task
-    if _was_cut_off_in_later_work(task):
+    if _was_cut_off_in_later_work(task, fate):
         return task
     if fate.is_deleted or (fate.recreated and task.active < fate.recreated):
         return _settled(task, "deleted")
@@ -62,12 +64,21 @@ def facts_of(sessions: Group, passed_by_others: list[str], new_task_at: datetime
     return after_passes_of_others(facts, passed_by_others)
 
 
-def _was_cut_off_in_later_work(task: Task) -> bool:
+def _was_cut_off_in_later_work(task: Task, fate: BranchFate) -> bool:
     """Whether it stopped short in a request that came after all edits, and so is in no commit."""
     facts = task.facts
-    is_cut_off = facts.in_flight or task.state in ("died", "limited")
+    asked = last_spoken(facts)
     last_edit = max(facts.written.values(), default=None)
-    return bool(is_cut_off and last_edit and last_edit < last_spoken(facts))
+    if not (last_edit and last_edit < asked):
+        return False
+    if facts.in_flight:
+        return True
+    # A request to commit or to merge has been met, if that happened before the session ended.
+    start, end = int(asked.timestamp()), (last_active(facts) + LAST_CALL).timestamp()
+    landings = task.committed_at, fate.merged.timestamp() if fate.merged else 0
+    is_met = any(start <= time <= end for time in landings)
+    is_thanks = bool(facts.said) and only_thanks(facts.said[-1].text)
+    return task.state in ("died", "limited") and not (is_met or is_thanks)
 
 
 def _task(share: Share, evidence: Evidence, passes: _Passes, asker: Asker) -> Task | None:
