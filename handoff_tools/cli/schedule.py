@@ -1,5 +1,6 @@
 """The command `schedule`."""
 
+import shlex
 from datetime import datetime
 
 import typer
@@ -18,7 +19,7 @@ from handoff_tools.system.errors import ContinuityError
 def install_schedule(
     cron: opt.Cron = "", dry_run: opt.DryRun = False, _: opt.Directory = None
 ) -> None:
-    """Install cron jobs that serve all work trees. Your own times are kept."""
+    """Install cron jobs that serve all work trees. Your own times and options are kept."""
     project, now = opt.here()
     if not crontab.is_available():
         raise ContinuityError(
@@ -69,7 +70,11 @@ def show_schedule(as_json: opt.AsJson = False, _: opt.Directory = None) -> None:
         say("\n".join(f"{line}\n  Next run: {utc_minute(time)}" for line, time in runs.items()))
     elif without_cron := wanted.jobs(project):
         say("No cron job. With hooks, the start of a session runs these when they are due:")
-        say("\n".join(f"  {job.schedule}  {job.name}" for job in without_cron))
+        say(
+            "\n".join(
+                f"  {job.schedule}  {shlex.join([job.name, *job.options])}" for job in without_cron
+            )
+        )
     else:
         say("No cron job. `continuity schedule install` adds one.")
 

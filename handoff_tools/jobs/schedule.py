@@ -10,7 +10,10 @@ from handoff_tools.project import runs
 from handoff_tools.project.project import Project
 from handoff_tools.schedule import crontab, health, lines, wanted
 from handoff_tools.schedule.expression import Schedule
+from handoff_tools.schedule.wanted import Job
 from handoff_tools.system import files, programs
+
+_KEEP_TRACKED = "--keep-tracked"
 
 
 @dataclass(frozen=True)
@@ -28,9 +31,10 @@ def install(
     if not dry_run:
         project.prepare()
     home = project.home
-    change = _replace(home, _lines_for(home, schedule), dry_run)
+    jobs = _with_users_options(wanted.usual_jobs(home, schedule.expression), home)
+    change = _replace(home, _lines_for(home, jobs), dry_run)
     if not dry_run:
-        _want(project, wanted.usual_jobs(project, schedule.expression))
+        _want(project, jobs)
         if change.before != change.after:
             runs.note_run(home, "watched", now)
     return change
@@ -44,7 +48,7 @@ def do_without_cron(project: Project, schedule: Schedule) -> None:
         _want(project, wanted.jobs(project))
 
 
-def _want(project: Project, jobs: list[wanted.Job]) -> None:
+def _want(project: Project, jobs: list[Job]) -> None:
     project.prepare()
     project.home.prepare()
     wanted.note(project, jobs)
@@ -74,19 +78,28 @@ def remove_all(dry_run: bool = False) -> CrontabEdit:
     return CrontabEdit(ours, [])
 
 
-def _lines_for(home: Project, schedule: Schedule) -> list[str]:
+def _with_users_options(jobs: list[Job], home: Project) -> list[Job]:
+    """Those of the present lines, or of lost ones. One of them may keep a secret out."""
+    added = {
+        job.name: tuple(each for each in job.options if each != _KEEP_TRACKED)
+        for job in wanted.jobs(home)
+    }
+    return [job._replace(options=added.get(job.name, ())) for job in jobs]
+
+
+def _lines_for(home: Project, jobs: list[Job]) -> list[str]:
     environment = health.environment(home)
     homes = {c.home_variable: os.environ.get(c.home_variable) for c in all_clients()}
     environment |= {name: os.path.abspath(path) for name, path in homes.items() if path}
     unattended = ["-C", str(home.root), "--quiet", "--scheduled"]
-    keep = ["--keep-tracked"] if home.git and home.git.has_remote else []
+    keep = [_KEEP_TRACKED] if home.git and home.git.has_remote else []
     commands = {
         "snapshot": [programs.path_of("continuity"), "snapshot", *unattended],
         "cleanup": [programs.path_of("artifact-cleanup"), *unattended, *keep],
     }
     return [
-        lines.line(job.schedule, environment, commands[job.name], home.root)
-        for job in wanted.usual_jobs(home, schedule.expression)
+        lines.line(job.schedule, environment, commands[job.name], home.root, job.options)
+        for job in jobs
     ]
 
 

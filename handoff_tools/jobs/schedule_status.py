@@ -22,7 +22,8 @@ def standing_of_schedule(project: Project, now: datetime) -> _Lines:
     last = f"Last run: {utc_minute(run.at) if run else 'never'}."
     if not (job := wanted.snapshot(project)):
         what = "Only the cleanup, and no snapshot" if wanted.jobs(project) else "None"
-        yield "note", f"{what}; `continuity schedule install` adds one. {last}"
+        command = "schedule install" if crontab.is_available() else "init --cron"
+        yield "note", f"{what}; `continuity {command}` adds one. {last}"
     elif job.is_in_crontab and (line := health.snapshot_line(project)):
         yield from _with_cron(project, line, last, now)
     elif job.needs_cron:
@@ -60,7 +61,7 @@ def _without_cron(project: Project, schedule: Schedule, last: str, now: datetime
     no_cron = f"{schedule.expression}. There is no cron job"
     if timed and now < schedule.second_after(timed.at):
         yield "ok", f"{no_cron}, but `continuity watch` or another timer has run it. {last}"
-    elif clients_that_will_run(project):
+    elif any(map(clients_that_will_run, project.work_trees or [project])):  # each serves them all
         yield "ok", f"{no_cron}, so {_AT_START}. {last}"
         if crontab.is_available():
             yield "note", "`continuity schedule install` has cron run it on time."

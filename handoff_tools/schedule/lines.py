@@ -69,8 +69,14 @@ class CronJob(NamedTuple):
         return dict(pairwise(shlex.split(self.command))).get("-C", "")
 
 
-def line(schedule: str, environment: dict[str, str], command: list[str], project: Path) -> str:
-    """A marked line that runs `command` in cron's bare environment."""
+def line(
+    schedule: str,
+    environment: dict[str, str],
+    command: list[str],
+    project: Path,
+    options: tuple[str, ...] = (),
+) -> str:
+    """A marked line that runs `command` in cron's bare environment, with the user's `options`."""
     if any(re.search(r"[\\\r\n]", word) for word in [*command, *environment.values()]):
         raise ContinuityError(
             "Cron cannot run a path that holds a backslash or a line break. "
@@ -79,7 +85,7 @@ def line(schedule: str, environment: dict[str, str], command: list[str], project
     variables = [f"{name}={shlex.quote(value)}" for name, value in environment.items()]
     # Output would be mailed. The jobs keep their own log: a redirect into a folder that has
     # been deleted would stop them from starting at all.
-    words = [*variables, shlex.join(command), ">/dev/null 2>&1", _mark(project)]
+    words = [*variables, shlex.join([*command, *options]), ">/dev/null 2>&1", _mark(project)]
     job = " ".join(words).replace("%", "\\%")  # to cron a bare % ends the command, even in quotes
     if len(os.fsencode(job)) > _LONGEST_COMMAND:
         raise ContinuityError(

@@ -387,3 +387,22 @@ def test_a_line_is_known_by_its_command_and_not_by_its_paths():
     assert not CronJob.parse("1 1 * * * /b/artifact-cleanup -C '/my snapshot tool'").is_snapshot
     assert CronJob.parse("1 1 * * * '/my bin/continuity' snapshot -C /p").is_snapshot
     assert CronJob.parse("1 1 * * * /b/continuity snapshot >/dev/null;/b/x").options is None
+
+
+@pytest.mark.parametrize("has_vanished", [False, True])
+def test_installing_again_keeps_the_options_that_were_added(box, home, has_vanished):
+    box.run("schedule", "install")
+    option = r"--redact 'ACME-\d+'"
+    edit_line(home, " snapshot ", lambda line: line.replace(" >/dev", f" {option} >/dev"))
+    edited = (home / "crontab").read_text()
+    if has_vanished:
+        start(box)
+        (home / "crontab").unlink()
+        assert option in box.out("schedule", "show")
+    box.run("init", "--cron")
+    assert (home / "crontab").read_text() == edited
+
+
+def test_the_hooks_of_one_work_tree_keep_the_schedule_of_all(box, place, no_cron):
+    box.run("init", "--hooks", "--cron")
+    assert "ok: " in schedule_lines(box.work_tree(place / "later", "later"))
