@@ -44,7 +44,7 @@ def settled_by_branch(task: Task, fate: BranchFate) -> Task:
     """A task, settled if its branch was merged or deleted and nothing of it is left behind."""
     if task.uncommitted or task.stashed or task.undone or task.state == "running":
         return task
-    if _was_cut_off_in_later_work(task, fate):
+    if _was_cut_off_in_later_work(task):
         return task
     if fate.is_deleted or (fate.recreated and task.active < fate.recreated):
         return _settled(task, "deleted")
@@ -64,7 +64,7 @@ def facts_of(sessions: Group, passed_by_others: list[str], new_task_at: datetime
     return after_passes_of_others(facts, passed_by_others)
 
 
-def _was_cut_off_in_later_work(task: Task, fate: BranchFate) -> bool:
+def _was_cut_off_in_later_work(task: Task) -> bool:
     """Whether it stopped short in a request that came after all edits, and so is in no commit."""
     facts = task.facts
     asked = last_spoken(facts)
@@ -73,12 +73,10 @@ def _was_cut_off_in_later_work(task: Task, fate: BranchFate) -> bool:
         return False
     if facts.in_flight:
         return True
-    # A request to commit or to merge has been met, if that happened before the session ended.
-    start, end = int(asked.timestamp()), (last_active(facts) + LAST_CALL).timestamp()
-    landings = task.committed_at, fate.merged.timestamp() if fate.merged else 0
-    is_met = any(start <= time <= end for time in landings)
+    end = last_active(facts) + LAST_CALL
+    has_led_to_commit = int(asked.timestamp()) <= task.committed_at <= end.timestamp()
     is_thanks = bool(facts.said) and only_thanks(facts.said[-1].text)
-    return task.state in ("died", "limited") and not (is_met or is_thanks)
+    return task.state in ("died", "limited") and not (has_led_to_commit or is_thanks)
 
 
 def _task(share: Share, evidence: Evidence, passes: _Passes, asker: Asker) -> Task | None:

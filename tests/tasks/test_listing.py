@@ -290,7 +290,7 @@ def test_a_merge_does_not_hide_a_later_request_that_died(box, command, calls):
     assert states(box) == {"Add CSV export": "died"}
 
 
-@pytest.mark.parametrize("last", ["Great, thanks!", "Commit it", "Merge it"])
+@pytest.mark.parametrize("last", ["Great, thanks!", "Commit it"])
 def test_a_merge_settles_a_task_that_died_with_its_last_request_met(box, last):
     story = Story(box).user("Add CSV export").git("switch", "-c", "csv").edit("csv.py")
     if last != "Commit it":
@@ -298,8 +298,6 @@ def test_a_merge_settles_a_task_that_died_with_its_last_request_met(box, last):
     story.reply("Done.").user(last)
     if last == "Commit it":
         story.commit("csv.py")
-    if last == "Merge it":
-        story.git("switch", "main").git("merge", "csv")
     story.kill()
     box.shell("sh", "-c", "git switch main && git merge csv")
     assert box.json("tasks") == []
