@@ -19,6 +19,14 @@ def test_an_idle_snapshot_loads_neither_the_writer_nor_gitpython(box):
 
 def test_a_search_of_a_fresh_index_loads_no_reader(box):
     box.run("handoff", "--next", "Ship")
+    (box.root / "conductor/.cache/memo.json").unlink()  # which would spare the index its reading
     readers = {"handoff_tools.ledger.reader", "handoff_tools.sessions.session"}
     assert readers <= imports_of(box, "log")
     assert not readers & imports_of(box, "search", "ship")
+
+
+def test_a_briefing_after_a_handoff_loads_no_ledger_reader(box):
+    box.run("handoff", "--next", "Ship")
+    assert "handoff_tools.ledger.reader" not in imports_of(box, "load")
+    box.write(box.ledger, "## Next\n- Test\n")
+    assert "handoff_tools.ledger.reader" in imports_of(box, "load")
