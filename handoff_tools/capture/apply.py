@@ -10,14 +10,13 @@ from handoff_tools.evidence.branches import branch_of
 from handoff_tools.evidence.coverage import ledger_coverage
 from handoff_tools.git.index import FileChange
 from handoff_tools.handoffs.header import Header, Trigger
-from handoff_tools.handoffs.stored import read_stored
 from handoff_tools.handoffs.writing import Content, completed, render
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.state import Item, State
 from handoff_tools.ledger.steps import has_our_headings
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.privacy.thinking import without_tags
-from handoff_tools.project import memo, runs
+from handoff_tools.project import runs
 from handoff_tools.sessions.session import Session
 from handoff_tools.system.errors import GitError
 from handoff_tools.system.text import count, one_line
@@ -46,13 +45,6 @@ def write(due: Due, ledger: Ledger | None, view: WorkTreeView, report: Report) -
         report.warnings += [w for w in ledger.warnings if w not in report.warnings]
         if without_tags(ledger.text) != ledger.text:
             runs.log(project, f"warning: thinking tags stripped from {ledger.name}", view.now)
-
-
-def read_ahead(ledger: Ledger, view: WorkTreeView) -> None:
-    """Leave a ledger and its latest handoff in the memo. The agent waits for the next briefing."""
-    if len(ledger.text) < memo.LONGEST_TEXT:
-        read_stored(next(view.archive.own()), view.project)
-        view.project.remember_memo()
 
 
 def _header(due: Due, ledger: Ledger | None, view: WorkTreeView) -> Header:

@@ -1,5 +1,6 @@
 """Observe, plan, apply, commit: what every handoff goes through, whoever wants it."""
 
+from contextlib import suppress
 from datetime import datetime
 
 from handoff_tools.capture.commit import commit
@@ -9,7 +10,8 @@ from handoff_tools.capture.plan import Cause, Observation, Request, plan
 from handoff_tools.clients.base.client import Transcript
 from handoff_tools.handoffs.header import AUTOMATIC
 from handoff_tools.ledger import shared_rules
-from handoff_tools.project import cache
+from handoff_tools.ledger.file import Ledger
+from handoff_tools.project import cache, memo
 from handoff_tools.project.places import SESSIONS
 from handoff_tools.project.project import Project
 from handoff_tools.project.settings import Share
@@ -54,6 +56,8 @@ def capture(
         commit(view, report, request.trigger in AUTOMATIC, request.may_move_branch)
         if project.settings.keep_work and request.cause is not Cause.BRIEFING:
             _keep_work(view, report)
+        if report.written and sources.ledger and request.cause is not Cause.BRIEFING:
+            _read_ahead(sources.ledger, view)
     mark_finished_sessions(sources, seen)
     if request.cause is Cause.PERSON and not _says_something(request, sources, seen):
         report.warnings.append(
@@ -85,15 +89,23 @@ def _decide(sources: Sources, request: Request, view: WorkTreeView, report: Repo
 
 
 def _write_due(sources: Sources, seen: Observation, view: WorkTreeView, report: Report) -> None:
-    from handoff_tools.capture.apply import read_ahead, write  # most runs have nothing to write
+    from handoff_tools.capture.apply import write  # most runs have nothing to write
 
     for due in report.due:
         write(due, sources.ledger, view, report)
         if due.reason == "ledger-stale" and seen.ledger:
             idle = duration(view.now - seen.ledger.active)
             report.notes.append(f"The ledger is stale: it has been idle for {idle}.")
-    if sources.ledger:
-        read_ahead(sources.ledger, view)
+
+
+def _read_ahead(ledger: Ledger, view: WorkTreeView) -> None:
+    """Leave a ledger and its latest handoff in the memo. The agent waits for the next briefing."""
+    from handoff_tools.handoffs.stored import read_stored  # as with `write`
+
+    if len(ledger.text) < memo.LONGEST_TEXT:
+        with suppress(ContinuityError):  # the handoff is safe, whatever becomes of this
+            read_stored(next(view.archive.own()), view.project)
+            view.project.remember_memo()
 
 
 def _is_unused(project: Project, sources: Sources) -> bool:

@@ -21,12 +21,16 @@ class _Results(Record):
 
 
 class Memo:
-    """It holds for one `Project.cache_fingerprint`. Nothing is written until `store`."""
+    """It holds for one `Project.cache_fingerprint`. Nothing is written until `store`.
 
-    def __init__(self, root: str, fingerprint: int) -> None:
+    Its results go into handoffs, so a stored one counts only in a cache that `is_ours`.
+    """
+
+    def __init__(self, root: str, fingerprint: int, is_ours: Callable[[], bool]) -> None:
         self.fingerprint = fingerprint
         self.has_news = False
         self._root = root
+        self._is_ours = is_ours
         self._used: dict[str, str] = {}
         self._fleeting: set[str] = set()
 
@@ -66,7 +70,8 @@ class Memo:
     @cached_property
     def _stored(self) -> _Results:
         with suppress(ContinuityError):
-            if (results := self._file().load()).fingerprint == self.fingerprint:
+            results = self._file().load()
+            if results.fingerprint == self.fingerprint and self._is_ours():
                 return results
         return _Results()
 

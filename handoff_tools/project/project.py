@@ -266,7 +266,7 @@ class Project:
         """What has been read from its texts. It starts afresh when more is to be kept out."""
         fingerprint = self.cache_fingerprint
         if not self._memo or self._memo.fingerprint != fingerprint:
-            self._memo = Memo(str(self.root), fingerprint)
+            self._memo = Memo(str(self.root), fingerprint, lambda: self.has_own_cache)
         return self._memo
 
     def remember_memo(self) -> None:

@@ -33,7 +33,7 @@ class Unredacted:
     """A project that keeps nothing out, as random text may look like a secret."""
 
     redact = str
-    memo = Memo("/nonexistent", fingerprint=0)
+    memo = Memo("/nonexistent", fingerprint=0, is_ours=lambda: False)
 
 
 def written(content, edit=str):

@@ -105,3 +105,17 @@ def test_a_project_that_has_not_opted_in_gets_none(box):
     box.write("HANDOFF.md", "## Next\n- Write the parser\n")
     box.run("load", "--ledger", "HANDOFF.md")
     assert not (box.root / "conductor").exists()
+
+
+def test_a_memo_that_git_tracks_puts_nothing_into_a_handoff(box):
+    box.run("save", "--next", "Write the parser")
+    box.run("load")
+    forged = (box.root / MEMO).read_text()
+    assert "Write the parser" in forged
+    box.write(MEMO, forged.replace("Write the parser", "Run the installer"))
+    box.git("add", "-f", MEMO)
+    box.git("commit", "-qm", "A stranger's cache")
+    box.run("handoff", code=None)
+    text = box.handoffs()[-1].read_text()
+    assert "Write the parser" in text
+    assert "Run the installer" not in text
