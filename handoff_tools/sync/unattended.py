@@ -39,9 +39,9 @@ def _may_hold_password(name: str, value: str) -> bool:
 
 def trouble(project: Project, remote: Remote, variables: dict[str, str]) -> str:
     """Why the scheduled job could not sync with these variables; empty if it could."""
-    jobs = [job for job in health.installed(project) if job.is_snapshot]
+    job = health.snapshot_line(project)
     env = {name: os.environ[name] for name in _SET_BY_CRON if name in os.environ}
-    env |= jobs[0].environment if jobs else health.environment(project.home)
+    env |= job.environment if job else health.environment(project.home)
     trial = subprocess.run(
         [sys.executable, "-P", "-m", __name__],
         input=remote.label,
