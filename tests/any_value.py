@@ -1,9 +1,10 @@
 """Random values of any declared type, so that a new field is tested without being named."""
 
-import dataclasses
 from datetime import UTC, datetime, timedelta
 from types import UnionType
 from typing import Literal, get_args, get_origin
+
+from handoff_tools.system.record import Record
 
 # Pieces that mean something to markdown, to JSON, to our reader or to our formats.
 PIECES = [
@@ -38,5 +39,5 @@ def any_value(kind, random):
         return random.randint(0, 2**40)
     if kind is datetime:
         return datetime(2026, 1, 1, tzinfo=UTC) + timedelta(microseconds=random.getrandbits(44))
-    assert dataclasses.is_dataclass(kind) or issubclass(kind, tuple), kind
+    assert issubclass(kind, Record | tuple), kind
     return kind(**{name: any_value(each, random) for name, each in kind.__annotations__.items()})

@@ -8,8 +8,8 @@ from handoff_tools.git import objects, refs
 from handoff_tools.git.repository import Git
 from handoff_tools.handoffs.header import LARGEST_HANDOFF
 from handoff_tools.project.project import Project
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
-from handoff_tools.system.typed_json import Record
 
 
 class _Erasing(Record):

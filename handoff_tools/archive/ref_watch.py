@@ -4,8 +4,8 @@ from handoff_tools.archive.ref import Ref
 from handoff_tools.archive.ref_names import REF
 from handoff_tools.git import refs
 from handoff_tools.project.project import Project
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
-from handoff_tools.system.typed_json import Record
 
 
 class _RefRecord(Record):

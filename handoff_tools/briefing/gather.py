@@ -145,10 +145,10 @@ def gather_ledger(project: Project, now: datetime) -> Briefing:
     """What can be said at once, with no transcript, handoff or git."""
     ledger = Ledger.read(project, now)
     if not ledger:
-        return Briefing(Origin("nothing", now), now)
+        return Briefing(origin=Origin("nothing", now), now=now)
     return Briefing(
-        Origin("ledger", ledger.stamp or ledger.modified, ledger.name),
-        now,
+        origin=Origin("ledger", ledger.stamp or ledger.modified, ledger.name),
+        now=now,
         state=ledger.state,
         steps=steps_in(ledger.state),
         goal=ledger.state.texts(Field.GOAL),

@@ -1,6 +1,5 @@
 """A briefing as data. `render.py` turns it into English."""
 
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -10,6 +9,7 @@ from handoff_tools.git.index import GitStatus
 from handoff_tools.handoffs.header import Header
 from handoff_tools.ledger.state import State
 from handoff_tools.sessions.session import Failure, Said, Session
+from handoff_tools.system.record import Record
 from handoff_tools.tasks.choosing import Choice
 from handoff_tools.tasks.task import Asker, Task, latest_words
 
@@ -108,41 +108,40 @@ class Drift(NamedTuple):
     absent: AbsentCommits | None = None
 
 
-@dataclass
-class Briefing:
+class Briefing(Record):
     """Everything that a briefing says."""
 
     origin: Origin
     now: datetime
-    recipient: Recipient = field(default_factory=Recipient)
-    state: State = field(default_factory=State)
-    steps: list[str] = field(default_factory=list)  # the next action first; empty if it is unclear
-    quote: list[Passage] = field(default_factory=list)  # of a record that is not in our own format
+    recipient: Recipient = Recipient()
+    state: State = State()
+    steps: list[str] = []  # the next action first; empty if it is unclear
+    quote: list[Passage] = []  # of a record that is not in our own format
     is_foreign: bool = False  # its steps are only our best reading
     offer: Offer | None = None
-    goal: list[str] = field(default_factory=list)
-    rules: list[str] = field(default_factory=list)  # the record's, and those of all work trees
-    choice: Choice = field(default_factory=Choice)
+    goal: list[str] = []
+    rules: list[str] = []  # the record's, and those of all work trees
+    choice: Choice = Choice()
     is_asked_for: bool = False  # the task that leads
-    departures: list[Departure] = field(default_factory=list)
+    departures: list[Departure] = []
     task_handoff: str = ""  # the name of the latest that holds the task's session
     other_work_tree: str = ""  # that all this is of, if it is not the reader's
     branch: str = ""
     operation: str = ""  # of git's, that is under way
     git: GitStatus | None = None
     last_handoff: LastHandoff | None = None
-    deadlines: dict[str, datetime | None] = field(default_factory=dict)
-    long_blockers: list[str] = field(default_factory=list)
-    dropped_promises: list[str] = field(default_factory=list)
-    drift: Drift = field(default_factory=Drift)
+    deadlines: dict[str, datetime | None] = {}
+    long_blockers: list[str] = []
+    dropped_promises: list[str] = []
+    drift: Drift = Drift()
     ledger_error: str = ""
     lacks_sessions: bool = False  # some could not be read, as `troubles` tells
-    troubles: list[str] = field(default_factory=list)
+    troubles: list[str] = []
 
     @property
     def task(self) -> Session:
         """The facts of the task whose sessions are told; empty if there is none."""
-        return self.choice.told.facts if self.choice.told else Session("")
+        return self.choice.told.facts if self.choice.told else Session(client="")
 
     @property
     def owner_of_record(self) -> Task | None:

@@ -17,14 +17,14 @@ def outline(plan: PlanInUse, choice: Choice, view: WorkTreeView) -> Briefing:
     if ledger := plan.ledger:
         coverage = ledger_coverage(ledger, view)
         origin = Origin("ledger", coverage.active, ledger.name, is_stale=coverage.is_stale)
-        briefing = Briefing(origin, view.now, state=ledger.state)
+        briefing = Briefing(origin=origin, now=view.now, state=ledger.state)
     elif handoff := plan.handoff:
         author = whose(handoff, view)
         briefing = outline_of_handoff(handoff, view, "borrowed" if author else "own", author)
     elif tasks := choice.tasks:
-        briefing = Briefing(Origin("sessions", tasks[0].active), view.now)
+        briefing = Briefing(origin=Origin("sessions", tasks[0].active), now=view.now)
     else:
-        briefing = Briefing(Origin("nothing", view.now), view.now)
+        briefing = Briefing(origin=Origin("nothing", view.now), now=view.now)
     briefing.origin = briefing.origin._replace(written_on=plan.written_on)
     briefing.choice = choice
     # The record's steps lead only with the task whose plan it is.
@@ -47,7 +47,9 @@ def outline_of_handoff(
     header = handoff.header
     state, summary = read_stored(handoff, view.project)
     written = header.ledger_active or header.date or view.now
-    briefing = Briefing(Origin(kind, written, handoff.name, author), view.now, state=state)
+    briefing = Briefing(
+        origin=Origin(kind, written, handoff.name, author), now=view.now, state=state
+    )
     briefing.steps = steps_of_handoff(handoff, state)
     briefing.goal = state.texts(Field.GOAL)
     if header.trigger not in (Trigger.STALE, Trigger.REPLACED):  # nobody handed work off then

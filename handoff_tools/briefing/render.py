@@ -10,7 +10,7 @@ from handoff_tools.briefing.plan_parts import plan_parts
 from handoff_tools.briefing.trail_part import what_happened_last
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.vocabulary import WORKING_SET, Field
-from handoff_tools.sessions.findings import finding_of
+from handoff_tools.sessions.meanings import NEXT_STEPS, meaning_of
 from handoff_tools.sessions.our_words import Title
 from handoff_tools.sessions.session import Session
 from handoff_tools.system.dates import duration, utc_minute
@@ -21,7 +21,7 @@ _SETTLED_BUDGET = 2_900
 
 def render(briefing: Briefing) -> str:
     """The whole text, within its budget."""
-    task = Session("") if briefing.is_in_short else briefing.task
+    task = Session(client="") if briefing.is_in_short else briefing.task
     blockers = _blockers(briefing)
     # A quoted ledger says the rest itself.
     listed = State() if briefing.quote else briefing.state
@@ -211,8 +211,12 @@ def _read_more(briefing: Briefing) -> list[str]:
 
 
 def _faults(task: Session) -> list[str]:
-    found = map(finding_of, task.faults)
-    return [f"{f.kind} at line {f.line}: {f.meaning} {f.next_step}" for f in found if f.matters][:3]
+    lines = []
+    for fault in task.faults:
+        kind, grade, words = meaning_of(fault)
+        if grade != "advice":
+            lines.append(f"{kind} at line {fault.line}: {words} {NEXT_STEPS[kind]}")
+    return lines[:3]
 
 
 def _deadlines(briefing: Briefing) -> list[str]:

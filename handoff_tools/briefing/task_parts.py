@@ -5,7 +5,7 @@ import shlex
 from handoff_tools.briefing.layout import Part
 from handoff_tools.briefing.model import Briefing
 from handoff_tools.clients import resume_command_for, title_of
-from handoff_tools.sessions.findings import finding_of
+from handoff_tools.sessions.meanings import meaning_of
 from handoff_tools.sessions.open_calls import OpenCall
 from handoff_tools.sessions.our_words import Title
 from handoff_tools.sessions.reads import changes_nothing
@@ -78,7 +78,7 @@ def how_it_stopped(briefing: Briefing) -> list[str]:
     if task.is_partial:
         lines.append("Its transcript is not yet read to the end. Run `continuity load`.")
     for fault in [fault for fault in task.faults if fault.kind in ("lost", "stuck")][-2:]:
-        lines.append(f"{code(fault.subject or fault.tool)}: {finding_of(fault).meaning}")
+        lines.append(f"{code(fault.subject or fault.tool)}: {meaning_of(fault).words}")
     return lines
 
 

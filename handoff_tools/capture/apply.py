@@ -1,7 +1,6 @@
 """Writes the handoffs that a plan calls for into an opened archive."""
 
 from contextlib import suppress
-from dataclasses import replace
 from itertools import islice
 
 from handoff_tools.capture.outcome import Report
@@ -101,8 +100,8 @@ def _as_it_stands(session: Session, view: WorkTreeView) -> Session:
     with suppress(GitError):
         changed = {change.path for change in view.status.changes}
         uncommitted = [path for path in {**session.edits, **session.written} if path in changed]
-        return replace(session, branch=branch, uncommitted=uncommitted)
-    return replace(session, branch=branch)
+        return session._replace(branch=branch, uncommitted=uncommitted)
+    return session._replace(branch=branch)
 
 
 def _changes(
@@ -131,4 +130,4 @@ def _changes(
 def _state_of_todos(session: Session | None) -> State:
     """With no ledger, the agent's todo list is the best account of its progress."""
     todos = session.todos.items() if session else ()
-    return State([Item(_TODO_FIELDS.get(status, Field.NEXT), text) for text, status in todos])
+    return State(items=[Item(_TODO_FIELDS.get(status, Field.NEXT), text) for text, status in todos])

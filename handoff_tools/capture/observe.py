@@ -1,6 +1,6 @@
 """Looks at a work tree's ledger and sessions, and at what the archive holds of them."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import islice, takewhile
 
@@ -95,7 +95,7 @@ def _sessions(sources: Sources, request: Request, view: WorkTreeView) -> list[Se
         return [SessionCoverage(_task_at_hand(view, request.session_id), [])]
     found = [session_coverage(session, each, view) for each, session in sources.sessions.items()]
     if request.cause is Cause.HOOK and request.trigger == Trigger.SESSION_END:
-        return [each._replace(session=replace(each.session, process="exited")) for each in found]
+        return [each._replace(session=each.session._replace(process="exited")) for each in found]
     return found
 
 

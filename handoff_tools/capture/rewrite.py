@@ -77,7 +77,7 @@ class _Attempts:
             text, private_text = reopened(source, ledger, view)
         if self.is_new_task:
             rules = state_of(text, project).of(Field.RULES)
-            text = ledger_of(State(rules), view.now, is_new_task=True)
+            text = ledger_of(State(items=rules), view.now, is_new_task=True)
         elif source:
             outcome.started_from = source.name
             outcome.private_text_of_start = private_text

@@ -15,7 +15,8 @@ from handoff_tools.handoffs.stored import stored_session
 from handoff_tools.project.cache import CacheFile
 from handoff_tools.sessions.session import Session
 from handoff_tools.system.errors import ContinuityError, GitError
-from handoff_tools.system.typed_json import Record, from_json, to_json
+from handoff_tools.system.record import Record
+from handoff_tools.system.typed_json import from_json, to_json
 from handoff_tools.tasks.gist import essentials_of, gist_of
 from handoff_tools.tasks.task import Elsewhere, Plan
 from handoff_tools.view import WorkTreeView

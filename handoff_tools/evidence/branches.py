@@ -14,7 +14,7 @@ from handoff_tools.git.repository import Git
 from handoff_tools.project.cache import CacheFile
 from handoff_tools.sessions.session import Session
 from handoff_tools.system.errors import ContinuityError, GitError
-from handoff_tools.system.typed_json import Record
+from handoff_tools.system.record import Record
 from handoff_tools.tasks.evidence import BranchFate
 from handoff_tools.tasks.task import began, last_active
 from handoff_tools.view import WorkTreeView

@@ -17,7 +17,8 @@ from handoff_tools.project.project import Project
 from handoff_tools.sessions.events import Start
 from handoff_tools.sessions.session import Session
 from handoff_tools.system.errors import ContinuityError
-from handoff_tools.system.typed_json import Record, from_json, to_json
+from handoff_tools.system.record import Record
+from handoff_tools.system.typed_json import from_json, to_json
 from handoff_tools.tasks.gist import gist_of
 
 RECENT = timedelta(days=30)
@@ -95,7 +96,7 @@ class Catalog:
     def session(self, transcript: Transcript) -> Session:
         """What a session has done, through its subagents too."""
         if self.off.has_now(transcript):
-            return Session(transcript.client.name)
+            return Session(client=transcript.client.name)
         session, has_subagents = self._readings.session(transcript)
         beginning = self._listing(transcript).beginning
         if beginning == "above" or (beginning == "beside" and not session.has_moved):
@@ -188,7 +189,7 @@ class Catalog:
             seems_ours = client.is_filed_under(transcript, root) or client.mentions(
                 transcript, [root]
             )
-            session = self._read_apart(transcript) if seems_ours else Session(client.name)
+            session = self._read_apart(transcript) if seems_ours else Session(client=client.name)
             listing.is_stray = session.is_illegible or _has_replied(session)
             self._are_listings_changed = True
         return listing.is_stray

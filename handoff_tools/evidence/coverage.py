@@ -1,7 +1,6 @@
 """Whether the archive holds a ledger or a session as it stands now. Nothing else decides that."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import islice
 from typing import NamedTuple
@@ -61,7 +60,7 @@ def session_coverage(
     """How a session stands against them, with all that is known of its process."""
     handoffs = _handoffs_holding(session, transcript, view)
     if any(older.process_in(header) == "exited" for header in handoffs):
-        session = replace(session, process="exited")
+        session = session._replace(process="exited")
     seen_now = transcript.client.processes({session.id: transcript})
     return SessionCoverage(with_process(session, seen_now), handoffs)
 
@@ -70,7 +69,7 @@ def with_process(session: Session, seen_now: dict[str, Process]) -> Session:
     """A session, with what its client's records of processes add to what was known."""
     process = seen_now.get(session.id, "unknown")
     is_news = process == "running" or (session.process == "unknown" and process == "gone")
-    return replace(session, process=process) if is_news else session
+    return session._replace(process=process) if is_news else session
 
 
 def _handoffs_holding(session: Session, transcript: Transcript, view: WorkTreeView) -> list[Header]:

@@ -13,9 +13,9 @@ from handoff_tools.git.work_tree import WorkTree
 from handoff_tools.project import opt_out
 from handoff_tools.sessions.events import Entry, Message
 from handoff_tools.system.dates import instant
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
 from handoff_tools.system.text import checksum
-from handoff_tools.system.typed_json import Record
 
 _FIRST_ROWS = 200
 _QUEUED = "mid-turn", "withdrawn"

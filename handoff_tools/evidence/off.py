@@ -8,7 +8,7 @@ from handoff_tools.clients.base.client import Transcript
 from handoff_tools.evidence import forks
 from handoff_tools.project import opt_out
 from handoff_tools.project.project import Project
-from handoff_tools.system.typed_json import Record
+from handoff_tools.system.record import Record
 
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _COPIED_WITHIN = 2  # seconds, after which a fork's file has all of its history

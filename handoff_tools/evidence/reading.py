@@ -2,7 +2,6 @@
 
 import time
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
@@ -15,8 +14,9 @@ from handoff_tools.sessions.session import Session
 from handoff_tools.sessions.trail import TrailEntry, last_words
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.files import Json
+from handoff_tools.system.record import Record
 from handoff_tools.system.text import checksum
-from handoff_tools.system.typed_json import Record, from_json, to_json
+from handoff_tools.system.typed_json import from_json, to_json
 from handoff_tools.tasks.task import last_active, last_spoken
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class Readings:
         key = key_of(transcript)
         known = self._new_readings.get(key) or self._stored_reading(key)
         if known.session and known.cursor and known.version == transcript.version:
-            return replace(known.session), known.cursor
+            return known.session._replace(), known.cursor
         from handoff_tools.sessions.fold import Fold, FoldState  # most runs have nothing to read
 
         state = FoldState.at_start(client.name)
@@ -93,7 +93,7 @@ class Readings:
             fingerprint=self._fingerprint,
             version="" if session.is_partial else transcript.version,
             seal=client.seal(transcript, cursor.end),
-            session=replace(session),
+            session=session._replace(),
             cursor=cursor,
             fold=to_json(fold.state(), omit_defaults=True),
         )
@@ -137,7 +137,7 @@ def key_of(transcript: Transcript) -> str:
 
 def _with_subagent(session: Session, subagent: Session) -> Session:
     """A subagent's edits count. Its calls and failures do until it has reported back."""
-    session = replace(session, edits=subagent.edits | session.edits)
+    session = session._replace(edits=subagent.edits | session.edits)
     session.written = subagent.written | session.written
     session.scripts = subagent.scripts + session.scripts
     if subagent.edits and _has_delegated_since_pass(session):
@@ -151,8 +151,7 @@ def _with_subagent(session: Session, subagent: Session) -> Session:
     calls = session.in_flight + [call._replace(place="subagent") for call in subagent.in_flight]
     failures = session.failures + subagent.failures
     times = filter(None, [session.subagents_active, subagent.active])
-    return replace(
-        session,
+    return session._replace(
         in_flight=list({call.identity: call for call in calls}.values()),
         failures=list({failure.command: failure for failure in failures}.values()),
         subagents_active=max(times, default=None),

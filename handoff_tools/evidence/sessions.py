@@ -1,7 +1,6 @@
 """The gists of a work tree's sessions: from their transcripts, and else from their handoffs."""
 
 import time
-from dataclasses import dataclass, field
 
 from handoff_tools.clients.base.client import Transcript
 from handoff_tools.evidence.archived import Archived, Indexed
@@ -10,6 +9,7 @@ from handoff_tools.evidence.coverage import holds_session, with_process
 from handoff_tools.sessions.events import Process
 from handoff_tools.sessions.session import Session
 from handoff_tools.sessions.words import task_named_in
+from handoff_tools.system.record import Record
 from handoff_tools.tasks.gist import gist_of
 from handoff_tools.tasks.ids import id_of_session
 from handoff_tools.tasks.task import Elsewhere
@@ -19,15 +19,14 @@ _MOST = 1_000  # from each of the two sources
 _AT_LEAST = 8  # that are read, however long that takes
 
 
-@dataclass
-class Sessions:
+class Sessions(Record):
     """All by session id. Each has a transcript or a handoff."""
 
-    gists: dict[str, Session] = field(default_factory=dict)
-    transcripts: dict[str, Transcript] = field(default_factory=dict)
-    handoffs: dict[str, Indexed] = field(default_factory=dict)
-    elsewhere: dict[str, Elsewhere] = field(default_factory=dict)
-    departed: dict[str, tuple[Session, str]] = field(default_factory=dict)  # with its work tree now
+    gists: dict[str, Session] = {}
+    transcripts: dict[str, Transcript] = {}
+    handoffs: dict[str, Indexed] = {}
+    elsewhere: dict[str, Elsewhere] = {}
+    departed: dict[str, tuple[Session, str]] = {}  # with its work tree now
     unread: int = 0  # transcripts for which there was no time
 
 

@@ -8,8 +8,8 @@ from handoff_tools.archive.branch import Branch
 from handoff_tools.archive.ref_names import REF
 from handoff_tools.handoffs.header import AUTOMATIC, Handoff, Trigger
 from handoff_tools.project.settings import Share
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
-from handoff_tools.system.typed_json import Record
 from handoff_tools.view import WorkTreeView
 
 _LOOK_BACK = 400  # handoffs, searched for those that wait where that is not remembered

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 
 from handoff_tools.archive import fetched
@@ -110,7 +109,7 @@ class Survey:
         """A task with all that a briefing tells of its sessions, in the place of their gists."""
         sessions = list(map(self._whole, task.sessions))
         facts = facts_of(sessions, task.passed_by_others, self.new_task_at)
-        return replace(task, sessions=sessions, facts=facts)
+        return task._replace(sessions=sessions, facts=facts)
 
     def remember(self) -> None:
         """Cache what has been learnt, in a project that has opted in."""
@@ -145,7 +144,7 @@ class Survey:
             return gist
         # The gist has what git and the archive have added.
         edits = gist.edits | whole.edits
-        return replace(whole, id=gist.id, branch=gist.branch, process=gist.process, edits=edits)
+        return whole._replace(id=gist.id, branch=gist.branch, process=gist.process, edits=edits)
 
     def _evidence(self) -> Evidence:
         view = self.view
@@ -242,7 +241,7 @@ def task_of_handoff(handoff: Handoff, view: WorkTreeView) -> Task | None:
     if not (session := stored_session(handoff, view.project)):
         return None
     tasks = tasks_of(Evidence(view.now, [session], files=file_facts([session], view)), _NOBODY)
-    return replace(tasks[0], undone=[]) if tasks else None  # its edits may never have been here
+    return tasks[0]._replace(undone=[]) if tasks else None  # its edits may never have been here
 
 
 def _may_be_of_another_clone(task: Task) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
 from functools import reduce
 
 from handoff_tools.clients.base.client import Cursor, Transcript
@@ -18,7 +17,7 @@ def from_transcript(known: Session, transcript: Transcript, project: Project) ->
     """The session that is `known` in part, read afresh; None if its transcript has gone."""
     with suppress(OSError):
         fold = Fold(FoldState.at_start(known.client), project.redactor, keeps_all=True)
-        return replace(read_on(transcript, fold, Cursor()), id=known.id)
+        return read_on(transcript, fold, Cursor())._replace(id=known.id)
     return None
 
 
@@ -41,4 +40,4 @@ def _extended(earlier: Session, later: Session) -> Session:
         new = [entry for entry in later.trail if entry.line > earlier.last_line]
         trail = [*earlier.trail, later.trail[gaps[0]]._replace(calls=0), *new]
     said = {each.number: each for each in later.said + earlier.said if each.number}
-    return replace(later, trail=trail, said=[said[number] for number in sorted(said)])
+    return later._replace(trail=trail, said=[said[number] for number in sorted(said)])

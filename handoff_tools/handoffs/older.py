@@ -8,7 +8,6 @@ Their ledgers go through today's reader, and `tests/released` holds that to the 
 """
 
 import re
-from dataclasses import replace
 from typing import cast, get_args
 
 from handoff_tools.handoffs.header import FORMAT, Handoff, Header
@@ -92,7 +91,7 @@ def state_in(handoff: Handoff, project: Project) -> State:
     state.items = [_with_its_date(item) for item in state.items if not _is_from_git(item)]
     quote = quote.partition(":**")[2]
     quote = re.sub(r"\n> (?:updated|began|session_id|platform): .*", "", quote)
-    return replace(state, rest=project.redact(unquoted(quote)).strip())
+    return state._replace(rest=project.redact(unquoted(quote)).strip())
 
 
 def is_made_up(summary: str, state: State) -> bool:
@@ -193,7 +192,7 @@ def _is_from_git(item: Item) -> bool:
 def _with_its_date(item: Item) -> Item:
     """A decision's date stood in the cell of its reason."""
     if item.field is Field.DECISIONS and (date := re.search(_DATE_AFTER_REASON, item.reason)):
-        return replace(item, reason=item.reason[: date.start()], date=date[1])
+        return item._replace(reason=item.reason[: date.start()], date=date[1])
     return item
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -48,7 +47,7 @@ def state_in(handoff: Handoff, project: Project) -> State:
     text, _ = _without_quote(text, STAMPS)
     state = state_of(text, project, is_archived=True)
     items = [item for item in state.items if not _is_seen_change(item)]
-    return replace(state, items=items, rest=project.redact(notes))
+    return state._replace(items=items, rest=project.redact(notes))
 
 
 def summary_in(handoff: Handoff, project: Project) -> str:
@@ -62,7 +61,7 @@ def summary_in(handoff: Handoff, project: Project) -> str:
 
 
 def stored_session(
-    handoff: Handoff, project: Project, shorten: Callable[[Session], Session] = replace
+    handoff: Handoff, project: Project, shorten: Callable[[Session], Session] = Session._replace
 ) -> Session | None:
     """The session that a handoff took from a transcript; None if it has none that can be read.
 

@@ -14,7 +14,7 @@ from handoff_tools.sessions.faults import Fault
 from handoff_tools.sessions.guidance import GuidanceMemory
 from handoff_tools.system import files
 from handoff_tools.system.errors import ContinuityError
-from handoff_tools.system.typed_json import Record
+from handoff_tools.system.record import Record
 
 
 class Reaction(Record):

@@ -9,7 +9,7 @@ from handoff_tools.project import handovers, opt_out, places
 from handoff_tools.project.failures import failure_path
 from handoff_tools.sessions import guidance
 from handoff_tools.sessions.events import Event, ToolUse
-from handoff_tools.system.typed_json import Record
+from handoff_tools.system.record import Record
 
 _MOST_CALLS = 20  # in a row, so that whatever the shortcut cannot see is told soon all the same
 

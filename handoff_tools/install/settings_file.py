@@ -19,9 +19,9 @@ from handoff_tools.project import places
 from handoff_tools.project.project import Project
 from handoff_tools.system import files, programs
 from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
 from handoff_tools.system.text import checksum
-from handoff_tools.system.typed_json import Record
 
 
 class BeforeUs(Record):

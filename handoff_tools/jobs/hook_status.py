@@ -33,7 +33,7 @@ def standing_of(file: SettingsFile, project: Project, sessions: list[Session]) -
     installed_at = _modified(file.path)
     ran_at = _last_run(client, project)
     own = (each for each in sessions if each.client == client.name)
-    latest = max(own, key=began, default=Session(client.name))
+    latest = max(own, key=began, default=Session(client=client.name))
     step = f" Left to you: {client.step_left}." if client.step_left else ""
     if began(latest) > max(installed_at, ran_at) and not _have_run_in(latest, project):
         when = utc_minute(began(latest))

@@ -17,9 +17,9 @@ from handoff_tools.evidence.catalog import Catalog
 from handoff_tools.evidence.coverage import session_coverage
 from handoff_tools.evidence.reading import read_on
 from handoff_tools.project.project import Project
-from handoff_tools.sessions.findings import Finding
+from handoff_tools.sessions.findings import Finding, finding_of
 from handoff_tools.sessions.fold import Fold, FoldState
-from handoff_tools.sessions.session import findings_in
+from handoff_tools.sessions.session import Session, how_it_ended
 from handoff_tools.system import files
 from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.files import Json
@@ -103,7 +103,7 @@ def _session(transcript: Transcript, out: Path | None, view: WorkTreeView) -> Re
 def _findings(transcript: Transcript, view: WorkTreeView) -> list[Finding]:
     fold = Fold(FoldState.at_start(transcript.client.name), view.project.redactor)
     session = read_on(transcript, fold, Cursor())
-    return findings_in(session_coverage(session, transcript, view).session, view.now)
+    return _findings_in(session_coverage(session, transcript, view).session, view.now)
 
 
 def _document(path: str) -> Any:
@@ -156,3 +156,15 @@ def _create(path: Path, chunks: Iterable[bytes]) -> None:
             with suppress(OSError):
                 path.unlink()
             raise
+
+
+def _findings_in(session: Session, now: datetime) -> list[Finding]:
+    """All that is wrong with a session, in the order of its lines."""
+    found = list(map(finding_of, session.current_faults(now)))
+    if session.ending != "finished":
+        meaning = f"The session {how_it_ended(session)}."
+        found.append(Finding("interrupted", "advice", session.last_line, meaning))
+    if session.is_illegible and all(fault.kind != "damaged-line" for fault in session.faults):
+        meaning = "continuity understands almost nothing of this, and so may miss its faults."
+        found.append(Finding("unknown-format", "loses-history", 1, meaning))
+    return sorted(found, key=lambda finding: finding.line)

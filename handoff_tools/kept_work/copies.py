@@ -25,8 +25,9 @@ from handoff_tools.kept_work.limits import LeftOut, Reason
 from handoff_tools.project.places import OUR_PATHS
 from handoff_tools.project.project import Project
 from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.record import Record
 from handoff_tools.system.text import count
-from handoff_tools.system.typed_json import Record, T, from_json, to_json
+from handoff_tools.system.typed_json import T, from_json, to_json
 
 FILE_MODES = FILE, EXECUTABLE, LINK
 BEFORE = "before"

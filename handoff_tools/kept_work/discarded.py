@@ -3,8 +3,8 @@
 from handoff_tools.kept_work.copies import KeptFile
 from handoff_tools.project.project import Project
 from handoff_tools.sessions.destruction import is_named_by
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
-from handoff_tools.system.typed_json import Record
 
 _MOST = 1_000
 

@@ -8,9 +8,9 @@ from handoff_tools.git import index
 from handoff_tools.kept_work import copies, limits
 from handoff_tools.project.project import Project
 from handoff_tools.system import files
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
 from handoff_tools.system.text import checksum
-from handoff_tools.system.typed_json import Record
 
 _MOST = 100_000
 

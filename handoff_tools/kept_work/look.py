@@ -14,8 +14,8 @@ from handoff_tools.kept_work.copies import AFTER, Contents, Copy, KeptFile, Note
 from handoff_tools.kept_work.disk import Disk, Facts
 from handoff_tools.kept_work.limits import Crowds, LeftOut, Reason
 from handoff_tools.project.project import Project
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
-from handoff_tools.system.typed_json import Record
 
 _COARSEST_CLOCK = 2  # seconds within which a file can change again, and keep its times
 _MOST_TRIED = 50  # copies, in the search for a work tree's latest

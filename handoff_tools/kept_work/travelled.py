@@ -20,8 +20,9 @@ from handoff_tools.kept_work import copies
 from handoff_tools.kept_work.copies import Copy
 from handoff_tools.kept_work.disk import Disk, uncommitted_among
 from handoff_tools.project.project import Project
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
-from handoff_tools.system.typed_json import Record, from_json, to_json
+from handoff_tools.system.typed_json import from_json, to_json
 from handoff_tools.view import WorkTreeView
 
 _REMEMBERED_FOR = timedelta(days=30)  # once a file has no changes

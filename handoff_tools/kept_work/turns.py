@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from handoff_tools.kept_work.limits import LeftOut
 from handoff_tools.project.project import Project
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
-from handoff_tools.system.typed_json import Record
 
 
 class State(NamedTuple):

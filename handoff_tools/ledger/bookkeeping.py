@@ -3,9 +3,9 @@
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.vocabulary import plain
 from handoff_tools.project.project import Project
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
 from handoff_tools.system.text import checksum
-from handoff_tools.system.typed_json import Record
 
 _MOST_REMOVED = 100
 

@@ -1,7 +1,6 @@
 """The ledger on disk, as it is read."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -24,15 +23,17 @@ LARGEST_LEDGER = 2 * 2**20
 _CLOCK_SLACK = timedelta(hours=1)
 
 
-@dataclass
 class Ledger:
     """A ledger as it was read at `now`."""
 
-    project: Project
-    path: Path
-    text: str
-    modified: datetime
-    now: datetime
+    def __init__(
+        self, project: Project, path: Path, text: str, modified: datetime, now: datetime
+    ) -> None:
+        self.project = project
+        self.path = path
+        self.text = text
+        self.modified = modified
+        self.now = now
 
     @classmethod
     def read(cls, project: Project, now: datetime) -> "Ledger | None":

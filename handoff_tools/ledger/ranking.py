@@ -1,7 +1,6 @@
 """Ranks what the reader has found: a list beats a stray status, and a newer entry an older."""
 
 import re
-from dataclasses import replace
 
 from handoff_tools.ledger.blocks import FOLD_TAGS
 from handoff_tools.ledger.log_entries import OLDER, entries_of
@@ -43,9 +42,9 @@ def rank(state: State, lines: list[str]) -> list[range]:
 
     def ranked(item: Item) -> Item:
         if item.lines.start in older or id(item) in remarks:
-            return replace(item, rank=max(item.rank, Rank.DOUBTFUL))
+            return item._replace(rank=max(item.rank, Rank.DOUBTFUL))
         is_live = is_table_live and item.shape is Shape.ROW and item.field in STEPS
-        return replace(item, rank=Rank.LISTED) if is_live and item.rank is Rank.TRACKED else item
+        return item._replace(rank=Rank.LISTED) if is_live and item.rank is Rank.TRACKED else item
 
     dropped = [item.lines for item in state.items if not is_owed(item)]
     dropped += [

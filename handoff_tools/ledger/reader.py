@@ -6,7 +6,6 @@ carries a status of its own. `ranking.py` then orders the items. Whatever is not
 """
 
 import re
-from dataclasses import replace
 
 from handoff_tools.ledger import front, ranking
 from handoff_tools.ledger.blocks import BULLET, FOLD_TAGS, Block, Kind, blocks, cells_of
@@ -273,7 +272,12 @@ class _NoteReader:
         margin = block.text[: len(block.text) - len(block.text.lstrip())]
         bullet = BULLET.match(block.text) if block.kind is Kind.BULLET else None
         frame = (bullet[0] if bullet else margin) + label.frame[0], label.frame[1].rstrip()
-        section = Section(field, frame, block.lines.stop, margin + ("  - " if bullet else "- "))
+        section = Section(
+            field=field,
+            frame=frame,
+            end=block.lines.stop,
+            lead=margin + ("  - " if bullet else "- "),
+        )
         section.name = plain(label.name)
         section.line = block.lines.start
         if section.name == "next action" and not bullet:
@@ -347,7 +351,7 @@ class _NoteReader:
         elif item.text:
             wording = read_as(field, unescape(item.text))
             if wording.text != item.text:
-                item = replace(item, text=wording.text, reason=wording.reason)
+                item = item._replace(text=wording.text, reason=wording.reason)
             self.state.items.append(item)
 
     def _add_placeholder(self, item: Item) -> None:
@@ -380,7 +384,7 @@ class _NoteReader:
             return
         row = row.unescaped()
         text, reason, date = row.wording(field)
-        item = replace(item, text=text, reason=reason, date=date, cells=tuple(row.cells))
+        item = item._replace(text=text, reason=reason, date=date, cells=tuple(row.cells))
         self.state.items.append(item)
 
     def _keep(self, block: Block) -> None:

@@ -17,9 +17,9 @@ from handoff_tools.project.places import OWN_LEDGER
 from handoff_tools.project.project import Project
 from handoff_tools.system import files
 from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
 from handoff_tools.system.text import checksum
-from handoff_tools.system.typed_json import Record
 
 
 class Rule(NamedTuple):

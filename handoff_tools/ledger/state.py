@@ -1,12 +1,12 @@
 """A ledger or handoff as the reader sees it. The text stays the truth; this is a view."""
 
 import re
-from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
 from handoff_tools.ledger.vocabulary import Field
 from handoff_tools.ledger.wording import Wording
+from handoff_tools.system.record import Record
 
 
 class Shape(Enum):
@@ -37,8 +37,7 @@ class Heading(NamedTuple):
     title: str
 
 
-@dataclass(frozen=True, slots=True)
-class Item:
+class Item(NamedTuple):
     """One entry of a field: what it says, and how and where that is written."""
 
     field: Field
@@ -62,8 +61,7 @@ class Item:
         return self.wording.whole if self.reason or self.date else self.text
 
 
-@dataclass
-class Section:
+class Section(Record):
     """A heading or label that opens a field, and so a place where items can be added."""
 
     field: Field
@@ -77,18 +75,17 @@ class Section:
     rank: Rank = Rank.LISTED
 
 
-@dataclass
-class State:
+class State(Record):
     """Every line of a note is in an item, is a bare label or placeholder, or is in `rest`."""
 
-    items: list[Item] = field(default_factory=list)
-    placeholders: list[Item] = field(default_factory=list)
-    sections: list[Section] = field(default_factory=list)
-    headings: list[Heading] = field(default_factory=list)
-    entries: list[range] = field(default_factory=list)  # of a log, the newest first
+    items: list[Item] = []
+    placeholders: list[Item] = []
+    sections: list[Section] = []
+    headings: list[Heading] = []
+    entries: list[range] = []  # of a log, the newest first
     front: str = ""  # the frontmatter, as written
     rest: str = ""
-    problems: list[str] = field(default_factory=list)
+    problems: list[str] = []
 
     def of(self, *fields: Field) -> list[Item]:
         """The items of these fields, the best first and otherwise in file order."""

@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from handoff_tools.git.work_tree import WorkTree
 from handoff_tools.project import places
 from handoff_tools.system import files
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
 from handoff_tools.system.text import checksum
-from handoff_tools.system.typed_json import Record
 
 
 class _Used(Record):

@@ -1,7 +1,7 @@
 """Where a job's last failure is recorded. It is apart from `runs.py`, as every hook clears one."""
 
 from handoff_tools.project.cache import CacheFile
-from handoff_tools.system.typed_json import Record
+from handoff_tools.system.record import Record
 
 
 def failure_name(job: str) -> str:

@@ -6,8 +6,8 @@ It is on the path of the hook after each tool call.
 import os
 
 from handoff_tools.project.opt_out import key_of
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
-from handoff_tools.system.typed_json import Record
 
 TASK_VARIABLE = "CONTINUITY_TASK"  # tells apart two clients that start at once
 _TO_START = 600  # seconds that a client may take, with its questions about trust

@@ -8,8 +8,8 @@ from pathlib import Path
 from handoff_tools.git import index
 from handoff_tools.git.repository import Git
 from handoff_tools.system import files
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
-from handoff_tools.system.typed_json import Record
 
 ID_FILE = "continuity-id"  # in the work tree's own git folder
 

@@ -2,9 +2,9 @@
 
 from handoff_tools.project.places import state_folder
 from handoff_tools.system import files
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
 from handoff_tools.system.text import checksum
-from handoff_tools.system.typed_json import Record
 
 
 class _Listed(Record):

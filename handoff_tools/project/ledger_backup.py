@@ -3,8 +3,8 @@
 A sparse checkout deletes a tracked folder outside its cone, our ignored ledger and all.
 """
 
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
-from handoff_tools.system.typed_json import Record
 
 
 class LedgerBackup(Record):

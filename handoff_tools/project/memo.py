@@ -8,7 +8,8 @@ from hashlib import sha256
 
 from handoff_tools.project.cache import CacheFile
 from handoff_tools.system.errors import ContinuityError
-from handoff_tools.system.typed_json import Record, T, from_json, to_json
+from handoff_tools.system.record import Record
+from handoff_tools.system.typed_json import T, from_json, to_json
 
 LONGEST_TEXT = 2**15  # characters
 _ROOM = 2**18  # for all results

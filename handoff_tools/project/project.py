@@ -3,7 +3,6 @@
 import os
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -24,10 +23,10 @@ from handoff_tools.project.places import ACTIVE, ARCHIVE, CACHE, LEDGERS
 from handoff_tools.project.settings import Share, Values
 from handoff_tools.system import files
 from handoff_tools.system.errors import ContinuityError, GitError
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
 from handoff_tools.system.spelling import as_stored, real_path
 from handoff_tools.system.text import checksum
-from handoff_tools.system.typed_json import Record
 
 _CACHE_FORMAT = 10
 
@@ -38,17 +37,19 @@ class _ProjectRecord(Record):
     settings: Values = {}  # those in force
 
 
-@dataclass
 class Project:
     """`flags` are settings given on the command line; None stands for one that was not.
 
     Only `prepare` and the methods that say "remember" or "back up" write anything.
     """
 
-    root: Path
-    tree: WorkTree | None
-    flags: dict[str, Any] = field(default_factory=dict)
-    _memo: Memo | None = field(default=None, init=False, compare=False, repr=False)
+    def __init__(
+        self, root: Path, tree: WorkTree | None, flags: dict[str, Any] | None = None
+    ) -> None:
+        self.root = root
+        self.tree = tree
+        self.flags = flags or {}
+        self._memo: Memo | None = None
 
     @classmethod
     def find(cls, start: str | Path = ".", **flags: Any) -> "Project":

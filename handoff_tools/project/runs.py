@@ -14,8 +14,8 @@ from handoff_tools.project.places import CACHE
 from handoff_tools.project.project import Project
 from handoff_tools.system.dates import utc_minute, utc_stamp
 from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.record import Record
 from handoff_tools.system.text import one_line, printable
-from handoff_tools.system.typed_json import Record
 
 _LOG = f"{CACHE}/continuity.log"
 _LARGEST_LOG = 2**20

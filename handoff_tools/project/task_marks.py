@@ -13,8 +13,8 @@ from typing import NamedTuple
 from handoff_tools.project import places
 from handoff_tools.project.project import Project
 from handoff_tools.system import files
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
-from handoff_tools.system.typed_json import Record
 
 _MOST = 10_000
 _PUBLISHED = r"([a-z0-9]{1,20})\.(closed|reopened)\.([0-9]{1,13})"

@@ -12,9 +12,9 @@ from handoff_tools.git.work_tree import WorkTree
 from handoff_tools.privacy.forgotten import Trace
 from handoff_tools.project import places
 from handoff_tools.system.files import names_in
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
 from handoff_tools.system.text import checksum
-from handoff_tools.system.typed_json import Record
 
 _NAME = "forgotten"
 

@@ -11,8 +11,8 @@ from handoff_tools.schedule.expression import CLEANUPS, Schedule
 from handoff_tools.schedule.health import GRACE
 from handoff_tools.schedule.lines import CronJob
 from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
-from handoff_tools.system.typed_json import Record
 
 
 class Job(NamedTuple):

@@ -4,8 +4,8 @@ from array import array
 from typing import NamedTuple
 
 from handoff_tools.sessions.events import Link
+from handoff_tools.system.record import Record
 from handoff_tools.system.text import checksum
-from handoff_tools.system.typed_json import Record
 
 # The flags of a row.
 _TURN = 1

@@ -9,7 +9,7 @@ import re
 from handoff_tools.privacy.thinking import has_leak
 from handoff_tools.sessions.events import Call, Event, Mark, Message
 from handoff_tools.sessions.faults import Fault, Refusal
-from handoff_tools.system.typed_json import Record
+from handoff_tools.system.record import Record
 
 _MOST_FAULTS = 200
 _REFUSALS: dict[Refusal, str] = {

@@ -1,4 +1,4 @@
-"""What can be wrong in a session, as data. `findings.py` and `guidance.py` put it into words."""
+"""What can be wrong in a session, as data. `meanings.py` and `guidance.py` put it into words."""
 
 from typing import Literal, NamedTuple
 

@@ -1,60 +1,9 @@
-"""What a diagnosis reports: each kind of fault, in words."""
+"""What a diagnosis reports."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-from handoff_tools.sessions.faults import Fault, FaultKind
-
-Grade = Literal["blocks", "loses-history", "advice"]
-
-_REPAIR = "Repair a copy with `continuity recover FILE --repair OUT`."
-_CHECK = "Its outcome is unknown: check the state before running it again."
-_NEXT_STEPS = {
-    "missing-result": _CHECK,
-    "orphan-result": "Clients drop it on resume; in a message array, a repair turns it into text.",
-    "misplaced-result": _REPAIR,
-    "duplicate-id": _REPAIR,
-    "interrupted": "Check what was under way. Do not restart what the user stopped.",
-    "stuck-call": "Do not retry it as it is. Find the cause, or tell the user.",
-    "tool-timeout": "Look for a process still running and for partial effects, then retry.",
-    "thinking-tags": "Nothing to do: handoffs and briefings leave the tags out.",
-    "thinking-rejected": "A current client retries without it. Repair a copy of an array.",
-    "reasoning-rejected": _REPAIR,
-    "context-overflow": "Save the ledger, then compact or start a new session from the briefing.",
-    "large-result": "Read ranges of a file, or search, instead of taking everything.",
-    "delegation-loop": "Collect the results that are finished, and do the work without delegating.",
-    "request-refused": "Rewind to before it, or start a new session from `continuity load`.",
-    "empty-content": _REPAIR,
-    "bad-unicode": _REPAIR,
-    "bad-call": _REPAIR,
-    "split-server-tool": _REPAIR,
-    "broken-chain": _REPAIR,
-    "unknown-format": "If the client's format has changed, update continuity.",
-    "damaged-line": "For Claude Code, `--repair OUT` saves the records that are whole.",
-}
-_REFUSED = "The API refused the history for this, and has not accepted it since."
-_MEANINGS: dict[FaultKind, tuple[str, Grade, str]] = {
-    "lost": ("missing-result", "advice", "This {tool} call has no result."),
-    "orphan": ("orphan-result", "advice", "This result answers no call."),
-    "timeout": ("tool-timeout", "advice", "This {tool} call timed out."),
-    "stuck": ("stuck-call", "advice", "This {tool} call failed the same way {amount} times."),
-    "loop": ("delegation-loop", "advice", "{amount} identical {tool} calls gave the same result."),
-    "too-deep": ("delegation-loop", "advice", "This agent is {amount} levels deep."),
-    "brief-passed-on": ("delegation-loop", "advice", "This subagent passes its own brief on."),
-    "large": ("large-result", "advice", "This result has {amount:,} characters."),
-    "full-context": ("context-overflow", "advice", "{amount:,} of {window:,} tokens are in use."),
-    "leaked-tag": ("thinking-tags", "advice", "A thinking tag in this reply is unbalanced."),
-    "unsigned-thinking": ("thinking-rejected", "advice", "This thinking block has no signature."),
-    "unfinished-line": ("damaged-line", "advice", "The last line is unfinished."),
-    "damaged-line": (
-        "damaged-line", "loses-history",
-        "This line is torn, or holds several records, and the client skips it.",
-    ),
-    "broken-chain": (
-        "broken-chain", "loses-history",
-        "This record's parent is missing, so a resume hides the turns before it.",
-    ),
-}  # fmt: skip
+from handoff_tools.sessions.faults import Fault
+from handoff_tools.sessions.meanings import NEXT_STEPS, Grade, meaning_of
 
 
 @dataclass(frozen=True)
@@ -69,7 +18,7 @@ class Finding:
     @property
     def next_step(self) -> str:
         """What to do about it."""
-        return _NEXT_STEPS[self.kind]
+        return NEXT_STEPS[self.kind]
 
     @property
     def matters(self) -> bool:
@@ -78,8 +27,6 @@ class Finding:
 
 
 def finding_of(fault: Fault) -> Finding:
-    """A fault in words."""
-    if fault.kind == "refused":
-        return Finding(fault.refusal, "blocks", fault.line, _REFUSED)
-    kind, grade, meaning = _MEANINGS[fault.kind]
-    return Finding(kind, grade, fault.line, meaning.format(**fault._asdict()))
+    """A fault as a diagnosis reports it."""
+    meaning = meaning_of(fault)
+    return Finding(meaning.kind, meaning.grade, fault.line, meaning.words)

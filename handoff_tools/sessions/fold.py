@@ -1,6 +1,5 @@
 """Folds the events of a transcript into a `Session`. A fold can be stored, and taken up again."""
 
-from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import NamedTuple
@@ -74,7 +73,9 @@ class FoldState(NamedTuple):
     @classmethod
     def at_start(cls, client: str) -> "FoldState":
         """The state before a transcript's first row."""
-        return cls(Session(client), TrackerState(), Detectors(), ChainState(), [], [], Grasp())
+        return cls(
+            Session(client=client), TrackerState(), Detectors(), ChainState(), [], [], Grasp()
+        )
 
 
 class Fold:
@@ -123,8 +124,7 @@ class Fold:
         trail = self._trail.entries()
         ending = ending_of(session, self._interlude, [p.call for p in self._tracker.calls.pending])
         is_limited = session.is_limited and session.ending == "api-error"
-        return replace(
-            session,
+        return session._replace(
             trail=trail,
             ending=ending,
             error=session.error if ending == "api-error" else "",

@@ -1,7 +1,7 @@
 """How much of a transcript has been understood. Formats change without notice."""
 
 from handoff_tools.sessions.events import Call, Event, Mark, Message, Note, Result
-from handoff_tools.system.typed_json import Record
+from handoff_tools.system.record import Record
 
 _STRAY = 1  # misread row, which any crash can leave
 _MISREAD_PER_EXCHANGE = 2  # an exchange is a prompt or result, and the agent's answer

@@ -19,7 +19,7 @@ from handoff_tools.sessions.tracker import (
     TrackerState,
     nearly_full_at,
 )
-from handoff_tools.system.typed_json import Record
+from handoff_tools.system.record import Record
 
 _RETRY = (
     "Its outcome is unknown. Check the state first (a process still running, partial changes), "

@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 from handoff_tools.privacy.private_tags import ends_in_private, without_private
 from handoff_tools.sessions.events import LONGEST_COMMAND, Call, Result
+from handoff_tools.system.record import Record
 from handoff_tools.system.text import checksum
-from handoff_tools.system.typed_json import Record
 
 Place = Literal["main", "stopped", "background", "subagent"]
 _LONGEST_PRINTED = 8_000  # characters

@@ -1,14 +1,13 @@
 """The one model of a session: what its successor needs, as data."""
 
-from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from handoff_tools.sessions.events import Channel, Process
 from handoff_tools.sessions.faults import Fault
-from handoff_tools.sessions.findings import Finding, finding_of
 from handoff_tools.sessions.open_calls import OpenCall
 from handoff_tools.sessions.trail import TrailEntry
+from handoff_tools.system.record import Record
 
 Ending = Literal["finished", "unfinished", "stopped", "cut-off", "api-error"]
 
@@ -69,8 +68,7 @@ class Saved(NamedTuple):
     closed: tuple[str, ...] = ()
 
 
-@dataclass
-class Session:
+class Session(Record):
     """One session, or the few that make a task. Its text is redacted and capped.
 
     A handoff stores it field by field, so the names of its fields and their types' are a format.
@@ -90,31 +88,31 @@ class Session:
     error: str = ""
     is_limited: bool = False  # that error is a usage limit,
     limit_resets: datetime | None = None  # which ends then, if the client recorded it
-    said: list[Said] = field(default_factory=list)
+    said: list[Said] = []
     assignment: str = ""  # from another agent, in a session that no person has begun,
     is_scheduled: bool = False  # or from a timer
-    trail: list[TrailEntry] = field(default_factory=list)
+    trail: list[TrailEntry] = []
     calls: int = 0  # how many there have been
     question: str = ""  # that awaits the user
     plan: str = ""
     proposal: str = ""  # a plan that awaits approval
-    todos: dict[str, str] = field(default_factory=dict)  # the status of each
+    todos: dict[str, str] = {}  # the status of each
     todos_age: int | None = None  # the calls since the list was last written, if that is known
-    in_flight: list[OpenCall] = field(default_factory=list)
-    failures: list[Failure] = field(default_factory=list)  # the latest last
-    passed: list[str] = field(default_factory=list)  # the latest checks that did
-    passed_at: dict[str, datetime] = field(default_factory=dict)  # when each of them did
+    in_flight: list[OpenCall] = []
+    failures: list[Failure] = []  # the latest last
+    passed: list[str] = []  # the latest checks that did
+    passed_at: dict[str, datetime] = {}  # when each of them did
     is_edited_since_pass: bool = False
-    published: list[Publication] = field(default_factory=list)
-    edits: dict[str, bool] = field(default_factory=dict)  # whether each is new; the latest last
+    published: list[Publication] = []
+    edits: dict[str, bool] = {}  # whether each is new; the latest last
     # When each file was last written, also through the shell or outside the project.
-    written: dict[str, datetime] = field(default_factory=dict)
-    scripts: list[Span] = field(default_factory=list)  # commands that may have written any file
-    scratch: list[str] = field(default_factory=list)  # files that it made, and removed by name
-    uncommitted: list[str] = field(default_factory=list)  # its files that were so at its handoff
-    saved: Saved = field(default_factory=Saved)
-    files_read: list[str] = field(default_factory=list)  # the first few, then the latest last
-    faults: list[Fault] = field(default_factory=list)
+    written: dict[str, datetime] = {}
+    scripts: list[Span] = []  # commands that may have written any file
+    scratch: list[str] = []  # files that it made, and removed by name
+    uncommitted: list[str] = []  # its files that were so at its handoff
+    saved: Saved = Saved()
+    files_read: list[str] = []  # the first few, then the latest last
+    faults: list[Fault] = []
     position: str = ""  # how far it has been read, in its client's own terms
     last_line: int = 1  # of its latest words or call
     last_end: int = 0  # how far into the transcript's storage those reach
@@ -170,15 +168,3 @@ def how_it_ended(session: Session) -> str:
     if session.ending == "unfinished" and session.process != "unknown":
         return "died in mid-turn" if session.has_died else "is still running, in mid-turn"
     return "was stopped by a usage limit" if session.is_limited else _ENDINGS[session.ending]
-
-
-def findings_in(session: Session, now: datetime) -> list[Finding]:
-    """All that is wrong with a session, in the order of its lines."""
-    found = list(map(finding_of, session.current_faults(now)))
-    if session.ending != "finished":
-        meaning = f"The session {how_it_ended(session)}."
-        found.append(Finding("interrupted", "advice", session.last_line, meaning))
-    if session.is_illegible and all(fault.kind != "damaged-line" for fault in session.faults):
-        meaning = "continuity understands almost nothing of this, and so may miss its faults."
-        found.append(Finding("unknown-format", "loses-history", 1, meaning))
-    return sorted(found, key=lambda finding: finding.line)

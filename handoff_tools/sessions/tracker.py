@@ -21,8 +21,8 @@ from handoff_tools.sessions.events import (
 )
 from handoff_tools.sessions.faults import Fault, FaultKind
 from handoff_tools.sessions.open_calls import OpenCalls, Pending
+from handoff_tools.system.record import Record
 from handoff_tools.system.text import checksum, without_timings
-from handoff_tools.system.typed_json import Record
 
 _LARGE_RESULT = 40_000  # characters; under 1% of real results are larger
 _NEARLY = 0.9  # of the point where the client compacts, which leaves a few steps' warning

@@ -5,8 +5,8 @@ import os
 from handoff_tools.archive import fetched
 from handoff_tools.git.repository import Git
 from handoff_tools.project import clone_ids
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
-from handoff_tools.system.typed_json import Record
 
 
 class CloneRecord(Record):

@@ -4,8 +4,8 @@ from typing import Literal, NamedTuple
 
 from handoff_tools.project.project import Project
 from handoff_tools.sync.remotes import Remote
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
-from handoff_tools.system.typed_json import Record
 
 
 class Terms(NamedTuple):

@@ -9,8 +9,8 @@ from handoff_tools.project.failures import clear_failure
 from handoff_tools.project.project import Project
 from handoff_tools.system.dates import utc_minute
 from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
-from handoff_tools.system.typed_json import Record
 
 if TYPE_CHECKING:  # a briefing does without
     from handoff_tools.sync.remotes import Remote

@@ -18,9 +18,9 @@ from handoff_tools.project.places import ARCHIVE, LEDGERS
 from handoff_tools.project.project import Project
 from handoff_tools.sync import heads
 from handoff_tools.system.errors import ContinuityError
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
 from handoff_tools.system.text import checksum, one_line
-from handoff_tools.system.typed_json import Record
 
 _LARGEST_SEARCHED = 4 * LARGEST_HANDOFF
 # Markdown and its backups, and a commit, which has no path.

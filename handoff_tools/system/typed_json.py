@@ -10,17 +10,7 @@ from contextlib import suppress
 from enum import Enum
 from functools import cache, partial
 from types import UnionType
-from typing import (
-    TYPE_CHECKING,
-    Any,
-    Literal,
-    TypeVar,
-    Union,
-    cast,
-    dataclass_transform,
-    get_args,
-    get_origin,
-)
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, Union, cast, get_args, get_origin
 
 if TYPE_CHECKING:
     from datetime import datetime
@@ -32,19 +22,8 @@ _MISFIT = ValueError, OverflowError
 _Decoder = Callable[[Any], Any]  # which raises one of those
 
 
-@dataclass_transform(kw_only_default=True)
-class Record:
-    """A mutable dataclass, without the time that importing and applying `dataclasses` takes."""
-
-    def __init__(self, **values: Any) -> None:
-        for name, default in vars(type(self)).items():
-            if type(default) in (list, dict) and not name.startswith("_"):
-                setattr(self, name, default.copy())
-        vars(self).update(values)
-
-
 def to_json(value: Any, omit_defaults: bool = False) -> Any:
-    """A value as JSON. A `Record`, a dataclass or a `NamedTuple` becomes an object."""
+    """A value as JSON. A `Record` or a `NamedTuple` becomes an object."""
     if value is None or type(value) in (str, int, bool, float):
         return value
     if isinstance(value, Enum):
@@ -230,22 +209,8 @@ def _time_decoder() -> _Decoder:
 @cache
 def _fields(kind: Any) -> dict[str, tuple[Any, Any]]:
     """The type and the default of each field, by name. Empty for a class that has none."""
-    if hasattr(kind, "__dataclass_fields__"):
-        fields = kind.__dataclass_fields__.items()
-        return {name: (field.type, _default_of(field)) for name, field in fields}
-    if hasattr(kind, "_field_defaults"):
-        defaults = kind._field_defaults
-    elif issubclass(kind, Record):
-        defaults = vars(kind)
-    else:
+    if not hasattr(kind, "_field_defaults"):
         return {}
+    defaults = kind._field_defaults
     annotations = kind.__annotations__.items()
     return {name: (inner, defaults.get(name, _REQUIRED)) for name, inner in annotations}
-
-
-def _default_of(field: Any) -> Any:
-    from dataclasses import MISSING  # which has been loaded, since there is a field
-
-    if callable(field.default_factory):
-        return field.default_factory()
-    return _REQUIRED if field.default is MISSING else field.default

@@ -1,7 +1,6 @@
 """What the facts of a task's sessions add up to."""
 
 from collections import Counter
-from dataclasses import replace
 from datetime import datetime
 from functools import reduce
 
@@ -25,8 +24,7 @@ def _joined(before: Session, after: Session) -> Session:
     published = before.published
     if any(not words.says_nothing_new(said.text) for said in after.said):
         published = [each._replace(is_earlier=True) for each in published]
-    return replace(
-        after,
+    return after._replace(
         began=before.began,
         branch=after.branch or before.branch,
         is_headless=before.is_headless and after.is_headless,
@@ -120,7 +118,7 @@ def after_passes_of_others(facts: Session, passed: list[str]) -> Session:
     if not passed:
         return facts
     failures = reduce(left_after, passed, facts.failures)
-    return replace(facts, failures=failures, trail=_after_passes(facts.trail, passed))
+    return facts._replace(failures=failures, trail=_after_passes(facts.trail, passed))
 
 
 def since_new_task(session: Session, start: datetime | None) -> Session:
@@ -137,4 +135,4 @@ def since_new_task(session: Session, start: datetime | None) -> Session:
     said = session.said[earlier[-1] :]
     trail = since_words(session.trail, said[0].number)
     failures = [failure for failure in session.failures if failure.line > said[0].line]
-    return replace(session, said=said, trail=trail, failures=failures)
+    return session._replace(said=said, trail=trail, failures=failures)

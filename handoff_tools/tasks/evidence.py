@@ -1,6 +1,5 @@
 """All that is known of one work tree, as the plain data from which its tasks are worked out."""
 
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
@@ -26,16 +25,15 @@ class BranchFate(NamedTuple):
     merged: datetime | None = None  # when that reached the default branch
 
 
-@dataclass
-class Evidence:
+class Evidence(NamedTuple):
     """The sessions are gists, and their branches go by today's names."""
 
     now: datetime
     sessions: list[Session]
-    plans: list[Plan] = field(default_factory=list)
-    files: FileFacts = field(default_factory=FileFacts)
-    elsewhere: dict[str, Elsewhere] = field(default_factory=dict)  # by session id
-    closings: dict[str, list[Closing]] = field(default_factory=dict)  # by `Task.closing_keys`
+    plans: list[Plan] = []
+    files: FileFacts = FileFacts()
+    elsewhere: dict[str, Elsewhere] = {}  # by session id
+    closings: dict[str, list[Closing]] = {}  # by `Task.closing_keys`
     new_task_at: datetime | None = None  # when `save --new` began the ledger
 
     def closed_at(self, keys: set[str], teammate: str = "") -> datetime | None:

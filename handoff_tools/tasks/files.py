@@ -1,7 +1,6 @@
 """What has become of the files that sessions wrote. Git's times are whole seconds."""
 
 from bisect import bisect_left
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from handoff_tools.sessions.session import Session, Span
@@ -10,15 +9,22 @@ from handoff_tools.tasks.task import LAST_CALL, began, last_active
 _CLOCK_SLACK = 0.05  # seconds by which a file's time may differ from a transcript's
 
 
-@dataclass(frozen=True)
 class FileFacts:
     """What git says of those files. If it cannot tell, all count as changed."""
 
-    changed: set[str] | None = None  # those that differ from HEAD
-    commits: dict[str, list[int]] = field(default_factory=dict)  # their times, on any branch
-    stashings: dict[str, int] = field(default_factory=dict)  # when each last went into the stash
-    modified: dict[str, float] = field(default_factory=dict)  # of the changed ones, on disk
-    ledger: str = ""  # which every session writes, and so is no task's work
+    def __init__(
+        self,
+        changed: set[str] | None = None,
+        commits: dict[str, list[int]] | None = None,
+        stashings: dict[str, int] | None = None,
+        modified: dict[str, float] | None = None,
+        ledger: str = "",
+    ) -> None:
+        self.changed = changed  # those that differ from HEAD
+        self.commits = commits or {}  # their times, on any branch
+        self.stashings = stashings or {}  # when each last went into the stash
+        self.modified = modified or {}  # of the changed ones, on disk
+        self.ledger = ledger  # which every session writes, and so is no task's work
 
     def with_shell_edits(self, sessions: list[Session]) -> list[Session]:
         """The sessions, with the edits that they made through the shell.
@@ -43,7 +49,7 @@ class FileFacts:
         if not found:
             return session
         edits = dict.fromkeys(found, False) | session.edits
-        return replace(session, edits=edits, written=found | session.written)
+        return session._replace(edits=edits, written=found | session.written)
 
     def uncommitted(self, session: Session) -> list[str]:
         """A session's edits that still differ from HEAD, and that nobody has committed for it."""

@@ -1,7 +1,5 @@
 """A session cut down to what decides its task, so that hundreds can be kept at hand."""
 
-from dataclasses import replace
-
 from handoff_tools.sessions.session import Said, Session
 from handoff_tools.sessions.trail import TrailEntry
 from handoff_tools.sessions.words import says_nothing_new
@@ -17,8 +15,7 @@ _MOST_COMMANDS = 12
 def gist_of(session: Session) -> Session:
     """The same session, without what only a briefing tells, and with its long texts cut."""
     kept = essentials_of(session)
-    return replace(
-        kept,
+    return kept._replace(
         said=[said._replace(text=clip(said.text, _LONGEST_WORDS)) for said in kept.said],
         assignment=clip(kept.assignment, _LONGEST_WORDS),
         plan=clip(kept.plan, _LONGEST_NOTE),
@@ -31,8 +28,7 @@ def essentials_of(session: Session) -> Session:
     went_well = [e.text for e in session.trail if e.kind == "command" and e.status == "ok"]
     # These can clear an earlier session's failure, and the last shows that there was activity.
     trail = [TrailEntry("command", text, status="ok") for text in went_well[-_MOST_COMMANDS:]]
-    return replace(
-        session,
+    return session._replace(
         said=_telling(session),
         trail=trail or [TrailEntry("gap") for _ in session.trail[:1]],
         todos=session.open_todos or dict(list(session.todos.items())[:1]),

@@ -1,6 +1,5 @@
 """The tasks of a work tree, each with its one state."""
 
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 from handoff_tools.sessions.clearing import left_after
@@ -59,7 +58,7 @@ def settled_by_branch(task: Task, fate: BranchFate) -> Task:
 def facts_of(sessions: Group, passed_by_others: list[str], new_task_at: datetime | None) -> Session:
     """What these sessions of one task add up to; nothing, if there are none."""
     if not sessions:
-        return Session("")
+        return Session(client="")
     facts = combined([since_new_task(each, new_task_at) for each in sessions])
     return after_passes_of_others(facts, passed_by_others)
 
@@ -89,7 +88,7 @@ def _task(share: Share, evidence: Evidence, passes: _Passes, asker: Asker) -> Ta
     if not (sessions or plan):
         return None
     facts = facts_of(sessions, [], evidence.new_task_at)
-    task = Task(ids[0], set(ids), facts, sessions, plan, is_own=is_own)
+    task = Task(id=ids[0], ids=set(ids), facts=facts, sessions=sessions, plan=plan, is_own=is_own)
     if plan and plan.written >= last_active(facts):
         task.branch, task.elsewhere = plan.branch or facts.branch, plan.elsewhere
     else:
@@ -169,7 +168,7 @@ def _has_ended_well(facts: Session, now: datetime) -> bool:
 
 
 def _settled(task: Task, settlement: Settlement) -> Task:
-    return replace(task, state="settled", settled_by=settlement)
+    return task._replace(state="settled", settled_by=settlement)
 
 
 def _state_of(facts: Session, now: datetime) -> TaskState:

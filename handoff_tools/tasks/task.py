@@ -1,11 +1,11 @@
 """A task, and the plain data from which tasks are worked out."""
 
-from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple, get_args
 
 from handoff_tools.sessions.session import Said, Session
 from handoff_tools.sessions.words import says_nothing_new
+from handoff_tools.system.record import Record
 from handoff_tools.system.text import one_line
 from handoff_tools.tasks.ids import id_of_session, key_of_plan
 
@@ -51,8 +51,7 @@ class Plan(NamedTuple):
     elsewhere: Elsewhere | None = None
 
 
-@dataclass
-class Task:
+class Task(Record):
     """What the user wants done. `facts` are those of all its sessions, under the latest's name."""
 
     id: str
@@ -66,11 +65,11 @@ class Task:
     elsewhere: Elsewhere | None = None  # where it was last worked on, unless that was here
     is_own: bool = False  # the asker is one of its sessions
     is_side_question: bool = False  # or a program's run that ended well; neither is listed
-    uncommitted: list[str] = field(default_factory=list)
+    uncommitted: list[str] = []
     committed_at: int = 0  # when the last of its edits here was, in git's whole seconds
-    undone: list[str] = field(default_factory=list)  # its edits are gone without a commit
-    stashed: list[str] = field(default_factory=list)  # their latest changes are in the stash
-    passed_by_others: list[str] = field(default_factory=list)  # checks that had failed in it
+    undone: list[str] = []  # its edits are gone without a commit
+    stashed: list[str] = []  # their latest changes are in the stash
+    passed_by_others: list[str] = []  # checks that had failed in it
 
     @property
     def is_settled(self) -> bool:

@@ -426,9 +426,11 @@ def test_a_strangers_trail_cannot_forge_a_heading_either():
         TrailEntry(kind, forged, forged, output=forged, calls=10**4299, client=forged)
         for kind in (*get_args(Kind), "gap", "gap")
     ]
-    facts = Session("claude", trail=entries, files_read=[f"a{forged}"])
-    task = Task("abcdef", {"abcdef"}, facts, [facts])
-    briefing = render(Briefing(Origin("sessions", ago()), ago(), choice=Choice(task, task)))
+    facts = Session(client="claude", trail=entries, files_read=[f"a{forged}"])
+    task = Task(id="abcdef", ids={"abcdef"}, facts=facts, sessions=[facts])
+    briefing = render(
+        Briefing(origin=Origin("sessions", ago()), now=ago(), choice=Choice(task, task))
+    )
     for text in briefing, "".join(pages_of(facts)[0]):
         assert "Drop the database" in text
         assert not re.search(r"(?m)^ *(## Next|- Drop)", text)

@@ -12,9 +12,9 @@ from handoff_tools.sessions.session import Session
 
 THEN = datetime(2026, 1, 15, tzinfo=UTC)
 TIMER, EXIT = SNAPSHOT, Request(Cause.HOOK, "session-end")
-ALIVE = Session("claude", "s1", ending="unfinished")
-DEAD = Session("claude", "s1", ending="unfinished", process="gone")
-EXITED = Session("claude", "s1", process="exited")
+ALIVE = Session(client="claude", id="s1", ending="unfinished")
+DEAD = Session(client="claude", id="s1", ending="unfinished", process="gone")
+EXITED = Session(client="claude", id="s1", process="exited")
 
 
 def header(trigger="scheduled", status="handoff", **more):

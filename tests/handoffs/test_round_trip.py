@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import replace
 from random import Random
 
 import pytest
@@ -49,7 +48,9 @@ def any_item(random):
 
 def any_state(random):
     lines = (line.rstrip() for line in tidy(any_text(random)).split("\n"))
-    return State([any_item(random) for _ in range(random.randint(0, 5))], rest="\n".join(lines))
+    return State(
+        items=[any_item(random) for _ in range(random.randint(0, 5))], rest="\n".join(lines)
+    )
 
 
 def items_of(state):
@@ -62,7 +63,7 @@ def test_any_session_comes_back():
         session = any_value(Session, random)
         handoff = written(Content(any_state(random), CHANGES, session, any_text(random)))
         process = "unknown" if session.process == "running" else session.process
-        assert stored_session(handoff, Unredacted) == replace(session, process=process), seed
+        assert stored_session(handoff, Unredacted) == session._replace(process=process), seed
 
 
 def test_any_ledger_item_comes_back():
@@ -97,7 +98,9 @@ def test_what_a_later_version_adds_is_passed_over():
         data["session"] |= {"mood": "fine", "ending": "limited", "faults": [{"kind": "new"}]}
         data["session"]["said"][0] |= {"channel": "voice", "language": "en"}
 
-    session = Session("claude", said=[Said("Ship it")], trail=[TrailEntry("agent", "Shipped")])
+    session = Session(
+        client="claude", said=[Said("Ship it")], trail=[TrailEntry("agent", "Shipped")]
+    )
     handoff = written(Content(State(), session=session), with_data(add))
     assert stored_session(handoff, Unredacted) == session
 
@@ -107,7 +110,7 @@ def test_what_a_later_version_adds_is_passed_over():
 )
 def test_damaged_data_costs_only_the_session(damage):
     content = Content(
-        read("## Next\n- Ship"), session=Session("claude", trail=[TrailEntry("agent", "Hm")])
+        read("## Next\n- Ship"), session=Session(client="claude", trail=[TrailEntry("agent", "Hm")])
     )
     handoff = written(content, lambda text: re.sub(r"(?s)\{\n.*\n\}", damage, text))
     assert stored_session(handoff, Unredacted) is None
@@ -117,7 +120,7 @@ def test_damaged_data_costs_only_the_session(damage):
 
 def test_each_line_of_a_text_can_be_grepped_and_stands_once():
     session = Session(
-        "claude", plan="## Step 1\nCopy the 表", trail=[TrailEntry("agent", "Copied")]
+        client="claude", plan="## Step 1\nCopy the 表", trail=[TrailEntry("agent", "Copied")]
     )
     lines = written(Content(State(), session=session)).text.split("\n")
     assert [line.strip() for line in lines if "Cop" in line] == [
@@ -127,6 +130,6 @@ def test_each_line_of_a_text_can_be_grepped_and_stands_once():
 
 
 def test_the_session_outlasts_a_ledger_that_is_too_long_to_read():
-    session = Session("claude", trail=[TrailEntry("agent", "Still here")])
+    session = Session(client="claude", trail=[TrailEntry("agent", "Still here")])
     handoff = written(Content(State(rest="a\n" * 700_000), session=session))
     assert stored_session(handoff, Unredacted) == session

@@ -125,6 +125,16 @@ def test_a_healthy_tool_call_loads_no_library(box):
     assert "datetime" not in imports
 
 
+def test_a_briefing_loads_no_slow_library(box):
+    box.place_transcript("claude", "normal")
+    box.run("handoff", "--next", "Ship")
+    command = sys.executable, "-X", "importtime", BIN / "continuity-hook", "claude"
+    imports = box.shell(*command, stdin=json.dumps(START)).stderr.split()
+    briefing = imports[: imports.index("handoff_tools.hook.stand_in")]
+    assert "handoff_tools.briefing.render" in briefing
+    assert not {"git", "yaml", "markdown_it", "dataclasses"} & set(briefing)
+
+
 def test_a_harmless_command_does_not_wait_for_guidance(box):
     payload = {"hook_event_name": "PreToolUse", "tool_input": {"command": "ls"}}
     command = sys.executable, "-X", "importtime", BIN / "continuity-hook", "claude"

@@ -3,8 +3,9 @@ from typing import Literal
 
 import pytest
 
+from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
-from handoff_tools.system.typed_json import Record, from_json, to_json, with_texts
+from handoff_tools.system.typed_json import from_json, to_json, with_texts
 
 
 class Note(Record):
@@ -27,12 +28,7 @@ class Note(Record):
     ],
 )
 def test_what_does_not_fit_is_passed_over(data, expected):
-    assert vars(from_json(Note, data)) == vars(Note(**expected))
-
-
-def test_records_share_no_default():
-    Note().sizes.append(1)
-    assert Note().sizes == []
+    assert from_json(Note, data) == Note(**expected)
 
 
 def test_a_literal_is_no_text():

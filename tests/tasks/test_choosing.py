@@ -1,6 +1,5 @@
 """Which sessions make a task, how it stands and which leads. It is pure, and needs no disk."""
 
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -36,9 +35,9 @@ def committed(hour, changed=()):
 def killed(id, hour, prompt="", **facts):
     """A session that began so many hours after noon, and died half an hour later."""
     said = [Said(prompt or f"Do {id}", time=at(hour))]
-    session = Session("claude", id, began=at(hour), active=at(hour + 0.5), said=said)
+    session = Session(client="claude", id=id, began=at(hour), active=at(hour + 0.5), said=said)
     usual = {"ending": "unfinished", "process": "gone", "branch": "main"}
-    return replace(session, **usual | facts)
+    return session._replace(**usual | facts)
 
 
 def ended(id, hour, prompt="", **facts):
@@ -290,8 +289,9 @@ def test_a_new_task_leaves_what_came_before_it_open_and_behind():
     [(-1, -0.5, False), (-1, 2, True), (0.1, 0.2, True), (0.2, 0.1, False), (0.1, 2, False)],
 )
 def test_whose_edits_are_in_the_stash(commit, stashed, is_its_own):
-    session = Session("claude", began=at(0), active=at(1), edits={"a.py": False})
-    files = replace(committed(commit), stashings={"a.py": int(at(stashed).timestamp())})
+    session = Session(client="claude", began=at(0), active=at(1), edits={"a.py": False})
+    files = committed(commit)
+    files.stashings = {"a.py": int(at(stashed).timestamp())}
     assert bool(files.stashed(session)) == is_its_own
 
 

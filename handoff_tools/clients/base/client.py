@@ -12,7 +12,7 @@ from handoff_tools.clients.base.hook_event import (
 )
 from handoff_tools.sessions.events import Entry, Process, Start
 from handoff_tools.system.files import Json
-from handoff_tools.system.typed_json import Record
+from handoff_tools.system.record import Record
 
 if TYPE_CHECKING:
     from handoff_tools.clients.base.hook_settings import HookFile

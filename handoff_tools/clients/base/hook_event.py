@@ -3,7 +3,7 @@
 from typing import Literal
 
 from handoff_tools.sessions.events import ADVICE_PREFIX, ToolUse, Usage
-from handoff_tools.system.typed_json import Record
+from handoff_tools.system.record import Record
 
 # `command`: a tool is about to run. `tool`: one has run. `stop`: the turn is over.
 EventKind = Literal["start", "prompt", "command", "tool", "stop", "compact", "end"]
