@@ -29,6 +29,11 @@ class Sessions(Record):
     departed: dict[str, tuple[Session, str]] = {}  # with its work tree now
     unread: int = 0  # transcripts for which there was no time
 
+    def here_and_elsewhere(self) -> tuple[list[Session], list[Session]]:
+        """The gists of this work tree's sessions, and those of the rest."""
+        here = [gist for id, gist in self.gists.items() if id not in self.elsewhere]
+        return here, [gist for id, gist in self.gists.items() if id in self.elsewhere]
+
 
 class SessionFinder:
     """Collects `found`. After `timeout` seconds it begins no further transcript."""
@@ -58,7 +63,6 @@ class SessionFinder:
                     found.transcripts[gist.id] = transcript
                     self._note_exit(gist, transcript)
         self._catalog.look_for_strays(with_siblings=True)
-        self._add_processes()
 
     def add_handoffs(self) -> None:
         """The sessions that only the archive tells of, but for those of other work trees."""
@@ -92,6 +96,15 @@ class SessionFinder:
             if elsewhere:
                 found.elsewhere[id] = elsewhere
 
+    def add_processes(self) -> None:
+        """What the clients' own records say of the processes of those with a transcript."""
+        found = self.found
+        seen_now: dict[str, Process] = {}
+        for client in {transcript.client for transcript in found.transcripts.values()}:
+            own = {id: each for id, each in found.transcripts.items() if each.client is client}
+            seen_now |= client.processes(own)
+        found.gists = {id: with_process(gist, seen_now) for id, gist in found.gists.items()}
+
     def _add(self, gist: Session, may_depart: bool) -> bool:
         found = self.found
         if gist.id in found.gists:
@@ -121,11 +134,3 @@ class SessionFinder:
             gist.process = "exited"
             if self._catalog.known_gist(transcript):
                 self._catalog.note_gist(transcript, gist)
-
-    def _add_processes(self) -> None:
-        found = self.found
-        seen_now: dict[str, Process] = {}
-        for client in {transcript.client for transcript in found.transcripts.values()}:
-            own = {id: each for id, each in found.transcripts.items() if each.client is client}
-            seen_now |= client.processes(own)
-        found.gists = {id: with_process(gist, seen_now) for id, gist in found.gists.items()}

@@ -12,7 +12,7 @@ from handoff_tools.evidence.catalog import Catalog
 from handoff_tools.evidence.files import file_facts
 from handoff_tools.evidence.plan_in_use import PlanInUse, plan_in_use
 from handoff_tools.evidence.plans import plan_of_handoff, plan_of_ledger
-from handoff_tools.evidence.sessions import SessionFinder, Sessions
+from handoff_tools.evidence.sessions import SessionFinder
 from handoff_tools.git import index
 from handoff_tools.handoffs.header import Handoff
 from handoff_tools.handoffs.stored import stored_session
@@ -24,6 +24,7 @@ from handoff_tools.system.meanwhile import Meanwhile
 from handoff_tools.system.text import count
 from handoff_tools.tasks.choosing import Choice, Standpoint, choose
 from handoff_tools.tasks.evidence import BranchFate, Closing, Evidence
+from handoff_tools.tasks.files import FileFacts
 from handoff_tools.tasks.ids import id_of_plan
 from handoff_tools.tasks.standing import facts_of, settled_by_branch, tasks_of
 from handoff_tools.tasks.task import Asker, Plan, Task
@@ -62,11 +63,16 @@ class Survey:
         self._archived = Archived(view)
         self._catalog = Catalog(view.project, view.now, timeout + _TO_FINISH)
         self.plan = self._plan_in_use()
-        self.sessions = self._sessions(own, timeout)
+        finder = self._find_sessions(own, timeout)
+        self.sessions = finder.found
         asking_git.result()
+        self._name_branches()
+        asking_of_files = self._ask_of_files()
+        finder.add_processes()
         self.new_task_at = self.plan.ledger.new_task_at if self.plan.ledger else None
         self.plans = list(self._plans())  # each version, from every clone
-        self.tasks = self._settled_by_branches(tasks_of(self._evidence(), asker))
+        evidence = self._evidence(asking_of_files.result())
+        self.tasks = self._settled_by_branches(tasks_of(evidence, asker))
 
     @property
     def shortfall(self) -> str:
@@ -123,14 +129,14 @@ class Survey:
             return PlanInUse()
         return plan_in_use(self.view, self.ledger)
 
-    def _sessions(self, own: Transcript | None, timeout: float) -> Sessions:
+    def _find_sessions(self, own: Transcript | None, timeout: float) -> SessionFinder:
         finder = SessionFinder(self.view, self._catalog, self._archived, timeout)
         finder.add_transcripts(own, self.asker.session_id)
         finder.add_handoffs()
         finder.add_predecessors()
         if (borrowed := self.plan.handoff) and borrowed.header.transcript:
             finder.add_handoff(borrowed.header.session_id, entry_of(borrowed))
-        return finder.found
+        return finder
 
     def _whole(self, gist: Session) -> Session:
         whole = None
@@ -146,24 +152,26 @@ class Survey:
         edits = gist.edits | whole.edits
         return whole._replace(id=gist.id, branch=gist.branch, process=gist.process, edits=edits)
 
-    def _evidence(self) -> Evidence:
-        view = self.view
-        branches = self.branches
-        elsewhere = self.sessions.elsewhere
-        here: list[Session] = []
-        there: list[Session] = []
+    def _name_branches(self) -> None:
+        """Give each gist its branch, by today's name."""
         for id, gist in self.sessions.gists.items():
-            branch = gist.branch if id in elsewhere else branch_of(gist, view)
-            gist.branch = branches.present_name(branch)
-            (there if id in elsewhere else here).append(gist)
-        tips = branches.last_commits_of_deleted({each.branch for each in here})
-        files = file_facts(here + there, view, self.ledger.name if self.ledger else "", tips)
+            branch = gist.branch if id in self.sessions.elsewhere else branch_of(gist, self.view)
+            gist.branch = self.branches.present_name(branch)
+
+    def _ask_of_files(self) -> Meanwhile[FileFacts]:
+        here, there = self.sessions.here_and_elsewhere()
+        tips = self.branches.last_commits_of_deleted({each.branch for each in here})
+        ledger = self.ledger.name if self.ledger else ""
+        return Meanwhile(lambda: file_facts(here + there, self.view, ledger, tips))
+
+    def _evidence(self, files: FileFacts) -> Evidence:
+        here, there = self.sessions.here_and_elsewhere()
         return Evidence(
-            view.now,
+            self.view.now,
             files.with_shell_edits(here) + there,
             self.plans,
             files,
-            elsewhere,
+            self.sessions.elsewhere,
             self._closings(),
             self.new_task_at,
         )

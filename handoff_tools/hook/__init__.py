@@ -3,6 +3,7 @@
 The agent waits for it, so nothing is imported until it is known that `shortcut.py` will not do.
 """
 
+import gc
 import json
 import os
 import select
@@ -29,6 +30,7 @@ def main() -> None:
 
 
 def _run(arguments: list[str]) -> None:
+    gc.set_threshold(100_000)  # a run is mostly imports, which leave no garbage to look for
     from handoff_tools.hook import shortcut
 
     client = arguments[0] if arguments else ""

@@ -1,6 +1,5 @@
 """The full hook. What only some events need is imported where it is used."""
 
-import gc
 import os
 import signal
 import sys
@@ -28,7 +27,6 @@ class _Deadline(BaseException):
 
 def respond(name: str, installed_in: str, payload: Json | None) -> None:
     """Do what an event calls for, in a hook of the client with this name, and print the reply."""
-    gc.set_threshold(100_000)  # a run is mostly imports, which leave no garbage to look for
     if name in NAMES:
         _run(client_named(name), installed_in, payload)
     else:
