@@ -11,7 +11,7 @@ from handoff_tools.git import history, index, reflog
 from handoff_tools.git.reflog import Position
 from handoff_tools.git.repository import Git
 from handoff_tools.handoffs.header import Header, Trigger
-from handoff_tools.kept_work import copies
+from handoff_tools.kept_work.presence import may_have_copies
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.vocabulary import PROMISES, WORKING_SET
 from handoff_tools.project.project import Project
@@ -82,7 +82,7 @@ def since(then: Position | None, view: WorkTreeView, briefing: Briefing) -> Drif
 
 def _in_copies(view: WorkTreeView, briefing: Briefing) -> tuple[Drift, set[str]]:
     """What the copies of uncommitted work show, and the files whose fate they explain."""
-    if not (view.project.git and copies.may_exist(view.project.git)):
+    if not (view.project.git and may_have_copies(view.project.git)):
         return Drift(), set()
     from handoff_tools.briefing import lost_work  # only some projects keep work
 

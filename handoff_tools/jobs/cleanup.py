@@ -11,7 +11,8 @@ from handoff_tools.archive.archive import handoff_from, text_from
 from handoff_tools.archive.branch import Branch, Waiting
 from handoff_tools.capture.outcome import Report
 from handoff_tools.handoffs.header import read_date
-from handoff_tools.kept_work import copies, upkeep
+from handoff_tools.kept_work import upkeep
+from handoff_tools.kept_work.presence import may_have_copies
 from handoff_tools.project import runs
 from handoff_tools.project.places import ARCHIVE, CACHE
 from handoff_tools.project.project import Project
@@ -95,7 +96,7 @@ def clean(project: Project, policy: Policy, now: datetime) -> Cleanup:
 
 def _drop_old_copies(result: Cleanup, dry_run: bool, now: datetime) -> None:
     project = result.project
-    if not (project.git and project.git.is_writable and copies.may_exist(project.git)):
+    if not (project.git and project.git.is_writable and may_have_copies(project.git)):
         return
     if not (old := upkeep.to_drop(WorkTreeView(project, now))):
         return

@@ -22,6 +22,7 @@ from handoff_tools.git.objects import EXECUTABLE, FILE, FOLDER, LINK, Changes, T
 from handoff_tools.git.repository import Git
 from handoff_tools.kept_work.causes import CopyCause
 from handoff_tools.kept_work.limits import LeftOut, Reason
+from handoff_tools.kept_work.presence import may_have_copies
 from handoff_tools.project.places import OUR_PATHS
 from handoff_tools.project.project import Project
 from handoff_tools.system.errors import ContinuityError
@@ -133,15 +134,10 @@ def git_of(project: Project) -> Git:
     return project.git
 
 
-def may_exist(git: Git) -> bool:
-    """Whether there can be any copy, known without running git."""
-    return fetched.may_have_any(git) or refs.may_exist(git, WORK)
-
-
 def of(project: Project, most: int | None = None) -> list[Copy]:
     """The project's copies, fetched ones too, the latest first. `most` counts in each clone."""
     git = git_of(project)
-    if not may_exist(git):
+    if not may_have_copies(git):
         return []
     found = list(_copies_in(git, WORK, None, most))
     for clone in fetched.clones(git):
