@@ -34,7 +34,8 @@ def dropped_promises(earlier: list[State], current: State) -> list[str]:
         known = _lines(before)
         present = _lines(after)
         promises = dict.fromkeys(lost + _promises(before, current))
-        lost = [text for text in promises if plain(text) not in present][:_MOST_COMPARED]
+        absent = (text for text in promises if plain(text) not in present)
+        lost = list(filter(_is_firm, absent))[:_MOST_COMPARED]
         if not lost:
             continue
         # A line that stood beside a promise is not its new wording, however alike they are.
@@ -49,12 +50,12 @@ def _promises(state: State, current: State) -> list[str]:
     steps = [item.text for item in state.of(Field.NEXT) if item.rank <= Rank.TRACKED]
     if _has_one_next_action(current):
         steps = steps[1:]
-    texts = steps + state.texts(Field.TIME_SENSITIVE)
-    return [
-        text
-        for text in texts
-        if asks_for_action(text) and not re.search(_LOOSE, plain(text)) and text[-1] != ":"
-    ]
+    return steps + state.texts(Field.TIME_SENSITIVE)
+
+
+def _is_firm(promise: str) -> bool:
+    is_loose = re.search(_LOOSE, plain(promise)) or promise.endswith(":")
+    return asks_for_action(promise) and not is_loose
 
 
 def _has_one_next_action(state: State) -> bool:

@@ -44,7 +44,7 @@ UNKNOWN = "unknown"
 LARGEST_HANDOFF = 8 * 2**20  # no ledger within its own limit gives a larger one
 _LONGEST_FRONT = 100_000  # characters
 
-_NAME = re.compile(
+_NAME = (
     r"(?P<day>\d{4}-\d\d-\d\d)(?:[-T_](?P<hour>\d\d)[-:]?(?P<minute>\d\d)(?:[-:]\d\d)?(?!\d))?"
     r"[-_]?(?P<trigger>.*?)(?:-\d{1,3})?\.md"
 )
@@ -154,7 +154,7 @@ def _header(name: str, yaml: str) -> Header:
     }
     values["date"] = values.get("date") or _date(name, written)
     if "trigger" not in values:
-        named = _NAME.fullmatch(name)
+        named = re.fullmatch(_NAME, name)
         values["trigger"] = (named and named["trigger"]) or UNKNOWN
     return Header(**values)
 
@@ -186,7 +186,7 @@ def minute_of(time: datetime) -> str:
 
 def date_in(name: str) -> datetime | None:
     """The time that a name starts with."""
-    named = _NAME.fullmatch(name)
+    named = re.fullmatch(_NAME, name)
     if not named:
         return None
     return instant(f"{named['day']}T{named['hour'] or '00'}:{named['minute'] or '00'}Z")

@@ -135,7 +135,7 @@ class Editor:
 
     def _tick(self, item: Item) -> bool:
         """Check an item's box where it stands, in a ledger that is one checklist."""
-        box = MARK.search(item.lead)
+        box = re.search(MARK, item.lead)
         has_done = any(section.field is Field.DONE for section in self.state.sections)
         if not box or has_done or item.field is Field.DROPPED:
             return False
@@ -299,7 +299,7 @@ def _tally(items: Iterable[Item]) -> Counter[tuple[Field, str]]:
 
 
 def _placeholder(item: Item) -> _Splice:
-    if item.shape in (Shape.ROW, Shape.HEADING) or MARK.search(item.lead):
+    if item.shape in (Shape.ROW, Shape.HEADING) or re.search(MARK, item.lead):
         return _Splice(item.lines, [])
     return _Splice(
         item.lines, [item.lead + "(none)" + ("**" if leaves_bold_open(item.lead) else "")]

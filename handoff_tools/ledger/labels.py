@@ -81,7 +81,7 @@ def _reads_as_structure(text: str) -> bool:
     return bool(
         _MARKUP.match(first)
         or BULLET.match(first)
-        or MARK.match(first)
+        or re.match(MARK, first)
         or status_in(first) is Field.DONE
         or is_placeholder(first)
         or is_placeholder(text)

@@ -130,7 +130,7 @@ class _NoteReader:
         label = self._line_label(text)
         is_sibling = bool(label and draft.shape is Shape.LABELLED and len(label.name.split()) < 4)
         is_label = bool(label and (label.is_marked_up or self._names(label) or not label.value))
-        return not (is_sibling or is_label or MARK.match(text))
+        return not (is_sibling or is_label or re.match(MARK, text))
 
     def _begin(self, block: Block) -> None:
         if block.lines.start in self.stamp_lines and block.kind in (Kind.TEXT, Kind.BULLET):
@@ -181,7 +181,9 @@ class _NoteReader:
     def _step_number(self, title: str) -> str:
         """Under next steps, a numbered heading is itself a step, unless it only groups boxes."""
         number = re.match(_STEP_NUMBER, title) if self.field in (Field.NOW, Field.NEXT) else None
-        groups_boxes = self.following and MARK.match(BULLET.sub("", self.following.text, count=1))
+        groups_boxes = self.following and re.match(
+            MARK, BULLET.sub("", self.following.text, count=1)
+        )
         return number[0] if number and not groups_boxes and not field_named(title) else ""
 
     def _line_label(self, text: str) -> Label | None:
@@ -293,7 +295,7 @@ class _NoteReader:
 
     def _item(self, block: Block, text: str, shape: Shape, field: Field | None) -> None:
         listed = field
-        if (mark := MARK.match(text)) and self._heeds(mark[1], field):
+        if (mark := re.match(MARK, text)) and self._heeds(mark[1], field):
             marked = MARKS[mark[1]]
             # An empty box says only that the item is open; its section says how.
             is_open = marked is not Field.DONE and field not in (None, Field.DONE)

@@ -12,7 +12,7 @@ MARKS = {
     "[ ]": Field.NEXT, "⬜": Field.NEXT, "☐": Field.NEXT,
     "⛔": Field.BLOCKED, "🚫": Field.BLOCKED,
 }  # fmt: skip
-MARK = re.compile(f"({'|'.join(map(re.escape, MARKS))})\ufe0f?(?:[ \t]+|$|(?<!\\]))")
+MARK = f"({'|'.join(map(re.escape, MARKS))})\ufe0f?(?:[ \t]+|$|(?<!\\]))"
 
 STATUS_NAMES = {"status", "state", "done", "estado", "statut", "stato", "статус", "状态", "状態"}
 
@@ -42,7 +42,7 @@ def status_in_cell(cell: str) -> Field | None:
             return field
         if _is_closed(words):
             return Field.DONE
-    mark = MARK.match(cell)
+    mark = re.match(MARK, cell)
     return MARKS[mark[1]] if mark else None
 
 

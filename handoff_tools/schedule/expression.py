@@ -21,7 +21,7 @@ _FIELDS: list[tuple[str, int, int, list[str]]] = [
     ("weekday", 0, 7, _WEEKDAYS),
 ]
 _NICKNAMES = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0"}
-_TERM = re.compile(r"(?:\*|(?P<low>\w{1,3})-(?P<high>\w{1,3}))(?:/(?P<step>[0-9]{1,3}))?|\w{1,3}")
+_TERM = r"(?:\*|(?P<low>\w{1,3})-(?P<high>\w{1,3}))(?:/(?P<step>[0-9]{1,3}))?|\w{1,3}"
 
 
 class Schedule(NamedTuple):
@@ -90,7 +90,7 @@ def _check(field: str, name: str, lowest: int, highest: int, names: list[str]) -
         return int(word)
 
     for term in field.split(","):
-        match = _TERM.fullmatch(term)
+        match = re.fullmatch(_TERM, term)
         if not match or (term.startswith("*") and term != field):
             raise ValueError(f"cron does not reliably read {term!r} as a {name}")
         step = int(match["step"] or 1)

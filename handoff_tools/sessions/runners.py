@@ -45,7 +45,7 @@ _RUN_FAILED = "|".join(
         r"(?:FAIL|ERROR:) (?:Required test coverage|Coverage failure)|Jest: .* threshold",
     ]
 )
-_SUMMARY_HINT = re.compile(
+_SUMMARY_HINT = (
     r"(?im)^.*?(?:pass|fail|err|\bok\b|\*\*\*|problem|lifecycle|reformatted|style|jest:).*$"
 )
 # A monorepo's runner puts the package before each line.
@@ -102,7 +102,7 @@ class Summary(NamedTuple):
 def summaries_in(output: str) -> list[Summary]:
     """All of them, in order."""
     found = []
-    for line in map(_bare, _SUMMARY_HINT.findall(_ends(output))):
+    for line in map(_bare, re.findall(_SUMMARY_HINT, _ends(output))):
         if re.match(_TESTS_FAILED, line):
             found.append(Summary("tests-failed", line))
         elif re.match(_RUN_FAILED, line):

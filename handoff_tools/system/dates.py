@@ -17,8 +17,8 @@ _ZONES = {
 }  # fmt: skip
 _UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
 _SEASONAL_ZONES = {"ET": "New_York", "CT": "Chicago", "MT": "Denver", "PT": "Los_Angeles"}
-_DAY_OR_MONTH_FIRST = re.compile(r"(?<![\d/.:-])(\d\d?)([/.-])(\d\d?)(?:\2\d{2,4})?(?![\d:])")
-_YEAR_MONTH_DAY = re.compile(r"(\d{4})年\s*(\d\d?)月\s*(\d\d?)日")
+_DAY_OR_MONTH_FIRST = r"(?<![\d/.:-])(\d\d?)([/.-])(\d\d?)(?:\2\d{2,4})?(?![\d:])"
+_YEAR_MONTH_DAY = r"(\d{4})年\s*(\d\d?)月\s*(\d\d?)日"
 
 
 class ImpossibleDate(ValueError):
@@ -106,9 +106,9 @@ def _spelled_out(text: str, near: datetime | None) -> Period:
     from dateutil import parser, tz
     from dateutil.relativedelta import relativedelta
 
-    text = _YEAR_MONTH_DAY.sub(r"\1-\2-\3 ", text)
+    text = re.sub(_YEAR_MONTH_DAY, r"\1-\2-\3 ", text)
     text = re.sub(r"(?i)\b(?:UTC|GMT) ?(?=[+-]\d)", "", text)  # dateutil would invert the sign
-    numbers = _DAY_OR_MONTH_FIRST.search(text)
+    numbers = re.search(_DAY_OR_MONTH_FIRST, text)
     if numbers and int(numbers[1]) != int(numbers[3]) and max(map(int, numbers.group(1, 3))) <= 12:
         raise ValueError("could be day first or month first")
 
