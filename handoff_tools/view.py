@@ -19,6 +19,7 @@ from handoff_tools.project.places import ARCHIVE
 from handoff_tools.project.project import Project
 from handoff_tools.system import files
 from handoff_tools.system.errors import ContinuityError, GitError, explain
+from handoff_tools.system.meanwhile import Meanwhile
 from handoff_tools.system.spelling import as_stored
 
 
@@ -35,6 +36,7 @@ class WorkTreeView:
         self.stash = ""  # the commit of its latest entry
         self._ref_tip = ""
         self._checked_out = ""
+        self._asking: Meanwhile[None] | None = None
         if project.git:
             try:
                 tips = project.git.resolve(REF, "HEAD", "refs/stash")
@@ -54,13 +56,22 @@ class WorkTreeView:
             project.forgotten.reload()  # or it may have been `forget`
             yield cls(project, now)
 
-    def with_answers(self) -> "WorkTreeView":
-        """Itself, once git has told it what every survey asks."""
+    def ask_ahead(self) -> "WorkTreeView":
+        """Itself at once, while git is asked what every survey wants to know."""
+        self._asking = self._asking or Meanwhile(self._ask)
+        return self
+
+    def await_answers(self) -> None:
+        """Wait until git has answered all that was asked ahead."""
+        if self._asking:
+            self._asking.result()
+
+    def _ask(self) -> None:
+        """In the order in which a survey needs them."""
         with suppress(ContinuityError, OSError):  # whoever needs the answer will meet it too
+            _ = self.project.has_own_cache
             for name in "_reflogs", "tips", "status":
                 getattr(self, name)
-            _ = self.project.has_own_cache
-        return self
 
     @cached_property
     def archive(self) -> Archive:

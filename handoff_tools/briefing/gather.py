@@ -46,9 +46,11 @@ from handoff_tools.project import runs
 from handoff_tools.project.places import OWN_LEDGER
 from handoff_tools.project.project import Project
 from handoff_tools.schedule import health
+from handoff_tools.schedule.lines import CronJob
 from handoff_tools.sessions.words import task_named_in
 from handoff_tools.sync import outcomes
 from handoff_tools.system.errors import ContinuityError, GitError
+from handoff_tools.system.meanwhile import Meanwhile
 from handoff_tools.system.text import one_line
 from handoff_tools.tasks.choosing import Choice
 from handoff_tools.tasks.task import Task, last_active
@@ -64,6 +66,7 @@ _MOST_CHECKED = 8  # stored sessions, for damage
 def gather(survey: Survey, recipient: Recipient, asked: Task | None = None) -> Briefing:
     """The briefing for a work tree, or on the task that was `asked` for. It changes no record."""
     view = survey.view
+    cron_job = _look_in_crontab(view.project)
     plan = _record_for(asked, survey)
     choice = survey.choice(asked)
     if _is_of_teammates_session(plan, choice, survey):
@@ -98,7 +101,8 @@ def gather(survey: Survey, recipient: Recipient, asked: Task | None = None) -> B
     except GitError as error:
         briefing.troubles.append(f"What is uncommitted is unknown: {error}")
     briefing.troubles += _damage_in([*filter(None, [plan.handoff]), *_of_latest_sessions(view)])
-    briefing.troubles += filter(None, [survey.ledger_error, survey.shortfall, *_failures(view)])
+    briefing.troubles += filter(None, [survey.ledger_error, survey.shortfall])
+    briefing.troubles += _failures(view, cron_job)
     if survey.ledger and not survey.ledger.is_unused:
         briefing.troubles += survey.ledger.warnings
     view.project.remember_memo()
@@ -168,7 +172,7 @@ def gather_from(handoff: Handoff, view: WorkTreeView) -> Briefing:
     _add_handoff(briefing, handoff, view)
     with suppress(GitError):
         briefing.drift = drift.since(drift.position_in(handoff.header), view, briefing)
-    briefing.troubles += filter(None, [*_damage_in([handoff]), *_failures(view)])
+    briefing.troubles += _damage_in([handoff]) + _failures(view, _look_in_crontab(view.project))
     return briefing
 
 
@@ -315,14 +319,18 @@ def _deadlines(written: dict[str, datetime]) -> dict[str, datetime | None]:
     return dict.fromkeys(written) | {item: deadline_of(item, time) for item, time in dated}
 
 
-def _failures(view: WorkTreeView) -> list[str]:
+def _look_in_crontab(project: Project) -> Meanwhile[CronJob | None]:
+    return Meanwhile(lambda: health.snapshot_line(project))
+
+
+def _failures(view: WorkTreeView, cron_job: Meanwhile[CronJob | None]) -> list[str]:
     project = view.project
     now = view.now
     lines = [view.git_failure]
     with suppress(ContinuityError, OSError, ValueError):
         lines += sharing.problems(view) + runs.failures(project, now)
         lines.append(one_line(outcomes.problem(project, now), _LONGEST_FAILURE))
-        if job := health.snapshot_line(project):
+        if job := cron_job.result():
             has_stand_in = health.has_stood_in_for(job, project)
             lines.append(health.trouble(project, job, now, has_stand_in=has_stand_in))
-    return lines
+    return list(filter(None, lines))

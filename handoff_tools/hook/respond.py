@@ -112,8 +112,8 @@ def _brief(call: HookCall, source: Source, reply: HookReply) -> None:
     from handoff_tools.view import WorkTreeView
 
     project = Project.find(call.root)
-    view = Meanwhile(lambda: WorkTreeView(project, call.now).with_answers())
-    from handoff_tools.hook.briefing import brief  # which takes longer than git does
+    view = Meanwhile(lambda: WorkTreeView(project, call.now).ask_ahead())
+    from handoff_tools.hook.briefing import brief  # while git answers
 
     brief(call, view.result(), source, reply)
 
