@@ -1,8 +1,8 @@
 """Commits handoffs: every one to the ref, and the shared ones to the branch as well."""
 
+import codecs
 import heapq
 from collections.abc import Iterator
-from contextlib import suppress
 
 from handoff_tools.archive import ignoring, ref_watch
 from handoff_tools.archive.branch import Branch, Declined, Waiting
@@ -15,6 +15,7 @@ from handoff_tools.system.errors import GitError, explain
 from handoff_tools.view import WorkTreeView
 
 _RECHECKED = 8  # of the newest names, in case another work tree or a teammate took the same
+_PIECE = 2**16  # bytes
 
 
 def commit(view: WorkTreeView, report: Report, unattended: bool, may_move_branch: bool) -> None:
@@ -61,9 +62,17 @@ def _on_disk_only(view: WorkTreeView) -> list[str]:
 def _texts(view: WorkTreeView, names: list[str]) -> Iterator[tuple[str, bytes]]:
     """What is not text, such as ciphertext, must not take a handoff's name in the ref."""
     for name, content in view.archive.contents(names):
-        with suppress(UnicodeDecodeError):
-            if isinstance(content, bytes) and content.decode():
-                yield name, content
+        if isinstance(content, bytes) and _is_text(content):
+            yield name, content
+
+
+def _is_text(content: bytes) -> bool:
+    """It goes in pieces: with one emoji in it, decoding it whole takes ten times its size."""
+    pieces = (content[start : start + _PIECE] for start in range(0, len(content), _PIECE))
+    try:
+        return bool(content) and all(codecs.iterdecode(pieces, "utf-8"))
+    except UnicodeDecodeError:
+        return False
 
 
 def _to_branch(view: WorkTreeView, branch: Branch, report: Report, unattended: bool) -> None:

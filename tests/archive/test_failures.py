@@ -80,6 +80,15 @@ def test_an_encrypted_archive(box, place):
     assert [name[17:] for name in locked.in_ref()] == ["milestone.md"]
 
 
+def test_only_text_goes_into_the_ref_however_long(box):
+    text = ("# Long\n" + "🎯" * 50_000).encode()
+    files = {"whole": text, "torn": text[:-1], "damaged": text + b"\xff" + text, "empty": b""}
+    for name, content in files.items():
+        box.write(box.archive / f"2020-01-01-00-00-{name}.md", content)
+    box.run("snapshot")
+    assert box.in_ref() == ["2020-01-01-00-00-whole.md"]
+
+
 def test_an_lfs_pointer_is_no_handoff(box):
     pointer = box.write(
         box.archive / "2020-01-01-00-00-a.md", "version https://git-lfs.github.com/"
