@@ -43,7 +43,7 @@ def start_schedule(project: Project, now: datetime, dry_run: bool) -> None:
 
 def _times(project: Project, cron: str, now: datetime) -> Schedule:
     """Those of the snapshot: the ones asked for, else the present ones, else the usual."""
-    present = wanted.snapshot(project)
+    present = wanted.as_edited(project).get("snapshot")
     return schedule_in(cron or (present.schedule if present else SNAPSHOTS), now)
 
 
@@ -53,6 +53,12 @@ def _install(project: Project, when: Schedule, now: datetime, dry_run: bool) -> 
     if change.before == change.after:
         verb = "Already installed"
     say("\n".join([f"{verb} in your crontab:", *change.after]))
+    if change.kept:
+        say(
+            "A line that is more than our command and its options stays as you wrote it. Edit it "
+            "with `crontab -e`, or run `continuity schedule remove` and install again:"
+        )
+        say("\n".join(change.kept))
     if remote := consent.of(project).auto:
         say(f"Each snapshot publishes on {remote}. `continuity sync --no-auto` ends that.")
     if not project.git:
@@ -68,7 +74,7 @@ def show_schedule(as_json: opt.AsJson = False, _: opt.Directory = None) -> None:
         say_json([{"line": line, "next": time.isoformat()} for line, time in runs.items()])
     elif runs:
         say("\n".join(f"{line}\n  Next run: {utc_minute(time)}" for line, time in runs.items()))
-    elif without_cron := wanted.jobs(project):
+    elif without_cron := [job for job in wanted.jobs(project) if not job.needs_cron]:
         say("No cron job. With hooks, the start of a session runs these when they are due:")
         say(
             "\n".join(

@@ -1,7 +1,7 @@
 """Starts and ends a project's schedule, and puts it into the crontab where there is one."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from handoff_tools.project import runs
 from handoff_tools.project.project import Project
 from handoff_tools.schedule import crontab, health, lines, wanted
 from handoff_tools.schedule.expression import Schedule
+from handoff_tools.schedule.lines import CronJob
 from handoff_tools.schedule.wanted import Job
 from handoff_tools.system import files, programs
 
@@ -22,17 +23,27 @@ class CrontabEdit:
 
     before: list[str]
     after: list[str]
+    kept: list[str] = field(default_factory=list)  # of those, the ones that we cannot write anew
 
 
 def install(
     project: Project, schedule: Schedule, now: datetime, dry_run: bool = False
 ) -> CrontabEdit:
-    """Put in the lines that serve every work tree. Raises ContinuityError if cron refuses them."""
+    """Put in the lines that serve every work tree. Raises ContinuityError if cron refuses them.
+
+    No edit of the user's is lost, since one may keep a secret out or spare their handoffs.
+    """
     if not dry_run:
         project.prepare()
     home = project.home
-    jobs = _with_users_options(wanted.usual_jobs(home, schedule.expression), home)
-    change = _replace(home, _lines_for(home, jobs), dry_run)
+    present = wanted.lines_by_job(home)
+    jobs, ours, kept = [], [], []
+    for job in _with_users_edits(wanted.usual_jobs(home, schedule.expression), home):
+        own = _not_ours_to_write(present.get(job.name, []), job)
+        jobs.append(job._replace(needs_cron=bool(own)))
+        ours += own or [_line_for(job, home)]
+        kept += own
+    change = replace(_replace(home, ours, dry_run), kept=kept)
     if not dry_run:
         _want(project, jobs)
         if change.before != change.after:
@@ -42,10 +53,11 @@ def install(
 
 def do_without_cron(project: Project, schedule: Schedule) -> None:
     """Have the start of a session keep the schedule. The user's edits of lost lines still hold."""
-    if not (snapshot := wanted.snapshot(project)) or snapshot.needs_cron:
-        _want(project, wanted.usual_jobs(project, schedule.expression))
-    else:
-        _want(project, wanted.jobs(project))
+    jobs = wanted.jobs(project) or wanted.usual_jobs(project, schedule.expression)
+    if all(job.needs_cron for job in jobs if job.name == "snapshot"):
+        cleanups = [job for job in jobs if job.name == "cleanup"]
+        jobs = [Job("snapshot", schedule.expression), *cleanups]
+    _want(project, jobs)
 
 
 def _want(project: Project, jobs: list[Job]) -> None:
@@ -78,29 +90,38 @@ def remove_all(dry_run: bool = False) -> CrontabEdit:
     return CrontabEdit(ours, [])
 
 
-def _with_users_options(jobs: list[Job], home: Project) -> list[Job]:
-    """Those of the present lines, or of lost ones. One of them may keep a secret out."""
-    added = {
-        job.name: tuple(each for each in job.options if each != _KEEP_TRACKED)
-        for job in wanted.jobs(home)
-    }
-    return [job._replace(options=added.get(job.name, ())) for job in jobs]
+def _with_users_edits(jobs: list[Job], home: Project) -> list[Job]:
+    """The jobs with the options that they have had, and the cleanup with its times too."""
+    edited = wanted.as_edited(home)
+    result = []
+    for job in jobs:
+        former = edited.get(job.name, job)
+        times = former.schedule if job.name == "cleanup" else job.schedule
+        result.append(Job(job.name, times, former.options))
+    return result
 
 
-def _lines_for(home: Project, jobs: list[Job]) -> list[str]:
+def _not_ours_to_write(present: list[CronJob], job: Job) -> list[str]:
+    """A job's lines, if any of them is more than our command and its options."""
+    if all(each.options is not None for each in present):
+        return []
+    if len(present) == 1:
+        return [present[0].at(job.schedule)]
+    return [each.line for each in present]  # each has times of its own
+
+
+def _line_for(job: Job, home: Project) -> str:
     environment = health.environment(home)
     homes = {c.home_variable: os.environ.get(c.home_variable) for c in all_clients()}
     environment |= {name: os.path.abspath(path) for name, path in homes.items() if path}
     unattended = ["-C", str(home.root), "--quiet", "--scheduled"]
-    keep = [_KEEP_TRACKED] if home.git and home.git.has_remote else []
-    commands = {
-        "snapshot": [programs.path_of("continuity"), "snapshot", *unattended],
-        "cleanup": [programs.path_of("artifact-cleanup"), *unattended, *keep],
-    }
-    return [
-        lines.line(job.schedule, environment, commands[job.name], home.root, job.options)
-        for job in jobs
-    ]
+    if job.name == "snapshot":
+        command = [programs.path_of("continuity"), "snapshot", *unattended]
+    else:
+        command = [programs.path_of("artifact-cleanup"), *unattended]
+        if home.git and home.git.has_remote and _KEEP_TRACKED not in job.options:
+            command.append(_KEEP_TRACKED)
+    return lines.line(job.schedule, environment, command, home.root, job.options)
 
 
 def _replace(project: Project, ours: list[str], dry_run: bool) -> CrontabEdit:

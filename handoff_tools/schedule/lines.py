@@ -27,15 +27,28 @@ class CronJob(NamedTuple):
 
     @classmethod
     def parse(cls, line: str) -> "CronJob":
-        """Take a line apart."""
-        *schedule, command = line.split(None, 1 if line.startswith("@") else 5)
+        """Take a line apart, be it commented out."""
+        *schedule, command = _fields_of(line.lstrip("# \t"))
         command = command.replace("\\%", "%").rpartition("# continuity:")[0] or command
         return cls(line, " ".join(schedule), re.sub(_WHERE_OUTPUT_GOES, "", command))
+
+    def at(self, schedule: str) -> str:
+        """Its line with other times, unless it is paused."""
+        if self.is_paused or schedule == self.schedule:
+            return self.line
+        return f"{schedule} {_fields_of(self.line)[-1]}"
+
+    @property
+    def is_paused(self) -> bool:
+        """Whether the user has commented it out."""
+        return self.line.startswith("#")
 
     @property
     def is_snapshot(self) -> bool:
         """Whether it is the snapshot's, and not the cleanup's."""
-        return bool(re.search(r"""continuity['"]?\s+snapshot\b""", self.command))
+        unquoted = re.sub(r"'[^']*'|\"[^\"]*\"", "", self.command)  # a path may hold any word
+        is_ours = re.search(r"""continuity['"]?\s+snapshot\b""", self.command)
+        return bool(is_ours) or "snapshot" in unquoted.split()
 
     @property
     def environment(self) -> dict[str, str]:
@@ -101,6 +114,12 @@ def our_lines(crontab: str, project: list[Path]) -> list[str]:
     return [line for line in lines if not line.startswith("#")]
 
 
+def paused_lines(crontab: str, project: list[Path]) -> list[str]:
+    """Those that are commented out."""
+    lines = (line.strip() for line in crontab.split("\n") if _has_mark(line, project))
+    return [line for line in lines if line.startswith("#")]
+
+
 def has_any(crontab: str, project: list[Path]) -> bool:
     """Whether it has a line of the project's, be that commented out."""
     return any(_has_mark(line, project) for line in crontab.split("\n"))
@@ -126,6 +145,11 @@ def projects_in(crontab: str) -> list[str]:
     """The folders that our lines in force run in."""
     jobs = (CronJob.parse(line) for line in all_ours(crontab) if line.lstrip()[0] != "#")
     return [job.folder for job in jobs if job.folder]
+
+
+def _fields_of(line: str) -> list[str]:
+    """Those of its times, and then all the rest."""
+    return line.split(None, 1 if line.startswith("@") else 5)
 
 
 def _mark(project: Path) -> str:

@@ -14,11 +14,13 @@ from handoff_tools.system.errors import ContinuityError
 from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
 
+JobName = Literal["snapshot", "cleanup"]
+
 
 class Job(NamedTuple):
     """One that is wanted. `options` are those that the user has added to its crontab line."""
 
-    name: Literal["snapshot", "cleanup"]
+    name: JobName
     schedule: str
     options: tuple[str, ...] = ()
     is_in_crontab: bool = False
@@ -72,6 +74,27 @@ def snapshot(project: Project) -> Job | None:
     return next((job for job in jobs(project) if job.name == "snapshot"), None)
 
 
+def lines_by_job(project: Project) -> dict[JobName, list[CronJob]]:
+    """Each job's lines in force or, if it has none, those that are commented out."""
+    found: dict[JobName, list[CronJob]] = {}
+    text = crontab.read()
+    for listed in lines.paused_lines, lines.our_lines:
+        parsed = list(map(CronJob.parse, listed(text, health.paths_of(project))))
+        for name in set(map(_name_of, parsed)):
+            found[name] = [line for line in parsed if _name_of(line) == name]
+    return found
+
+
+def as_edited(project: Project) -> dict[JobName, Job]:
+    """Each job with the user's times and options, also where its line is paused or lost."""
+    edited = {job.name: job for job in jobs(project)}
+    with suppress(ContinuityError):
+        for name, (*_, line) in lines_by_job(project).items():
+            if line.is_paused and line.options is not None:
+                edited[name] = _job_of(line)
+    return edited
+
+
 def usual_jobs(project: Project, snapshots: str) -> list[Job]:
     """Outside git a deletion is final, so it is never left to a timer."""
     cleanup = [Job("cleanup", CLEANUPS)] if project.git else []
@@ -102,9 +125,13 @@ def may_be_due(project: Project, now: datetime) -> bool:
     return is_noted(project) or bool(jobs(project))
 
 
+def _name_of(line: CronJob) -> JobName:
+    return "snapshot" if line.is_snapshot else "cleanup"
+
+
 def _job_of(line: CronJob) -> Job:
     return Job(
-        name="snapshot" if line.is_snapshot else "cleanup",
+        name=_name_of(line),
         schedule=line.schedule,
         options=line.options or (),
         is_in_crontab=True,

@@ -386,6 +386,7 @@ def test_a_snapshot_that_only_cron_can_run_is_not_promised_of_a_session(box, hom
 def test_a_line_is_known_by_its_command_and_not_by_its_paths():
     assert not CronJob.parse("1 1 * * * /b/artifact-cleanup -C '/my snapshot tool'").is_snapshot
     assert CronJob.parse("1 1 * * * '/my bin/continuity' snapshot -C /p").is_snapshot
+    assert CronJob.parse("1 1 * * * /b/wrapper.sh snapshot -C /p").is_snapshot
     assert CronJob.parse("1 1 * * * /b/continuity snapshot >/dev/null;/b/x").options is None
 
 
@@ -406,3 +407,64 @@ def test_installing_again_keeps_the_options_that_were_added(box, home, has_vanis
 def test_the_hooks_of_one_work_tree_keep_the_schedule_of_all(box, place, no_cron):
     box.run("init", "--hooks", "--cron")
     assert "ok: " in schedule_lines(box.work_tree(place / "later", "later"))
+
+
+@pytest.mark.parametrize(
+    ("job", "old", "new"),
+    [
+        (" snapshot ", " >/dev", ' --redact "ACME-[0-9]+$" >/dev'),
+        (" snapshot ", " >/dev", " --redact ACME || echo failed >/dev"),
+        (" snapshot ", " PATH=", " nice env PATH="),
+        (" snapshot ", "*/30 * * * * ", "# off for now: */30 * * * * "),
+        ("artifact-cleanup", " >/dev", " --dry-run >/dev"),
+    ],
+)
+def test_installing_again_leaves_a_line_that_does_more_and_says_so(box, home, job, old, new):
+    box.run("schedule", "install")
+    edit_line(home, job, lambda line: line.replace(old, new, 1))
+    edited = (home / "crontab").read_text()
+    assert new in edited
+    assert "stays as you wrote it" in box.out("schedule", "install")
+    assert (home / "crontab").read_text() == edited
+
+
+def test_such_a_line_takes_new_times(box, home):
+    box.run("schedule", "install")
+    edit_line(home, " snapshot ", lambda line: line.replace(" PATH=", " nice env PATH="))
+    edited = (home / "crontab").read_text()
+    box.run("schedule", "install", "--cron", "*/5 * * * *")
+    assert (home / "crontab").read_text() == edited.replace("*/30", "*/5")
+
+
+@pytest.mark.parametrize(
+    ("job", "option"), [(" snapshot ", "--redact ACME"), ("artifact-cleanup", "--keep-tracked")]
+)
+def test_a_paused_line_comes_back_with_its_times_and_options(box, home, job, option):
+    box.run("schedule", "install")
+    edit_line(home, job, lambda line: line.replace(" >/dev", f" {option} >/dev"))
+    edit_line(home, job, lambda line: "7 " + line.partition(" ")[2])
+    edited = (home / "crontab").read_text()
+    edit_line(home, job, lambda line: f"# {line}")
+    assert "stays" not in box.out("schedule", "install")
+    assert (home / "crontab").read_text() == edited
+
+
+def test_doing_without_cron_revives_no_paused_cleanup(box, home):
+    box.run("schedule", "install")
+    edit_line(home, " snapshot ", lambda line: line.replace(" PATH=", " nice env PATH="))
+    edit_line(home, "artifact-cleanup", lambda line: f"# {line}")
+    start(box)
+    box.write(home / "bin/crontab", "#!/bin/sh\necho not allowed >&2; exit 1\n")
+    assert wanted.snapshot(box.project()).needs_cron
+    box.run("init", "--cron")
+    assert wanted.jobs(box.project()) == [wanted.Job("snapshot", "*/30 * * * *")]
+
+
+def test_a_lost_line_that_only_cron_could_run_is_not_promised(box, home):
+    box.run("schedule", "install")
+    edit_line(home, " snapshot ", lambda line: line.replace(" PATH=", " nice env PATH="))
+    start(box)
+    (home / "crontab").unlink()
+    shown = box.out("schedule", "show")
+    assert "cleanup" in shown
+    assert "snapshot" not in shown
