@@ -147,7 +147,7 @@ def _is_borrowed(briefing: Briefing) -> bool:
 
 def gather_ledger(project: Project, now: datetime) -> Briefing:
     """What can be said at once, with no transcript, handoff or git."""
-    ledger = Ledger.read(project, now)
+    ledger = Ledger.read(project.without_cache(), now)
     if not ledger:
         return Briefing(origin=Origin("nothing", now), now=now)
     return Briefing(

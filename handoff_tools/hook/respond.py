@@ -121,20 +121,21 @@ def _brief(call: HookCall, source: Source, reply: HookReply) -> None:
 def _fail(call: HookCall, error: BaseException, reply: HookReply) -> None:
     """Tell the agent if that costs it its briefing, and leave the cause for `status`."""
     is_late = isinstance(error, _Deadline)
-    if call.root and call.event.kind == call.client.briefs_at and not reply.context:
+    is_unbriefed = call.root and call.event.kind == call.client.briefs_at and not reply.context
+    if is_unbriefed:
         reply.context = ["continuity could not brief you. `continuity status` says why."]
         reply.notice = "the briefing failed. `continuity status` says why."
-        if is_late:
-            from handoff_tools.hook.briefing import briefing_of_ledger
-
-            reply.context = [briefing_of_ledger(call)]
-            reply.notice = "time ran out, so the briefing holds the ledger alone."
     if root := call.root or _project(call.client, "."):
         from handoff_tools.project import runs
         from handoff_tools.project.project import Project
 
         failure = f"It took over {_TIMEOUT} seconds." if is_late else explain(error)
         runs.note_outcome(Project.find(root), call.job, failure, call.now)
+    if is_unbriefed and is_late:  # last, as this may run out of time too
+        from handoff_tools.hook.briefing import briefing_of_ledger
+
+        reply.context = [briefing_of_ledger(call)]
+        reply.notice = "time ran out, so the briefing holds the ledger alone."
 
 
 def _note_unknown(call: HookCall) -> None:

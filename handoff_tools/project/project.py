@@ -247,6 +247,11 @@ class Project:
             return not (self.git and self.git.tracks(self.prefix + CACHE, but=".gitignore"))
         return False
 
+    def without_cache(self) -> "Project":
+        """Itself, for when there is no time to ask git whether the cache is its own."""
+        self.has_own_cache = False
+        return self
+
     @property
     def cache_fingerprint(self) -> int:
         """A checksum of all that decides what the cache holds of a transcript or a note.

@@ -7,6 +7,8 @@ from typing import IO
 
 from handoff_tools.system.errors import ContinuityError
 
+_TO_LIST = 5  # seconds, since a briefing waits for it
+
 
 def is_available() -> bool:
     """Whether this machine has a `crontab` program."""
@@ -15,7 +17,10 @@ def is_available() -> bool:
 
 def read() -> str:
     """Its text. A crontab that cannot be read is never taken for an empty one."""
-    listing = _crontab("-l")
+    try:
+        listing = _crontab("-l", timeout=_TO_LIST)
+    except subprocess.TimeoutExpired as error:
+        raise ContinuityError(f"`crontab -l` gave no answer in {_TO_LIST} seconds.") from error
     if listing.returncode and any(
         x in listing.stderr.lower() for x in (b"no crontab", b"no such file")
     ):
@@ -28,7 +33,9 @@ def write(text: str) -> None:
     _output(_crontab("-", text))
 
 
-def _crontab(argument: str, stdin: str = "") -> subprocess.CompletedProcess[bytes]:
+def _crontab(
+    argument: str, stdin: str = "", timeout: float | None = None
+) -> subprocess.CompletedProcess[bytes]:
     if not is_available():
         raise ContinuityError("`crontab` is not on PATH.")
     # Were we killed, a pipe would give it half a crontab. With a file, it finishes on its own.
@@ -39,6 +46,7 @@ def _crontab(argument: str, stdin: str = "") -> subprocess.CompletedProcess[byte
             capture_output=True,
             env=os.environ | {"LC_ALL": "C"},
             check=False,
+            timeout=timeout,
             start_new_session=True,
         )
 

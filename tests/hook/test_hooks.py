@@ -143,11 +143,12 @@ def test_a_harmless_command_does_not_wait_for_guidance(box):
     assert not {"handoff_tools.sessions.guidance", "git", "datetime"} & set(imports)
 
 
-def test_a_hook_whose_time_runs_out_still_briefs_the_ledger(box, home):
-    box.save(next=["finish the parser"])
+@pytest.mark.parametrize("stuck", ["*cat-file*", "*ls-files*", "*status*", "*"])
+def test_a_hook_whose_time_runs_out_still_briefs_the_ledger(box, home, stuck):
+    box.run("handoff", "--next", "finish the parser")
     real = Path(shutil.which("git")).resolve()
     (home / "bin/git").unlink()
-    script = f'#!/bin/sh\ncase "$*" in *ls-tree*|*cat-file*) sleep 5;; esac\nexec {real} "$@"\n'
+    script = f'#!/bin/sh\ncase "$*" in {stuck}) sleep 8;; esac\nexec {real} "$@"\n'
     box.write(home / "bin/git", script).chmod(0o755)
     program = (
         "import sys, handoff_tools.hook.respond, handoff_tools.hook as hook;"
@@ -156,3 +157,13 @@ def test_a_hook_whose_time_runs_out_still_briefs_the_ledger(box, home):
     said = box.shell("python", "-c", program, stdin='{"hook_event_name": "SessionStart"}').stdout
     assert "finish the parser" in said
     assert "ran out of time" in said
+    box.write(home / "bin/git", f'#!/bin/sh\nexec {real} "$@"\n')
+    assert "It took over 2 seconds" in box.out("status", code=3)
+
+
+def test_a_crontab_that_does_not_answer_costs_no_briefing(box, home):
+    box.place_transcript("claude", "normal")
+    box.write(home / "bin/crontab", "#!/bin/sh\nexec sleep 60\n")
+    said = box.hook("claude", START | {"session_id": "new"})
+    assert "greet.py" in said
+    assert "ran out of time" not in said
