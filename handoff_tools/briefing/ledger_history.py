@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from handoff_tools.briefing.promises import dropped_promises
+from handoff_tools.briefing.promises import dropped_promises, not_made_private
 from handoff_tools.evidence.coverage import handoffs_of_ledger
 from handoff_tools.handoffs.header import UNKNOWN, Handoff, Trigger
 from handoff_tools.handoffs.stored import open_parts, read_stored, texts_in
@@ -13,7 +13,6 @@ from handoff_tools.ledger.bookkeeping import bookkeeping_file
 from handoff_tools.ledger.file import Ledger
 from handoff_tools.ledger.state import State
 from handoff_tools.ledger.vocabulary import Field, plain
-from handoff_tools.privacy.private_tags import without_private
 from handoff_tools.sessions.session import Session
 from handoff_tools.view import WorkTreeView
 
@@ -77,15 +76,7 @@ class LedgerHistory(NamedTuple):
                 versions[digest] = read_stored(handoff, ledger.project).state
         noted = bookkeeping_file(ledger.project).load()
         lost = dropped_promises(list(versions.values())[::-1], ledger.state)
-        return self._not_made_private([text for text in lost if not noted.was_removed(text)])
-
-    def _not_made_private(self, promises: list[str]) -> list[str]:
-        """One that the user has put in `<private>` tags has only left what we can see."""
-        typed = self.ledger.text
-        if not promises or without_private(typed) == typed:
-            return promises
-        words = plain(typed)
-        return [text for text in promises if plain(text) not in words]
+        return not_made_private([text for text in lost if not noted.was_removed(text)], ledger.text)
 
     def _since_previous_session(
         self, previous: Session | None, current_id: str

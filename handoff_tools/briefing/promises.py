@@ -7,6 +7,7 @@ from itertools import pairwise
 from handoff_tools.ledger.state import Rank, Shape, State
 from handoff_tools.ledger.status import asks_for_action
 from handoff_tools.ledger.vocabulary import Field, plain
+from handoff_tools.privacy.private_tags import in_clear, without_private
 
 _FILLER = frozenset(
     """a an the to of for in on at by with and or is are was were be been it its this that from as
@@ -43,6 +44,17 @@ def dropped_promises(earlier: list[State], current: State) -> list[str]:
         traced = {old for text, is_open in arrivals for old in _originals(text, is_open, lost)}
         lost = [text for text in lost if text not in traced]
     return lost
+
+
+def not_made_private(lost: list[str], ledger: str) -> list[str]:
+    """Those that the ledger, as typed, does not hold in `<private>` tags, whole or in part."""
+    if not lost or (public := without_private(ledger)) == ledger:
+        return lost
+    typed = plain(in_clear(ledger))
+    hidden = set(typed.split()) - set(plain(public).split()) - _FILLER
+    return [
+        text for text in lost if plain(text) not in typed and hidden.isdisjoint(plain(text).split())
+    ]
 
 
 def _promises(state: State, current: State) -> list[str]:

@@ -28,6 +28,11 @@ def without_private(text: str) -> str:
     return "".join(kept)
 
 
+def in_clear(text: str) -> str:
+    """`text` with its private words, and without the tags."""
+    return re.sub(_TAG, "", text)
+
+
 def ends_in_private(text: str) -> bool:
     """Whether a tag is left open, so that whatever follows is private too."""
     return not without_private(f"{text}.").endswith(".")

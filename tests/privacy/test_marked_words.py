@@ -170,13 +170,21 @@ def test_no_marked_word_gets_out(seed, origin, place):
     play.box.git("fsck")
 
 
-def test_a_step_that_is_made_private_is_not_briefed_as_a_dropped_promise(box):
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "<private>Negotiate with Platypus Ltd</private>",
+        "Negotiate <private>with Platypus Ltd</private>",
+        "<private>Agree on the price with platypus</private>",
+    ],
+)
+def test_a_step_that_is_made_private_is_not_briefed_as_a_dropped_promise(box, typed):
     hidden, dropped = "Negotiate with Platypus Ltd", "Rotate the signing certificate"
     box.save(ago(hours=3), next=["Write the parser", hidden, dropped])
     box.snapshot(ago(hours=3))
     box.save(ago(hours=2), done=["Read the grammar"])
     box.snapshot(ago(hours=2))
-    text = box.ledger.read_text().replace(hidden, f"<private>{hidden}</private>")
+    text = box.ledger.read_text().replace(hidden, typed)
     box.write(box.ledger, text.replace(f"- {dropped}\n", ""))
     briefed = box.json("load")
     assert briefed["dropped_promises"] == [dropped]
