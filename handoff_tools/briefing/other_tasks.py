@@ -55,7 +55,7 @@ def others_at_work(briefing: Briefing) -> list[str]:
     lines = []
     for task in _at_work(briefing):
         if task.is_held:
-            who = "Another agent has this task open, so leave it to that one unless the user asks."
+            who = "Another agent has the following task open; leave it alone unless the user asks."
         else:
             who = "Another agent may be at work here."
         # It stands above the next action, for which another's step must not be taken.
@@ -115,10 +115,10 @@ def _line(task: Task, briefing: Briefing, with_step: bool = True) -> str:
     if task.elsewhere:
         line += ", in another checkout"
     line += f": {title}"
-    if not task.is_open:
-        return f"{line} That is settled." if task.is_settled else line
     if calls := ", ".join(one_line(call_text(call), 120) for call in facts.in_flight[-2:]):
         line += f" In flight: {calls}."
+    if not task.is_open:
+        return f"{line} That is settled." if task.is_settled else line
     if task.uncommitted:
         line += f" {count(len(task.uncommitted), 'file')} uncommitted."
     if task.steps and with_step:

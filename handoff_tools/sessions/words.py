@@ -19,6 +19,10 @@ _FINDS = (
     r"|fail(?:s|ed|ure) (?:is|was|due|on|with|at|in))\b"
 )
 _ANNOUNCES = r"\b(?:let me(?! know)|let's|i'll|i will|i need to)\b|^now\b"
+_AROUND_A_COMMIT = set(
+    """commit it that this these them all everything the your changes work please now ok okay yes
+    great good looks thanks can could you let s go ahead and""".split()
+)
 
 
 def first_prompt(task_id: str) -> str:
@@ -49,9 +53,16 @@ def is_bare_answer(prompt: str) -> bool:
 
 
 def only_thanks(prompt: str) -> bool:
-    """Whether a prompt closes the matter, and asks for nothing."""
-    word = r"(?:thanks|thank you|thx|great|perfect|nice|lgtm|looks good|bye)"
-    return len(prompt) < 100 and bool(re.fullmatch(rf"(?i)(?:ok\W+)?(?:{word}\W*)+", prompt))
+    """Whether a prompt closes the matter. Praise alone may be the go-ahead for a next step."""
+    praise = r"(?:(?:ok|great|perfect|nice|lgtm|looks good)\W*)*"
+    thanks = r"(?:(?:thanks|thank you|thx|bye)\W*)+"
+    return len(prompt) < 100 and bool(re.fullmatch(f"(?i){praise}{thanks}{praise}", prompt))
+
+
+def only_asks_for_commit(prompt: str) -> bool:
+    """Whether a commit is all that a prompt asks for."""
+    words = set(re.findall(r"\w+", prompt[:1000].lower()))
+    return "commit" in words and words <= _AROUND_A_COMMIT
 
 
 def sounds_like_a_finding(message: str) -> bool:

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from handoff_tools.sessions.clearing import left_after
 from handoff_tools.sessions.session import Session
-from handoff_tools.sessions.words import only_thanks
+from handoff_tools.sessions.words import only_asks_for_commit, only_thanks
 from handoff_tools.tasks.combining import after_passes_of_others, combined, since_new_task
 from handoff_tools.tasks.evidence import BranchFate, Evidence
 from handoff_tools.tasks.files import has_committed
@@ -74,8 +74,9 @@ def _was_cut_off_in_later_work(task: Task) -> bool:
         return True
     end = last_active(facts) + LAST_CALL
     has_led_to_commit = int(asked.timestamp()) <= task.committed_at <= end.timestamp()
-    is_thanks = bool(facts.said) and only_thanks(facts.said[-1].text)
-    return task.state in ("died", "limited") and not (has_led_to_commit or is_thanks)
+    request = facts.said[-1].text  # there is one, since it was asked after the edit
+    is_met = only_thanks(request) or (has_led_to_commit and only_asks_for_commit(request))
+    return task.state in ("died", "limited") and not is_met
 
 
 def _task(share: Share, evidence: Evidence, passes: _Passes, asker: Asker) -> Task | None:

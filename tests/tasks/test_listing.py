@@ -191,7 +191,7 @@ def test_a_live_agents_task_is_nobody_elses_next_action(box):
     story = Story(box, 1).user("Rename it").edit("d.py").call("Bash", command="make").stay_alive()
     facts = box.json("load")
     assert facts["next_action"] is None
-    assert "Another agent has this task open" in facts["briefing"]
+    assert "Another agent has the following task open" in facts["briefing"]
     assert "Rename it" in section(story.hook("SessionStart", source="compact"), "Next action")
 
 
@@ -301,6 +301,22 @@ def test_a_merge_settles_a_task_that_died_with_its_last_request_met(box, last):
     story.kill()
     box.shell("sh", "-c", "git switch main && git merge csv")
     assert box.json("tasks") == []
+
+
+@pytest.mark.parametrize("last", ["Looks good", "Commit that, then add PDF export"])
+def test_a_merge_does_not_hide_a_request_that_may_ask_for_more(box, last):
+    story = Story(box).user("Add CSV export").git("switch", "-c", "csv").edit("csv.py")
+    story.reply("Done. Shall I go on with PDF export?").user(last).commit("csv.py").kill()
+    box.shell("sh", "-c", "git switch main && git merge csv")
+    assert states(box) == {"Add CSV export": "died"}
+
+
+def test_a_merged_task_still_names_its_call_in_flight(box):
+    story = Story(box).user("Add CSV export").git("switch", "-c", "csv").edit("csv.py")
+    story.commit("csv.py").call("Bash", command="make migrate").kill()
+    box.shell("sh", "-c", "git switch main && git merge csv")
+    assert box.json("tasks") == []
+    assert "make migrate" in box.out("load")
 
 
 def test_a_task_follows_its_edits_to_the_branch_on_which_the_user_commits_them(box):
