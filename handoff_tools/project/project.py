@@ -28,7 +28,7 @@ from handoff_tools.system.record_file import RecordFile
 from handoff_tools.system.spelling import as_stored, real_path
 from handoff_tools.system.text import checksum
 
-_CACHE_FORMAT = 10
+_CACHE_FORMAT = 11
 
 
 class _ProjectRecord(Record):

@@ -253,8 +253,12 @@ def _carried_by(tool: str, arguments: list[str]) -> list[str]:
 
 
 def _split_off_packages(tool: str, arguments: list[str]) -> tuple[tuple[str, ...], list[str]]:
-    own_option = {"-w"} if tool == "npm" else set()  # pnpm's takes no value
-    return _split_off(_NAMES_A_PACKAGE | own_option, tool, arguments)
+    options = set(_NAMES_A_PACKAGE)
+    if tool in SCRIPT_RUNNERS:
+        options -= {"-p", "--package"}  # there these name one to download
+    if tool == "npm":
+        options.add("-w")  # pnpm's takes no value
+    return _split_off(options, tool, arguments)
 
 
 def _split_off(

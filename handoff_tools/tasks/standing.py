@@ -74,7 +74,7 @@ def _was_cut_off_in_later_work(task: Task) -> bool:
         return True
     end = last_active(facts) + LAST_CALL
     has_led_to_commit = int(asked.timestamp()) <= task.committed_at <= end.timestamp()
-    request = facts.said[-1].text  # there is one, since it was asked after the edit
+    request = facts.said[-1].text if facts.said else ""
     is_met = only_thanks(request) or (has_led_to_commit and only_asks_for_commit(request))
     return task.state in ("died", "limited") and not is_met
 

@@ -110,6 +110,8 @@ def test_the_programs_of_a_line(line, programs):
         ("npm test -w api", JS, "npm test -w web", False),
         ("npm test -w api -w web", JS, "npm test -w api", False),
         ("npm test -w web", JS, "npm test -w api -w web", True),
+        ("jest", JS, "npm exec --package=jest -- jest", True),
+        ("vitest run", JS, "pnpm --package=vite dlx vitest run", True),
         ("npm exec -w api -- jest", JS, "npm exec -w web -- jest", False),
         ("pnpm --filter=api exec vitest run", JS, "pnpm --filter=web exec vitest run", False),
         ("pnpm --filter=api exec vitest run", JS, "pnpm --filter api exec vitest run", True),
