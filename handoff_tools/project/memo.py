@@ -29,7 +29,7 @@ class Memo:
 
     def __init__(self, root: str, fingerprint: int, is_ours: Callable[[], bool]) -> None:
         self.fingerprint = fingerprint
-        self.has_news = False
+        self._has_news = False
         self._root = root
         self._is_ours = is_ours
         self._used: dict[str, str] = {}
@@ -38,7 +38,7 @@ class Memo:
     def recall(self, text: str, kind: type[T], read: Callable[[str], T], is_fleeting: bool) -> T:
         """What `read` makes of a text. Each caller gets a value of its own.
 
-        A fleeting text may be in no other file tomorrow, so it stays only while runs use it.
+        A fleeting text may be in no other file tomorrow, so the next `store` drops it unless used.
         """
         if len(text) > LONGEST_TEXT:
             return read(text)
@@ -51,8 +51,13 @@ class Memo:
                 return from_json(kind, json.loads(known))
         result = read(text)
         self._used[digest] = json.dumps(to_json(result, omit_defaults=True))
-        self.has_news = True
+        self._has_news = True
         return result
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the stored one lacks a result, or holds a fleeting one that has gone unused."""
+        return self._has_news or not self._used.keys() >= set(self._stored.fleeting)
 
     def store(self) -> None:
         """Keep what this run has used, and as much of the rest as there is room for."""
@@ -66,7 +71,8 @@ class Memo:
                 kept.by_digest[digest] = result
         with suppress(OSError, ContinuityError):
             self._file().store(kept)
-        self.has_news = False
+        self._stored = kept
+        self._has_news = False
 
     @cached_property
     def _stored(self) -> _Results:

@@ -277,7 +277,7 @@ class Project:
 
     def remember_memo(self) -> None:
         """Store that for later runs, where text may be cached."""
-        if self.memo.has_news and self.may_cache:
+        if self.memo.is_outdated and self.may_cache:
             self.memo.store()
 
     def prepare(self) -> None:

@@ -119,3 +119,12 @@ def test_a_memo_that_git_tracks_puts_nothing_into_a_handoff(box):
     text = box.handoffs()[-1].read_text()
     assert "Write the parser" in text
     assert "Run the installer" not in text
+
+
+def test_the_words_of_a_deleted_ledger_leave_it_at_the_next_briefing(box):
+    box.run("save", "--next", "Call Dr Otter")
+    box.run("load")
+    assert "Otter" in (box.root / MEMO).read_text()
+    box.ledger.unlink()
+    box.run("load")
+    assert "Otter" not in (box.root / MEMO).read_text()
