@@ -114,7 +114,7 @@ class Briefing(Record):
     origin: Origin
     now: datetime
     recipient: Recipient = Recipient()
-    state: State = State()
+    state: State = State()  # which is shared, and never edited
     steps: list[str] = []  # the next action first; empty if it is unclear
     quote: list[Passage] = []  # of a record that is not in our own format
     is_foreign: bool = False  # its steps are only our best reading

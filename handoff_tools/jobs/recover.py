@@ -79,7 +79,7 @@ def _session_named(id: str, catalog: Catalog) -> Transcript:
 
 def _session(transcript: Transcript, out: Path | None, view: WorkTreeView) -> Recovery:
     client = transcript.client
-    recovery = Recovery(Path(transcript.path), client.name, _findings(transcript, view))
+    recovery = Recovery(Path(transcript.path), client.name, _diagnose(transcript, view))
     if not out:
         return recovery
     can_help = any(finding.kind in _RELINKED for finding in recovery.findings)
@@ -90,7 +90,7 @@ def _session(transcript: Transcript, out: Path | None, view: WorkTreeView) -> Re
         )
         return recovery
     _create(out, copy)
-    remaining = _findings(transcript._replace(path=str(out)), view)
+    remaining = _diagnose(transcript._replace(path=str(out)), view)
     if any(finding.kind in _RELINKED for finding in remaining):
         out.unlink()
         raise ContinuityError("A repair did not help. Start a new session from `continuity load`.")
@@ -100,7 +100,7 @@ def _session(transcript: Transcript, out: Path | None, view: WorkTreeView) -> Re
     return recovery
 
 
-def _findings(transcript: Transcript, view: WorkTreeView) -> list[Finding]:
+def _diagnose(transcript: Transcript, view: WorkTreeView) -> list[Finding]:
     fold = Fold(FoldState.at_start(transcript.client.name), view.project.redactor)
     session = read_on(transcript, fold, Cursor())
     return _findings_in(session_coverage(session, transcript, view).session, view.now)

@@ -14,17 +14,21 @@ class Record:
     """
 
     _field_defaults: ClassVar[dict[str, Any]]
+    _required: ClassVar[set[str]]
     _containers: ClassVar[list[str]]
 
     def __init_subclass__(cls) -> None:
         members = vars(cls)
         defaults = {name: members[name] for name in cls.__annotations__ if name in members}
         cls._field_defaults = defaults
+        cls._required = cls.__annotations__.keys() - defaults
         cls._containers = [name for name in defaults if type(defaults[name]) in (list, dict)]
 
     def __init__(self, **values: Any) -> None:
         if unknown := values.keys() - type(self).__annotations__:
             raise TypeError(f"a {type(self).__name__} has no {min(unknown)}")
+        if missing := self._required.difference(values):
+            raise TypeError(f"a {type(self).__name__} needs its {min(missing)}")
         for name in self._containers:
             if name not in values:
                 values[name] = self._field_defaults[name].copy()

@@ -30,6 +30,8 @@ def test_a_changed_copy_leaves_the_record_as_it_was():
     assert not note.is_urgent
 
 
-def test_a_misspelt_field_is_refused():
+def test_a_missing_or_misspelt_field_is_refused():
+    with pytest.raises(TypeError, match="a Note needs its title"):
+        Note(is_urgent=True)
     with pytest.raises(TypeError, match="a Note has no titel"):
         Note(title="a")._replace(titel="b")
