@@ -7,7 +7,7 @@ from itertools import pairwise
 from handoff_tools.ledger.state import Rank, Shape, State
 from handoff_tools.ledger.status import asks_for_action
 from handoff_tools.ledger.vocabulary import Field, plain
-from handoff_tools.privacy.private_tags import in_clear, without_private
+from handoff_tools.privacy.private_tags import PRIVATE, in_clear, without_private
 
 _FILLER = frozenset(
     """a an the to of for in on at by with and or is are was were be been it its this that from as
@@ -32,6 +32,9 @@ def dropped_promises(earlier: list[State], current: State) -> list[str]:
     """The promises of `earlier` states, oldest first, of which nothing later says anything."""
     lost: list[str] = []
     for before, after in pairwise([*earlier, current]):
+        if _private_parts(after) > _private_parts(before):
+            lost = []  # any of them may stand there now, and its words are not to be repeated
+            continue
         known = _lines(before)
         present = _lines(after)
         promises = dict.fromkeys(lost + _promises(before, current))
@@ -47,14 +50,15 @@ def dropped_promises(earlier: list[State], current: State) -> list[str]:
 
 
 def not_made_private(lost: list[str], ledger: str) -> list[str]:
-    """Those that the ledger, as typed, does not hold in `<private>` tags, whole or in part."""
-    if not lost or (public := without_private(ledger)) == ledger:
+    """Those that have not been moved into `<private>` tags that the ledger had before."""
+    if not lost or without_private(ledger) == ledger:
         return lost
     typed = plain(in_clear(ledger))
-    hidden = set(typed.split()) - set(plain(public).split()) - _FILLER
-    return [
-        text for text in lost if plain(text) not in typed and hidden.isdisjoint(plain(text).split())
-    ]
+    return [text for text in lost if plain(text) not in typed]
+
+
+def _private_parts(state: State) -> int:
+    return sum(text.count(PRIVATE) for text in [state.rest, *(item.whole for item in state.items)])
 
 
 def _promises(state: State, current: State) -> list[str]:

@@ -173,19 +173,20 @@ def test_no_marked_word_gets_out(seed, origin, place):
 @pytest.mark.parametrize(
     "typed",
     [
-        "<private>Negotiate with Platypus Ltd</private>",
-        "Negotiate <private>with Platypus Ltd</private>",
-        "<private>Agree on the price with platypus</private>",
+        "- <private>Negotiate with Platypus Ltd</private>\n- <private>Old</private>",
+        "- Negotiate <private>with Platypus Ltd</private>\n- <private>Old</private>",
+        "- <private>与鸭嘴兽公司谈判</private>\n- <private>Old</private>",
+        "- <private>Old, and Negotiate with Platypus Ltd</private>",
     ],
 )
 def test_a_step_that_is_made_private_is_not_briefed_as_a_dropped_promise(box, typed):
-    hidden, dropped = "Negotiate with Platypus Ltd", "Rotate the signing certificate"
-    box.save(ago(hours=3), next=["Write the parser", hidden, dropped])
+    before = "- Negotiate with Platypus Ltd\n- <private>Old</private>"
+    box.write(box.ledger, f"## Next\n- Write the parser\n{before}\n- Rotate the certificate\n")
     box.snapshot(ago(hours=3))
-    box.save(ago(hours=2), done=["Read the grammar"])
+    box.write(box.ledger, box.ledger.read_text() + "## Done\n- Read the grammar\n")
     box.snapshot(ago(hours=2))
-    text = box.ledger.read_text().replace(hidden, typed)
-    box.write(box.ledger, text.replace(f"- {dropped}\n", ""))
-    briefed = box.json("load")
-    assert briefed["dropped_promises"] == [dropped]
-    assert "Platypus" not in briefed["briefing"]
+    box.write(box.ledger, box.ledger.read_text().replace(before, typed))
+    assert "Platypus" not in box.out("load")
+    box.snapshot(ago(hours=1))
+    box.write(box.ledger, box.ledger.read_text().replace("- Rotate the certificate\n", ""))
+    assert box.json("load")["dropped_promises"] == ["Rotate the certificate"]
