@@ -20,8 +20,8 @@ _FINDS = (
 )
 _ANNOUNCES = r"\b(?:let me(?! know)|let's|i'll|i will|i need to)\b|^now\b"
 _AROUND_A_COMMIT = set(
-    """commit it that this these them all everything the your changes work please now ok okay yes
-    great good looks thanks can could you let s go ahead and""".split()
+    """make a git commit it that this these them all everything the your changes work please now
+    ok okay great good looks thanks thank can could you let s""".split()
 )
 
 

@@ -303,7 +303,7 @@ def test_a_merge_settles_a_task_that_died_with_its_last_request_met(box, last):
     assert box.json("tasks") == []
 
 
-@pytest.mark.parametrize("last", ["Looks good", "Commit that, then add PDF export"])
+@pytest.mark.parametrize("last", ["Looks good", "Commit that and go ahead", "Commit, then add PDF"])
 def test_a_merge_does_not_hide_a_request_that_may_ask_for_more(box, last):
     story = Story(box).user("Add CSV export").git("switch", "-c", "csv").edit("csv.py")
     story.reply("Done. Shall I go on with PDF export?").user(last).commit("csv.py").kill()
