@@ -38,13 +38,21 @@ def start_schedule(project: Project, now: datetime, dry_run: bool) -> None:
         if not dry_run:
             schedule.do_without_cron(project, when)
         say(f"No cron job can be installed: {error}")
-        say(f"With hooks, the start of a session {'would run' if dry_run else 'runs'} what is due.")
+        if not ((job := wanted.snapshot(project)) and job.needs_cron):
+            verb = "would run" if dry_run else "runs"
+            say(f"With hooks, the start of a session {verb} what is due.")
 
 
 def _times(project: Project, cron: str, now: datetime) -> Schedule:
     """Those of the snapshot: the ones asked for, else the present ones, else the usual."""
-    present = wanted.as_edited(project).get("snapshot")
-    return schedule_in(cron or (present.schedule if present else SNAPSHOTS), now)
+    present = wanted.as_edited("snapshot", project)
+    if cron or not present:
+        return schedule_in(cron or SNAPSHOTS, now)
+    try:
+        return Schedule.parse(present.schedule, now)
+    except ContinuityError as error:
+        advice = "`continuity schedule install --cron EXPR` gives it others."
+        raise ContinuityError(f"The snapshot cannot keep its times. {error} {advice}") from error
 
 
 def _install(project: Project, when: Schedule, now: datetime, dry_run: bool) -> None:
@@ -52,13 +60,11 @@ def _install(project: Project, when: Schedule, now: datetime, dry_run: bool) -> 
     verb = "Would install" if dry_run else "Installed"
     if change.before == change.after:
         verb = "Already installed"
-    say("\n".join([f"{verb} in your crontab:", *change.after]))
+    if change.after:
+        say("\n".join([f"{verb} in your crontab:", *change.after]))
     if change.kept:
-        say(
-            "A line that is more than our command and its options stays as you wrote it. Edit it "
-            "with `crontab -e`, or run `continuity schedule remove` and install again:"
-        )
-        say("\n".join(change.kept))
+        advice = "To mend one, or to put it back in force, run `crontab -e`"
+        say("\n".join([f"Not rewritten, as your edits would be lost. {advice}:", *change.kept]))
     if remote := consent.of(project).auto:
         say(f"Each snapshot publishes on {remote}. `continuity sync --no-auto` ends that.")
     if not project.git:

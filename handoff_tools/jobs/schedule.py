@@ -1,7 +1,7 @@
 """Starts and ends a project's schedule, and puts it into the crontab where there is one."""
 
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from handoff_tools.schedule.expression import Schedule
 from handoff_tools.schedule.lines import CronJob
 from handoff_tools.schedule.wanted import Job
 from handoff_tools.system import files, programs
+from handoff_tools.system.errors import ContinuityError
 
 _KEEP_TRACKED = "--keep-tracked"
 
@@ -23,7 +24,7 @@ class CrontabEdit:
 
     before: list[str]
     after: list[str]
-    kept: list[str] = field(default_factory=list)  # of those, the ones that we cannot write anew
+    kept: list[str] = field(default_factory=list)  # the user's own, beside those
 
 
 def install(
@@ -31,19 +32,22 @@ def install(
 ) -> CrontabEdit:
     """Put in the lines that serve every work tree. Raises ContinuityError if cron refuses them.
 
-    No edit of the user's is lost, since one may keep a secret out or spare their handoffs.
+    No option or wrapper of the user's is lost, since one may keep a secret out.
     """
     if not dry_run:
         project.prepare()
     home = project.home
-    present = wanted.lines_by_job(home)
     jobs, ours, kept = [], [], []
-    for job in _with_users_edits(wanted.usual_jobs(home, schedule.expression), home):
-        own = _not_ours_to_write(present.get(job.name, []), job)
+    for usual in wanted.usual_jobs(home, schedule.expression):
+        job = _with_users_edits(usual, home)
+        own = _not_ours_to_write(wanted.lines_of(job.name, home), job)
+        if job.needs_cron and not own:
+            raise ContinuityError(f"The {job.name}'s line {wanted.LOST_LINE}")
         jobs.append(job._replace(needs_cron=bool(own)))
         ours += own or [_line_for(job, home)]
         kept += own
-    change = replace(_replace(home, ours, dry_run), kept=kept)
+    before = [line for line in _replace(home, ours, dry_run).before if line not in kept]
+    change = CrontabEdit(before, [line for line in ours if line not in kept], kept)
     if not dry_run:
         _want(project, jobs)
         if change.before != change.after:
@@ -54,9 +58,8 @@ def install(
 def do_without_cron(project: Project, schedule: Schedule) -> None:
     """Have the start of a session keep the schedule. The user's edits of lost lines still hold."""
     jobs = wanted.jobs(project) or wanted.usual_jobs(project, schedule.expression)
-    if all(job.needs_cron for job in jobs if job.name == "snapshot"):
-        cleanups = [job for job in jobs if job.name == "cleanup"]
-        jobs = [Job("snapshot", schedule.expression), *cleanups]
+    if all(job.name != "snapshot" for job in jobs):
+        jobs = [Job("snapshot", schedule.expression), *jobs]
     _want(project, jobs)
 
 
@@ -90,20 +93,15 @@ def remove_all(dry_run: bool = False) -> CrontabEdit:
     return CrontabEdit(ours, [])
 
 
-def _with_users_edits(jobs: list[Job], home: Project) -> list[Job]:
-    """The jobs with the options that they have had, and the cleanup with its times too."""
-    edited = wanted.as_edited(home)
-    result = []
-    for job in jobs:
-        former = edited.get(job.name, job)
-        times = former.schedule if job.name == "cleanup" else job.schedule
-        result.append(Job(job.name, times, former.options))
-    return result
+def _with_users_edits(job: Job, home: Project) -> Job:
+    """A job with the options that it has had. The cleanup keeps its times too."""
+    former = wanted.as_edited(job.name, home) or job
+    return former if job.name == "cleanup" else former._replace(schedule=job.schedule)
 
 
 def _not_ours_to_write(present: list[CronJob], job: Job) -> list[str]:
-    """A job's lines, if any of them is more than our command and its options."""
-    if all(each.options is not None for each in present):
+    """A job's lines, unless one line of ours can do all that they do."""
+    if all(each.options == job.options for each in present):
         return []
     if len(present) == 1:
         return [present[0].at(job.schedule)]

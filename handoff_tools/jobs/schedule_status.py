@@ -27,8 +27,7 @@ def standing_of_schedule(project: Project, now: datetime) -> _Lines:
     elif job.is_in_crontab and (line := health.snapshot_line(project)):
         yield from _with_cron(project, line, last, now)
     elif job.needs_cron:
-        lost = "The snapshot's line has left the crontab, and only cron could run it"
-        yield "problem", f"{lost}. Run `continuity init --cron`. {last}"
+        yield "problem", f"The snapshot's line {wanted.LOST_LINE} {last}"
     else:
         yield from _without_cron(project, Schedule.parse(job.schedule, now), last, now)
 
@@ -53,7 +52,7 @@ def _with_cron(project: Project, job: CronJob, last: str, now: datetime) -> _Lin
             lacks = (
                 f"The cron job lacks your {' and '.join(missing)}, so its git differs from yours."
             )
-            yield "problem", f"{lacks} Run `continuity schedule install`."
+            yield "problem", f"{lacks} {health.how_to_mend(job)}"
 
 
 def _without_cron(project: Project, schedule: Schedule, last: str, now: datetime) -> _Lines:

@@ -64,9 +64,9 @@ def trouble(project: Project, job: CronJob, now: datetime, *, has_stand_in: bool
     """Why a job is not running. A cron that is merely silent is none if it `has_stand_in`."""
     folder = job.folder or "/"
     if not os.path.isdir(folder) or folder in project.home.former_roots:
-        return f"The cron job runs in {folder}, which has moved. Run `continuity schedule install`."
-    if not os.access(program := job.program, os.X_OK):
-        return f"The cron job cannot start: {program} is gone. Run `continuity schedule install`."
+        return f"The cron job runs in {folder}, which has moved. {how_to_mend(job)}"
+    if (program := job.program) and not os.access(program, os.X_OK):
+        return f"The cron job cannot start: {program} is gone. {how_to_mend(job)}"
     if (since := silent_since(project, job, now)) and not has_stand_in:
         access = " and has Full Disk Access" if sys.platform == "darwin" else ""
         return (
@@ -74,6 +74,13 @@ def trouble(project: Project, job: CronJob, now: datetime, *, has_stand_in: bool
             f"daemon is up{access}, and try the command in `continuity schedule show` by hand."
         )
     return ""
+
+
+def how_to_mend(job: CronJob) -> str:
+    """Advice for a line that is out of date. We rewrite only one that plainly runs our job."""
+    if job.options is None:
+        return "Mend your line with `crontab -e`."
+    return "Run `continuity schedule install`."
 
 
 def has_run(project: Project) -> bool:

@@ -110,19 +110,12 @@ def line(
 
 def our_lines(crontab: str, project: list[Path]) -> list[str]:
     """The lines in force that are marked with any of the paths that a project has, or has had."""
-    lines = (line.strip() for line in crontab.split("\n") if _has_mark(line, project))
-    return [line for line in lines if not line.startswith("#")]
+    return [line for line in marked_lines(crontab, project) if not line.startswith("#")]
 
 
-def paused_lines(crontab: str, project: list[Path]) -> list[str]:
-    """Those that are commented out."""
-    lines = (line.strip() for line in crontab.split("\n") if _has_mark(line, project))
-    return [line for line in lines if line.startswith("#")]
-
-
-def has_any(crontab: str, project: list[Path]) -> bool:
-    """Whether it has a line of the project's, be that commented out."""
-    return any(_has_mark(line, project) for line in crontab.split("\n"))
+def marked_lines(crontab: str, project: list[Path]) -> list[str]:
+    """The same, and those that are commented out."""
+    return [line.strip() for line in crontab.split("\n") if _has_mark(line, project)]
 
 
 def with_lines(crontab: str, project: list[Path], lines: list[str]) -> str:

@@ -15,6 +15,10 @@ from handoff_tools.system.record import Record
 from handoff_tools.system.record_file import RecordFile
 
 JobName = Literal["snapshot", "cleanup"]
+LOST_LINE = (
+    "is gone or cannot be read, and only cron could run it. Put it back with `crontab -e`. For the "
+    "usual job, without your edits, run `continuity schedule remove` and `continuity init --cron`."
+)
 
 
 class Job(NamedTuple):
@@ -60,7 +64,7 @@ def jobs(project: Project) -> list[Job]:
     with suppress(ContinuityError):
         text = crontab.read()
         paths = health.paths_of(project)
-        if lines.has_any(text, paths):
+        if lines.marked_lines(text, paths):
             return [_job_of(CronJob.parse(line)) for line in lines.our_lines(text, paths)]
     noted = _file(project).load().jobs
     if project.git:
@@ -74,25 +78,20 @@ def snapshot(project: Project) -> Job | None:
     return next((job for job in jobs(project) if job.name == "snapshot"), None)
 
 
-def lines_by_job(project: Project) -> dict[JobName, list[CronJob]]:
-    """Each job's lines in force or, if it has none, those that are commented out."""
-    found: dict[JobName, list[CronJob]] = {}
-    text = crontab.read()
-    for listed in lines.paused_lines, lines.our_lines:
-        parsed = list(map(CronJob.parse, listed(text, health.paths_of(project))))
-        for name in set(map(_name_of, parsed)):
-            found[name] = [line for line in parsed if _name_of(line) == name]
-    return found
+def lines_of(name: JobName, project: Project) -> list[CronJob]:
+    """A job's lines in the crontab, also those that are commented out."""
+    marked = lines.marked_lines(crontab.read(), health.paths_of(project))
+    return [line for line in map(CronJob.parse, marked) if _name_of(line) == name]
 
 
-def as_edited(project: Project) -> dict[JobName, Job]:
-    """Each job with the user's times and options, also where its line is paused or lost."""
-    edited = {job.name: job for job in jobs(project)}
+def as_edited(name: JobName, project: Project) -> Job | None:
+    """A job with the user's times and options, also where its line is paused or lost."""
+    if found := [job for job in jobs(project) if job.name == name]:
+        return found[0]
     with suppress(ContinuityError):
-        for name, (*_, line) in lines_by_job(project).items():
-            if line.is_paused and line.options is not None:
-                edited[name] = _job_of(line)
-    return edited
+        paused = (line for line in lines_of(name, project) if line.options is not None)
+        return next(map(_job_of, paused), None)
+    return None
 
 
 def usual_jobs(project: Project, snapshots: str) -> list[Job]:

@@ -379,7 +379,9 @@ def test_a_snapshot_that_only_cron_can_run_is_not_promised_of_a_session(box, hom
     assert "killed sessions, when" not in box.out("init")
     start(box)
     (home / "crontab").unlink()
-    assert "problem: The snapshot's line has left the crontab" in schedule_lines(box)
+    assert "problem: The snapshot's line is gone" in schedule_lines(box)
+    assert "killed sessions, when" not in box.out("init", "--cron")
+    box.run("schedule", "remove")
     assert "killed sessions, when" in box.out("init", "--cron")
 
 
@@ -424,7 +426,7 @@ def test_installing_again_leaves_a_line_that_does_more_and_says_so(box, home, jo
     edit_line(home, job, lambda line: line.replace(old, new, 1))
     edited = (home / "crontab").read_text()
     assert new in edited
-    assert "stays as you wrote it" in box.out("schedule", "install")
+    assert "Not rewritten" in box.out("schedule", "install")
     assert (home / "crontab").read_text() == edited
 
 
@@ -445,19 +447,19 @@ def test_a_paused_line_comes_back_with_its_times_and_options(box, home, job, opt
     edit_line(home, job, lambda line: "7 " + line.partition(" ")[2])
     edited = (home / "crontab").read_text()
     edit_line(home, job, lambda line: f"# {line}")
-    assert "stays" not in box.out("schedule", "install")
+    assert "Not rewritten" not in box.out("schedule", "install")
     assert (home / "crontab").read_text() == edited
 
 
-def test_doing_without_cron_revives_no_paused_cleanup(box, home):
+def test_a_crontab_that_cannot_be_read_undoes_no_edit(box, home):
     box.run("schedule", "install")
     edit_line(home, " snapshot ", lambda line: line.replace(" PATH=", " nice env PATH="))
     edit_line(home, "artifact-cleanup", lambda line: f"# {line}")
     start(box)
     box.write(home / "bin/crontab", "#!/bin/sh\necho not allowed >&2; exit 1\n")
-    assert wanted.snapshot(box.project()).needs_cron
-    box.run("init", "--cron")
-    assert wanted.jobs(box.project()) == [wanted.Job("snapshot", "*/30 * * * *")]
+    assert "only cron could run it" in schedule_lines(box)
+    assert "runs what is due" not in box.out("init", "--cron")
+    assert wanted.jobs(box.project()) == [wanted.Job("snapshot", "*/30 * * * *", needs_cron=True)]
 
 
 def test_a_lost_line_that_only_cron_could_run_is_not_promised(box, home):
@@ -468,3 +470,29 @@ def test_a_lost_line_that_only_cron_could_run_is_not_promised(box, home):
     shown = box.out("schedule", "show")
     assert "cleanup" in shown
     assert "snapshot" not in shown
+    assert "crontab -e" in box.refusal("schedule", "install")
+    box.run("schedule", "remove")
+    box.run("init", "--cron")
+    assert " snapshot " in (home / "crontab").read_text()
+
+
+@pytest.mark.parametrize("start_of_copy", ["", "# "])
+def test_lines_of_one_job_with_other_options_all_stay(box, home, start_of_copy):
+    box.run("schedule", "install")
+    edit_line(home, " snapshot ", lambda e: start_of_copy + e.replace(" >/", " --redact A >/") + e)
+    edited = (home / "crontab").read_text().splitlines()
+    assert "Not rewritten" in box.out("schedule", "install")
+    assert sorted((home / "crontab").read_text().splitlines()) == sorted(edited)
+
+
+def test_a_stale_line_that_does_more_is_the_users_to_mend(box, home):
+    box.run("schedule", "install")
+    edit_line(home, " snapshot ", lambda line: line.replace(f"{BIN}/", "nice /gone/"))
+    assert "is gone. Mend your line with `crontab -e`" in schedule_lines(box)
+
+
+def test_times_that_cannot_be_kept_are_named(box, home):
+    box.run("schedule", "install")
+    edit_line(home, " snapshot ", lambda line: line.replace("*/30 * * * *", "# @reboot"))
+    assert "cannot keep its times" in box.refusal("schedule", "install")
+    assert "*/5" in box.out("schedule", "install", "--cron", "*/5 * * * *")
