@@ -50,11 +50,14 @@ def dropped_promises(earlier: list[State], current: State) -> list[str]:
 
 
 def not_made_private(lost: list[str], ledger: str) -> list[str]:
-    """Those that have not been moved into `<private>` tags that the ledger had before."""
-    if not lost or without_private(ledger) == ledger:
+    """Those that no `<private>` part holds, be it reworded. A part may be older than the loss."""
+    if not lost or (public := without_private(ledger)) == ledger:
         return lost
     typed = plain(in_clear(ledger))
-    return [text for text in lost if plain(text) not in typed]
+    hidden = set(typed.split()) - set(plain(public).split()) - _FILLER
+    return [
+        text for text in lost if plain(text) not in typed and hidden.isdisjoint(plain(text).split())
+    ]
 
 
 def _private_parts(state: State) -> int:

@@ -29,8 +29,8 @@ def without_private(text: str) -> str:
 
 
 def in_clear(text: str) -> str:
-    """`text` with its private words, and without the tags."""
-    return re.sub(_TAG, "", text)
+    """`text` with its private words, and a space for each tag."""
+    return re.sub(_TAG, " ", text)
 
 
 def ends_in_private(text: str) -> bool:

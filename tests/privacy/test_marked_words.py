@@ -177,6 +177,7 @@ def test_no_marked_word_gets_out(seed, origin, place):
         "- Negotiate <private>with Platypus Ltd</private>\n- <private>Old</private>",
         "- <private>与鸭嘴兽公司谈判</private>\n- <private>Old</private>",
         "- <private>Old, and Negotiate with Platypus Ltd</private>",
+        "- <private>Old, and agree on the price with platypus</private>",
     ],
 )
 def test_a_step_that_is_made_private_is_not_briefed_as_a_dropped_promise(box, typed):
