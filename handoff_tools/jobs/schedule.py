@@ -101,7 +101,8 @@ def _with_users_edits(job: Job, home: Project) -> Job:
 
 def _not_ours_to_write(present: list[CronJob], job: Job) -> list[str]:
     """A job's lines, unless one line of ours can do all that they do."""
-    if all(each.options == job.options for each in present):
+    times = {each.schedule for each in present if not each.is_paused}
+    if len(times) < 2 and all(each.options == job.options for each in present):
         return []
     if len(present) == 1:
         return [present[0].at(job.schedule)]
@@ -129,4 +130,4 @@ def _replace(project: Project, ours: list[str], dry_run: bool) -> CrontabEdit:
         new = lines.with_lines(old, health.paths_of(project), ours)
         if new != old and not dry_run:
             crontab.write(new)
-    return CrontabEdit(lines.our_lines(old, health.paths_of(project)), ours)
+    return CrontabEdit(lines.marked_lines(old, health.paths_of(project)), ours)

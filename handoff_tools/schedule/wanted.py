@@ -16,8 +16,8 @@ from handoff_tools.system.record_file import RecordFile
 
 JobName = Literal["snapshot", "cleanup"]
 LOST_LINE = (
-    "is gone or cannot be read, and only cron could run it. Put it back with `crontab -e`. For the "
-    "usual job, without your edits, run `continuity schedule remove` and `continuity init --cron`."
+    "is gone or cannot be read, and only cron could run it. Put it back with `crontab -e`. Or run "
+    "`continuity schedule remove`, which forgets your edits of both jobs, and then `init --cron`."
 )
 
 
@@ -87,7 +87,8 @@ def lines_of(name: JobName, project: Project) -> list[CronJob]:
 def as_edited(name: JobName, project: Project) -> Job | None:
     """A job with the user's times and options, also where its line is paused or lost."""
     if found := [job for job in jobs(project) if job.name == name]:
-        return found[0]
+        differ = len({(job.schedule, job.options) for job in found}) > 1
+        return found[0]._replace(needs_cron=differ or found[0].needs_cron)
     with suppress(ContinuityError):
         paused = (line for line in lines_of(name, project) if line.options is not None)
         return next(map(_job_of, paused), None)

@@ -496,3 +496,25 @@ def test_times_that_cannot_be_kept_are_named(box, home):
     edit_line(home, " snapshot ", lambda line: line.replace("*/30 * * * *", "# @reboot"))
     assert "cannot keep its times" in box.refusal("schedule", "install")
     assert "*/5" in box.out("schedule", "install", "--cron", "*/5 * * * *")
+
+
+def test_lines_of_one_job_with_other_times_all_stay(box, home):
+    box.run("schedule", "install")
+    edit_line(home, " snapshot ", lambda line: line + line.replace("*/30 * * * *", "0 * * * 0"))
+    edited = (home / "crontab").read_text()
+    assert "Not rewritten" in box.out("schedule", "install")
+    assert (home / "crontab").read_text() == edited
+
+
+def test_lost_lines_of_one_job_do_not_come_back_as_the_first_alone(box, home):
+    box.run("schedule", "install")
+    edit_line(home, " snapshot ", lambda line: line + line.replace(" >/", " --redact A >/"))
+    start(box)
+    (home / "crontab").unlink()
+    assert "crontab -e" in box.refusal("schedule", "install")
+
+
+def test_a_paused_line_that_is_removed_is_shown(box, home):
+    box.run("schedule", "install")
+    edit_line(home, " snapshot ", lambda line: f"# {line}")
+    assert "# */30" in box.out("schedule", "remove")
